@@ -1,0 +1,52 @@
+{{- define "cpulens.fullname" -}}
+{{- $name := .Values.nameOverride | default .Chart.Name -}}
+{{- $derived := contains $name .Release.Name | ternary .Release.Name (printf "%s-%s" .Release.Name $name) -}}
+{{- .Values.fullnameOverride | default $derived | trunc 63 | trimSuffix "-" -}}
+{{- end }}
+
+{{- define "cpulens.namespace" -}}
+{{- .Values.namespaceOverride | default .Release.Namespace -}}
+{{- end }}
+
+{{- define "cpulens.serviceAccountName" -}}
+{{- .Values.serviceAccount.name | default (.Values.serviceAccount.create | ternary (include "cpulens.fullname" .) "default") -}}
+{{- end }}
+
+{{/* The name label ignores nameOverride, because kubectl-cpulens finds the agents by it. */}}
+{{- define "cpulens.selectorLabels" -}}
+app.kubernetes.io/name: cpulens
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{/* Takes (list $ extraLabels). Merged, so that no key appears twice and the selector's labels always win. */}}
+{{- define "cpulens.labels" -}}
+{{- $ := index . 0 -}}
+{{- $standard := dict
+      "app.kubernetes.io/version" $.Chart.AppVersion
+      "app.kubernetes.io/managed-by" $.Release.Service
+      "helm.sh/chart" (printf "%s-%s" $.Chart.Name $.Chart.Version | replace "+" "_") -}}
+{{- merge (include "cpulens.selectorLabels" $ | fromYaml) (index . 1) $.Values.commonLabels $standard | toYaml -}}
+{{- end }}
+
+{{/* Takes (list image defaultTag). */}}
+{{- define "cpulens.image" -}}
+{{- $image := index . 0 -}}
+{{- with $image.registry }}{{ . }}/{{ end }}{{ $image.repository }}:{{ $image.tag | default (index . 1) }}
+{{- with $image.digest }}@{{ . }}{{ end -}}
+{{- end }}
+
+{{/* The port named "metrics": the only one that is reachable from outside the pod. */}}
+{{- define "cpulens.port" -}}
+{{- .Values.kubeRBACProxy.enabled | ternary .Values.kubeRBACProxy.port 9977 | int -}}
+{{- end }}
+
+{{- define "cpulens.scheme" -}}
+{{- .Values.kubeRBACProxy.enabled | ternary "https" "http" -}}
+{{- end }}
+
+{{/* Takes (list $ path timings). The port is a number, since a name resolves only within the probed container. */}}
+{{- define "cpulens.probe" -}}
+{{- $ := index . 0 -}}
+{{- $get := dict "path" (index . 1) "port" (include "cpulens.port" $ | int) "scheme" (include "cpulens.scheme" $ | upper) -}}
+{{- merge (dict "httpGet" $get) (index . 2) | toYaml -}}
+{{- end }}
