@@ -1,0 +1,3 @@
+require "etc"
+
+puts "OBS #{RUBY_VERSION} Etc.nprocessors #{Etc.nprocessors}"

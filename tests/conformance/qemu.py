@@ -1,0 +1,117 @@
+"""Runs jobs in a guest with one cgroup version, and turns what they print into rows."""
+import shlex
+import shutil
+import subprocess
+from collections import defaultdict
+from pathlib import Path
+
+from .cases import Case
+from .lab import HERE, LAB, debian, run
+from .sets import Job
+from .table import UNSET, Question, Table
+
+# What Debian 12's kernel needs to mount the lab over 9p, in load order.
+MODULES = ("virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_dev", "virtio_pci", "netfs", "fscache",
+           "9pnet", "9pnet_virtio", "9p")
+LIBRARIES = ("libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "libutil.so.1", "libresolv.so.2",
+             "libz.so.1", "libstdc++.so.6", "libgcc_s.so.1")
+# With fixed addresses, the code that QEMU translated for one process serves the next.
+KERNEL_ARGS = ("console=ttyS0 quiet panic=-1 nokaslr norandmaps mitigations=off nowatchdog tsc=reliable "
+               "init_on_alloc=0 cryptomgr.notests")
+# Longer than the limit that guest/init sets for one job.
+SECONDS_PER_JOB = 700
+
+
+def _cgroup_files(case: Case, cgroup: str) -> dict[str, object]:
+    """What to write, in order, by path below the guest's /cgroup."""
+    pod, container = "kubepods/pod", "kubepods/pod/container"
+    if cgroup == "v2":
+        files: dict[str, object] = {
+            f"{pod}/cpu.max": f"{case.parent_quota_us or 'max'} {case.period_us}",
+            f"{container}/cpu.max": f"{case.quota_us or 'max'} {case.period_us}",
+            f"{container}/cpu.weight": case.weight,
+            f"{container}/cpuset.cpus": case.cpuset,
+        }
+    else:
+        files = {
+            f"cpu,cpuacct/{pod}/cpu.cfs_period_us": case.period_us,
+            f"cpu,cpuacct/{pod}/cpu.cfs_quota_us": case.parent_quota_us,
+            f"cpu,cpuacct/{container}/cpu.cfs_period_us": case.period_us,
+            f"cpu,cpuacct/{container}/cpu.cfs_quota_us": case.quota_us,
+            f"cpu,cpuacct/{container}/cpu.shares": case.shares,
+            f"cpuset/{container}/cpuset.cpus": case.cpuset,
+        }
+    return {path: value for path, value in files.items() if value is not None}
+
+
+def _script_line(number: int, job: Job, cgroup: str) -> str:
+    """A call of `job` in guest/init."""
+    settings = [f"{path}={value}" for path, value in _cgroup_files(job.case, cgroup).items()]
+    pinning = ["taskset", "-c", job.case.affinity] if job.case.affinity else []
+    command = [*pinning, "env", *job.env, *job.subject.launcher, *job.flags, *job.subject.program]
+    return shlex.join(map(str, ["job", number, *settings, "--", job.case.view(cgroup), *command]))
+
+
+def _question(job: Job, cgroup: str, cpus: int, version: str, probe: str) -> Question:
+    case, v2 = job.case, cgroup == "v2"
+    # conda-forge's builds of OpenJDK carry this suffix.
+    cells = (job.subject.runtime, version.removesuffix("-internal"), cgroup, cpus, None if v2 else case.shares,
+             case.weight if v2 else None, case.quota_us, case.period_us, case.parent_quota_us, case.view(cgroup),
+             case.cpuset, case.affinity, "all", ";".join(job.env), " ".join(job.subject.build + job.flags), probe)
+    return Question(*(str(cell or UNSET) for cell in cells))
+
+
+def _build_initramfs(directory: Path, kernel: Path, script: str) -> Path:
+    root = directory / "root"
+    for name in "bin dev etc proc sys tmp root cgroup modules lib64 lib/x86_64-linux-gnu".split():
+        (root / name).mkdir(parents=True)
+    for path in "bin/busybox", "lib64/ld-linux-x86-64.so.2", *(f"lib/x86_64-linux-gnu/{name}" for name in LIBRARIES):
+        shutil.copy(Path("/", path), root / path)
+    for order, name in enumerate(MODULES):
+        shutil.copy(next(kernel.rglob(f"{name}.ko")), root / f"modules/{order:02}-{name}.ko")
+    shutil.copy(HERE / "guest/init", root)
+    run("gcc", "-O2", "-Wall", "-Werror", "-static", "-o", root / "bin/contain", HERE / "guest/contain.c")
+    (root / "etc/passwd").write_text("root:x:0:0::/root:/bin/sh\n")
+    (root / "etc/group").write_text("root:x:0:\n")
+    (root / "lab-path").write_text(str(LAB))
+    (root / "jobs").write_text(script)
+    run("sh", "-c", "find . | cpio --quiet -o -H newc >../initramfs", cwd=root)
+    return directory / "initramfs"
+
+
+def _boot(directory: Path, cgroup: str, cpus: int, script: list[str]) -> str:
+    kernel = debian("bookworm", "linux-image-amd64", meta=True)
+    initramfs = _build_initramfs(directory, kernel, "\n".join(script) + "\n")
+    # One thread emulates all the CPUs: a thread each is slower on a host with fewer.
+    subprocess.run(["qemu-system-x86_64", "-accel", "tcg,thread=single,tb-size=1024", "-cpu", "Westmere", "-m", "4G",
+                    "-smp", f"{cpus},sockets=1,cores={cpus},threads=1", "-nodefaults", "-nic", "none",
+                    "-display", "none", "-no-reboot", "-kernel", str(next(kernel.glob("boot/vmlinuz-*"))),
+                    "-initrd", str(initramfs), "-append", f"{KERNEL_ARGS} CGROUP={cgroup}",
+                    "-virtfs", f"local,path={LAB},mount_tag=lab,security_model=none,readonly=on",
+                    "-serial", f"file:{directory}/console.log", "-serial", f"file:{directory}/jobs.log"],
+                   stdin=subprocess.DEVNULL, check=True, timeout=SECONDS_PER_JOB * len(script))
+    return (directory / "jobs.log").read_text(errors="replace")
+
+
+def measure(jobs: list[Job], cgroup: str, cpus: int) -> tuple[Table, list[str]]:
+    """Returns the rows, and a report of each job that gave none."""
+    directory = LAB / f"guest-{cgroup}"
+    shutil.rmtree(directory, ignore_errors=True)
+    script = [_script_line(number, job, cgroup) for number, job in enumerate(jobs)]
+    print(f"Running {len(jobs)} jobs under cgroup {cgroup}; their output is in {directory}/jobs.log")
+    printed = defaultdict(list)
+    for line in _boot(directory, cgroup, cpus, script).splitlines():
+        label, _, text = line.partition(" ")
+        printed[label].append(text)
+
+    rows: Table = {}
+    failures = []
+    for number, job in enumerate(jobs):
+        lines = printed[str(number)]
+        answers = [line.split()[1:] for line in lines if line.startswith("OBS ")]
+        if not answers or lines[-1] != "EXIT 0":
+            failures.append("\n  ".join([script[number], *(lines or [f"did not run: see {directory}/console.log"])]))
+            continue
+        for version, probe, count in answers:
+            rows[_question(job, cgroup, cpus, version, probe)] = int(count)
+    return rows, failures

@@ -1,0 +1,167 @@
+"""Which runtime versions meet which cases. A set installs only what it names."""
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from . import subjects
+from .cases import CASES, Case
+from .subjects import Subject
+
+
+@dataclass(frozen=True)
+class Job:
+    subject: Subject
+    case: Case
+    env: tuple[str, ...]
+    flags: tuple[str, ...]
+
+
+Jobs = Iterator[Job]
+
+ROUNDING = "l500 l1500 l2500 l16000 period50"
+MASKS = "set5 set2q4 aff3"
+VIEWS = "l4000-private q4-tree p3 p3-tree p5q3-tree"
+EVERYTHING = f"none r2000 {ROUNDING} {MASKS} {VIEWS}"
+# Enough to show that a runtime follows the mask or the node, and no quota.
+NO_QUOTA = f"none r2000 l500 l2500 q4-tree {MASKS}"
+# Ray only tests whether the variable is set.
+IN_POD = "KUBERNETES_SERVICE_HOST=unused"
+
+
+def jobs(subject: Subject, cases: str, env: str = "", flags: str = "") -> Jobs:
+    return (Job(subject, CASES[name], tuple(env.split()), tuple(flags.split())) for name in cases.split())
+
+
+def jvm() -> Jobs:
+    for version in ("8u121 8u144 8u192 8u332 8u382 8u472 9.0.7 10.0.2 11.0.15 11.0.20 11.0.30 17.0.3 17.0.18 20.0.0 "
+                    "21.0.8 21.0.9 21.0.10 23.0.2 24.0.1 25.0.2").split():
+        yield from jobs(subjects.jvm(version), "r1000 r2000 l2500 r2000l4000 set5 q4-tree p3-tree p5q3-tree")
+    for version in "11.0.30", "17.0.18", "20.0.0":
+        yield from jobs(subjects.jvm(version), "r1000 r1500 w100", flags="-XX:+UseContainerCpuShares")
+        yield from jobs(subjects.jvm(version), "r2000l4000",
+                        flags="-XX:+UseContainerCpuShares -XX:-PreferContainerQuotaForCPUCount")
+
+
+def go() -> Jobs:
+    for toolchain, go_mod in ("1.24", "1.24"), ("1.25", "1.24"), ("1.25", "1.25"), ("1.26", "1.26"):
+        yield from jobs(subjects.go(toolchain, go_mod), EVERYTHING)
+
+
+def automaxprocs() -> Jobs:
+    for suite in "bookworm", "trixie":
+        for toolchain in "1.24", "1.26":
+            subject = subjects.go(toolchain, toolchain, suite)
+            yield from jobs(subject, EVERYTHING)
+            for env in "GOMAXPROCS=3", "GOMAXPROCS=", "GOMAXPROCS=500m", "GODEBUG=containermaxprocs=0":
+                yield from jobs(subject, "l2500", env)
+
+
+def dotnet() -> Jobs:
+    for version in "3.1", "5", "6", "7", "8", "9", "10":
+        yield from jobs(subjects.dotnet(version), "r2000 l500 l2500 set2q4 q4-tree p3-tree")
+        yield from jobs(subjects.dotnet(version), "l4000", "DOTNET_PROCESSOR_COUNT=10")
+        yield from jobs(subjects.dotnet(version), "l4000", "COMPlus_PROCESSOR_COUNT=10")
+    for version in "6", "10":
+        for value in ("0", "65535", "65536", "0x10", "2.5", "500m", "", "3 COMPlus_PROCESSOR_COUNT=5",
+                      "0 COMPlus_PROCESSOR_COUNT=5"):
+            yield from jobs(subjects.dotnet(version), "l4000", f"DOTNET_PROCESSOR_COUNT={value}")
+
+
+def node() -> Jobs:
+    for version in "22.9", "22.12", "22.13", "24.4", "24", "26":
+        yield from jobs(subjects.node(version), "l500 l2500 r2000l4000 set2q4 q4-tree p3-tree p5q3-tree")
+
+
+def python() -> Jobs:
+    for version in "3.11", "3.13", "3.14":
+        yield from jobs(subjects.python(version), "l2500 set5 aff3")
+        for value in "20", "default":
+            yield from jobs(subjects.python(version), "set5", f"PYTHON_CPU_COUNT={value}")
+        for flags in "-I", "-E", "-X cpu_count=default", "-Xcpu_count=7":
+            yield from jobs(subjects.python(version), "set5", "PYTHON_CPU_COUNT=3", flags)
+
+
+def ray() -> Jobs:
+    yield from jobs(subjects.ray("1.10"), "r1500 q4-tree", IN_POD)
+    yield from jobs(subjects.ray("1.10"), "l2500")
+    yield from jobs(subjects.ray("1.13"), "l500", IN_POD)
+    yield from jobs(subjects.ray("2.54"), "q4-tree set5-tree", IN_POD)
+    yield from jobs(subjects.ray("2.54"), "l2500", f"{IN_POD} RAY_USE_MULTIPROCESSING_CPU_COUNT=1")
+
+
+def erlang() -> Jobs:
+    for version in "22.3.4 23 24.3.4 25.3.2 25.3.2.21 26.0.2 26.2.3 26.2.5 27 29.0.1".split():
+        yield from jobs(subjects.erlang(version), "l2500 l4000-private q4-tree")
+    yield from jobs(subjects.erlang("23"), "l500")
+    for flags in "+S 8", "+S 2", "+S :6", "+S 0:0", "+S -2:-1", "+SP 50", "+SP 50:50", "+SP 50:50 +S 8:6":
+        yield from jobs(subjects.erlang("27"), "l4000", flags=flags)
+
+
+def rust() -> Jobs:
+    for version in "1.60.0", "1.61.0", "1.64.0", "1.95.0":
+        yield from jobs(subjects.rust(version), EVERYTHING)
+
+
+def ruby() -> Jobs:
+    for version in "2.7", "3.4", "4.0":
+        yield from jobs(subjects.ruby(version), NO_QUOTA)
+
+
+def nginx() -> Jobs:
+    for version in "1.22", "1.31":
+        yield from jobs(subjects.nginx(version), NO_QUOTA)
+
+
+def openmp() -> Jobs:
+    libgomp = subjects.openmp("libgomp", "15.2.0")
+    for subject in libgomp, subjects.openmp("libomp", "21.1.8"):
+        yield from jobs(subject, NO_QUOTA)
+        for env in "OMP_NUM_THREADS=3", "OMP_NUM_THREADS=20", "OMP_NUM_THREADS=7,3", "OMP_THREAD_LIMIT=3":
+            yield from jobs(subject, "set5", env)
+    # LLVM's libomp answers these with an arbitrary number.
+    for value in "0", "1.5", "500m", "":
+        yield from jobs(libgomp, "set5", f"OMP_NUM_THREADS={value}")
+
+
+def openblas() -> Jobs:
+    for version in "0.3.21", "0.3.34":
+        yield from jobs(subjects.openblas(version), NO_QUOTA)
+        for env in ("OPENBLAS_NUM_THREADS=20", "OPENBLAS_NUM_THREADS=1.5", "OPENBLAS_NUM_THREADS=0 OMP_NUM_THREADS=4",
+                    "OPENBLAS_NUM_THREADS=2 GOTO_NUM_THREADS=3 OMP_NUM_THREADS=4",
+                    "GOTO_NUM_THREADS=3 OMP_NUM_THREADS=4", "OPENBLAS_DEFAULT_NUM_THREADS=2 OMP_NUM_THREADS=4",
+                    "OPENBLAS_DEFAULT_NUM_THREADS=2 OPENBLAS_NUM_THREADS=3"):
+            yield from jobs(subjects.openblas(version), "set5", env)
+
+
+def musl() -> Jobs:
+    yield from jobs(subjects.musl(), NO_QUOTA)
+
+
+def default() -> Jobs:
+    """Every runtime, and a version on each side of the boundaries that matter most."""
+    for version in "8u192", "8u472", "17.0.3", "17.0.18", "25.0.2":
+        yield from jobs(subjects.jvm(version), "r1000 r2000 w100 l500 l2500 r2000l4000 set2q4 p3-tree")
+    for version in "3.1", "10":
+        yield from jobs(subjects.dotnet(version), "l500 l2500 set2q4 p3-tree")
+    for version in "22.12", "24.4", "24":
+        yield from jobs(subjects.node(version), "l500 l2500 r2000l4000 p5q3-tree")
+    for version in "26.0.2", "27":
+        yield from jobs(subjects.erlang(version), "l2500 set2q4 q4-tree")
+    yield from jobs(subjects.python("3.13"), "l2500 set5")
+    yield from jobs(subjects.ray("2.54"), "l2500", IN_POD)
+    yield from jobs(subjects.rust("1.95.0"), EVERYTHING)
+    yield from jobs(subjects.ruby("3.4"), "l2500 set5")
+    yield from jobs(subjects.nginx("1.31"), "l2500 set5")
+    for cheap in go, automaxprocs, openmp, openblas, musl:
+        yield from cheap()
+
+
+RUNTIME_SETS = (jvm, go, automaxprocs, dotnet, node, python, ray, erlang, rust, ruby, nginx, openmp, openblas, musl)
+
+
+def everything() -> Jobs:
+    for one in default, *RUNTIME_SETS:
+        yield from one()
+
+
+SETS: dict[str, Callable[[], Jobs]] = {"default": default, "all": everything}
+SETS.update((one.__name__, one) for one in RUNTIME_SETS)
