@@ -1,0 +1,55 @@
+"""Loads what deploy/ ships: the rules, the dashboard, and the chart as helm renders it."""
+
+import json
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+ROOT = Path(__file__).resolve().parents[2]
+CHART = ROOT / "deploy/helm/cpulens"
+RULES_FILE = CHART / "files/alerts.yaml"
+DASHBOARD_FILE = CHART / "files/dashboard.json"
+
+Object = dict[str, Any]
+
+
+class Rejected(Exception):
+    """helm refused the values."""
+
+
+def render(values: Object | None = None, release: str = "cpulens", kube_version: str = "1.34.0") -> dict[str, Object]:
+    """Returns the chart's objects by kind."""
+    result = subprocess.run(
+        [ROOT / "build/tools/helm/bin/helm", "template", release, CHART, "--namespace=monitoring",
+         f"--kube-version={kube_version}", "--values=-"],
+        input=json.dumps(values or {}), capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        raise Rejected(result.stderr)
+    objects = [document for document in yaml.safe_load_all(result.stdout) if document]
+    by_kind = {item["kind"]: item for item in objects}
+    assert len(by_kind) == len(objects), "two objects of one kind"
+    return by_kind
+
+
+def rules_of(rule_file: Object) -> list[Object]:
+    return [rule for group in rule_file["groups"] for rule in group["rules"]]
+
+
+def alerts_of(rule_file: Object) -> dict[str, Object]:
+    return {rule["alert"]: rule for rule in rules_of(rule_file) if "alert" in rule}
+
+
+RULES: Object = yaml.safe_load(RULES_FILE.read_text())
+DASHBOARD: Object = json.loads(DASHBOARD_FILE.read_text())
+
+
+def panel_queries() -> list[tuple[str, Object]]:
+    """Returns each target with its panel's title. A collapsed row holds its panels inside itself."""
+    panels = [panel for outer in DASHBOARD["panels"] for panel in [outer, *outer.get("panels", [])]]
+    return [(panel["title"], target) for panel in panels for target in panel.get("targets", [])]
+
+
+def variable_queries() -> dict[str, str]:
+    return {item["name"]: item["query"] for item in DASHBOARD["templating"]["list"] if item["type"] == "query"}

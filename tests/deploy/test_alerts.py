@@ -1,0 +1,253 @@
+"""promtool tests of every alert: where it fires, and where its near miss stays silent."""
+
+import unittest
+from dataclasses import replace
+
+import shipped
+from scenario import MINUTES, Agent, Container, check, firing
+
+
+def warned(kind, **settings):
+    return Container(findings={kind: "warning"}, **settings)
+
+
+# By alert, a container that just meets its condition.
+HARMED = {
+    "CpulensOversizedAndThrottled": warned("exceeds_limit", counts={"jvm@8": 16}, throttled=0.3),
+    "CpulensUndersizedAndBusy": warned("undersized", counts={"jvm@11": 1}, used=0.85),
+    "CpulensSharesReadAsUnset": warned("shares_read_as_unset", counts={"jvm@11": 4}),
+    "CpulensSizedBeforeResize": warned("changed_since_start", start_count=8, throttled=0.3),
+    "CpulensSpecNotEnforced": warned("spec_not_enforced", used=1.1),
+    "CpulensRewrittenOnAdmission": warned("rewritten_on_admission", used=1.1),
+}
+OLD, NEW = Agent(until=45), Agent(instance="second", since=35)
+THROUGH_ROLLOUT = range(31, MINUTES)
+
+
+def fleet(*containers, agent=Agent()):
+    return agent.health() + [item for container in containers for item in container.series(agent)]
+
+
+def of_workload(name, workload="Deployment/api", **labels):
+    return {"alertname": name, "namespace": "shop", "workload": workload, **labels}
+
+
+def of_node(name, node="n1", **labels):
+    return {"alertname": name, "node": node, **labels}
+
+
+def variations(name, fires, silent):
+    """Checks changes to the alert's harmed container, each in a namespace named for it."""
+    containers = [replace(HARMED[name], namespace=case, **change) for case, change in {**fires, **silent}.items()]
+    check({name: firing(fleet(*containers), *(of_workload(name, namespace=case) for case in fires))})
+
+
+class Thresholds(unittest.TestCase):
+    def test_oversized_and_throttled(self):
+        variations("CpulensOversizedAndThrottled", {"throttled": {}}, {
+            "lightly throttled": {"throttled": 0.2},
+            "throttled in the rare periods in which it wakes": {"throttled": 1, "periods_per_second": 0.5},
+            "no periods at all": {"periods_per_second": 0}})
+
+    def test_undersized_and_busy(self):
+        variations("CpulensUndersizedAndBusy", {
+            "busy": {}, "the smaller of two counts is busy": {"counts": {"jvm@11": 1, "python@3.12": 16}}}, {
+            "not quite busy": {"used": 0.75},
+            "room left in a count of two": {"counts": {"jvm@11": 2}},
+            "idle with a count of zero": {"counts": {"ray@2.52": 0}, "used": 0.1}})
+
+    def test_shares_read_as_unset(self):
+        variations("CpulensSharesReadAsUnset", {"four times the request": {}, "request unknown": {"request": None}}, {
+            "small node": {"counts": {"jvm@11": 3, "python@3.12": 16}},
+            "large request": {"counts": {"jvm@11": 8}, "request": 2.55}})
+
+    def test_sized_before_resize(self):
+        grown = {"start_count": 2, "counts": {"jvm@21": 8}, "effective": 8, "throttled": 0}
+        shrunk = {"counts": {"go@1.24": 8}, "effective": 2, "throttled": 0}
+        variations("CpulensSizedBeforeResize", {
+            "shrunk and throttled": {},
+            "grown, and busy up to the old count": {**grown, "used": 1.7},
+            "busy on a shrunk cpuset": {**shrunk, "used": 1.7}}, {
+            "shrunk and lightly throttled": {"throttled": 0.2},
+            "grown, with room left": {**grown, "used": 1.5},
+            "room left on a shrunk cpuset": {**shrunk, "used": 1.5}})
+
+    def test_spec_not_enforced(self):
+        variations("CpulensSpecNotEnforced", {"above its request": {}, "throttled": {"used": 0.1, "throttled": 0.3}},
+                   {"within its request": {"used": 0.9}})
+
+    def test_rewritten_on_admission(self):
+        def idle_with(kind):
+            return {"used": 0.1, "findings": {"rewritten_on_admission": "warning", kind: "info"}}
+        variations("CpulensRewrittenOnAdmission", {
+            "above the new request": {}, "throttled": {"used": 0.1, "throttled": 0.3},
+            "sized by the new request": idle_with("sized_by_request")}, {
+            "within the new request": {"used": 0.9}, "an unrelated finding": idle_with("whole_node")})
+
+
+class EveryHarmAlert(unittest.TestCase):
+    def expect(self, build, *alerts, at=(MINUTES,)):
+        """Puts each harmed container through `build` in a namespace of its own. An alert is a dict of labels."""
+        series = {item["series"]: item for name, container in HARMED.items()
+                  for item in build(replace(container, namespace=name))}
+        expected = [of_workload(name, namespace=name, **labels) for name in HARMED for labels in alerts]
+        check({self.id(): firing(list(series.values()), *expected, at=at)})
+
+    def expect_one(self, build, **when):
+        self.expect(build, {}, **when)
+
+    def expect_silence(self, build, **when):
+        self.expect(build, **when)
+
+    def test_load_without_the_finding(self):
+        self.expect_silence(lambda c: fleet(replace(c, findings={})))
+
+    def test_an_info_finding(self):
+        self.expect_silence(lambda c: fleet(replace(c, findings=dict.fromkeys(c.findings, "info"))))
+
+    def test_a_short_spell(self):
+        self.expect_silence(lambda c: fleet() + c.series(Agent(until=12)), at=range(40))
+
+    def test_a_fixed_workload_resolves(self):
+        self.expect_silence(lambda c: fleet() + c.series(Agent(until=MINUTES - 12)))
+
+    def test_opting_out(self):
+        self.expect_silence(lambda c: fleet(replace(c, ignored=True)))
+
+    def test_opting_out_covers_only_that_pod(self):
+        self.expect_one(lambda c: fleet(replace(c, ignored=True), replace(c, pod="api-2")))
+
+    def test_bare_pods_are_workloads_of_their_own(self):
+        self.expect(lambda c: fleet(replace(c, workload=""), replace(c, workload="", pod="debug")),
+                    {"workload": "Pod/api-1"}, {"workload": "Pod/debug"})
+
+    def test_containers_outside_kubernetes(self):
+        self.expect_silence(lambda c: fleet(replace(c, name=c.namespace, pod="", workload="")))
+
+    def test_replicas_and_sidecars(self):
+        self.expect_one(
+            lambda c: fleet(c, replace(c, name="sidecar")) + fleet(replace(c, pod="api-2"), agent=Agent("n2")))
+
+    def test_several_runtimes(self):
+        self.expect_one(lambda c: fleet(replace(c, counts={**c.counts, "jvm@17": 2, "python@3.12": 8})))
+
+    def test_overlapping_agents(self):
+        self.expect_one(lambda c: fleet(c, agent=OLD) + fleet(c, agent=NEW), at=THROUGH_ROLLOUT)
+
+    def test_a_gap_between_agents(self):
+        self.expect_one(lambda c: fleet(c, agent=Agent(until=32)) + fleet(c, agent=NEW), at=THROUGH_ROLLOUT)
+
+    def test_an_overlapping_agent_that_knows_no_workloads_and_no_opt_outs(self):
+        self.expect_one(lambda c: fleet(c, replace(c, pod="quiet", workload="Deployment/quiet", ignored=True)) +
+                        fleet(replace(c, workload=""), replace(c, pod="quiet", workload=""), agent=NEW))
+
+    def test_findings_only_where_a_container_appears_with_its_finding(self):
+        self.expect_one(lambda c: fleet() + c.series(Agent(since=38)))
+
+    def test_clusters_stay_apart(self):
+        self.expect(lambda c: fleet(c, agent=Agent(cluster="eu")) +
+                    fleet(replace(c, ignored=True), agent=Agent(cluster="us")), {"cluster": "eu"})
+
+    def test_the_description_ends_with_the_command_for_a_harmed_pod(self):
+        containers, tests = [], []
+        for name, container in HARMED.items():
+            containers += [replace(container, namespace=name, pod="api-0", findings={}),
+                           replace(container, namespace=name)]
+            annotations = shipped.alerts_of(shipped.RULES)[name]["annotations"]
+            sentence = annotations["description"].split("}} ", 1)[1].split(" {{-")[0]
+            description = f"{name}/Deployment/api {sentence} Run: kubectl cpulens -n {name} api-1"
+            tests.append({"eval_time": "35m", "alertname": name, "exp_alerts": [{
+                "exp_labels": {"namespace": name, "workload": "Deployment/api", "severity": "warning"},
+                "exp_annotations": {**annotations, "description": description}}]})
+        check({self.id(): {"input_series": fleet(*containers), "alert_rule_test": tests}})
+
+
+class Comparisons(unittest.TestCase):
+    def test_replicas_disagree(self):
+        alert = of_workload("CpulensReplicasDisagree")
+        small, large = Container(), Container(pod="api-2", counts={"jvm@11": 8})
+
+        def both(**change):
+            return fleet(replace(small, **change), replace(large, **change))
+        check({
+            "fourfold": firing(both(), alert),
+            "overlapping agents": firing(fleet(small, large, agent=OLD) + fleet(small, large, agent=NEW), alert),
+            "under fourfold": firing(fleet(small, replace(large, counts={"jvm@11": 7}))),
+            "a rollout that ends": firing(fleet(large) + small.series(Agent(until=40))),
+            "opted out": firing(fleet(small, replace(large, ignored=True))),
+            "another container": firing(fleet(small, replace(large, name="sidecar"))),
+            "several runtimes in each": firing(both(counts={"jvm@21": 2, "jvm@8": 8, "go@1.24": 32})),
+            "no pools": firing(fleet(replace(small, counts={"node@22": 2}), replace(large, counts={"node@22": 8}))),
+            "a DaemonSet": firing(both(workload="DaemonSet/logs")),
+            "bare pods": firing(both(workload="")),
+        })
+
+    def test_node_loaded_beyond_peers(self):
+        def nodes(*requested, cluster=""):
+            agents = [Agent(f"n{number}", cluster=cluster) for number in range(1, len(requested) + 1)]
+            return [item for agent, cpus in zip(agents, requested) for item in agent.health() + agent.commitment(cpus)]
+        alert = of_node("CpulensNodeLoadedBeyondPeers")
+        check({
+            "piled up": firing(nodes(9, 4, 1), alert),
+            "overlapping agents": firing(nodes(9, 4, 1) + NEW.commitment(9), alert),
+            "a node with nothing allocatable": firing(nodes(9, 4, 1) + Agent("n4").commitment(1, 0), alert),
+            "peers half full": firing(nodes(9, 5, 1)),
+            "not nearly full": firing(nodes(7.5, 1, 1)),
+            "one peer": firing(nodes(9, 0)),
+            "idle peers in another cluster": firing(nodes(9, 9, 9, cluster="eu") + nodes(1, 1, 1, 1, cluster="us")),
+        })
+
+
+class AgentHealth(unittest.TestCase):
+    def test_down(self):
+        other = Agent("n2").health()
+        by_annotation = {"job": "pods", "app_kubernetes_io_name": "cpulens"}
+        check({
+            "down": firing(other + Agent().series("up", 0), of_node("CpulensAgentDown", instance="n1-first")),
+            "found by annotation": firing(other + Agent().series("up", 0, **by_annotation), of_node(
+                "CpulensAgentDown", instance="n1-first", app_kubernetes_io_name="cpulens")),
+            "briefly": firing(other + Agent(since=60).series("up", 0)),
+            "its successor answers": firing(Agent().series("up", 0) + Agent(instance="second").health()),
+            "another job": firing(other + Agent().series("up", 0, job="node-exporter")),
+        })
+
+    def test_absent(self):
+        check({"never scraped": firing([], {"alertname": "CpulensAbsent"}),
+               "briefly": firing(Agent(until=50).health()),
+               "findings only, and no finding": firing(Agent().health())})
+
+    def test_stale(self):
+        check({"stuck": firing(Agent().health(stuck=True), of_node("CpulensAgentStale")),
+               "a slow clock": firing(Agent().health(scan_age=300)),
+               "a long interval": firing(Agent().health(scan_age=900, interval=900)),
+               "its successor scans": firing(Agent().health(stuck=True) + NEW.health())})
+
+    def test_blind(self):
+        alert = of_node("CpulensAgentBlind")
+        check({"no hostPID": firing(Agent().health(pids_visible=0), alert),
+               "no containers": firing(Agent().health(ok=0), alert),
+               "both": firing(Agent().health(ok=0, pids_visible=0), alert),
+               "most reads fail": firing(Agent().health(ok=9, timeout=6, unreadable=5), alert),
+               "some reads fail": firing(Agent().health(ok=11, timeout=5, unreadable=4)),
+               "a node of sandboxes": firing(Agent().health(ok=1, opaque=30)),
+               "its successor sees": firing(Agent().health(ok=0, pids_visible=0) + NEW.health())})
+
+    def test_denied(self):
+        check({"nearly all": firing(Agent().health(ok=1, denied=19), of_node("CpulensAgentDenied")),
+               "only the privileged pods": firing(Agent().health(ok=2, denied=8)),
+               "its successor may read": firing(Agent().health(ok=0, denied=20) + NEW.health())})
+
+    def test_api_unreachable(self):
+        check({"two nodes, one alert": firing(Agent().health(api_up=0) + Agent("n2").health(api_up=0),
+                                              {"alertname": "CpulensApiUnreachable"}),
+               "briefly": firing(Agent(since=50).health(api_up=0)),
+               "no client": firing(Agent().health(api_up=None))})
+
+    def test_series_dropped(self):
+        check({"dropping": firing(Agent().health(dropping=True), {"alertname": "CpulensSeriesDropped"}),
+               "dropped some long ago": firing(Agent().health())})
+
+    def test_labels_overwritten(self):
+        renamed = Agent().series("cpulens_container_info", 1, pod="cpulens-x", exported_pod="api-1")
+        check({"no honor_labels": firing(fleet() + renamed, {"alertname": "CpulensLabelsOverwritten"}),
+               "honor_labels": firing(fleet(Container()))})

@@ -1,0 +1,212 @@
+"""What the chart grants, and what its values do."""
+
+import json
+import unittest
+
+import shipped
+from shipped import render
+
+PROXY = {"enabled": True, "image": {"registry": "registry.test"}}
+SCRAPE_CREDENTIALS = {"authorization": {"credentials": {"name": "scraper", "key": "token"}},
+                      "tlsConfig": {"serverName": "cpulens"}}
+ALL_OPTIONS = {"kubeRBACProxy": PROXY, "networkPolicy": {"enabled": True}, "grafana": {"dashboard": {"enabled": True}},
+               "prometheus": {"podMonitor": {"enabled": True, **SCRAPE_CREDENTIALS}, "rules": {"enabled": True}}}
+
+
+def pod(objects):
+    return objects["DaemonSet"]["spec"]["template"]
+
+
+def agent(objects):
+    return pod(objects)["spec"]["containers"][0]
+
+
+def environment(objects):
+    return {item["name"]: item.get("value") for item in agent(objects)["env"]}
+
+
+def grants(objects):
+    return {(verb, group, resource) for rule in objects["ClusterRole"]["rules"]
+            for verb in rule["verbs"] for group in rule["apiGroups"] for resource in rule["resources"]}
+
+
+class Privileges(unittest.TestCase):
+    OWN_NODE = {("list", "", "pods"), ("get", "", "nodes")}
+
+    def test_no_option_widens_access_to_the_host(self):
+        for name, values in {"default": {}, "basic": {"tier": "basic"}, "all options": ALL_OPTIONS}.items():
+            with self.subTest(name):
+                spec = pod(render(values))["spec"]
+                self.assertEqual([key for key in spec if key.startswith("host")], ["hostPID"])
+                self.assertEqual(spec["securityContext"]["seccompProfile"], {"type": "RuntimeDefault"})
+                paths = {volume["name"]: volume["hostPath"]["path"] for volume in spec["volumes"]}
+                self.assertCountEqual(paths.values(), ["/proc", "/sys/fs/cgroup", "/sys/devices/system/cpu",
+                                                       "/var/log/containers", "/run/cpulens"])
+                for container in spec["containers"]:
+                    context = container["securityContext"]
+                    self.assertIs(context["privileged"], False)
+                    self.assertIs(context["allowPrivilegeEscalation"], False)
+                    self.assertIs(context["readOnlyRootFilesystem"], True)
+                    self.assertEqual(context["capabilities"]["drop"], ["ALL"])
+                    self.assertFalse([port for port in container.get("ports", []) if "hostPort" in port])
+                for mount in spec["containers"][0]["volumeMounts"]:
+                    expected = ("/run/cpulens", None) if mount["name"] == "state" else (
+                        "/host" + paths[mount["name"]], True)
+                    self.assertEqual((mount["mountPath"], mount.get("readOnly")), expected)
+
+    def test_tiers(self):
+        for tier, added in {"full": ["SYS_PTRACE", "DAC_READ_SEARCH"], "basic": None}.items():
+            context = agent(render({"tier": tier}))["securityContext"]
+            self.assertEqual((context["runAsUser"], context["capabilities"].get("add")), (0, added))
+
+    def test_submounts_are_read_only_where_the_api_knows_how(self):
+        for version, expected in {"1.20.3": None, "1.30.9": None, "v1.31.2-eks-7f9249a": "IfPossible"}.items():
+            mounts = agent(render(kube_version=version))["volumeMounts"]
+            self.assertEqual({m.get("recursiveReadOnly") for m in mounts if m.get("readOnly")}, {expected}, version)
+
+    def test_default_role(self):
+        self.assertEqual(grants(render()), self.OWN_NODE | {
+            ("get", "apps", "replicasets"), ("get", "apps", "statefulsets"), ("get", "apps", "daemonsets"),
+            ("get", "batch", "jobs"), ("get", "ray.io", "rayclusters")})
+
+    def test_without_owner_lookups_the_agent_neither_may_nor_tries(self):
+        objects = render({"rbac": {"ownerLookups": False}})
+        self.assertEqual(grants(objects), self.OWN_NODE)
+        self.assertEqual(environment(objects)["CPULENS_NO_KUBE_OWNERS"], "true")
+
+    def test_without_a_token_there_is_no_role_and_no_egress(self):
+        objects = render({"serviceAccount": {"automountServiceAccountToken": False},
+                          "networkPolicy": {"enabled": True}})
+        self.assertCountEqual(objects, ["DaemonSet", "ServiceAccount", "NetworkPolicy"])
+        self.assertIs(pod(objects)["spec"]["automountServiceAccountToken"], False)
+        self.assertIn("Egress", objects["NetworkPolicy"]["spec"]["policyTypes"])
+        self.assertNotIn("egress", objects["NetworkPolicy"]["spec"])
+
+
+class Options(unittest.TestCase):
+    def test_defaults_need_no_custom_resource(self):
+        objects = render()
+        self.assertCountEqual(objects, ["DaemonSet", "ServiceAccount", "ClusterRole", "ClusterRoleBinding"])
+        self.assertEqual(agent(objects)["name"], "cpulens")
+        self.assertEqual(agent(objects)["image"], "cpulens:0.1.0")
+        self.assertEqual(agent(objects)["ports"], [{"name": "metrics", "containerPort": 9977}])
+        self.assertNotIn("cpu", agent(objects)["resources"]["limits"])
+        self.assertEqual(environment(objects),
+                         {"NODE_NAME": None, "CPULENS_ROOT": "/host", "CPULENS_STATE_DIR": "/run/cpulens"})
+        self.assertEqual(pod(objects)["metadata"]["annotations"]["prometheus.io/port"], "9977")
+        affinity = pod(objects)["spec"]["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
+        [term] = affinity["nodeSelectorTerms"]
+        self.assertEqual([(item["operator"], *item["values"]) for item in term["matchExpressions"]],
+                         [("NotIn", "fargate"), ("NotIn", "virtual-kubelet")])
+
+    def test_image(self):
+        digest = "sha256:" + "a" * 64
+        container = agent(render({"image": {"registry": "registry.test:5000", "repository": "sre/cpulens", "tag": "x",
+                                            "digest": digest, "pullPolicy": "Never"}}))
+        self.assertEqual(container["image"], f"registry.test:5000/sre/cpulens:x@{digest}")
+        self.assertEqual(container["imagePullPolicy"], "Never")
+
+    def test_agent_settings(self):
+        objects = render({"interval": "1m", "maxSeries": 2000000, "findingsOnly": True, "cgroupRoot": "/kubelet.slice",
+                          "namespaces": {"include": ["*-prod", "shop"], "exclude": ["kube-*"]},
+                          "extraArgs": ["--kube-refresh=10m"], "env": {"CPULENS_READ_TIMEOUT": "5s"}})
+        self.assertEqual(agent(objects)["args"], [
+            "--web.listen-address=:9977", "--interval=1m", "--max-series=2000000", "--namespace-include=*-prod",
+            "--namespace-include=shop", "--namespace-exclude=kube-*", "--findings-only", "--kube-refresh=10m"])
+        self.assertEqual(environment(objects)["CPULENS_CGROUP_ROOT"], "/kubelet.slice")
+        self.assertEqual(environment(objects)["CPULENS_READ_TIMEOUT"], "5s")
+
+    def test_pod_settings(self):
+        placement = {"priorityClassName": "system-node-critical", "imagePullSecrets": [{"name": "pull"}],
+                     "tolerations": [{"operator": "Exists"}]}
+        objects = render({**placement, "updateStrategy": {"type": "OnDelete"}, "state": {"hostPath": ""},
+                          "containerSecurityContext": {"seLinuxOptions": {"type": "spc_t"}}})
+        spec = pod(objects)["spec"]
+        self.assertEqual({key: spec[key] for key in placement}, placement)
+        self.assertEqual(objects["DaemonSet"]["spec"]["updateStrategy"], {"type": "OnDelete"})
+        self.assertIn({"name": "state", "emptyDir": {}}, spec["volumes"])
+        self.assertEqual(agent(objects)["securityContext"]["seLinuxOptions"], {"type": "spc_t"})
+
+    def test_renaming_keeps_references_and_the_label_that_the_plugin_needs(self):
+        objects = render({**ALL_OPTIONS, "nameOverride": "lens", "namespaceOverride": "agents",
+                          "commonLabels": {"team": "sre"}, "podLabels": {"app.kubernetes.io/name": "lens"}}, "prod")
+        labels = pod(objects)["metadata"]["labels"]
+        self.assertEqual(labels["app.kubernetes.io/name"], "cpulens")
+        for kind, key in [("DaemonSet", "selector"), ("PodMonitor", "selector"), ("NetworkPolicy", "podSelector")]:
+            self.assertLess(objects[kind]["spec"][key]["matchLabels"].items(), labels.items())
+        for kind, item in objects.items():
+            self.assertEqual(item["metadata"].get("namespace"), None if kind.startswith("Cluster") else "agents")
+            self.assertEqual(item["metadata"]["name"], "prod-lens-dashboard" if kind == "ConfigMap" else "prod-lens")
+            self.assertEqual(item["metadata"]["labels"]["team"], "sre")
+        self.assertEqual(objects["ClusterRoleBinding"]["subjects"],
+                         [{"kind": "ServiceAccount", "name": "prod-lens", "namespace": "agents"}])
+        self.assertEqual(pod(objects)["spec"]["serviceAccountName"], "prod-lens")
+        self.assertEqual(objects["PodMonitor"]["spec"]["namespaceSelector"], {"matchNames": ["agents"]})
+
+    def test_pod_monitor_keeps_the_agents_labels_and_is_the_only_scrape(self):
+        objects = render({"prometheus": {"podMonitor": {"enabled": True, "interval": "30s",
+                                                        "relabelings": [{"action": "labeldrop", "regex": "x"}]}}})
+        [endpoint] = objects["PodMonitor"]["spec"]["podMetricsEndpoints"]
+        self.assertEqual([endpoint[key] for key in ("port", "honorLabels", "interval")], ["metrics", True, "30s"])
+        self.assertEqual([item["action"] for item in endpoint["relabelings"]], ["replace", "labeldrop"])
+        self.assertNotIn("prometheus.io/scrape", pod(objects)["metadata"]["annotations"])
+
+    def test_the_proxy_is_the_only_way_in(self):
+        peers = [{"podSelector": {"matchLabels": {"app": "prometheus"}}}]
+        objects = render({**ALL_OPTIONS, "kubeRBACProxy": {**PROXY, "tlsSecretName": "tls"},
+                          "networkPolicy": {"enabled": True, "from": peers}})
+        cpulens, proxy = pod(objects)["spec"]["containers"]
+        self.assertIn("--web.listen-address=127.0.0.1:9977", cpulens["args"])
+        self.assertNotIn("ports", cpulens)
+        self.assertEqual(cpulens["livenessProbe"]["httpGet"], {"path": "/healthz", "port": 8443, "scheme": "HTTPS"})
+        self.assertIn("--ignore-paths=/healthz,/readyz", proxy["args"])
+        self.assertEqual(proxy["ports"], [{"name": "metrics", "containerPort": 8443}])
+        self.assertEqual([mount["name"] for mount in proxy["volumeMounts"]], ["proxy-tls"])
+        self.assertIn({"name": "proxy-tls", "secret": {"secretName": "tls"}}, pod(objects)["spec"]["volumes"])
+        self.assertIs(proxy["securityContext"]["runAsNonRoot"], True)
+        self.assertIn(("create", "authentication.k8s.io", "tokenreviews"), grants(objects))
+        self.assertIn(("create", "authorization.k8s.io", "subjectaccessreviews"), grants(objects))
+        self.assertEqual(objects["NetworkPolicy"]["spec"]["ingress"],
+                         [{"ports": [{"port": 8443, "protocol": "TCP"}], "from": peers}])
+        [endpoint] = objects["PodMonitor"]["spec"]["podMetricsEndpoints"]
+        self.assertLess({"scheme": "https", **SCRAPE_CREDENTIALS}.items(), endpoint.items())
+
+    def test_rules_and_dashboard_are_the_plain_files(self):
+        objects = render(ALL_OPTIONS)
+        self.assertEqual(objects["PrometheusRule"]["spec"], shipped.RULES)
+        self.assertEqual(json.loads(objects["ConfigMap"]["data"]["cpulens.json"]), shipped.DASHBOARD)
+        self.assertEqual(objects["ConfigMap"]["metadata"]["labels"]["grafana_dashboard"], "1")
+
+    def test_rule_settings(self):
+        alerts = shipped.alerts_of(render({"tier": "basic", "prometheus": {"rules": {
+            "enabled": True, "runbookUrl": "https://wiki.test/cpulens", "disabled": ["CpulensReplicasDisagree"],
+            "additionalRuleLabels": {"team": "sre"}}}})["PrometheusRule"]["spec"])
+        self.assertEqual(shipped.alerts_of(shipped.RULES).keys() - alerts.keys(),
+                         {"CpulensReplicasDisagree", "CpulensAgentDenied"})
+        for name, alert in alerts.items():
+            self.assertEqual(alert["annotations"]["runbook_url"], f"https://wiki.test/cpulens#{name.lower()}")
+            self.assertCountEqual(alert["labels"], ["severity", "team"])
+
+    def test_mistakes_are_refused_by_name(self):
+        for named, values in [
+            ("tier", {"tier": "privileged"}),
+            ("findingOnly", {"findingOnly": True}),
+            ("hostNetwork", {"hostNetwork": True}),
+            ("privileged", {"containerSecurityContext": {"privileged": True}}),
+            ("capabilities", {"containerSecurityContext": {"capabilities": {"add": ["SYS_ADMIN"]}}}),
+            ("hostPath", {"state": {"hostPath": "/"}}),
+            ("hostPath", {"state": {"hostPath": "/run"}}),
+            ("digest", {"image": {"digest": "abc"}}),
+            ("pullPolicy", {"image": {"pullPolicy": "Sometimes"}}),
+            ("interval", {"interval": "10"}),
+            ("maxSeries", {"maxSeries": -1}),
+            ("extraArgs", {"extraArgs": "--findings-only"}),
+            ("serviceAccount.name", {"serviceAccount": {"create": False}}),
+            ("kubeRBACProxy.image.registry", {"kubeRBACProxy": {"enabled": True}}),
+            ("port", {"kubeRBACProxy": {**PROXY, "port": 9977}}),
+            ("automount", {"kubeRBACProxy": PROXY, "serviceAccount": {"automountServiceAccountToken": False}}),
+            ("authorization", {"kubeRBACProxy": PROXY, "prometheus": {"podMonitor": {"enabled": True}}}),
+            ("no alert Typo", {"prometheus": {"rules": {"enabled": True, "disabled": ["Typo"]}}}),
+        ]:
+            with self.subTest(values), self.assertRaisesRegex(shipped.Rejected, named):
+                render(values)

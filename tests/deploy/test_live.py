@@ -1,0 +1,100 @@
+"""The dashboard's queries and the rules, in a real Prometheus that scrapes real agents."""
+
+import math
+import re
+import time
+import unittest
+
+import shipped
+from servers import Servers
+
+# shop/legacy is a JVM 8u121 that counts 8 CPUs under a limit of 1, so it has something for every panel.
+VARIABLES = {"$namespace": ".*", "$pod": "legacy", "$__rate_interval": "1m"}
+
+
+def expand(query, variables=VARIABLES):
+    return re.sub(r"\$[a-z_]+", lambda match: variables[match.group()], query)
+
+
+def chart_arguments(values):
+    """The agent's arguments as the chart passes them, apart from the address."""
+    [agent] = shipped.render(values)["DaemonSet"]["spec"]["template"]["spec"]["containers"]
+    return [argument for argument in agent["args"] if not argument.startswith("--web.listen-address")]
+
+
+class Live(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.servers = cls.enterClassContext(Servers())
+        filtered = {"findingsOnly": True, "namespaces": {"include": ["s*", "web"], "exclude": ["kube-*"]}}
+        cls.servers.start_prometheus([
+            cls.servers.start_agent("node-a", chart_arguments({})),
+            cls.servers.start_agent("node-b", chart_arguments({})),
+            # A second agent on one node, as in a rollout that changes the settings.
+            cls.servers.start_agent("node-b", chart_arguments(filtered)),
+        ])
+
+    def panel(self, title, legend=None, column="A"):
+        [target] = [target for name, target in shipped.panel_queries() if name == title and
+                    (target.get("legendFormat") == legend if legend else target["refId"] == column)]
+        return self.servers.query(expand(target["expr"]))
+
+    def test_every_panel_query_returns_numbers(self):
+        queries = shipped.panel_queries()
+        self.assertTrue(queries)
+        for title, target in queries:
+            for namespace in (".*", "(shop|web)"):
+                with self.subTest(panel=title, query=target["refId"], namespace=namespace):
+                    query = expand(target["expr"], {**VARIABLES, "$namespace": namespace})
+                    if target.get("instant"):
+                        values = [series["value"] for series in self.servers.query(query)]
+                    else:
+                        now = time.time()
+                        result = self.servers.api("query_range",
+                                                  {"query": query, "start": now - 30, "end": now, "step": 1})["result"]
+                        values = [point for series in result for point in series["values"]]
+                    self.assertTrue(values, query)
+                    self.assertTrue(all(math.isfinite(float(value)) for _, value in values), values)
+
+    def test_every_variable_offers_its_values(self):
+        offered = {}
+        for name, query in shipped.variable_queries().items():
+            selector, label = re.fullmatch(r"label_values\((.+), (\w+)\)", expand(query)).groups()
+            offered[name] = self.servers.api(f"label/{label}/values", {"match[]": selector})
+        self.assertCountEqual(offered, ["namespace", "pod"])
+        self.assertIn("shop", offered["namespace"])
+        self.assertIn("legacy", offered["pod"])
+
+    def test_panels_show_the_recorded_facts_once(self):
+        def values(result, **labels):
+            return [float(series["value"][1]) for series in result if labels.items() <= series["metric"].items()]
+        self.assertEqual(values(self.panel("Nodes reporting")), [2])
+        self.assertEqual(values(self.panel("Count against limit", "{{container}}: {{runtime}} counts")), [8])
+        self.assertEqual(values(self.panel("Count against limit", "{{container}}: limit")), [1])
+        for column, expected in {"A": 1, "B": 8, "C": 1, "D": 7}.items():
+            self.assertEqual(values(self.panel("Worst workloads", column=column), workload="Pod/legacy"), [expected])
+        self.assertEqual(values(self.panel("Worst workloads"), workload="Pod/ignite-guaranteed"), [])
+
+    def test_rules_find_the_harm_in_the_recordings_and_nothing_else(self):
+        # A recording's counters stand still, which leaves the two harms that need no load.
+        expected = {("CpulensSharesReadAsUnset", "Pod/ignite-1000m"),
+                    ("CpulensRewrittenOnAdmission", "Deployment/search")}
+
+        def active():
+            return {(alert["labels"]["alertname"], alert["labels"].get("workload"))
+                    for alert in self.servers.api("alerts")["alerts"]}
+        self.servers.wait_until("the expected alerts are pending", lambda: expected <= active())
+        self.assertEqual(active(), expected)
+        self.assertEqual({rule["name"]: rule.get("lastError") for rule in shipped.rules_of(self.servers.api("rules"))
+                          if rule["health"] != "ok"}, {})
+
+    def test_every_metric_in_a_rule_or_panel_exists(self):
+        rules = shipped.rules_of(shipped.RULES)
+        text = " ".join([*map(str, rules), *(target["expr"] for _, target in shipped.panel_queries()),
+                         *shipped.variable_queries().values()])
+        named = set(re.findall(r"\bcpulens[_:][\w:]+", text))
+        self.assertIn("cpulens_runtime_cpus", named)
+        known = set(self.servers.api("label/__name__/values")) | {rule.get("record") for rule in rules}
+        # Some, such as the API client's, are not exported for a recording.
+        known |= set(re.findall(r"\bcpulens_\w+", (shipped.ROOT / "docs/metrics.md").read_text()))
+        self.assertEqual(named - known, set())
