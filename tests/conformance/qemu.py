@@ -14,7 +14,7 @@ from .table import UNSET, Question, Table
 MODULES = ("virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_dev", "virtio_pci", "netfs", "fscache",
            "9pnet", "9pnet_virtio", "9p")
 LIBRARIES = ("libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "libutil.so.1", "libresolv.so.2",
-             "libz.so.1", "libstdc++.so.6", "libgcc_s.so.1")
+             "libcrypt.so.1", "libz.so.1", "libstdc++.so.6", "libgcc_s.so.1")
 # With fixed addresses, the code that QEMU translated for one process serves the next.
 KERNEL_ARGS = ("console=ttyS0 quiet panic=-1 nokaslr norandmaps mitigations=off nowatchdog tsc=reliable "
                "init_on_alloc=0 cryptomgr.notests")

@@ -150,7 +150,7 @@ def _library_caller() -> Path:
 
 @cache
 def openmp(library: str, version: str) -> Subject:
-    path = conda(library + version) / "lib" / {"libgomp": "libgomp.so.1", "libomp": "libomp.so"}[library]
+    path = conda(library + version) / f"lib/{library}.so"
     return Subject("openmp", (_library_caller(), version, path, "omp_get_max_threads"))
 
 
