@@ -1,0 +1,1 @@
+"""The API client against a real kube-apiserver. Start it with ./run."""

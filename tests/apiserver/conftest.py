@@ -1,0 +1,36 @@
+"""One control plane for all the tests, and a new agent for each."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from apiserver.agent import Agent
+from apiserver.recorded_node import RecordedNode
+from cluster.control_plane import ControlPlane
+
+
+@pytest.fixture(scope="session")
+def cluster() -> ControlPlane:
+    directory = Path(os.environ["RUN_DIR"])
+    cluster = ControlPlane(
+        directory, "::1", 6443,
+        "--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
+        f"--audit-policy-file={Path(__file__).parent}/audit-policy.yaml", f"--audit-log-path={directory}/audit.log")
+    # The node has no kubelet, so the other controllers would evict its pods.
+    cluster.start_controllers("--controllers=deployment,replicaset,serviceaccount")
+    cluster.install_chart({})
+    return cluster
+
+
+@pytest.fixture(scope="session")
+def node(cluster: ControlPlane) -> RecordedNode:
+    return RecordedNode(cluster)
+
+
+@pytest.fixture
+def agent(cluster: ControlPlane, node: RecordedNode, request: pytest.FixtureRequest) -> Iterator[Agent]:
+    agent = Agent(Path(os.environ["CPULENS"]), cluster, node.root, cluster.directory / request.node.name)
+    yield agent
+    agent.stop()
