@@ -1,0 +1,1 @@
+"""The image and the chart on a real kubelet. Start it with ./run."""

@@ -1,0 +1,34 @@
+"""Boots the one cluster that all the tests share."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from cluster.control_plane import ControlPlane
+from e2e import guest
+from e2e.node import Node
+
+
+@pytest.fixture(scope="session")
+def empty_node() -> Iterator[Node]:
+    directory, cgroup = Path(os.environ["RUN_DIR"]), os.environ["CGROUP"]
+    guest.create_network()
+    cluster = ControlPlane(directory, guest.API_ADDRESS, 443)
+    cluster.start_controllers("--node-monitor-grace-period=30m")
+    cluster.start_scheduler()
+    machine = guest.boot(cluster, Path(os.environ["LAB"]) / "guest", cgroup, Path(os.environ["IMAGE"]))
+    node = Node(cluster, cgroup)
+    yield node
+    (directory / "pods.log").write_text(cluster.kubectl("describe", "pods", "--all-namespaces"))
+    node.save_agent_log()
+    machine.kill()
+
+
+@pytest.fixture(scope="session")
+def node(empty_node: Node) -> Node:
+    empty_node.start_pods("before-agent.yaml", "frontend")
+    empty_node.install_agent()
+    empty_node.start_pods("after-agent.yaml", "ignite", "search", "orders", "api")
+    return empty_node
