@@ -45,5 +45,6 @@ CASES = {
     "q4-tree": Case(quota_us=400_000, views=("tree", "tree")),
     "p3-tree": Case(parent_quota_us=300_000, views=TREE),
     "p5q3-tree": Case(parent_quota_us=500_000, quota_us=300_000, views=TREE),
+    "p16q3-tree": Case(parent_quota_us=1_600_000, quota_us=300_000, views=TREE),
     "set5-tree": Case(cpuset="1,3,5-7", views=TREE),
 }

@@ -5,7 +5,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 REPO = HERE.parents[1]
-LAB = Path(os.environ.get("CPULENS_LAB", "/var/tmp/cpulens-lab")).resolve() / "runtimes"
+LAB = Path(os.environ["CPULENS_LAB"]).resolve() / "runtimes"
 
 Word = str | Path
 

@@ -21,6 +21,7 @@ ROUNDING = "l500 l1500 l2500 l16000 period50"
 MASKS = "set5 set2q4 aff3"
 VIEWS = "l4000-private q4-tree p3 p3-tree p5q3-tree"
 EVERYTHING = f"none r2000 {ROUNDING} {MASKS} {VIEWS}"
+JVM_CASES = "r1000 r2000 l2500 r2000l4000 set5 q4-tree p3-tree p5q3-tree"
 # Enough to show that a runtime follows the mask or the node, and no quota.
 NO_QUOTA = f"none r2000 l500 l2500 q4-tree {MASKS}"
 # Ray only tests whether the variable is set.
@@ -31,10 +32,17 @@ def jobs(subject: Subject, cases: str, env: str = "", flags: str = "") -> Jobs:
     return (Job(subject, CASES[name], tuple(env.split()), tuple(flags.split())) for name in cases.split())
 
 
+def jvm_ancestors() -> Jobs:
+    """The first releases that look at parent cgroups, and those that corrected how."""
+    for version in "21.0.9", "21.0.10", "24.0.1", "24.0.2":
+        yield from jobs(subjects.jvm(version), f"{JVM_CASES} p16q3-tree")
+
+
 def jvm() -> Jobs:
     for version in ("8u121 8u144 8u192 8u332 8u382 8u472 9.0.7 10.0.2 11.0.15 11.0.20 11.0.30 17.0.3 17.0.18 20.0.0 "
-                    "21.0.8 21.0.9 21.0.10 23.0.2 24.0.1 25.0.2").split():
-        yield from jobs(subjects.jvm(version), "r1000 r2000 l2500 r2000l4000 set5 q4-tree p3-tree p5q3-tree")
+                    "21.0.8 23.0.2 25.0.2").split():
+        yield from jobs(subjects.jvm(version), JVM_CASES)
+    yield from jvm_ancestors()
     for version in "11.0.30", "17.0.18", "20.0.0":
         yield from jobs(subjects.jvm(version), "r1000 r1500 w100", flags="-XX:+UseContainerCpuShares")
         yield from jobs(subjects.jvm(version), "r2000l4000",
@@ -164,4 +172,4 @@ def everything() -> Jobs:
 
 
 SETS: dict[str, Callable[[], Jobs]] = {"default": default, "all": everything}
-SETS.update((one.__name__, one) for one in RUNTIME_SETS)
+SETS.update((one.__name__, one) for one in (*RUNTIME_SETS, jvm_ancestors))
