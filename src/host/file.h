@@ -1,0 +1,52 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <compare>
+#include <cstdint>
+#include <string>
+
+#include "host/fd.h"
+#include "host/text.h"
+
+namespace cpulens {
+
+// Equal for two handles on the same unchanged content, also through the overlay mounts of different containers.
+struct FileIdentity {
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  uint64_t size = 0;
+  int64_t changed_ns = 0;
+  auto operator<=>(const FileIdentity&) const = default;
+};
+
+// An open regular file. Reads use pread, so a file that shrinks gives a short read and no signal.
+class File {
+ public:
+  // Opens for reading what the O_PATH descriptor `path_fd` points at. Refuses anything but a regular file on a
+  // filesystem that stores data: opening a device or reading /proc/kmsg has effects.
+  static absl::StatusOr<File> FromPathFd(const Fd& path_fd, string_view name);
+
+  // For a descriptor that is already open for reading. Refuses anything but a regular file.
+  static absl::StatusOr<File> FromOpenFd(Fd fd, string_view name);
+
+  // The whole content. More than `max_bytes` is ResourceExhausted, never a short answer.
+  absl::StatusOr<std::string> ReadAll(size_t max_bytes) const;
+
+  // Exactly `bytes` bytes; DataLoss if the file ends before.
+  absl::StatusOr<std::string> ReadAt(uint64_t offset, size_t bytes) const;
+
+  uint64_t size() const { return identity_.size; }
+  const FileIdentity& identity() const { return identity_; }
+  int fd() const { return fd_.get(); }
+  Fd TakeFd() && { return std::move(fd_); }
+
+ private:
+  File(Fd fd, string_view name, FileIdentity identity) : fd_(std::move(fd)), name_(name), identity_(identity) {}
+
+  Fd fd_;
+  std::string name_;
+  FileIdentity identity_;
+};
+
+}  // namespace cpulens

@@ -1,0 +1,49 @@
+#include "host/mounts.h"
+
+namespace cpulens {
+namespace {
+
+// The kernel writes space, tab, newline and backslash as three octal digits.
+std::string UnescapeMountPath(string_view text) {
+  std::string path;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto code =
+        text[i] == '\\' && i + 3 < text.size() ? ParseInteger<uint8_t>(text.substr(i + 1, 3), 8) : std::nullopt;
+    path += code ? static_cast<char>(*code) : text[i];
+    if (code) i += 3;
+  }
+  return path;
+}
+
+}  // namespace
+
+bool ListHas(string_view list, string_view item) {
+  while (!list.empty()) {
+    if (TakeUntil(list, ',') == item) return true;
+  }
+  return false;
+}
+
+// "36 35 98:0 /root /point rw,noatime master:1 - type source rw,options"
+std::vector<Mount> ParseMountinfo(string_view text) {
+  std::vector<Mount> mounts;
+  while (!text.empty()) {
+    const string_view line = TakeUntil(text, '\n');
+    const size_t dash = line.find(" - ");
+    if (dash == string_view::npos) continue;
+    string_view head = line.substr(0, dash);
+    string_view tail = line.substr(dash + 3);
+    for (int skipped = 0; skipped < 3; ++skipped) TakeUntil(head, ' ');
+    const string_view root = TakeUntil(head, ' ');
+    const string_view point = TakeUntil(head, ' ');
+    const string_view mount_options = TakeUntil(head, ' ');
+    const string_view type = TakeUntil(tail, ' ');
+    TakeUntil(tail, ' ');
+    if (root.empty() || point.empty() || mount_options.empty() || type.empty()) continue;
+    mounts.push_back(
+        {UnescapeMountPath(root), UnescapeMountPath(point), std::string(type), std::string(tail), !head.empty()});
+  }
+  return mounts;
+}
+
+}  // namespace cpulens

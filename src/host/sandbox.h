@@ -1,0 +1,26 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+namespace cpulens {
+
+// Which of the two capabilities that reading other processes takes this process has.
+struct ReadCapabilities {
+  bool sys_ptrace = false;
+  bool dac_read_search = false;
+};
+ReadCapabilities CurrentReadCapabilities();
+
+enum class Role {
+  kServer,  // Keeps no capability.
+  kReader,  // Keeps SYS_PTRACE and DAC_READ_SEARCH, and loses the network.
+};
+
+// Drops capabilities, forbids core dumps, and denies the system calls with which SYS_PTRACE and DAC_READ_SEARCH
+// could change a process or leave the container. Cannot be undone. REQUIRES: the process has one thread.
+absl::Status Confine(Role role);
+
+// Raises the limit on open files as far as allowed, and returns it.
+size_t RaiseDescriptorLimit();
+
+}  // namespace cpulens
