@@ -1,0 +1,188 @@
+// OpenJDK: cgroupSubsystem_linux.cpp, cgroupUtil_linux.cpp and cgroupV2Subsystem_linux.cpp.
+#include "runtimes/hotspot.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+
+#include "runtimes/counting.h"
+#include "runtimes/java_options.h"
+#include "runtimes/rules.h"
+
+namespace cpulens {
+namespace {
+
+constexpr const char* kAvailableProcessors = "Runtime.availableProcessors";
+
+// Whether `version` has a change that came with `mainline` and went back to the given updates of older lines.
+bool HasChange(const Version& version, Version mainline, std::initializer_list<Version> backports = {}) {
+  return version >= mainline || std::any_of(backports.begin(), backports.end(), [&](const Version& first) {
+           return first.line() == version.line() && version >= first;
+         });
+}
+
+HotspotFeatures FeaturesByVersion(const Version& version) {
+  HotspotFeatures features;
+  const bool shares_off = HasChange(version, {18, 0, 2}, {{11, 0, 17}, {17, 0, 5}});
+  features.affinity = version >= Version(8, 0, 131);
+  features.containers = HasChange(version, 10, {{8, 0, 191}});
+  features.v2 = HasChange(version, 15, {{8, 0, 372}, {11, 0, 16}});
+  features.shares_by_default = !shares_off;
+  features.shares_flag = shares_off && version < Version(21);
+  features.prefer_flag = version.line() != 10;
+  features.optional_cpuset = HasChange(version, {24, 0, 1}, {{11, 0, 30}, {17, 0, 18}, {21, 0, 7}});
+  features.controllers_file = HasChange(version, 25, {{11, 0, 32}, {17, 0, 21}, {21, 0, 10}});
+  features.path_repair = HasChange(version, {24, 0, 2}, {{21, 0, 10}});
+  features.ancestors = HasChange(version, 24, {{21, 0, 9}});
+  return features;
+}
+
+// HotSpot turns a weight back into shares with the linear formula, and goes to the nearest whole CPU.
+int CpusFromWeight(int weight) {
+  // The product overflows HotSpot's 32-bit int above a weight of 8192.
+  const auto scaled = static_cast<int32_t>(int64_t{262142} * weight - 1);
+  const int shares = static_cast<int>(scaled / 9999.0) + 2;
+  return shares <= 1024 ? 1 : (shares + 511) / 1024;
+}
+
+// Why cgroups are not used at all, if so.
+std::optional<std::string> DetectionFailure(const Runtime& runtime, const HotspotFeatures& features,
+                                            const Settings& settings) {
+  if (!features.containers) return "This version predates container support";
+  if (runtime.Trait(trait::kContainerSupport) == 0) return "-XX:-UseContainerSupport turns container support off";
+  if (!settings.reads_cgroup()) return "Container detection fails because its cgroup is not mounted";
+  const KernelGaps& gaps = settings.gaps;
+  if (settings.limits.cgroup == CgroupVersion::kV1) {
+    const View& view = settings.view;
+    if (!features.path_repair && (view.outside_mount || (view.bind_mounted && view.visible_ancestors > 0))) {
+      return "Container detection fails because its cgroup is not the one that is mounted";
+    }
+    if (view.has_v1_siblings) return std::nullopt;
+    return "Container detection fails because one of the cpuacct, cpuset and memory controllers is not mounted";
+  }
+  if (!features.v2) return "This version does not know cgroup v2";
+  if (features.controllers_file) {
+    if (!gaps.memory_controller) return std::nullopt;
+    return "Container detection fails because the kernel offers no memory controller";
+  }
+  for (const auto& [missing, name] :
+       {std::pair{gaps.cpuset_row && !features.optional_cpuset, "cpuset"}, std::pair{gaps.memory_row, "memory"},
+        std::pair{gaps.cpuacct_row, "cpuacct"}, std::pair{gaps.cpu_row, "cpu"}}) {
+    if (missing) return absl::StrCat("Container detection fails because /proc/cgroups has no enabled ", name, " row");
+  }
+  return std::nullopt;
+}
+
+Answer CountShares(const Settings& settings, int cpus, string_view cause) {
+  const int capped = std::min(cpus, settings.affinity_cpus());
+  const bool v1 = settings.limits.cgroup == CgroupVersion::kV1;
+  return {capped, Basis::kShares,
+          absl::StrCat(cause, ", so it takes its count from the request: ", DescribeShare(settings.limits),
+                       v1 ? " divided by 1024 and rounded up" : " converted to shares", " gives ", cpus,
+                       capped < cpus ? absl::StrCat(", capped at the ", Cpus(capped), " it may run on.") : ".")};
+}
+
+Answer CountWithShares(const Runtime& runtime, const HotspotFeatures& features, const Settings& settings) {
+  const Limits& limits = settings.limits;
+  const bool v1 = limits.cgroup == CgroupVersion::kV1;
+  const bool unset = limits.share == (v1 ? kDefaultShares : kDefaultWeight);
+  std::optional<int> from_shares;
+  if (limits.share && !unset) from_shares = v1 ? (*limits.share + 1023) / 1024 : CpusFromWeight(*limits.share);
+
+  if (const auto quota = features.ancestors ? settings.VisibleQuota() : settings.OwnQuota()) {
+    const bool prefers_quota = features.prefer_flag && runtime.Trait(trait::kPreferQuota) != 0;
+    if (!prefers_quota && from_shares && *from_shares < quota->RoundedUp()) {
+      return CountShares(settings, *from_shares, "It uses the smaller of quota and shares");
+    }
+    return CountQuota(settings, *quota, quota->RoundedUp(), "up");
+  }
+  if (from_shares) return CountShares(settings, *from_shares, "It sees no quota");
+  if (!unset) return CountWithoutQuota(settings);
+  Answer answer =
+      CountAffinity(settings, absl::StrCat("With no quota this JVM goes by shares, but ", DescribeShare(limits),
+                                           " is also the kernel's default and it takes that for \"not set\""));
+  answer.basis = Basis::kSharesReadAsUnset;
+  return answer;
+}
+
+Prediction PredictHotspot(const Runtime& runtime, const Version& version, const Settings& settings) {
+  const HotspotFeatures features = FeaturesOf(runtime, version);
+  const auto conclude = [](const char* rule, Answer answer) {
+    return Conclude(rule, kAvailableProcessors, Timing::kEveryCall, std::move(answer));
+  };
+  if (!features.affinity) {
+    return conclude("hotspot-node", CountNode(settings, "This version reads neither cgroups nor its affinity mask"));
+  }
+  const bool shares = features.shares_flag ? runtime.Has(trait::kUseShares) : features.shares_by_default;
+  const char* rule = shares ? "hotspot-shares" : "hotspot-quota";
+  if (const auto answer = features.containers ? CountOverride(runtime) : std::nullopt) return conclude(rule, *answer);
+  if (const auto failure = DetectionFailure(runtime, features, settings)) {
+    Prediction prediction = conclude("hotspot-affinity", CountAffinity(settings, *failure));
+    if (runtime.override) prediction.notes.emplace_back("This version has no -XX:ActiveProcessorCount.");
+    return prediction;
+  }
+  if (shares) return conclude(rule, CountWithShares(runtime, features, settings));
+  const auto quota = features.ancestors ? settings.VisibleQuota() : settings.OwnQuota();
+  return conclude(rule, quota ? CountQuota(settings, *quota, quota->RoundedUp(), "up") : CountWithoutQuota(settings));
+}
+
+void ConfigureHotspot(const Launch& launch, Runtime& runtime) {
+  const auto version = ParseJavaVersion(runtime.version);
+  ConfigureJava(launch, {"JAVA_TOOL_OPTIONS"}, !version || version->line() >= 9, runtime);
+  // Java 8 ignores this variable and later versions obey it.
+  if (!version && launch.Env("JDK_JAVA_OPTIONS")) runtime.overrides_unknown = true;
+}
+
+Advice AdviseHotspot(const Runtime& runtime, int cpus) {
+  const auto version = ParseJavaVersion(runtime.version);
+  Advice advice;
+  advice.confirm = version && version->line() >= 9
+                       ? "java -Xlog:os=debug -version | grep 'active processor'"
+                       : "java -XX:+UseParallelGC -XX:+PrintFlagsFinal -version | grep ParallelGCThreads";
+  if (version && version->exact() && !FeaturesOf(runtime, *version).containers) {
+    advice.fix = absl::StrCat(
+        "Upgrade to 8u372 or later; this version has no -XX:ActiveProcessorCount. Until then, size the pools:\n",
+        ToolOptionsFix(runtime, absl::StrCat("-XX:ParallelGCThreads=", cpus,
+                                             " -Djava.util.concurrent.ForkJoinPool.common.parallelism=", cpus)));
+  } else {
+    advice.fix = ActiveProcessorCountFix(runtime, cpus);
+  }
+  return advice;
+}
+
+}  // namespace
+
+HotspotFeatures FeaturesOf(const Runtime& runtime, const Version& version) {
+  HotspotFeatures features = FeaturesByVersion(version);
+  if (!runtime.Trait(trait::kMarkContainers)) return features;
+  features.containers = runtime.Has(trait::kMarkContainers);
+  features.affinity = features.affinity || features.containers;
+  features.v2 = runtime.Has(trait::kMarkV2);
+  features.prefer_flag = runtime.Has(trait::kMarkPreferFlag);
+  features.shares_flag = runtime.Has(trait::kMarkSharesFlag);
+  // Java 10 and Java 21 both lack the two flags; only the older one reads shares.
+  features.shares_by_default = !runtime.Has(trait::kMarkSharesFlag) && (features.prefer_flag || !features.v2);
+  features.optional_cpuset = runtime.Has(trait::kMarkOptionalCpuset);
+  features.controllers_file = runtime.Has(trait::kMarkControllersFile);
+  features.ancestors = runtime.Has(trait::kMarkAncestors);
+  return features;
+}
+
+Rule HotspotRule() {
+  return {.name = "jvm",
+          .title = "JVM",
+          .example_version = "17.0.8",
+          .pools = Pools::kAlways,
+          .idle_threads = 0,
+          .newest_tested = 25,
+          .stretches = {8,           {8, 0, 131}, {8, 0, 191}, {8, 0, 372}, 9,          10,         11,
+                        {11, 0, 16}, {11, 0, 17}, {11, 0, 30}, {11, 0, 32}, 12,         15,         {17, 0, 5},
+                        {17, 0, 18}, {17, 0, 21}, 18,          {18, 0, 2},  21,         {21, 0, 7}, {21, 0, 9},
+                        {21, 0, 10}, 22,          24,          {24, 0, 1},  {24, 0, 2}, 25},
+          .configure = ConfigureHotspot,
+          .predict = PredictHotspot,
+          .advise = AdviseHotspot,
+          .sized = HotspotSized};
+}
+
+}  // namespace cpulens
