@@ -1,0 +1,98 @@
+#include "cgroup/cgroup.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+
+namespace cpulens {
+namespace {
+
+absl::StatusOr<CpuList> ToCpuList(const absl::StatusOr<string_view>& text) {
+  if (!text.ok()) return text.status();
+  auto list = CpuList::Parse(*text);
+  if (!list) return absl::DataLossError("not a list of CPUs");
+  return *std::move(list);
+}
+
+}  // namespace
+
+Cgroup::Cgroup(Cgroup* above, std::string own_path, ControlFilePool& pool)
+    : parent(above),
+      path(std::move(own_path)),
+      share_file_(pool),
+      quota_file_(pool),
+      period_file_(pool),
+      cpuset_file_(pool),
+      configured_cpuset_file_(pool),
+      procs_file_(pool),
+      stat_file_(pool),
+      usage_file_(pool) {}
+
+absl::StatusOr<std::optional<Quota>> Cgroup::ReadQuota(const Hierarchies& hierarchies) {
+  const bool v1 = hierarchies.version == CgroupVersion::kV1;
+  const auto text = quota_file_.Read(hierarchies.cpu, path, v1 ? "cpu.cfs_quota_us" : "cpu.max");
+  if (!text.ok()) return text.status();
+  if (!v1) return ParseCpuMax(*text);
+  const auto quota = ParseCfsQuota(*text);
+  if (!quota.ok()) return quota.status();
+  if (!*quota) return std::nullopt;
+  const auto period_text = period_file_.Read(hierarchies.cpu, path, "cpu.cfs_period_us");
+  const auto period = period_text.ok() ? ParseCfsPeriod(*period_text) : period_text.status();
+  if (!period.ok()) return period.status();
+  return Quota{**quota, *period};
+}
+
+const Cgroup::Level& Cgroup::ReadLevel(const Hierarchies& hierarchies, uint64_t pass) {
+  if (std::exchange(level_pass_, pass) == pass) return level_;
+  const bool v1 = hierarchies.version == CgroupVersion::kV1;
+  const char* whose = outermost_container != nullptr ? "its " : "a parent's ";
+  level_ = {};
+  if (const auto quota = ReadQuota(hierarchies); quota.ok()) {
+    level_.quota = *quota;
+  } else {
+    level_.problem = ProblemFrom(quota.status(), absl::StrCat(whose, v1 ? "cpu.cfs_quota_us or period" : "cpu.max"));
+  }
+  if (outermost_container == nullptr && !pod && !IsKubepods(path)) return level_;
+
+  const char* name = v1 ? "cpu.shares" : "cpu.weight";
+  const auto text = share_file_.Read(hierarchies.cpu, path, name);
+  const auto share = text.ok() ? ParseShare(*text, hierarchies.version) : text.status();
+  if (share.ok()) {
+    level_.share = *share;
+  } else if (outermost_container != nullptr) {
+    level_.problem = ProblemFrom(share.status(), absl::StrCat(whose, name));
+  }
+  return level_;
+}
+
+const absl::StatusOr<CpuList>& Cgroup::ReadCpuset(const Hierarchies& hierarchies, uint64_t pass) {
+  if (std::exchange(cpuset_pass_, pass) == pass) return cpuset_;
+  const bool v1 = hierarchies.version == CgroupVersion::kV1;
+  if (v1 && !hierarchies.cpuset) return cpuset_ = CpuList();
+  const Dir& hierarchy = v1 ? *hierarchies.cpuset : hierarchies.cpu;
+  auto text = cpuset_file_.Read(hierarchy, path, v1 ? "cpuset.effective_cpus" : "cpuset.cpus.effective");
+  // Old kernels have no file for the effective set.
+  if (v1 && text.ok() && text->empty()) text = configured_cpuset_file_.Read(hierarchy, path, "cpuset.cpus");
+  return cpuset_ = ToCpuList(text);
+}
+
+absl::StatusOr<PidList> Cgroup::ReadPids(const Hierarchies& hierarchies) {
+  const bool v1 = hierarchies.version == CgroupVersion::kV1;
+  const auto text = procs_file_.Read(hierarchies.cpu, path, "cgroup.procs",
+                                     v1 ? ControlFile::Kind::kCachedList : ControlFile::Kind::kList);
+  // A threaded cgroup on v2 refuses the read; its processes are listed further up.
+  if (absl::IsUnavailable(text.status()) && !container) return PidList();
+  return text.ok() ? ParsePidList(*text) : text.status();
+}
+
+Counters Cgroup::ReadCounters(const Hierarchies& hierarchies) {
+  Counters counters = ParseCpuStat(stat_file_.Read(hierarchies.cpu, path, "cpu.stat").value_or(""));
+  if (hierarchies.cpuacct) {
+    const string_view text = usage_file_.Read(*hierarchies.cpuacct, path, "cpuacct.usage").value_or("");
+    if (const auto nanoseconds = ParseInteger<uint64_t>(absl::StripAsciiWhitespace(text))) {
+      counters.usage_seconds = static_cast<double>(*nanoseconds) / 1e9;
+    }
+  }
+  return counters;
+}
+
+}  // namespace cpulens

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "cgroup/container.h"
+#include "cgroup/control_file.h"
+#include "cgroup/hierarchies.h"
+
+namespace cpulens {
+
+// One directory of the cpu hierarchy, with its twins in v1's other hierarchies.
+class Cgroup {
+ public:
+  Cgroup(Cgroup* above, std::string own_path, ControlFilePool& pool);
+
+  // What this directory's own files say.
+  struct Level {
+    std::optional<Quota> quota;
+    std::optional<int> share;
+    std::optional<Problem> problem;
+  };
+
+  // These read at most once for each value of `pass`.
+  const Level& ReadLevel(const Hierarchies& hierarchies, uint64_t pass);
+  const absl::StatusOr<CpuList>& ReadCpuset(const Hierarchies& hierarchies, uint64_t pass);  // Empty if it has none.
+
+  absl::StatusOr<PidList> ReadPids(const Hierarchies& hierarchies);
+  Counters ReadCounters(const Hierarchies& hierarchies);
+
+  Cgroup* const parent;
+  const std::string path;  // "" for the root, else "/kubepods/...".
+  std::map<std::string, std::unique_ptr<Cgroup>> children;
+  uint64_t inode = 0;
+  std::optional<int> watch;
+  std::optional<int> cpuset_watch;
+  std::optional<ContainerName> container;
+  std::optional<PodName> pod;
+  Cgroup* outermost_container = nullptr;  // Itself, an ancestor, or null.
+  int inner_cgroups = 0;                  // Of an outermost container.
+  bool inner_cgroups_cut = false;
+
+ private:
+  absl::StatusOr<std::optional<Quota>> ReadQuota(const Hierarchies& hierarchies);
+
+  Level level_;
+  uint64_t level_pass_ = 0;
+  absl::StatusOr<CpuList> cpuset_;
+  uint64_t cpuset_pass_ = 0;
+  ControlFile share_file_, quota_file_, period_file_, cpuset_file_, configured_cpuset_file_, procs_file_, stat_file_,
+      usage_file_;
+};
+
+}  // namespace cpulens

@@ -1,0 +1,53 @@
+#include "cgroup/control_file.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <cerrno>
+
+#include "host/problem.h"
+
+namespace cpulens {
+namespace {
+
+constexpr size_t kMostValueBytes = 16 << 10;
+constexpr size_t kMostListBytes = 4 << 20;  // Half a million pids.
+
+absl::StatusOr<string_view> ReadControlFile(int fd, string_view name, bool list, std::string& buffer) {
+  size_t filled = 0;
+  while (true) {
+    if (buffer.size() < filled + kMostValueBytes) buffer.resize(filled + kMostValueBytes);
+    const ssize_t got = ::pread(fd, &buffer[filled], kMostValueBytes, static_cast<off_t>(filled));
+    if (got < 0) return ErrnoError(errno, "read", name);
+    filled += got;
+    if (filled >= (list ? kMostListBytes : kMostValueBytes)) return absl::ResourceExhaustedError("too large");
+    // The kernel fills a page with whole lines, so a read that is far from a page is the last one.
+    if (!list || got < 2048) return string_view(buffer).substr(0, filled);
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<string_view> ControlFile::Read(const Dir& hierarchy, string_view directory, string_view name,
+                                              Kind kind) {
+  const bool list = kind != Kind::kValue;
+  if (fd_.valid()) {
+    auto content = ReadControlFile(fd_.get(), name, list, pool_.buffer);
+    if (content.ok()) return content;
+    Release();  // The controller may have been turned off and on again.
+  }
+  auto file = hierarchy.OpenFile(absl::StrCat(directory, "/", name));
+  auto content = file.ok() ? ReadControlFile(file->fd(), name, list, pool_.buffer) : file.status();
+  if (absl::IsNotFound(content.status())) return string_view();
+  if (content.ok() && kind != Kind::kCachedList && pool_.spare_descriptors > 0) {
+    --pool_.spare_descriptors;
+    fd_ = std::move(*file).TakeFd();
+  }
+  return content;
+}
+
+void ControlFile::Release() {
+  if (fd_.valid()) ++pool_.spare_descriptors;
+  fd_.Close();
+}
+
+}  // namespace cpulens

@@ -1,0 +1,105 @@
+#include "cgroup/files.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+
+namespace cpulens {
+namespace {
+
+absl::Status Garbled() { return absl::DataLossError("not a value that the kernel writes"); }
+
+absl::StatusOr<int64_t> ParseBetween(string_view text, int64_t least, int64_t most) {
+  const auto value = ParseInteger(absl::StripAsciiWhitespace(text));
+  if (!value || *value < least || *value > most) return Garbled();
+  return *value;
+}
+
+std::vector<string_view> Words(string_view text) {
+  return absl::StrSplit(text, absl::ByAnyChar(" \t\n"), absl::SkipEmpty());
+}
+
+}  // namespace
+
+absl::StatusOr<std::optional<Quota>> ParseCpuMax(string_view text) {
+  text = absl::StripAsciiWhitespace(text);
+  const string_view first = TakeUntil(text, ' ');
+  const auto period = text.empty() ? kDefaultPeriodUs : ParseCfsPeriod(text);
+  if (!period.ok()) return period.status();
+  if (first.empty() || first == "max") return std::nullopt;
+  const auto quota = ParseBetween(first, 1, kMostQuotaUs);
+  if (!quota.ok()) return quota.status();
+  return Quota{*quota, *period};
+}
+
+absl::StatusOr<std::optional<int64_t>> ParseCfsQuota(string_view text) {
+  text = absl::StripAsciiWhitespace(text);
+  if (text.empty() || text == "-1") return std::nullopt;
+  const auto quota = ParseBetween(text, 1, kMostQuotaUs);
+  if (!quota.ok()) return quota.status();
+  return *quota;
+}
+
+absl::StatusOr<int64_t> ParseCfsPeriod(string_view text) { return ParseBetween(text, 1, kMostPeriodUs); }
+
+absl::StatusOr<std::optional<int>> ParseShare(string_view text, CgroupVersion cgroup) {
+  if (absl::StripAsciiWhitespace(text).empty()) return std::nullopt;
+  // A cgroup with cpu.idle set shows the weight 0.
+  const auto share =
+      cgroup == CgroupVersion::kV1 ? ParseBetween(text, 2, kMostShares) : ParseBetween(text, 0, kMostWeight);
+  if (!share.ok()) return share.status();
+  return static_cast<int>(*share);
+}
+
+Counters ParseCpuStat(string_view text) {
+  Counters counters;
+  while (!text.empty()) {
+    string_view line = TakeUntil(text, '\n');
+    const string_view key = TakeUntil(line, ' ');
+    const auto value = ParseInteger<uint64_t>(line);
+    if (key == "usage_usec" && value) counters.usage_seconds = static_cast<double>(*value) / 1e6;
+    if (key == "nr_periods") counters.periods = value;
+    if (key == "nr_throttled") counters.throttled_periods = value;
+  }
+  return counters;
+}
+
+absl::StatusOr<PidList> ParsePidList(string_view text) {
+  PidList list;
+  while (!text.empty()) {
+    const string_view line = TakeUntil(text, '\n');
+    if (line.empty()) continue;
+    const auto pid = ParseInteger<int>(line);
+    if (!pid || *pid < 0) return Garbled();
+    if (*pid == 0) {
+      list.hidden = true;
+    } else {
+      list.pids.push_back(*pid);
+    }
+  }
+  std::sort(list.pids.begin(), list.pids.end());
+  list.pids.erase(std::unique(list.pids.begin(), list.pids.end()), list.pids.end());
+  return list;
+}
+
+KernelGaps ParseKernelGaps(std::optional<string_view> proc_cgroups, std::optional<string_view> controllers) {
+  KernelGaps gaps;
+  if (controllers) {
+    const auto names = Words(*controllers);
+    gaps.memory_controller = std::find(names.begin(), names.end(), "memory") == names.end();
+  }
+  if (!proc_cgroups) return gaps;
+  gaps.cpu_row = gaps.cpuacct_row = gaps.cpuset_row = gaps.memory_row = true;
+  for (const string_view line : absl::StrSplit(*proc_cgroups, '\n')) {
+    const auto row = Words(line);
+    if (row.size() != 4 || row[3] != "1") continue;
+    if (row[0] == "cpu") gaps.cpu_row = false;
+    if (row[0] == "cpuacct") gaps.cpuacct_row = false;
+    if (row[0] == "cpuset") gaps.cpuset_row = false;
+    if (row[0] == "memory") gaps.memory_row = false;
+  }
+  return gaps;
+}
+
+}  // namespace cpulens

@@ -1,0 +1,32 @@
+// What the name of a cgroup directory says, under the cgroupfs and systemd drivers of each container runtime.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "host/text.h"
+
+namespace cpulens {
+
+enum class Qos { kGuaranteed, kBurstable, kBestEffort };
+
+struct PodName {
+  std::string uid;  // With dashes, as in the API; a static pod's has none.
+  Qos qos = Qos::kGuaranteed;
+};
+
+struct ContainerName {
+  std::string id;
+  bool virtual_machine = false;  // Kata's cgroup for a whole sandbox.
+};
+
+// `path` is a cgroup's path in its hierarchy; the last component decides.
+std::optional<ContainerName> ParseContainerName(string_view path);
+
+// For a pod's cgroup, and for a container's that has its pod in its own name.
+std::optional<PodName> ParsePodName(string_view path);
+
+// The cgroup that holds all of a kubelet's pods.
+bool IsKubepods(string_view path);
+
+}  // namespace cpulens

@@ -1,0 +1,216 @@
+// Keeping the tree's shape in step with the node. tree_read.cc reads the values.
+#include "cgroup/tree.h"
+
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+namespace cpulens {
+namespace {
+
+constexpr size_t kMostDirectoryEntries = 200'000;
+
+std::optional<struct stat> StatDirectory(const Dir& hierarchy, const std::string& path) {
+  struct stat info {};
+  const char* relative = path.empty() ? "." : &path[1];
+  if (::fstatat(hierarchy.fd(), relative, &info, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISDIR(info.st_mode))
+    return std::nullopt;
+  return info;
+}
+
+int DepthOf(const Cgroup& cgroup) { return static_cast<int>(std::count(cgroup.path.begin(), cgroup.path.end(), '/')); }
+
+bool AffectsLimits(string_view file) {
+  return absl::StartsWith(file, "cpu.cfs_") || absl::StartsWith(file, "cpuset.cpus") || file == "cpu.max" ||
+         file == "cpuset.effective_cpus" || file == "cgroup.subtree_control";
+}
+
+bool AffectsOwnContainer(string_view file) {
+  return file == "cpu.shares" || absl::StartsWith(file, "cpu.weight") || file == "cpu.idle" || file == "cgroup.procs" ||
+         file == "tasks" || file == "cgroup.events";
+}
+
+void TouchOwner(const Cgroup& cgroup, CgroupTree::Changes& changes) {
+  const Cgroup* owner = &cgroup;
+  while (owner != nullptr && !owner->container) owner = owner->parent;
+  if (owner != nullptr) changes.touched.insert(owner->path);
+}
+
+void TouchBelow(const Cgroup& cgroup, CgroupTree::Changes& changes) {
+  if (cgroup.container) changes.touched.insert(cgroup.path);
+  for (const auto& [name, child] : cgroup.children) TouchBelow(*child, changes);
+}
+
+}  // namespace
+
+CgroupTree::CgroupTree(const Dir& root, Hierarchies hierarchies, CpuList online, const Options& options,
+                       Watcher& watcher)
+    : root_dir_(root),
+      hierarchies_(std::move(hierarchies)),
+      is_cgroupfs_(hierarchies_.cpu.filesystem() == Filesystem::kCgroup),
+      online_(std::move(online)),
+      watcher_(watcher),
+      // An ordinary file can be replaced under an open descriptor.
+      pool_{is_cgroupfs_ ? options.kept_descriptors : 0, {}},
+      root_(nullptr, "", pool_) {
+  for (const string_view name : absl::StrSplit(options.below, '/', absl::SkipEmpty())) {
+    top_ = &AddChild(*top_, std::string(name));
+  }
+}
+
+absl::StatusOr<std::unique_ptr<CgroupTree>> CgroupTree::Open(const Dir& root, const Options& options,
+                                                             Watcher& watcher) {
+  auto hierarchies = FindHierarchies(root);
+  if (!hierarchies.ok()) return hierarchies.status();
+  auto online = ReadOnlineCpus(root);
+  if (!online.ok()) return online.status();
+  if (absl::StrContains(absl::StrCat("/", options.below, "/"), "/../") ||
+      !hierarchies->cpu.Subdir(options.below).ok()) {
+    return absl::NotFoundError(
+        absl::StrCat("--cgroup-root: no cgroup ", options.below, " in ", hierarchies->cpu.path()));
+  }
+  return std::unique_ptr<CgroupTree>(
+      new CgroupTree(root, *std::move(hierarchies), *std::move(online), options, watcher));
+}
+
+CgroupTree::Changes CgroupTree::Rescan() {
+  BeginPass();
+  if (auto online = ReadOnlineCpus(root_dir_); online.ok()) online_ = *std::move(online);
+  watcher_.ResetRefusals();
+  Changes changes;
+  // The cgroup given as --cgroup-root can be made anew, and nothing watches its parent.
+  const auto top = StatDirectory(hierarchies_.cpu, top_->path);
+  if (top && std::exchange(top_->inode, top->st_ino) != top->st_ino) Unwatch(*top_);
+  Walk(*top_, DepthOf(*top_), changes);
+  TouchBelow(root_, changes);
+  return changes;
+}
+
+CgroupTree::Changes CgroupTree::Apply(const std::vector<Watcher::Event>& events) {
+  BeginPass();
+  Changes changes;
+  for (const Watcher::Event& event : events) {
+    const auto found = watched_.find(event.watch);
+    if (found == watched_.end()) continue;
+    Cgroup& cgroup = *found->second;
+    if (event.directory && event.watch == cgroup.watch) {
+      SyncChild(cgroup, event.name, DepthOf(cgroup) + 1, changes);
+      TouchOwner(cgroup, changes);
+    } else if (event.directory) {
+      // v1's cpuset twin of a cgroup can come after the cgroup itself.
+      const auto child = cgroup.children.find(event.name);
+      if (child != cgroup.children.end()) TouchBelow(*child->second, changes);
+    } else if (AffectsLimits(event.name)) {
+      TouchOwner(cgroup, changes);
+      TouchBelow(cgroup, changes);
+    } else if (AffectsOwnContainer(event.name)) {
+      TouchOwner(cgroup, changes);
+    }
+  }
+  return changes;
+}
+
+void CgroupTree::SyncChild(Cgroup& parent, const std::string& name, int depth, Changes& changes) {
+  const auto known = parent.children.find(name);
+  Cgroup* child = known == parent.children.end() ? nullptr : known->second.get();
+  const auto info =
+      StatDirectory(hierarchies_.cpu, child != nullptr ? child->path : absl::StrCat(parent.path, "/", name));
+  if (child != nullptr && (!info || info->st_ino != child->inode)) {
+    RemoveChild(parent, name, changes);
+    child = nullptr;
+  }
+  if (!info) return;
+  if (child == nullptr) {
+    Cgroup* outermost = parent.outermost_container;
+    if (depth > kMostCgroupDepth || (outermost != nullptr && outermost->inner_cgroups >= kMostInnerCgroups)) {
+      if (outermost != nullptr) outermost->inner_cgroups_cut = true;
+      return;
+    }
+    child = &AddChild(parent, name);
+    child->inode = info->st_ino;
+    if (child->container) changes.touched.insert(child->path);
+  }
+  // cgroupfs counts subdirectories in the link count, which saves listing the many leaves.
+  if (!is_cgroupfs_ || !child->watch || info->st_nlink != 2 || !child->children.empty()) Walk(*child, depth, changes);
+}
+
+void CgroupTree::Walk(Cgroup& cgroup, int depth, Changes& changes) {
+  // Watch first, then list, so that nothing falls between the two.
+  if (!cgroup.watch) {
+    cgroup.watch = watcher_.Add(hierarchies_.cpu, cgroup.path);
+    if (cgroup.watch) watched_[*cgroup.watch] = &cgroup;
+  }
+  cgroup.inner_cgroups_cut = false;
+
+  std::vector<std::string> names;
+  names.reserve(cgroup.children.size());
+  for (const auto& [name, child] : cgroup.children) names.push_back(name);
+  for (const std::string& name : names) SyncChild(cgroup, name, depth + 1, changes);
+
+  const auto info = is_cgroupfs_ ? StatDirectory(hierarchies_.cpu, cgroup.path) : std::nullopt;
+  if (info && info->st_nlink == cgroup.children.size() + 2) return;
+  const auto entries = hierarchies_.cpu.List(cgroup.path, kMostDirectoryEntries);
+  if (absl::IsResourceExhausted(entries.status()) && cgroup.outermost_container != nullptr) {
+    cgroup.outermost_container->inner_cgroups_cut = true;
+  }
+  if (!entries.ok()) return;
+  for (const DirEntry& entry : *entries) {
+    if (entry.is_directory && !cgroup.children.contains(entry.name)) SyncChild(cgroup, entry.name, depth + 1, changes);
+  }
+}
+
+Cgroup& CgroupTree::AddChild(Cgroup& parent, const std::string& name) {
+  auto& child = parent.children[name] = std::make_unique<Cgroup>(&parent, absl::StrCat(parent.path, "/", name), pool_);
+  child->outermost_container = parent.outermost_container;
+  child->pod = ParsePodName(child->path);
+  child->container = ParseContainerName(child->path);
+  if (Cgroup* outermost = child->outermost_container) {
+    ++outermost->inner_cgroups;
+    // systemd inside a container repeats the container's own path.
+    if (child->container && child->container->id == outermost->container->id) child->container.reset();
+  } else if (child->container) {
+    child->outermost_container = child.get();
+  } else if (child->pod || IsKubepods(child->path)) {
+    kubelet_cgroups_.insert(child.get());
+  }
+  if (child->container) containers_[child->path] = child.get();
+  return *child;
+}
+
+void CgroupTree::RemoveChild(Cgroup& parent, const std::string& name, Changes& changes) {
+  Forget(*parent.children.at(name), changes);
+  parent.children.erase(name);
+}
+
+void CgroupTree::Forget(Cgroup& cgroup, Changes& changes) {
+  for (const auto& [name, child] : cgroup.children) Forget(*child, changes);
+  Unwatch(cgroup);
+  if (cgroup.parent->outermost_container != nullptr) --cgroup.outermost_container->inner_cgroups;
+  kubelet_cgroups_.erase(&cgroup);
+  if (cgroup.container) {
+    containers_.erase(cgroup.path);
+    changes.touched.erase(cgroup.path);
+    changes.removed.insert(cgroup.path);
+  }
+}
+
+void CgroupTree::Unwatch(Cgroup& cgroup) {
+  for (auto* watch : {&cgroup.watch, &cgroup.cpuset_watch}) {
+    if (!*watch) continue;
+    watcher_.Remove(**watch);
+    watched_.erase(**watch);
+    watch->reset();
+  }
+}
+
+void CgroupTree::WatchCpuset(Cgroup& cgroup) {
+  if (!hierarchies_.cpuset || cgroup.cpuset_watch || !cgroup.watch) return;
+  cgroup.cpuset_watch = watcher_.Add(*hierarchies_.cpuset, cgroup.path);
+  if (cgroup.cpuset_watch) watched_[*cgroup.cpuset_watch] = &cgroup;
+}
+
+}  // namespace cpulens

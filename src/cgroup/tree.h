@@ -1,0 +1,82 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <unordered_map>
+
+#include "cgroup/cgroup.h"
+#include "cgroup/watcher.h"
+
+namespace cpulens {
+
+// Inside one container. A kind node with 110 pods has about 600 cgroups, 7 deep.
+inline constexpr int kMostInnerCgroups = 2048;
+inline constexpr int kMostCgroupDepth = 32;
+
+// The node's cgroups as a tree in memory, kept current by rescans and by events.
+class CgroupTree {
+ public:
+  struct Options {
+    std::string below;            // Look only under this path.
+    size_t kept_descriptors = 0;  // How many files may stay open between reads.
+  };
+
+  // Containers by path.
+  struct Changes {
+    std::set<std::string> touched;  // New, or worth reading again.
+    std::set<std::string> removed;  // Also in `touched` if a new cgroup has taken the path.
+  };
+
+  // `watcher` must outlive the tree.
+  static absl::StatusOr<std::unique_ptr<CgroupTree>> Open(const Dir& root, const Options& options, Watcher& watcher);
+  CgroupTree(const CgroupTree&) = delete;
+  CgroupTree& operator=(const CgroupTree&) = delete;
+  ~CgroupTree() = default;
+
+  // Walks the whole tree. Every container is touched.
+  Changes Rescan();
+
+  // Follows the events that are this tree's.
+  Changes Apply(const std::vector<Watcher::Event>& events);
+
+  // Reads one container. Ancestors are read once per pass; Rescan and Apply begin a new pass too.
+  // REQUIRES: `path` was reported as touched and not since as removed.
+  ContainerCgroup Read(const std::string& path);
+  void BeginPass() { ++pass_; }
+
+  KubeletShares ReadKubeletShares();
+
+  CgroupVersion version() const { return hierarchies_.version; }
+  const KernelGaps& gaps() const { return hierarchies_.gaps; }
+  const CpuList& online() const { return online_; }
+
+ private:
+  CgroupTree(const Dir& root, Hierarchies hierarchies, CpuList online, const Options& options, Watcher& watcher);
+
+  void Walk(Cgroup& cgroup, int depth, Changes& changes);
+  void SyncChild(Cgroup& parent, const std::string& name, int depth, Changes& changes);
+  Cgroup& AddChild(Cgroup& parent, const std::string& name);
+  void RemoveChild(Cgroup& parent, const std::string& name, Changes& changes);
+  void Forget(Cgroup& cgroup, Changes& changes);
+  void Unwatch(Cgroup& cgroup);
+  void WatchCpuset(Cgroup& cgroup);
+  std::optional<Limits> ReadLimits(Cgroup& cgroup, int own_levels, std::vector<Problem>& problems);
+  void ReadGroups(Cgroup& cgroup, int own_levels, ContainerCgroup& container);
+
+  const Dir& root_dir_;
+  Hierarchies hierarchies_;
+  const bool is_cgroupfs_;
+  CpuList online_;
+  Watcher& watcher_;
+  ControlFilePool pool_;  // Before `root_`, whose files return their descriptors to it.
+  Cgroup root_;
+  Cgroup* top_ = &root_;  // Where walks begin.
+  std::map<std::string, Cgroup*> containers_;
+  std::set<Cgroup*> kubelet_cgroups_;  // kubepods and its pods, outside any container.
+  std::unordered_map<int, Cgroup*> watched_;
+  uint64_t pass_ = 1;
+};
+
+}  // namespace cpulens
