@@ -1,0 +1,166 @@
+#include "process/proc_files.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+namespace cpulens {
+namespace {
+
+// A cgroup path as the kernel shows it across namespaces: some steps up, then some down.
+struct RelativePath {
+  int up = 0;
+  std::vector<string_view> down;
+};
+
+RelativePath SplitCgroupPath(string_view path) {
+  RelativePath split;
+  for (const string_view name : absl::StrSplit(path, '/', absl::SkipEmpty())) {
+    if (name == ".." && split.down.empty()) {
+      ++split.up;
+    } else {
+      split.down.push_back(name);
+    }
+  }
+  return split;
+}
+
+// How many levels `path` is below `root`; nothing if it is not.
+std::optional<int> LevelsBelow(const RelativePath& root, const RelativePath& path) {
+  const auto extra = static_cast<int>(path.down.size()) - static_cast<int>(root.down.size());
+  if (root.down.empty()) return path.up <= root.up ? std::optional(root.up - path.up + extra) : std::nullopt;
+  const bool inside =
+      root.up == path.up && extra >= 0 && std::equal(root.down.begin(), root.down.end(), path.down.begin());
+  return inside ? std::optional(extra) : std::nullopt;
+}
+
+// "2:cpu,cpuacct:/path" or "0::/path".
+std::optional<string_view> FindCpuCgroup(string_view cgroups, CgroupVersion version) {
+  while (!cgroups.empty()) {
+    string_view line = TakeUntil(cgroups, '\n');
+    const string_view number = TakeUntil(line, ':');
+    const string_view controllers = TakeUntil(line, ':');
+    if (version == CgroupVersion::kV1 ? ListHas(controllers, "cpu") : number == "0") return line;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+// "pid (comm) state ppid ...". comm can hold anything, so the last bracket ends it.
+std::optional<ProcStat> ParseProcStat(string_view text) {
+  const size_t open = text.find('(');
+  const size_t close = text.rfind(") ");
+  if (open == string_view::npos || close == string_view::npos || close < open) return std::nullopt;
+  std::array<string_view, 53> fields;  // By their numbers in proc(5).
+  string_view rest = absl::StripTrailingAsciiWhitespace(text.substr(close + 2));
+  for (size_t i = 3; i < fields.size(); ++i) fields.at(i) = TakeUntil(rest, ' ');
+
+  const auto number = [&](size_t i) { return ParseInteger<uint64_t>(fields.at(i)); };
+  const auto parent = ParseInteger<int>(fields[4]);
+  const auto start_ticks = number(22);
+  if (!parent || !start_ticks) return std::nullopt;
+  constexpr uint64_t kForkNoExec = 0x40;
+  ProcStat stat;
+  stat.comm = std::string(text.substr(open + 1, close - open - 1));
+  stat.zombie = fields[3] == "Z" || fields[3] == "X";
+  stat.forked_without_exec = (number(9).value_or(0) & kForkNoExec) != 0;
+  stat.parent = *parent;
+  stat.threads = std::max(0, ParseInteger<int>(fields[20]).value_or(0));
+  stat.start_ticks = *start_ticks;
+  stat.virtual_bytes = number(23).value_or(0);
+  for (const size_t i : {26, 27, 28, 51}) stat.image = stat.image * 1'000'003 + number(i).value_or(0);
+  return stat;
+}
+
+// "start-end perms offset dev inode      path"
+std::vector<MappedFile> ParseMaps(string_view text) {
+  std::vector<MappedFile> files;
+  std::set<string_view> seen;
+  while (!text.empty()) {
+    string_view line = TakeUntil(text, '\n');
+    const string_view range = TakeUntil(line, ' ');
+    for (int skipped = 0; skipped < 4; ++skipped) TakeUntil(line, ' ');
+    string_view path = absl::StripLeadingAsciiWhitespace(line);
+    if (!absl::StartsWith(path, "/") || !seen.insert(path).second) continue;
+    const bool deleted = absl::ConsumeSuffix(&path, " (deleted)");
+    files.push_back({std::string(path), std::string(range), deleted});
+  }
+  return files;
+}
+
+std::vector<std::string> SplitArguments(string_view text) {
+  std::vector<std::string> words;
+  text = text.substr(0, text.find_last_not_of('\0') + 1);
+  while (!text.empty()) words.emplace_back(TakeUntil(text, '\0'));
+  return words;
+}
+
+std::optional<std::vector<std::string>> ParseEnvironment(string_view text) {
+  std::vector<std::string> entries;
+  while (!text.empty()) {
+    const string_view entry = TakeUntil(text, '\0');
+    if (!absl::StrContains(entry, '=')) return std::nullopt;
+    entries.emplace_back(entry);
+  }
+  return entries;
+}
+
+View ParseView(const std::vector<Mount>& mounts, string_view cgroups, CgroupVersion version,
+               std::optional<bool> own_namespace) {
+  const bool v1 = version == CgroupVersion::kV1;
+  const auto has_v1 = [](const Mount& mount, string_view name) {
+    return mount.type == "cgroup" && ListHas(mount.options, name);
+  };
+  const auto is_usual = [](const Mount& mount) { return absl::StartsWith(mount.point, "/sys/fs/cgroup"); };
+  const Mount* chosen = nullptr;
+  for (const Mount& mount : mounts) {
+    if (v1 ? !has_v1(mount, "cpu") : mount.type != "cgroup2") continue;
+    // A later mount on the same point hides the earlier one.
+    if (chosen == nullptr || mount.point == chosen->point || (is_usual(mount) && !is_usual(*chosen))) chosen = &mount;
+  }
+
+  View view;
+  const auto path = FindCpuCgroup(cgroups, version);
+  if (mounts.empty() || !path) {
+    view.access = View::Access::kUnknown;
+    return view;
+  }
+  if (chosen == nullptr) {
+    view.access = View::Access::kNone;
+    return view;
+  }
+  view.at_usual_path = is_usual(*chosen);
+  view.has_optional_field = chosen->has_optional_field;
+  for (const char* name : {"cpuacct", "cpuset", "memory"}) {
+    const auto is_it = [&](const Mount& mount) { return has_v1(mount, name); };
+    if (v1 && std::none_of(mounts.begin(), mounts.end(), is_it)) view.has_v1_siblings = false;
+  }
+  const RelativePath root = SplitCgroupPath(chosen->root);
+  const auto levels = LevelsBelow(root, SplitCgroupPath(*path));
+  view.visible_ancestors = levels.value_or(0);
+  view.outside_mount = !levels;
+  if (!levels) view.access = View::Access::kUnknown;
+  // Kubernetes gives containers a cgroup namespace on v2 only. A fresh mount, unlike a bind mount, has no master.
+  const bool mounted_afresh = v1 ? own_namespace == true && !chosen->has_optional_field : own_namespace != false;
+  view.bind_mounted = !root.down.empty() && !mounted_afresh;
+  return view;
+}
+
+std::string ContainerNameFromMounts(const std::vector<Mount>& mounts) {
+  for (const Mount& mount : mounts) {
+    const string_view directory = DirName(mount.root);
+    const string_view containers = DirName(directory);
+    if (BaseName(containers) == "containers" && BaseName(DirName(DirName(containers))) == "pods") {
+      return Sanitize(BaseName(directory), 63);
+    }
+  }
+  return "";
+}
+
+}  // namespace cpulens

@@ -1,0 +1,53 @@
+// The formats of the files under /proc/<pid>. Nothing here touches the system.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/mounts.h"
+#include "host/text.h"
+#include "runtimes/limits.h"
+
+namespace cpulens {
+
+inline constexpr int kTicksPerSecond = 100;  // USER_HZ.
+
+struct ProcStat {
+  std::string comm;
+  bool zombie = false;
+  bool forked_without_exec = false;
+  int parent = 0;
+  int threads = 0;
+  uint64_t start_ticks = 0;
+  uint64_t virtual_bytes = 0;
+  uint64_t image = 0;  // A digest of where code, stack and environment lie: exec changes it.
+};
+std::optional<ProcStat> ParseProcStat(string_view text);
+
+struct MappedFile {
+  std::string path;
+  std::string range;  // Its first mapping, as named under map_files.
+  bool deleted = false;
+};
+
+// Each file once, in order of address.
+std::vector<MappedFile> ParseMaps(string_view text);
+
+// Splits cmdline.
+std::vector<std::string> SplitArguments(string_view text);
+
+// Nothing if the block was overwritten, as programs do when they retitle themselves.
+std::optional<std::vector<std::string>> ParseEnvironment(string_view text);
+
+// `cgroups` is /proc/<pid>/cgroup. `own_namespace` says whether the process has a cgroup namespace other than the
+// node's, where that is known. The kernel shows both files relative to the reader's namespace, so only the relation
+// between the two paths is used.
+View ParseView(const std::vector<Mount>& mounts, string_view cgroups, CgroupVersion version,
+               std::optional<bool> own_namespace);
+
+// The kubelet mounts ".../pods/<uid>/containers/<name>/<random>" as the termination log.
+std::string ContainerNameFromMounts(const std::vector<Mount>& mounts);
+
+}  // namespace cpulens

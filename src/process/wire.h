@@ -1,0 +1,47 @@
+// The messages between the agent and its reader processes.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "process/probe.h"
+
+namespace cpulens {
+
+inline constexpr size_t kMostMessageBytes = 96 << 10;
+
+// A message's first byte.
+enum class Message : char {
+  kProbe = 'P',   // To a reader: requests.
+  kFork = 'F',    // To a reader: start another, on the socket that comes with this message.
+  kHello = 'H',   // From a new reader: its pid.
+  kResult = 'R',  // From a reader: one container's probe.
+  kDone = 'D',    // From a reader: every request without a result is unchanged.
+};
+
+// In memory that the agent shares with its readers. It tells which container a silent reader is stuck on, and spares
+// a message for each of the many that are unchanged. Times are of the steady clock, in nanoseconds.
+struct ReaderProgress {
+  std::atomic<uint64_t> key;
+  std::atomic<int64_t> began;
+  std::atomic<int64_t> heartbeat;
+};
+
+void AppendRequest(const ProbeRequest& request, std::string& message);
+std::vector<ProbeRequest> DecodeRequests(string_view body);
+
+struct ProbeResult {
+  uint64_t key = 0;
+  int64_t took_ms = 0;
+  Probe probe;
+};
+std::string EncodeResult(const ProbeResult& result);
+
+// A reader handles hostile input, so what it sends is checked like any other input.
+absl::StatusOr<ProbeResult> DecodeResult(string_view body);
+
+}  // namespace cpulens
