@@ -1,0 +1,112 @@
+#include "kube/api_session.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+#include <curl/curl.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+namespace cpulens {
+namespace {
+
+constexpr size_t kMostResponseBytes = 64 << 20;
+
+size_t AppendBody(char* data, size_t size, size_t count, void* target) {
+  auto& body = *static_cast<std::string*>(target);
+  if (body.size() + size * count > kMostResponseBytes) return 0;
+  body.append(data, size * count);
+  return size * count;
+}
+
+int AskCancelled(void* cancelled, curl_off_t /*down_total*/, curl_off_t /*down*/, curl_off_t /*up_total*/,
+                 curl_off_t /*up*/) {
+  return (*static_cast<std::function<bool()>*>(cancelled))() ? 1 : 0;
+}
+
+std::string UrlPart(CURLU* url, CURLUPart part) {
+  char* text = nullptr;
+  curl_url_get(url, part, &text, 0);
+  const std::unique_ptr<char, decltype(&curl_free)> owned(text, curl_free);
+  return text == nullptr ? "" : text;
+}
+
+}  // namespace
+
+std::string InClusterUrl(string_view host, string_view port) {
+  const bool bare_ipv6 = absl::StrContains(host, ':') && !absl::StartsWith(host, "[");
+  return absl::StrCat("https://", bare_ipv6 ? "[" : "", host, bare_ipv6 ? "]" : "", ":", port);
+}
+
+absl::Status CheckApiUrl(const std::string& url) {
+  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);
+  if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK) {
+    const std::string scheme = UrlPart(parsed.get(), CURLUPART_SCHEME);
+    const std::string host = UrlPart(parsed.get(), CURLUPART_HOST);
+    const bool loopback = host == "localhost" || host == "127.0.0.1" || host == "[::1]";
+    if (scheme == "https" || (scheme == "http" && loopback)) return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      "--kube-api must be like https://10.96.0.1:443; plain http:// is allowed only to localhost");
+}
+
+ApiSession::ApiSession(const ApiConfig& config, std::function<bool()> cancelled)
+    : config_(config), cancelled_(std::move(cancelled)), curl_(curl_easy_init(), curl_easy_cleanup) {}
+
+std::string ApiSession::Escape(string_view text) {
+  const std::unique_ptr<char, decltype(&curl_free)> escaped(curl_easy_escape(nullptr, std::string(text).c_str(), 0),
+                                                            curl_free);
+  return escaped ? escaped.get() : "";
+}
+
+ApiResponse ApiSession::Get(string_view path_and_query) {
+  ApiResponse response;
+  std::string token;
+  if (!config_.token_file.empty() && !(std::ifstream(config_.token_file) >> token)) {
+    response.error = absl::StrCat("cannot read a token from ", config_.token_file);
+    return response;
+  }
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
+      curl_slist_append(nullptr, "Accept: application/json"), curl_slist_free_all);
+  if (!token.empty()) curl_slist_append(headers.get(), absl::StrCat("Authorization: Bearer ", token).c_str());
+
+  CURL* curl = curl_.get();
+  std::array<char, CURL_ERROR_SIZE> error{};
+  curl_easy_reset(curl);
+  curl_easy_setopt(curl, CURLOPT_URL, absl::StrCat(config_.url, path_and_query).c_str());
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, "cpulens/" CPULENS_VERSION);
+  curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
+  curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 1L);
+  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 2L);
+  if (!config_.ca_file.empty()) {
+    curl_easy_setopt(curl, CURLOPT_CAINFO, config_.ca_file.c_str());
+    curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+  }
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, absl::ToInt64Milliseconds(config_.timeout));
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, AppendBody);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &response.body);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, AskCancelled);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &cancelled_);
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, error.data());
+  const CURLcode result = curl_easy_perform(curl);
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);
+  if (result != CURLE_OK) {
+    response.error = error[0] != 0 ? error.data() : curl_easy_strerror(result);
+    return response;
+  }
+  long code = 0;  // NOLINT(google-runtime-int): libcurl's type.
+  curl_off_t seconds = 0;
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &code);
+  curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &seconds);
+  response.code = static_cast<int>(code);
+  response.retry_after = absl::Seconds(std::clamp<curl_off_t>(seconds, 0, 3600));
+  return response;
+}
+
+}  // namespace cpulens

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+#include <absl/time/time.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "host/text.h"
+
+namespace cpulens {
+
+struct ApiConfig {
+  std::string url;  // Without a trailing slash.
+  std::string token_file;
+  std::string ca_file;
+  std::string node_name;
+  bool owners = true;
+  absl::Duration refresh = absl::Minutes(5);
+  absl::Duration timeout = absl::Seconds(15);  // Of one request.
+};
+
+// "https://10.0.0.1:443", or "https://[fd00::1]:443" for an IPv6 address.
+std::string InClusterUrl(string_view host, string_view port);
+
+// Refuses a URL over which the token would travel in the clear: plain HTTP is for `kubectl proxy` on loopback only.
+absl::Status CheckApiUrl(const std::string& url);
+
+struct ApiResponse {
+  int code = 0;  // 0 if no answer came; `error` says why.
+  std::string body;
+  std::string error;
+  absl::Duration retry_after;
+};
+
+// One connection to the API server. It always verifies TLS, follows no redirect and uses no proxy.
+class ApiSession {
+ public:
+  // A request is given up soon after `cancelled` turns true.
+  ApiSession(const ApiConfig& config, std::function<bool()> cancelled);
+
+  // The token is read anew each time, since the kubelet rotates it.
+  ApiResponse Get(string_view path_and_query);
+
+  static std::string Escape(string_view text);
+
+ private:
+  const ApiConfig& config_;
+  std::function<bool()> cancelled_;
+  std::unique_ptr<void, void (*)(void*)> curl_;
+};
+
+}  // namespace cpulens
