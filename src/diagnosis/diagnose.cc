@@ -1,0 +1,144 @@
+#include "diagnosis/diagnose.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+
+#include "runtimes/counting.h"
+#include "runtimes/rules.h"
+
+namespace cpulens {
+namespace {
+
+std::optional<Millicpus> KnownRequest(const ContainerFacts& facts) {
+  if (const auto& spec = facts.manifest.spec) {
+    return spec->request.value_or(spec->limit.value_or(facts.manifest.pod_level.request.value_or(0)));
+  }
+  if (facts.qos == Qos::kBestEffort) return 0;
+  const auto& limits = facts.limits;
+  if (facts.qos && limits && limits->cgroup == CgroupVersion::kV1 && limits->share)
+    return RequestFromShares(*limits->share);
+  return std::nullopt;
+}
+
+// What is fixed at start keeps the value that it had then.
+Prediction KeepFixedValues(const Prediction& start, Prediction now) {
+  for (Count& count : now.counts) {
+    for (const Count& then : start.counts) {
+      if (then.call == count.call && (then.fixed_at_start || count.fixed_at_start)) count.cpus = then.cpus;
+    }
+  }
+  if (!start.fixed_at_start && !now.fixed_at_start) return now;
+  Prediction kept = start;
+  kept.counts = std::move(now.counts);
+  kept.fixed_at_start = true;
+  if (start.cpus != now.cpus) kept.reason = absl::StrCat("It counts only once. At its start: ", start.reason);
+  return kept;
+}
+
+// A count that can be read off the process stands above any prediction.
+void ApplyObservedCount(int observed, RuntimeReport& report) {
+  Prediction& now = report.now;
+  if (now.cpus != observed) {
+    now.reason = absl::StrCat(
+        "It runs with ", observed, ", which its configuration or an earlier limit must have set",
+        now.cpus && now.basis != Basis::kOverride ? absl::StrCat("; by default it would count ", *now.cpus, ".") : ".");
+    now.basis = Basis::kOverride;
+    report.fresh_cpus = observed;
+  }
+  now.observed = true;
+  now.cpus = now.counts.front().cpus = report.cpus_at_start = observed;
+}
+
+void ApplyCompilerThreads(int online_cpus, RuntimeReport& report) {
+  const auto range = StartRangeFromCompilerThreads(report.runtime, online_cpus);
+  if (!range || report.start_observed) return;
+  const bool single = range->least == range->most;
+  const auto assumed = report.cpus_at_start;
+  report.start_contradicted = assumed && (*assumed < range->least || *assumed > range->most);
+  report.start_evidence = absl::StrCat(
+      "Its ", report.runtime.Trait(trait::kCompilerThreads).value_or(0),
+      " compiler threads (hsperfdata) mean a start with ", single ? "" : absl::StrCat(range->least, " to "),
+      Cpus(range->most),
+      report.start_contradicted ? absl::StrCat(", which contradicts the ", *assumed, " that the cgroup suggests.")
+                                : ".");
+  if (assumed && !report.start_contradicted) return;
+  report.cpus_at_start = single ? std::optional(range->least) : std::nullopt;
+  if (!single) report.start_range = range;
+}
+
+void FollowTimeline(const RuntimeFacts& facts, absl::Time since, const std::vector<Moment>& timeline,
+                    RuntimeReport& report) {
+  Settings settings = facts.settings;
+  for (const Moment& moment : timeline) {
+    const bool same_cgroup = moment.limits.own_levels == facts.settings.limits.own_levels;
+    settings.limits = moment.limits;
+    std::optional<int> cpus = moment.limits == facts.settings.limits ? report.fresh_cpus : std::nullopt;
+    if (same_cgroup && !cpus) cpus = Predict(report.runtime, settings).cpus;
+    if (!report.timeline_cpus.empty() && report.timeline_cpus.back() != cpus && moment.time >= since) {
+      report.changed_at = moment.time;
+    }
+    report.timeline_cpus.push_back(cpus);
+  }
+}
+
+}  // namespace
+
+bool HasWarning(const std::vector<Finding>& findings) {
+  return std::any_of(findings.begin(), findings.end(),
+                     [](const Finding& f) { return f.severity == Severity::kWarning; });
+}
+
+std::string FormatUtc(absl::Time time) { return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", time, absl::UTCTimeZone()); }
+
+RuntimeReport EvaluateRuntime(const RuntimeFacts& facts, const RuntimeStart* start,
+                              const std::vector<Moment>& timeline) {
+  const Sighting& sighting = facts.sighting;
+  RuntimeReport report;
+  report.runtime = sighting.runtime;
+  report.pid = sighting.process.pid;
+  report.processes = sighting.processes;
+  report.workers = sighting.workers;
+  report.threads = sighting.threads;
+  report.now = Predict(sighting.runtime, facts.settings);
+  report.fresh_cpus = report.cpus_at_start = report.now.cpus;
+  if (start != nullptr) {
+    report.start_observed = start->observed;
+    report.changes = start->changes;
+    if (start->limits != facts.settings.limits || start->pinned_cpus != facts.settings.pinned_cpus) {
+      const Prediction then =
+          Predict(sighting.runtime, {start->limits, facts.settings.view, facts.settings.gaps, start->pinned_cpus});
+      report.cpus_at_start = then.cpus;
+      report.now = KeepFixedValues(then, std::move(report.now));
+    }
+    FollowTimeline(facts, start->time, timeline, report);
+  }
+  if (const auto observed = sighting.runtime.Trait(trait::kObservedCpus)) ApplyObservedCount(*observed, report);
+  ApplyCompilerThreads(facts.settings.limits.online_cpus, report);
+  return report;
+}
+
+ContainerReport Diagnose(const ContainerFacts& facts) {
+  ContainerReport report;
+  report.identity = facts.identity;
+  report.state = facts.state;
+  report.cgroup_path = facts.cgroup_path;
+  report.qos = facts.qos;
+  report.limits = facts.limits;
+  report.request = KnownRequest(facts);
+  report.manifest = facts.manifest;
+  report.timeline = facts.history.timeline;
+  report.moments_dropped = facts.history.moments_dropped;
+  report.problems = facts.problems;
+  AddManifestFindings(report);
+  for (const RuntimeFacts& runtime : facts.runtimes) {
+    const RuntimeStart* start = facts.history.FindStart(runtime.sighting.runtime.name, runtime.sighting.process);
+    report.runtimes.push_back(EvaluateRuntime(runtime, start, facts.history.timeline));
+    AddRuntimeFindings(report.runtimes.back(), report);
+  }
+  std::stable_sort(report.findings.begin(), report.findings.end(),
+                   [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
+  return report;
+}
+
+}  // namespace cpulens

@@ -1,0 +1,102 @@
+// The findings that compare template, spec and cgroup.
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+
+#include "diagnosis/diagnose.h"
+#include "runtimes/counting.h"
+
+namespace cpulens {
+namespace {
+
+std::string ResourcesYaml(const CpuResources& resources) {
+  std::string yaml = "  resources:";
+  if (resources.request) absl::StrAppend(&yaml, "\n    requests: {cpu: \"", FormatQuantity(*resources.request), "\"}");
+  if (resources.limit) absl::StrAppend(&yaml, "\n    limits: {cpu: \"", FormatQuantity(*resources.limit), "\"}");
+  return yaml;
+}
+
+// Before Kubernetes 1.33 a resize left no mark on the pod, but it shows in the history.
+bool WasSeenResized(const std::vector<Moment>& timeline) {
+  return std::any_of(timeline.begin(), timeline.end(), [&](const Moment& moment) {
+    const Limits& first = timeline.front().limits;
+    return moment.limits.share != first.share || moment.limits.ContainerQuota() != first.ContainerQuota();
+  });
+}
+
+void RewrittenOnAdmission(ContainerReport& container) {
+  const Manifest& manifest = container.manifest;
+  if (!manifest.spec || !manifest.from_template || manifest.may_be_resized || WasSeenResized(container.timeline))
+    return;
+  const CpuResources& written = *manifest.from_template;
+  const CpuResources& admitted = *manifest.spec;
+  // The API server copies a lone limit into the request.
+  const auto request = [](const CpuResources& cpu) { return cpu.request.value_or(cpu.limit.value_or(0)); };
+  if (request(written) == request(admitted) && written.limit == admitted.limit) return;
+
+  const bool less = request(admitted) < request(written) ||
+                    admitted.limit.value_or(kMostMillicpus) < written.limit.value_or(kMostMillicpus);
+  const std::string& pod_namespace = container.identity.pod_namespace;
+  std::string fix;
+  if (manifest.rewritten_by.empty()) {
+    fix =
+        "Find the webhook that changes pods in this namespace, and exempt the workload or agree on its numbers:\n"
+        "  kubectl get mutatingwebhookconfigurations";
+  } else if (manifest.rewritten_by == "LimitRanger") {
+    fix = absl::StrCat("A LimitRange fills in only what the template leaves out, so state it there:\n",
+                       ResourcesYaml(admitted), "\nSee the defaults with: kubectl -n ", pod_namespace,
+                       " describe limitrange");
+  } else {
+    fix = absl::StrCat("To keep the template's numbers, set in the VerticalPodAutoscaler (kubectl -n ", pod_namespace,
+                       " get vpa):\n  resourcePolicy:\n    containerPolicies:\n    - containerName: ",
+                       container.identity.container, "\n      controlledResources: [memory]");
+  }
+  container.findings.push_back(
+      {"rewritten_on_admission", less ? Severity::kWarning : Severity::kInfo,
+       absl::StrCat("The template of ", manifest.template_owner, " says ", Describe(written),
+                    ", but the pod was admitted with ", Describe(admitted), ". ",
+                    manifest.rewritten_by.empty()
+                        ? "Nothing on the pod names the author; it is usually a mutating webhook."
+                        : absl::StrCat("The pod's annotations name ", manifest.rewritten_by, ".")),
+       std::move(fix), "", ""});
+}
+
+bool Enforces(const Quota& quota, Millicpus limit) {
+  // With the systemd driver, runc rounds up to a multiple of 10m.
+  const Quota exact = QuotaFor(limit, quota.period_us);
+  const Quota rounded = QuotaFor((limit + 9) / 10 * 10, quota.period_us);
+  return limit == kMostMillicpus || (quota.quota_us >= exact.quota_us && quota.quota_us <= rounded.quota_us);
+}
+
+void SpecNotEnforced(ContainerReport& container) {
+  const Manifest& manifest = container.manifest;
+  if (!manifest.spec || !container.limits || container.state == State::kOpaque) return;
+  if (manifest.resize_pending || manifest.older_than_limits) return;
+  const auto quota = container.limits->ContainerQuota();
+  // A container without a limit gets the pod's, as its own quota or through the pod's cgroup.
+  const auto limit = manifest.spec->limit ? manifest.spec->limit : manifest.pod_level.limit;
+  const auto held = manifest.spec->limit || quota || !limit ? quota : container.limits->EffectiveQuota();
+  if (held ? limit && Enforces(*held, *limit) : !limit) return;
+  const bool exclusive = container.qos == Qos::kGuaranteed && limit == Millicpus{1000} * container.limits->cpuset_cpus;
+  if (!held && exclusive) return;
+
+  const bool v1 = container.limits->cgroup == CgroupVersion::kV1;
+  container.findings.push_back(
+      {"spec_not_enforced", Severity::kWarning,
+       absl::StrCat("The spec has ", limit ? "a limit of " + FormatQuantity(*limit) : "no limit",
+                    ", but the kernel holds ", held ? "a quota of " + Cpus(held->cpus()) : "no quota",
+                    ". Runtimes go by the kernel."),
+       held ? "Something on the node has rewritten the cgroup, such as a CPU burst or tuning agent. Stop it, then "
+              "restart the pod."
+            : "Turn enforcement on in the kubelet's configuration, then restart the pod:\n  cpuCFSQuota: true",
+       v1 ? "cat /sys/fs/cgroup/cpu/cpu.cfs_quota_us" : "cat /sys/fs/cgroup/cpu.max", ""});
+}
+
+}  // namespace
+
+void AddManifestFindings(ContainerReport& container) {
+  RewrittenOnAdmission(container);
+  SpecNotEnforced(container);
+}
+
+}  // namespace cpulens

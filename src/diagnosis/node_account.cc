@@ -1,0 +1,105 @@
+#include "diagnosis/node_account.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "host/cpu_list.h"
+#include "runtimes/counting.h"
+
+namespace cpulens {
+namespace {
+
+// The static CPU manager gives a container of a Guaranteed pod with whole CPUs a cpuset that no other one has.
+int ExclusiveCpus(const NodeFacts& facts) {
+  CpuList candidates;
+  CpuList shared;
+  std::map<string_view, std::pair<int, bool>>
+      narrowed;  // For each cpuset: its users, and whether it could be exclusive.
+  for (const auto& [qos, limits] : facts.containers) {
+    if (limits->cpuset_cpus == facts.online_cpus) continue;
+    const auto quota = limits->ContainerQuota();
+    auto& [users, whole] = narrowed[limits->cpuset];
+    ++users;
+    whole = qos == Qos::kGuaranteed && (!quota || quota->cpus() == limits->cpuset_cpus);
+  }
+  for (const auto& [cpuset, use] : narrowed) {
+    CpuList& pool = use.first == 1 && use.second ? candidates : shared;
+    pool = pool.Unite(CpuList::Parse(cpuset).value_or(CpuList()));
+  }
+  return candidates.size() - candidates.Intersect(shared).size();
+}
+
+void AccountFromCgroups(const NodeFacts& facts, NodeReport& node) {
+  if (facts.shares.kubepods) {
+    node.allocatable = RequestFromShares(*facts.shares.kubepods);
+    // Shares of 1024 are also what an untouched cgroup has.
+    if (facts.shares.kubepods == kDefaultShares && facts.online_cpus > 2) node.allocatable.reset();
+    node.requested = 0;
+    for (const auto& shares : facts.shares.pods) {
+      const auto request = shares ? RequestFromShares(*shares) : std::nullopt;
+      node.requested = request && node.requested ? std::optional(*node.requested + *request) : std::nullopt;
+    }
+  }
+  // A container with exclusive CPUs can have a limit and no quota.
+  if (node.exclusive_cpus != 0) return;
+  double limited = 0;
+  for (const auto& [qos, limits] : facts.containers) {
+    if (const auto quota = limits->ContainerQuota()) limited += quota->cpus();
+  }
+  node.limited = std::llround(limited * 1000);
+}
+
+void AccountFromApi(const Cluster& cluster, NodeReport& node) {
+  if (const auto found = cluster.nodes.find(node.name); found != cluster.nodes.end()) {
+    node.from_api = true;
+    node.capacity = found->second.capacity;
+    node.allocatable = found->second.allocatable;
+    if (node.capacity && node.allocatable) node.reserved = *node.capacity - *node.allocatable;
+  }
+  if (!cluster.has_pods) return;
+  node.from_api = true;
+  Millicpus requested = 0;
+  Millicpus limited = 0;
+  for (const Pod& pod : cluster.pods) {
+    if (pod.node != node.name || pod.finished) continue;
+    requested += PodRequest(pod);
+    limited += PodLimit(pod);
+  }
+  node.requested = requested;
+  node.limited = limited;
+}
+
+}  // namespace
+
+NodeReport AccountForNode(const NodeFacts& facts) {
+  NodeReport node;
+  node.name = facts.name;
+  node.cgroup = facts.cgroup;
+  node.online_cpus = facts.online_cpus;
+  if (facts.all_containers && !facts.containers.empty()) {
+    node.exclusive_cpus = ExclusiveCpus(facts);
+    node.shared_cpus = facts.online_cpus - *node.exclusive_cpus;
+  }
+  AccountFromCgroups(facts, node);
+  if (facts.cluster != nullptr) AccountFromApi(*facts.cluster, node);
+
+  node.slot_size = facts.slot_size;
+  if (facts.slot_size && node.allocatable) {
+    node.slots = *node.allocatable / *facts.slot_size;
+    if (node.requested)
+      node.free_slots = std::max<Millicpus>(0, *node.allocatable - *node.requested) / *facts.slot_size;
+  }
+  if (node.capacity && *node.capacity != Millicpus{1000} * node.online_cpus) {
+    node.findings.push_back(
+        {"capacity_mismatch", Severity::kWarning,
+         absl::StrCat("The API gives this node a capacity of ", Cpus(ToCpus(*node.capacity)), ", but ",
+                      node.online_cpus, " are online. The kubelet counts CPUs only when it starts."),
+         "On the node:\n  systemctl restart kubelet", "", ""});
+  }
+  return node;
+}
+
+}  // namespace cpulens
