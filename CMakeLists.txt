@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(cpulens VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Shows how many CPUs the program in each container believes it has")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+option(BUILD_TESTING "Build the tests" ON)
+option(CPULENS_FUZZ "Build the fuzz targets with libFuzzer; needs clang" OFF)
+set(CPULENS_SANITIZE "" CACHE STRING "What to pass to -fsanitize, such as address,undefined")
+
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+add_subdirectory(src)
+include(cmake/Package.cmake)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

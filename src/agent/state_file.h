@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "agent/state_format.h"
+#include "host/fd.h"
+
+namespace cpulens {
+
+// state.json in --state-dir. Any number of processes may read it; the one that holds state.lock writes it.
+// Every failure is logged, once, and none is fatal.
+class StateFile {
+ public:
+  StateFile(std::string directory, std::string boot_id)
+      : directory_(std::move(directory)), boot_id_(std::move(boot_id)) {}
+
+  // Changes nothing on disk. Empty if there is no usable file.
+  StoredContainers Read(bool complain) const;
+
+  // Tries to become the writer. On success, returns what the last writer left, having set an unusable file aside.
+  std::optional<StoredContainers> TakeOver();
+
+  // Replaces the file atomically. After a failure this is no longer the writer. REQUIRES: is_writer().
+  void Write(const std::vector<string_view>& containers);
+
+  bool is_writer() const { return lock_.valid(); }
+  bool ok() const { return !failing_; }  // Waiting for another agent's lock is no failure.
+
+ private:
+  absl::StatusOr<StoredContainers> Load() const;
+  void Fail(const absl::Status& status);
+  std::string PathOf(const char* name) const { return directory_ + "/" + name; }
+
+  std::string directory_;
+  std::string boot_id_;
+  Fd lock_;
+  bool failing_ = false;
+};
+
+}  // namespace cpulens

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/text.h"
+
+namespace cpulens {
+
+// How text for people is laid out and coloured.
+struct Terminal {
+  enum class Style { kPlain, kBold, kDim, kWarning, kInfo, kGood };
+
+  // Colour only on a terminal, and never with NO_COLOR or TERM=dumb.
+  static Terminal OfStandardOutput();
+
+  std::string Paint(Style style, string_view text) const;
+
+  // `lead` and then `text`, broken at blanks; further lines are indented as far as `lead` reaches. Ends in a newline.
+  std::string Wrap(string_view lead, string_view text) const;
+
+  bool colour = false;
+  size_t width = 110;
+};
+
+// Columns as wide as their widest cell. Cells may be painted.
+std::string Tabulate(const std::vector<std::vector<std::string>>& rows);
+
+// Quotes a word for a shell, if it needs that.
+std::string ShellWord(string_view word);
+
+}  // namespace cpulens

@@ -1,0 +1,280 @@
+// Feeding the containers. tracker_snapshot.cc turns them into snapshots.
+#include "agent/tracker.h"
+
+#include <absl/strings/str_cat.h>
+#include <absl/time/clock.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "host/log.h"
+
+namespace cpulens {
+namespace {
+
+absl::Time BootTime() {
+  timespec uptime{};
+  ::clock_gettime(CLOCK_BOOTTIME, &uptime);
+  return absl::Now() - absl::DurationFromTimespec(uptime);
+}
+
+}  // namespace
+
+Tracker::Tracker(Node& node, const Flags& flags, StoredContainers restored)
+    : node_(node),
+      flags_(flags),
+      restored_(std::move(restored)),
+      node_name_(flags.node_name.empty() ? node.hostname : flags.node_name) {
+  context_.gaps = node.tree->gaps();
+  context_.may_trace = node.capabilities.sys_ptrace;
+  health_.scan_interval = flags.interval;
+}
+
+void Tracker::WatchLinks() {
+  // Adding it again finds a directory that is new or was made anew, and is refused for one that is watched.
+  if (const auto watch = node_.watcher.Add(node_.root, kLogLinkDirectory)) {
+    if (links_watch_) node_.watcher.Remove(*links_watch_);
+    links_watch_ = watch;
+  }
+}
+
+void Tracker::Rescan() {
+  const absl::Time began = absl::Now();
+  if (node_.live) context_.booted = BootTime();
+  const CgroupTree::Changes changes = node_.tree->Rescan();
+  WatchLinks();
+  const bool links_changed = links_.Rescan(node_.root);
+  Take(changes, Source::kRescan);
+  if (links_changed) NameTheUnnamed();
+  CheckPidsVisible();
+  restored_.clear();
+  if (!node_.watcher.complete() && flags_.mode == Flags::Mode::kServe && flags_.max_watches > 0 &&
+      said_.insert("watches").second) {
+    Log("warning: out of inotify watches or instances, so some changes wait for a rescan; raise "
+        "fs.inotify.max_user_watches, "
+        "fs.inotify.max_user_instances or --max-watches");
+  }
+  shares_stale_ = snapshot_stale_ = true;
+  health_.last_scan = began;
+  health_.scan_took = absl::Now() - began;
+}
+
+void Tracker::HandleEvents() {
+  const Watcher::Events events = node_.watcher.Drain();
+  if (events.overflowed) {
+    ++health_.overflows;
+    return Rescan();
+  }
+  bool links_changed = false;
+  for (const Watcher::Event& event : events.list) {
+    if (event.watch == links_watch_) links_changed = links_.Update(node_.root, event.name) || links_changed;
+    // A pod's cgroup can come or go without a container.
+    if (event.directory) shares_stale_ = snapshot_stale_ = true;
+  }
+  Take(node_.tree->Apply(events.list), Source::kEvent);
+  if (links_changed) NameTheUnnamed();
+}
+
+void Tracker::LookAtYoung() {
+  const absl::Time now = absl::Now();
+  std::vector<std::string> due;
+  for (const uint64_t key : young_) {
+    const Tracked& container = *by_key_.at(key);
+    if (container.next_look() <= now) due.push_back(container.cgroup().path);
+  }
+  node_.tree->BeginPass();
+  for (const std::string& path : due) Refresh(path, Source::kEvent);
+}
+
+absl::Time Tracker::next_look() const {
+  absl::Time next = absl::InfiniteFuture();
+  for (const uint64_t key : young_) next = std::min(next, by_key_.at(key)->next_look());
+  return next;
+}
+
+void Tracker::Take(const CgroupTree::Changes& changes, Source source) {
+  for (const std::string& path : changes.removed) Remove(path);
+  for (const std::string& path : changes.touched) Refresh(path, source);
+}
+
+void Tracker::Remove(const std::string& path) {
+  const auto found = containers_.find(path);
+  if (found == containers_.end()) return;
+  const uint64_t key = found->second.key();
+  if (found->second.waiting()) --probes_out_;
+  node_.readers->Forget(key);
+  by_key_.erase(key);
+  wanting_.erase(key);
+  young_.erase(key);
+  unnamed_.erase(key);
+  containers_.erase(found);
+  snapshot_stale_ = state_stale_ = pods_stale_ = true;
+}
+
+void Tracker::Refresh(const std::string& path, Source source) {
+  ContainerCgroup cgroup = node_.tree->Read(path);
+  const absl::Time now = absl::Now();
+  auto found = containers_.find(path);
+  const bool is_new = found == containers_.end();
+  if (is_new) {
+    auto stored = restored_.extract(path);
+    History history = stored && stored.mapped().inode == cgroup.inode ? std::move(stored.mapped().history) : History();
+    found =
+        containers_.try_emplace(path, last_key_ + 1, now, source == Source::kEvent, std::move(history), context_).first;
+    by_key_[++last_key_] = &found->second;
+  }
+  Tracked& container = found->second;
+  const auto quota_and_share = [&] {
+    const auto& limits = container.cgroup().limits;
+    return limits ? std::optional(std::pair{limits->ContainerQuota(), limits->share}) : std::nullopt;
+  };
+  const auto before = quota_and_share();
+  container.Update(now, std::move(cgroup), source == Source::kEvent);
+  const bool resized = quota_and_share() != before;
+  if (is_new || resized) {
+    pods_stale_ = shares_stale_ = true;
+    Name(container);
+  }
+  if (container.wants_probe()) wanting_[container.key()] |= source == Source::kEvent || (resized && !is_new);
+  Settle(container);
+}
+
+void Tracker::Settle(Tracked& container) {
+  if (container.next_look() == absl::InfiniteFuture()) {
+    young_.erase(container.key());
+  } else {
+    young_.insert(container.key());
+  }
+  snapshot_stale_ = container.TakeNews() || snapshot_stale_;
+  state_stale_ = state_stale_ || container.stored_stale();
+}
+
+void Tracker::Probe(const std::function<bool(const Tracked&)>& only) {
+  for (bool first = true; first || !wanting_.empty(); first = false) {
+    const absl::Time now = absl::Now();
+    for (const auto& [key, urgent] : std::exchange(wanting_, {})) {
+      Tracked& container = *by_key_.at(key);
+      auto request =
+          only && !only(container) ? std::nullopt : container.TakeRequest(now, node_.readers->has_stuck_reader());
+      if (!request) continue;
+      node_.readers->Submit(*std::move(request), urgent);
+      ++probes_out_;
+    }
+    for (ReaderPool::Outcome& outcome : node_.readers->Pump()) {
+      const auto found = by_key_.find(outcome.result.key);
+      if (found == by_key_.end()) continue;
+      Tracked& container = *found->second;
+      const bool fresh = outcome.kind == ReaderPool::Outcome::Kind::kProbed;
+      --probes_out_;
+      container.Accept(absl::Now(), std::move(outcome));
+      if (fresh) {
+        ReportDenial(container);
+        Name(container);
+        // Knowing the pause container can settle the name of its sibling.
+        if (container.is_pause()) NameTheUnnamed();
+      }
+      if (container.wants_probe()) wanting_[container.key()] = true;
+      Settle(container);
+    }
+  }
+  if (std::exchange(health_.reader_restarts, node_.readers->replacements()) != health_.reader_restarts)
+    snapshot_stale_ = true;
+  if (node_.readers->lost() && said_.insert("lost").second)
+    Log("both process readers are lost; /healthz fails until the agent is restarted");
+}
+
+void Tracker::Name(Tracked& container) {
+  const ContainerCgroup& cgroup = container.cgroup();
+  const Pod* pod = pods_.Find(cgroup);
+  // A name that is certain outlives its link.
+  if (!container.named()) {
+    const auto is_only_workload = [&] {
+      // A pod's containers are neighbours in the order of paths.
+      const std::string pod_path = cgroup.path.substr(0, cgroup.path.find_last_of("/:") + 1);
+      for (auto other = containers_.lower_bound(pod_path);
+           other != containers_.end() && other->first.starts_with(pod_path); ++other) {
+        if (&other->second != &container && other->second.has_processes() && !other->second.is_pause()) return false;
+      }
+      return container.probe() && !container.is_pause() && container.probe()->kind != Probe::Kind::kStarting;
+    };
+    Naming naming = NameContainer(cgroup, links_, pod, container.probe() ? container.probe()->container_name : "",
+                                  is_only_workload);
+    container.SetIdentity(std::move(naming.identity), naming.certain);
+  }
+  if (container.named() || container.is_pause()) {
+    unnamed_.erase(container.key());
+  } else {
+    unnamed_.insert(container.key());
+  }
+  container.SetManifest(pod == nullptr ? Manifest()
+                                       : ResolveManifest(*pods_.cluster(), *pod, container.identity().container,
+                                                         container.limits_since()));
+  Settle(container);
+}
+
+void Tracker::NameTheUnnamed() {
+  for (const uint64_t key : std::vector(unnamed_.begin(), unnamed_.end())) Name(*by_key_.at(key));
+}
+
+void Tracker::SetCluster(std::shared_ptr<const Cluster> cluster) {
+  snapshot_stale_ = true;
+  if (cluster.get() == pods_.cluster()) return;
+  pods_ = PodIndex(std::move(cluster));
+  const Cluster* objects = pods_.cluster();
+  if (flags_.node_name.empty() && objects != nullptr && objects->nodes.size() == 1)
+    node_name_ = objects->nodes.begin()->first;
+  for (auto& [path, container] : containers_) {
+    Name(container);
+    // Files can hold a whole cluster; the pods that run here say which node this is.
+    const Pod* pod = pods_.Find(container.cgroup());
+    if (flags_.node_name.empty() && pod != nullptr && !pod->node.empty()) node_name_ = pod->node;
+  }
+}
+
+void Tracker::Merge(const StoredContainers& stored) {
+  for (const auto& [path, theirs] : stored) {
+    const auto found = containers_.find(path);
+    if (found == containers_.end() || found->second.cgroup().inode != theirs.inode) continue;
+    found->second.Merge(theirs.history);
+    Settle(found->second);
+  }
+  state_stale_ = true;
+}
+
+// Without hostPID, cgroup.procs shows zeros on v2, and nothing on v1 although the containers use CPU.
+void Tracker::CheckPidsVisible() {
+  size_t visible = 0;
+  size_t zeros = 0;
+  size_t empty = 0;
+  for (const auto& [path, container] : containers_) {
+    const ContainerCgroup& cgroup = container.cgroup();
+    visible += cgroup.groups.empty() ? 0 : 1;
+    zeros += cgroup.groups.empty() && cgroup.hidden_processes ? 1 : 0;
+    empty += cgroup.limits && cgroup.groups.empty() && cgroup.counters.usage_seconds > 0 ? 1 : 0;
+  }
+  const bool v1 = node_.tree->version() == CgroupVersion::kV1;
+  // In a recording, one or two empty cgroups are containers that have just ended.
+  const bool hidden = v1 ? empty > visible && (node_.live ? node_.in_pid_namespace : empty > 2) : zeros > visible;
+  health_.host_pids_visible = !hidden;
+  if (hidden && said_.insert("hostPID").second)
+    Log("the containers' processes are not visible from this pid namespace: set hostPID: true");
+  if (std::exchange(context_.pids_hidden, hidden) == hidden) return;
+  for (auto& [path, container] : containers_) {
+    container.Invalidate();
+    Refresh(path, Source::kRescan);
+  }
+}
+
+void Tracker::ReportDenial(const Tracked& container) {
+  const auto& probe = container.probe();
+  if (!probe || container.is_pause() || !(probe->maps_denied || probe->environment_denied) ||
+      !said_.insert("denied").second)
+    return;
+  const auto [ptrace, dac] = node_.capabilities;
+  if (ptrace && dac)
+    return Log("some processes may not be read although no capability is missing: check AppArmor and SELinux");
+  Log(absl::StrCat("some containers are marked denied: reading their processes takes ", ptrace ? "" : "CAP_SYS_PTRACE",
+                   !ptrace && !dac ? " and " : "", dac ? "" : "CAP_DAC_READ_SEARCH", ", as root"));
+}
+
+}  // namespace cpulens

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <unordered_map>
+
+#include "agent/naming.h"
+#include "agent/node.h"
+#include "agent/state_format.h"
+#include "agent/tracked.h"
+#include "kube/log_links.h"
+
+namespace cpulens {
+
+// All containers of a node: feeds each with what the readers find, and makes snapshots of them. For one thread.
+class Tracker {
+ public:
+  // `node` must outlive the tracker.
+  Tracker(Node& node, const Flags& flags, StoredContainers restored);
+
+  // These read cgroups and links, and note which containers want a probe.
+  void Rescan();
+  void HandleEvents();
+  void LookAtYoung();
+
+  // Submits the wanted probes of those containers for which `only` holds, and takes in the answers that have come.
+  void Probe(const std::function<bool(const Tracked&)>& only = nullptr);
+
+  void SetCluster(std::shared_ptr<const Cluster> cluster);
+  void Merge(const StoredContainers& stored);
+
+  bool probing() const { return probes_out_ > 0; }
+  absl::Time next_look() const;
+
+  // Each is true once after a change that concerns the snapshot, the state file, or the API's objects.
+  bool TakeSnapshotStale() { return std::exchange(snapshot_stale_, false); }
+  bool TakeStateStale() { return std::exchange(state_stale_, false); }
+  bool TakePodsStale() { return std::exchange(pods_stale_, false); }
+
+  // The containers that reports show, in the order of their names, one for each name.
+  std::vector<Tracked*> Listed();
+  Snapshot MakeSnapshot();
+  std::vector<string_view> StoredState();
+
+  const std::map<std::string, Tracked>& containers() const { return containers_; }
+  const PodIndex& pods() const { return pods_; }
+  const std::string& node_name() const { return node_name_; }
+
+ private:
+  enum class Source { kRescan, kEvent };
+
+  void Take(const CgroupTree::Changes& changes, Source source);
+  void Refresh(const std::string& path, Source source);
+  void Remove(const std::string& path);
+  void Name(Tracked& container);
+  void NameTheUnnamed();
+  void Settle(Tracked& container);
+  void WatchLinks();
+  void CheckPidsVisible();
+  void ReportDenial(const Tracked& container);
+  void MarkOpaquePods();
+  NodeReport Account() const;
+
+  Node& node_;
+  const Flags& flags_;
+  NodeContext context_;
+  StoredContainers restored_;
+  LogLinks links_;
+  std::optional<int> links_watch_;
+  PodIndex pods_;
+  std::string node_name_;
+  KubeletShares shares_;
+
+  std::map<std::string, Tracked> containers_;  // By cgroup path.
+  std::unordered_map<uint64_t, Tracked*> by_key_;
+  std::map<uint64_t, bool> wanting_;  // Keys that want a probe, and whether urgently.
+  std::set<uint64_t> young_;
+  std::set<uint64_t> unnamed_;
+  uint64_t last_key_ = 0;
+  size_t probes_out_ = 0;
+
+  AgentHealth health_;
+  std::set<std::string> said_;
+  bool snapshot_stale_ = false;
+  bool state_stale_ = false;
+  bool pods_stale_ = false;
+  bool shares_stale_ = false;
+};
+
+}  // namespace cpulens

@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "exporter/series.h"
+
+namespace cpulens {
+namespace {
+
+using Entry = Snapshot::Container;
+
+std::optional<double> ShareOn(const Entry& entry, CgroupVersion cgroup) {
+  const auto& limits = entry.report->limits;
+  return limits && limits->cgroup == cgroup ? limits->share : std::nullopt;
+}
+
+// Two runtimes of one name and version would make duplicate series, so the one with the larger count stands for both.
+template <typename Visit>
+void ForEachRuntime(const Entry& entry, const Visit& visit) {
+  const auto& runtimes = entry.report->runtimes;
+  for (const RuntimeReport& runtime : runtimes) {
+    const bool outranked = std::any_of(runtimes.begin(), runtimes.end(), [&](const RuntimeReport& other) {
+      return &other != &runtime && other.runtime.name == runtime.runtime.name &&
+             other.runtime.version == runtime.runtime.version &&
+             (other.now.cpus > runtime.now.cpus || (other.now.cpus == runtime.now.cpus && &other < &runtime));
+    });
+    if (outranked) continue;
+    visit(runtime, runtime.runtime.version.empty() ? string_view("unknown") : runtime.runtime.version);
+  }
+}
+
+void CollectFindings(const Entry& entry, const Emit& emit) {
+  const auto& findings = entry.report->findings;
+  for (auto finding = findings.begin(); finding != findings.end(); ++finding) {
+    const bool repeated =
+        std::any_of(findings.begin(), finding, [&](const Finding& earlier) { return earlier.kind == finding->kind; });
+    if (!repeated) emit({{"kind", finding->kind}, {"severity", Name(finding->severity)}}, 1);
+  }
+}
+
+constexpr std::array<Family<Entry>, 14> kContainerFamilies = {{
+    {"cpulens_container_info", "A container, whether it could be read, and its workload.",
+     [](const Entry& entry, const Emit& emit) {
+       const Manifest& manifest = entry.report->manifest;
+       emit({{"state", Name(entry.report->state)},
+             {"workload", manifest.workload},
+             {"ignored", manifest.ignored ? "true" : ""}},
+            1);
+     }},
+    {"cpulens_container_cpu_shares", "cpu.shares of the container's cgroup (v1).",
+     [](const Entry& entry, const Emit& emit) { emit({}, ShareOn(entry, CgroupVersion::kV1)); }},
+    {"cpulens_container_cpu_weight", "cpu.weight of the container's cgroup (v2).",
+     [](const Entry& entry, const Emit& emit) { emit({}, ShareOn(entry, CgroupVersion::kV2)); }},
+    {"cpulens_container_request_cpus", "The container's CPU request, where it is known exactly.",
+     [](const Entry& entry, const Emit& emit) {
+       if (const auto request = entry.report->request) emit({}, ToCpus(*request));
+     }},
+    {"cpulens_container_quota_cpus", "The container's own quota divided by its period.",
+     [](const Entry& entry, const Emit& emit) {
+       const auto& limits = entry.report->limits;
+       if (const auto quota = limits ? limits->ContainerQuota() : std::nullopt) emit({}, quota->cpus());
+     }},
+    {"cpulens_container_effective_cpus", "The smallest of every ancestor's quota and the effective cpuset.",
+     [](const Entry& entry, const Emit& emit) {
+       if (const auto& limits = entry.report->limits) emit({}, limits->EffectiveCpus());
+     }},
+    {"cpulens_container_cpu_usage_seconds_total", "CPU time used, as of the last rescan.",
+     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.usage_seconds); }},
+    {"cpulens_container_cpu_periods_total", "Quota periods in which the container ran.",
+     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.periods); }},
+    {"cpulens_container_cpu_throttled_periods_total", "Quota periods in which the container was throttled.",
+     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.throttled_periods); }},
+    {"cpulens_runtime_cpus", "How many CPUs the runtime believes it has now.",
+     [](const Entry& entry, const Emit& emit) {
+       ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {
+         emit({{"runtime", runtime.runtime.name}, {"version", version}}, runtime.now.cpus);
+       });
+     }},
+    {"cpulens_runtime_start_cpus", "How many CPUs the runtime counted when it started.",
+     [](const Entry& entry, const Emit& emit) {
+       ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {
+         emit({{"runtime", runtime.runtime.name},
+               {"version", version},
+               {"basis", runtime.start_observed ? "observed" : "assumed"}},
+              runtime.cpus_at_start);
+       });
+     }},
+    {"cpulens_runtime_cpu_changes_total", "How often the runtime's count has changed.",
+     [](const Entry& entry, const Emit& emit) {
+       ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {
+         if (runtime.now.cpus) emit({{"runtime", runtime.runtime.name}, {"version", version}}, runtime.changes);
+       });
+     }},
+    {"cpulens_runtime_cpu_discrepancy", "The runtime's count minus the effective CPUs rounded up.",
+     [](const Entry& entry, const Emit& emit) {
+       ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {
+         const auto& limits = entry.report->limits;
+         if (!runtime.now.cpus || !limits) return;
+         emit({{"runtime", runtime.runtime.name}, {"version", version}},
+              *runtime.now.cpus - std::ceil(limits->EffectiveCpus()));
+       });
+     }},
+    {"cpulens_container_finding", "1 while a finding holds for the container.", CollectFindings},
+}};
+
+}  // namespace
+
+std::span<const Family<Snapshot::Container>> ContainerFamilies() { return kContainerFamilies; }
+
+}  // namespace cpulens

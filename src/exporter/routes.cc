@@ -1,0 +1,70 @@
+#include "exporter/routes.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/strip.h>
+
+namespace cpulens {
+namespace {
+
+HttpResponse TextResponse(int status, const char* text) {
+  return {.status = status, .body = std::make_shared<const std::string>(text)};
+}
+
+HttpResponse Health(const AgentHealth& health, absl::Time now) {
+  if (health.readers_lost) return TextResponse(503, "both process readers are lost; only a restart brings them back\n");
+  if (now - health.last_scan > 3 * health.scan_interval + absl::Seconds(30))
+    return TextResponse(503, "the rescans have stopped\n");
+  return TextResponse(200, "ok\n");
+}
+
+}  // namespace
+
+bool AcceptsGzip(string_view header) {
+  while (!header.empty()) {
+    string_view coding = TakeUntil(header, ',');
+    if (!absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(TakeUntil(coding, ';')), "gzip")) continue;
+    coding = absl::StripAsciiWhitespace(coding);
+    return !absl::ConsumePrefix(&coding, "q=") || coding.find_first_not_of("0.") != string_view::npos;
+  }
+  return false;
+}
+
+void Routes::Publish(std::shared_ptr<const Snapshot> snapshot) {
+  const std::lock_guard lock(snapshot_mutex_);
+  snapshot_.swap(snapshot);
+}
+
+std::shared_ptr<const Snapshot> Routes::Latest() {
+  const std::lock_guard lock(snapshot_mutex_);
+  return snapshot_;
+}
+
+HttpResponse Routes::Metrics(bool gzip) {
+  const std::lock_guard lock(render_mutex_);
+  const auto snapshot = Latest();
+  if (rendered_.lock() != snapshot) {
+    plain_ = gzipped_ = nullptr;
+    plain_ = std::make_shared<const std::string>(renderer_.Render(*snapshot));
+    rendered_ = snapshot;
+  }
+  if (gzip && !gzipped_) gzipped_ = std::make_shared<const std::string>(Gzip(*plain_));
+  return {200, "text/plain; version=0.0.4; charset=utf-8", gzip ? gzipped_ : plain_, gzip};
+}
+
+HttpResponse Routes::Answer(string_view method, string_view path, string_view accept_encoding, absl::Time now) {
+  if (method != "GET" && method != "HEAD") return TextResponse(405, "only GET and HEAD are allowed\n");
+  if (path == "/metrics") return Metrics(AcceptsGzip(accept_encoding));
+  if (path == "/healthz") return Health(Latest()->health, now);
+  if (path == "/readyz")
+    return Latest()->health.ready ? TextResponse(200, "ok\n") : TextResponse(503, "the first pass is not done\n");
+  if (path != "/") return TextResponse(404, "not found\n");
+  HttpResponse page = TextResponse(200, "<!DOCTYPE html><title>cpulens</title><h1>cpulens " CPULENS_VERSION
+                                        "</h1>\n"
+                                        "<p><a href=\"metrics\">metrics</a> <a href=\"healthz\">healthz</a> "
+                                        "<a href=\"readyz\">readyz</a>\n");
+  page.content_type = "text/html; charset=utf-8";
+  return page;
+}
+
+}  // namespace cpulens

@@ -1,0 +1,18 @@
+#include "exporter/selection.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+namespace cpulens {
+
+bool Selection::Admits(const ContainerReport& container) const {
+  const auto matches = [&](const std::vector<std::string>& patterns) {
+    return std::any_of(patterns.begin(), patterns.end(), [&](const std::string& pattern) {
+      return ::fnmatch(pattern.c_str(), container.identity.pod_namespace.c_str(), 0) == 0;
+    });
+  };
+  return (include.empty() || matches(include)) && !matches(exclude) && !(findings_only && container.findings.empty());
+}
+
+}  // namespace cpulens

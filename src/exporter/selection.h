@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "diagnosis/snapshot.h"
+
+namespace cpulens {
+
+// Which containers a large fleet wants to hear of.
+struct Selection {
+  std::vector<std::string> include;  // Shell patterns for namespaces; none means all.
+  std::vector<std::string> exclude;  // Wins over `include`.
+  bool findings_only = false;
+  size_t max_series = 0;  // Of containers; 0 means no cap.
+
+  bool Admits(const ContainerReport& container) const;
+};
+
+}  // namespace cpulens
