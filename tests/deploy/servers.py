@@ -17,6 +17,8 @@ from typing import Any
 from shipped import ROOT, RULES_FILE
 
 CPULENS = Path(os.environ.get("CPULENS", ROOT / "build/cpulens"))
+# No KUBERNETES_SERVICE_HOST or NODE_NAME is inherited when the tests themselves run in a pod.
+ENVIRONMENT = {"PATH": os.environ["PATH"]}
 # A proxy named in the environment must not be asked for loopback.
 HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -55,6 +57,14 @@ class Servers(ExitStack):
                      f"--state-dir={recording}/state", f"--web.listen-address={address}"])
         self.wait_until(f"the agent on {node} is ready", lambda: is_ready(address))
         return address
+
+    def scrape_with_api_down(self, node: str) -> str:
+        """One scrape of a started node by an agent whose API server refuses connections."""
+        with socket.socket() as closed:
+            closed.bind(("127.0.0.1", 0))
+            command = [str(CPULENS), "--once", f"--root={self.directory}/{node}/root", f"--node-name={node}",
+                       f"--state-dir={self.directory}/unused", f"--kube-api=http://127.0.0.1:{closed.getsockname()[1]}"]
+            return subprocess.run(command, capture_output=True, text=True, env=ENVIRONMENT, check=False).stdout
 
     def start_prometheus(self, targets: Sequence[str]) -> None:
         config = self.directory / "prometheus.yaml"
@@ -95,8 +105,7 @@ class Servers(ExitStack):
 
     def _start(self, command: list[str]) -> None:
         with self.log.open("ab") as log:
-            # No KUBERNETES_SERVICE_HOST or NODE_NAME is inherited when the tests themselves run in a pod.
-            process = subprocess.Popen(command, stdout=log, stderr=log, env={"PATH": os.environ["PATH"]})
+            process = subprocess.Popen(command, stdout=log, stderr=log, env=ENVIRONMENT)
         self.processes.append(process)
         self.callback(process.wait)
         self.callback(process.kill)

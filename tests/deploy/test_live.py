@@ -95,6 +95,6 @@ class Live(unittest.TestCase):
         named = set(re.findall(r"\bcpulens[_:][\w:]+", text))
         self.assertIn("cpulens_runtime_cpus", named)
         known = set(self.servers.api("label/__name__/values")) | {rule.get("record") for rule in rules}
-        # Some, such as the API client's, are not exported for a recording.
-        known |= set(re.findall(r"\bcpulens_\w+", (shipped.ROOT / "docs/metrics.md").read_text()))
+        # The scraped agents read files instead of the API, so they lack the client's series.
+        known |= set(re.findall(r"^cpulens_\w+", self.servers.scrape_with_api_down("node-b"), re.MULTILINE))
         self.assertEqual(named - known, set())
