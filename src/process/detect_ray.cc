@@ -39,8 +39,9 @@ bool IsBuiltInResource(string_view name) {
          absl::StartsWith(name, "accelerator_type:");
 }
 
-// "name,amount,name,amount". An amount of zero is left out.
-void ParseResourceList(string_view list, Runtime& runtime) {
+}  // namespace
+
+void ParseRayResources(string_view list, Runtime& runtime) {
   constexpr size_t kMostResources = 16;
   runtime.traits[trait::kObservedCpus] = 0;
   while (!list.empty()) {
@@ -58,14 +59,12 @@ void ParseResourceList(string_view list, Runtime& runtime) {
   }
 }
 
-}  // namespace
-
 void DetectRay(Process& process, const std::function<std::vector<std::string>()>& parent_args, Detection& detection) {
   if (BaseName(process.executable().path) != "raylet") return;
   Runtime runtime = FindRayVersion(process);
   Launch launch = process.ReadLaunch();
   for (string_view word : launch.args) {
-    if (absl::ConsumePrefix(&word, "--static_resource_list=")) ParseResourceList(word, runtime);
+    if (absl::ConsumePrefix(&word, "--static_resource_list=")) ParseRayResources(word, runtime);
   }
   // The raylet has the environment of `ray start`, which is still its parent if it was run with --block.
   launch.args = parent_args();

@@ -113,7 +113,8 @@ void DetectRuby(Process& process, const Binary& executable, Detection& detection
 void DetectErlang(Process& process, Detection& detection) {
   const std::string& path = process.executable().path;
   Runtime runtime = MakeRuntime("erlang", "", "");
-  if (const auto erts = ParseVersion(NumberAfter(path, "/erts-"))) {
+  const auto erts = ParseVersion(NumberAfter(path, "/erts-"));
+  if (erts) {
     // erts 10 served both OTP 21 and 22.
     const int otp = erts->line() + (*erts >= Version(10, 4) ? 12 : 11);
     const std::string file = absl::StrCat(DirName(DirName(DirName(path))), "/releases/", otp, "/OTP_VERSION");
@@ -126,6 +127,8 @@ void DetectErlang(Process& process, Detection& detection) {
     }
   }
   runtime.traits = process.ExamineExecutable(BinaryRole::kBeam).value_or(Binary()).traits;
+  // An application's release has no OTP_VERSION.
+  if (erts) runtime.traits[trait::kSwapsQuota] = erts == Version(13, 2, 2, 8) || erts == Version(14, 2, 4) ? 1 : 0;
   Launch launch = process.ReadLaunch();
   launch.env.clear();  // erl has already merged ERL_FLAGS into the command line.
   Add(std::move(runtime), launch, detection);

@@ -24,4 +24,7 @@ Runtime MakeRuntime(const char* name, string_view version, const char* source);
 void DetectJava(Process& process, Detection& detection);
 void DetectRay(Process& process, const std::function<std::vector<std::string>()>& parent_args, Detection& detection);
 
+// The raylet's --static_resource_list: "name,amount,name,amount". An amount of zero is left out.
+void ParseRayResources(string_view list, Runtime& runtime);
+
 }  // namespace cpulens

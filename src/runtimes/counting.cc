@@ -113,6 +113,11 @@ std::optional<int> ParseCount(std::optional<string_view> text) {
   return std::min(count, kMostCount);
 }
 
+std::optional<int> ParseLeadingCount(std::optional<string_view> text) {
+  const string_view number = absl::StripLeadingAsciiWhitespace(text.value_or(""));
+  return ParseCount(number.substr(0, number.find_first_not_of("0123456789")));
+}
+
 bool OverrideFromEnv(const Launch& launch, const char* variable, Runtime& runtime) {
   if (!launch.env_known) runtime.overrides_unknown = true;
   const auto count = ParseCount(launch.Env(variable));

@@ -44,6 +44,9 @@ Prediction Consensus(const std::vector<Prediction>& answers, string_view doubt);
 // A positive decimal number and nothing else.
 std::optional<int> ParseCount(std::optional<string_view> text);
 
+// The number that `text` starts with, as atoi reads it: "500m" is 500.
+std::optional<int> ParseLeadingCount(std::optional<string_view> text);
+
 // Sets the override from a variable if it holds a count, and says whether it did.
 bool OverrideFromEnv(const Launch& launch, const char* variable, Runtime& runtime);
 

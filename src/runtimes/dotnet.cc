@@ -11,9 +11,10 @@ namespace {
 
 void ConfigureDotnet(const Launch& launch, Runtime& runtime) {
   constexpr int kMostProcessorCount = 65535;
-  OverrideFromEnv(launch, launch.Env("DOTNET_PROCESSOR_COUNT") ? "DOTNET_PROCESSOR_COUNT" : "COMPlus_PROCESSOR_COUNT",
-                  runtime);
-  if (runtime.override && runtime.override->cpus > kMostProcessorCount) runtime.override.reset();
+  const char* variable = launch.Env("DOTNET_PROCESSOR_COUNT") ? "DOTNET_PROCESSOR_COUNT" : "COMPlus_PROCESSOR_COUNT";
+  const auto count = ParseLeadingCount(launch.Env(variable));
+  if (count && *count <= kMostProcessorCount) runtime.override = {*count, variable, "the environment"};
+  runtime.overrides_unknown = !launch.env_known;
 }
 
 Answer CountDotnet(const Runtime& runtime, Version version, const Settings& settings) {

@@ -73,7 +73,7 @@ Answer CountErlangDefault(const Runtime& runtime, const Version& version, const 
                          "This version misses its quota when the cgroup's mountinfo line has no optional "
                          "field, as is usual on cgroup v2");
   }
-  if (version == kSwapped25 || version == kSwapped26) {
+  if (runtime.Trait(trait::kSwapsQuota).value_or(version == kSwapped25 || version == kSwapped26 ? 1 : 0) != 0) {
     if (quota->RoundedDown() == 0) return {std::nullopt, Basis::kUnknown, "This release misreads a quota below 1 CPU."};
     return {1, Basis::kQuota, "This release swaps quota and period, so any quota gives it 1 scheduler."};
   }
@@ -92,7 +92,8 @@ Prediction PredictErlang(const Runtime& runtime, const Version& version, const S
   int online = relative(runtime.Trait(trait::kSchedulersOnline).value_or(0), usual);
   const int total_percent = runtime.Trait(trait::kSchedulersPercent).value_or(100);
   total = std::clamp(total * total_percent / 100, 1, kMostSchedulers);
-  online = std::clamp(online * runtime.Trait(trait::kOnlinePercent).value_or(100) / 100, 1, total);
+  online =
+      std::clamp(online * runtime.Trait(trait::kOnlinePercent).value_or(std::min(total_percent, 100)) / 100, 1, total);
 
   if ((answer.cpus && online != usual) || runtime.Trait(trait::kSchedulersOnline) > 0) {
     answer = {online, Basis::kOverride,
@@ -113,7 +114,7 @@ Rule ErlangRule() {
       .example_version = "27.3.4",
       .pools = Pools::kAlways,
       .idle_threads = 0,
-      .newest_tested = 27,
+      .newest_tested = 29,
       .stretches = {22,
                     23,
                     kSmallQuotaFixed,

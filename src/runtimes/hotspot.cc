@@ -28,8 +28,8 @@ HotspotFeatures FeaturesByVersion(const Version& version) {
   features.containers = HasChange(version, 10, {{8, 0, 191}});
   features.v2 = HasChange(version, 15, {{8, 0, 372}, {11, 0, 16}});
   features.shares_by_default = !shares_off;
-  features.shares_flag = shares_off && version < Version(21);
-  features.prefer_flag = version.line() != 10;
+  features.shares_flag = shares_off && version < Version(20);
+  features.prefer_flag = features.containers && version.line() != 10 && version < Version(21);
   features.optional_cpuset = HasChange(version, {24, 0, 1}, {{11, 0, 30}, {17, 0, 18}, {21, 0, 7}});
   features.controllers_file = HasChange(version, 25, {{11, 0, 32}, {17, 0, 21}, {21, 0, 10}});
   features.path_repair = HasChange(version, {24, 0, 2}, {{21, 0, 10}});
@@ -73,6 +73,16 @@ std::optional<std::string> DetectionFailure(const Runtime& runtime, const Hotspo
   return std::nullopt;
 }
 
+std::optional<Quota> QuotaInSight(const HotspotFeatures& features, const Settings& settings) {
+  if (!features.ancestors) return settings.OwnQuota();
+  if (features.path_repair) return settings.VisibleQuota();
+  // The first releases that looked at ancestors let any of their quotas beat a smaller one of their own.
+  Settings above = settings;
+  if (!above.limits.quotas.empty()) above.limits.quotas[0].reset();
+  const auto inherited = above.VisibleQuota();
+  return inherited && inherited->RoundedUp() < settings.affinity_cpus() ? inherited : settings.OwnQuota();
+}
+
 Answer CountShares(const Settings& settings, int cpus, string_view cause) {
   const int capped = std::min(cpus, settings.affinity_cpus());
   const bool v1 = settings.limits.cgroup == CgroupVersion::kV1;
@@ -89,7 +99,7 @@ Answer CountWithShares(const Runtime& runtime, const HotspotFeatures& features, 
   std::optional<int> from_shares;
   if (limits.share && !unset) from_shares = v1 ? (*limits.share + 1023) / 1024 : CpusFromWeight(*limits.share);
 
-  if (const auto quota = features.ancestors ? settings.VisibleQuota() : settings.OwnQuota()) {
+  if (const auto quota = QuotaInSight(features, settings)) {
     const bool prefers_quota = features.prefer_flag && runtime.Trait(trait::kPreferQuota) != 0;
     if (!prefers_quota && from_shares && *from_shares < quota->RoundedUp()) {
       return CountShares(settings, *from_shares, "It uses the smaller of quota and shares");
@@ -105,8 +115,7 @@ Answer CountWithShares(const Runtime& runtime, const HotspotFeatures& features, 
   return answer;
 }
 
-Prediction PredictHotspot(const Runtime& runtime, const Version& version, const Settings& settings) {
-  const HotspotFeatures features = FeaturesOf(runtime, version);
+Prediction CountHotspot(const Runtime& runtime, const HotspotFeatures& features, const Settings& settings) {
   const auto conclude = [](const char* rule, Answer answer) {
     return Conclude(rule, kAvailableProcessors, Timing::kEveryCall, std::move(answer));
   };
@@ -117,13 +126,26 @@ Prediction PredictHotspot(const Runtime& runtime, const Version& version, const 
   const char* rule = shares ? "hotspot-shares" : "hotspot-quota";
   if (const auto answer = features.containers ? CountOverride(runtime) : std::nullopt) return conclude(rule, *answer);
   if (const auto failure = DetectionFailure(runtime, features, settings)) {
-    Prediction prediction = conclude("hotspot-affinity", CountAffinity(settings, *failure));
-    if (runtime.override) prediction.notes.emplace_back("This version has no -XX:ActiveProcessorCount.");
-    return prediction;
+    return conclude("hotspot-affinity", CountAffinity(settings, *failure));
   }
   if (shares) return conclude(rule, CountWithShares(runtime, features, settings));
-  const auto quota = features.ancestors ? settings.VisibleQuota() : settings.OwnQuota();
+  const auto quota = QuotaInSight(features, settings);
   return conclude(rule, quota ? CountQuota(settings, *quota, quota->RoundedUp(), "up") : CountWithoutQuota(settings));
+}
+
+Prediction PredictHotspot(const Runtime& runtime, const Version& version, const Settings& settings) {
+  const HotspotFeatures features = FeaturesOf(runtime, version);
+  Prediction prediction = CountHotspot(runtime, features, settings);
+  const bool obsolete = version.line() == 20;
+  for (const auto& [refused, flag] :
+       {std::pair{runtime.override && !features.containers, "ActiveProcessorCount"},
+        std::pair{runtime.Trait(trait::kUseShares) && !features.shares_flag && !obsolete, "UseContainerCpuShares"},
+        std::pair{runtime.Trait(trait::kPreferQuota) && !features.prefer_flag, "PreferContainerQuotaForCPUCount"}}) {
+    if (!refused) continue;
+    prediction.notes.push_back(absl::StrCat("This version has no flag ", flag, ", and refuses to start with it unless ",
+                                            "it also has -XX:+IgnoreUnrecognizedVMOptions."));
+  }
+  return prediction;
 }
 
 void ConfigureHotspot(const Launch& launch, Runtime& runtime) {
@@ -159,7 +181,8 @@ HotspotFeatures FeaturesOf(const Runtime& runtime, const Version& version) {
   features.affinity = features.affinity || features.containers;
   features.v2 = runtime.Has(trait::kMarkV2);
   features.prefer_flag = runtime.Has(trait::kMarkPreferFlag);
-  features.shares_flag = runtime.Has(trait::kMarkSharesFlag);
+  // Java 20 still names both flags, and ignores them.
+  features.shares_flag = runtime.Has(trait::kMarkSharesFlag) && version < Version(20);
   // Java 10 and Java 21 both lack the two flags; only the older one reads shares.
   features.shares_by_default = !runtime.Has(trait::kMarkSharesFlag) && (features.prefer_flag || !features.v2);
   features.optional_cpuset = runtime.Has(trait::kMarkOptionalCpuset);
@@ -177,7 +200,7 @@ Rule HotspotRule() {
           .newest_tested = 25,
           .stretches = {8,           {8, 0, 131}, {8, 0, 191}, {8, 0, 372}, 9,          10,         11,
                         {11, 0, 16}, {11, 0, 17}, {11, 0, 30}, {11, 0, 32}, 12,         15,         {17, 0, 5},
-                        {17, 0, 18}, {17, 0, 21}, 18,          {18, 0, 2},  21,         {21, 0, 7}, {21, 0, 9},
+                        {17, 0, 18}, {17, 0, 21}, 18,          {18, 0, 2},  20,         {21, 0, 7}, {21, 0, 9},
                         {21, 0, 10}, 22,          24,          {24, 0, 1},  {24, 0, 2}, 25},
           .configure = ConfigureHotspot,
           .predict = PredictHotspot,

@@ -97,7 +97,7 @@ Rule NodeRule() {
           .example_version = "22.12.0",
           .pools = Pools::kWhenUsed,
           .idle_threads = 11,
-          .newest_tested = 24,
+          .newest_tested = 26,
           .stretches = stretches,
           .configure =
               [](const Launch& launch, Runtime& runtime) {

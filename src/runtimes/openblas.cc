@@ -8,11 +8,12 @@ namespace cpulens {
 namespace {
 
 void ConfigureOpenBlas(const Launch& launch, Runtime& runtime) {
+  const bool too_old = ParseVersion(runtime.version).value_or(Version(1)) < Version(0, 3, 22);
+  // Weakest first.
   for (const char* variable :
        {"OMP_NUM_THREADS", "GOTO_NUM_THREADS", "OPENBLAS_DEFAULT_NUM_THREADS", "OPENBLAS_NUM_THREADS"}) {
-    // Weakest first. OpenBLAS uses atoi, so "500m" is 500.
-    const string_view value = launch.Env(variable).value_or("");
-    if (const auto count = ParseCount(value.substr(0, value.find_first_not_of("0123456789")))) {
+    if (too_old && string_view(variable) == "OPENBLAS_DEFAULT_NUM_THREADS") continue;
+    if (const auto count = ParseLeadingCount(launch.Env(variable))) {
       runtime.override = {*count, variable, "the environment"};
     }
     if (launch.Build("threading") == "openmp") break;

@@ -88,7 +88,7 @@ Rule PythonRule() {
           .example_version = "3.13.1",
           .pools = Pools::kWhenUsed,
           .idle_threads = 1,
-          .newest_tested = {3, 13},
+          .newest_tested = {3, 14},
           .stretches = {{3, 4}, kPythonWithOverride},
           .configure = ConfigurePython,
           .predict = PredictPython,

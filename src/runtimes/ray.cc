@@ -52,6 +52,10 @@ Answer DetectRayByShares(const Settings& settings) {
     return {1, Basis::kNode,
             "In Kubernetes this version reads only cgroup v1's cpu.shares, finds none, and assumes 1."};
   }
+  if (settings.view.visible_ancestors > 0 && settings.view.visible_ancestors + 1 >= std::ssize(limits.quotas)) {
+    return {1, Basis::kNode,
+            "In Kubernetes this version reads cpu.shares at a fixed path, finds the node's 1024, and counts 1."};
+  }
   if (settings.view.visible_ancestors > 0) {
     return {std::nullopt, Basis::kUnknown, "This version reads the cpu.shares of a parent cgroup."};
   }

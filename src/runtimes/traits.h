@@ -52,7 +52,8 @@ inline constexpr const char* kSchedulersOnline = "schedulers_online";
 inline constexpr const char* kSchedulersPercent = "schedulers_percent";
 inline constexpr const char* kOnlinePercent = "online_percent";
 
-// Strings in beam.smp.
+// From the version of erts, and strings in beam.smp.
+inline constexpr const char* kSwapsQuota = "swaps_quota";
 inline constexpr const char* kMarkPlainMountinfo = "mark_plain_mountinfo";
 inline constexpr const char* kMarkOwnV2Path = "mark_own_v2_path";
 
