@@ -47,6 +47,11 @@ absl::Status LoadFilter(Role role) {
                                      "io_uring_setup",  "perf_event_open",  "userfaultfd"};
   if (role == Role::kReader) {
     denied.insert(denied.end(), {"socket", "socketpair", "connect", "bind", "listen", "accept", "accept4"});
+    // A reader only reads. Its uid owns the node's cgroups, whose submounts can be writable in a pod.
+    denied.insert(denied.end(),
+                  {"creat",    "truncate", "mkdir",    "mkdirat",   "mknod",     "mknodat",  "rmdir",   "unlink",
+                   "unlinkat", "rename",   "renameat", "renameat2", "link",      "linkat",   "symlink", "symlinkat",
+                   "chmod",    "fchmod",   "fchmodat", "setxattr",  "lsetxattr", "fsetxattr"});
   }
   const std::unique_ptr<void, decltype(&seccomp_release)> filter(seccomp_init(SCMP_ACT_ALLOW), seccomp_release);
   if (!filter) return absl::InternalError("cannot create the seccomp filter");
@@ -57,9 +62,9 @@ absl::Status LoadFilter(Role role) {
   }
   if (role == Role::kReader) {
     // Opening /proc/<pid>/mem for writing would do what ptrace does.
-    for (const uint64_t mode : {uint64_t{O_WRONLY}, uint64_t{O_RDWR}}) {
+    for (const uint64_t flag : {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC}) {
       for (const auto& [call, flags_argument] : {std::pair{SCMP_SYS(openat), 2U}, std::pair{SCMP_SYS(open), 1U}}) {
-        const scmp_arg_cmp writes{flags_argument, SCMP_CMP_MASKED_EQ, O_ACCMODE, mode};
+        const scmp_arg_cmp writes{flags_argument, SCMP_CMP_MASKED_EQ, flag, flag};
         if (result == 0) result = seccomp_rule_add_array(filter.get(), SCMP_ACT_ERRNO(EPERM), call, 1, &writes);
       }
     }
