@@ -30,10 +30,9 @@ struct Naming {
   bool certain = false;  // Found by its id.
 };
 
-// `name_in_mounts` is what the container's own mount table says, or empty. `is_only_workload` says whether its pod has
-// no other container but a pause container.
-Naming NameContainer(const ContainerCgroup& cgroup, const LogLinks& links, const Pod* pod,
-                     const std::string& name_in_mounts, const std::function<bool()>& is_only_workload);
+// `probe` is null before the first. `is_only_workload` says whether its pod has no other but a pause container.
+Naming NameContainer(const ContainerCgroup& cgroup, const LogLinks& links, const Pod* pod, const Probe* probe,
+                     const std::function<bool()>& is_only_workload);
 
 // "namespace/pod/container", or the container's name outside Kubernetes.
 std::string FullName(const Identity& identity);

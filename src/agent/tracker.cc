@@ -197,8 +197,8 @@ void Tracker::Name(Tracked& container) {
       }
       return container.probe() && !container.is_pause() && container.probe()->kind != Probe::Kind::kStarting;
     };
-    Naming naming = NameContainer(cgroup, links_, pod, container.probe() ? container.probe()->container_name : "",
-                                  is_only_workload);
+    Naming naming =
+        NameContainer(cgroup, links_, pod, container.probe() ? &*container.probe() : nullptr, is_only_workload);
     container.SetIdentity(std::move(naming.identity), naming.certain);
   }
   if (container.named() || container.is_pause()) {

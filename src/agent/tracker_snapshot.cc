@@ -16,7 +16,7 @@ auto NameOf(const Tracked& container) {
 
 // Of two containers with one name, the newer replaces the older; one that a tenant could have made never does.
 auto ClaimOf(const Tracked& container) {
-  return std::tuple(!container.cgroup().nested, container.has_processes(),
+  return std::tuple(!container.cgroup().nested, container.named(), container.has_processes(),
                     container.probe() ? container.probe()->first_start_ticks : 0, container.key());
 }
 
