@@ -1,0 +1,33 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# Optimising tests would double the build for nothing.
+add_compile_options(-O0 -U_FORTIFY_SOURCE)
+
+add_library(test_support STATIC support/files.cc support/process.cc support/table.cc)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(test_support PUBLIC CPULENS_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
+                                               CPULENS_BINARY="${PROJECT_BINARY_DIR}/cpulens")
+target_link_libraries(test_support PUBLIC GTest::gmock GTest::gtest nlohmann_json::nlohmann_json absl::strings)
+
+# One test program of all the sources in a folder. Its tests are labelled with the folder's name.
+function(add_test_folder name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
+  add_executable(${name}_tests ${sources})
+  target_link_libraries(${name}_tests PRIVATE test_support GTest::gtest_main ${ARGN})
+  add_dependencies(${name}_tests cpulens)
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES LABELS ${name} TIMEOUT 300)
+endfunction()
+
+add_library(fuzz_targets STATIC fuzz/targets.cc)
+target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(fuzz_targets PUBLIC agent)
+if(CPULENS_FUZZ)
+  add_executable(fuzzer fuzz/fuzzer.cc)
+  target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
+endif()
+
+add_test_folder(unit fuzz_targets)
+add_test_folder(nodes)
+add_test_folder(live)

@@ -1,0 +1,153 @@
+#include "fuzz/targets.h"
+
+#include <absl/strings/match.h>
+#include <sys/mman.h>
+
+#include <stdexcept>
+
+#include "agent/state_format.h"
+#include "agent/target.h"
+#include "cgroup/names.h"
+#include "diagnosis/diagnose.h"
+#include "diagnosis/what_if.h"
+#include "exporter/http_server.h"
+#include "host/cpu_list.h"
+#include "kube/log_links.h"
+#include "process/binaries.h"
+#include "process/detectors.h"
+#include "process/perf_data.h"
+#include "process/proc_files.h"
+#include "process/wire.h"
+#include "runtimes/java_options.h"
+#include "runtimes/rules.h"
+
+namespace cpulens::test {
+namespace {
+
+void Require(bool holds, const char* promise) {
+  if (!holds) throw std::logic_error(promise);
+}
+
+void DiagnoseUnder(const Sighting& sighting, Limits limits) {
+  limits.online_cpus = std::max(limits.online_cpus, 8);
+  ContainerFacts facts;
+  facts.qos = Qos::kBurstable;
+  facts.limits = limits;
+  facts.runtimes = {{sighting, {limits, sighting.view, {}, sighting.affinity_cpus}}};
+  for (const Finding& finding : Diagnose(facts).findings) Require(!finding.fix.empty(), "a finding has a fix");
+}
+
+Limits UsualLimits() { return {CgroupVersion::kV2, 100, {Quota{150000, 100000}}, 1, "0-7", 8, 8}; }
+
+void FuzzText(string_view input) {
+  const std::string clean = Sanitize(input, 64);
+  Require(Sanitize(clean, 128) == clean && !absl::StrContains(clean, '\x1b'), "sanitised text is clean");
+  if (const auto list = CpuList::Parse(input))
+    Require(CpuList::Parse(list->ToString()) == list, "a CPU list round-trips");
+  if (const auto cpus = ParseQuantity(input))
+    Require(ParseQuantity(FormatQuantity(*cpus)) == cpus, "a quantity round-trips");
+  ParseVersion(input);
+  ParseJavaVersion(input);
+  ParseWhatIf(input).IgnoreError();
+  ParseListenAddress(input).IgnoreError();
+  AcceptsGzip(input);
+  ResolveTarget(input, {{{"shop", "ignite-0", "app", "abc"}, {7}}}).IgnoreError();
+}
+
+void FuzzCgroup(string_view input) {
+  Limits limits = UsualLimits();
+  limits.quotas[0] = ParseCpuMax(input).value_or(std::nullopt);
+  limits.share = ParseShare(input, CgroupVersion::kV2).value_or(std::nullopt);
+  DiagnoseUnder({{"jvm", "17.0.3"}}, limits);
+  ParseCfsQuota(input).IgnoreError();
+  ParseCpuStat(input);
+  ParsePidList(input).IgnoreError();
+  ParseKernelGaps(input, input);
+  ParseContainerName(input);
+  ParsePodName(input);
+}
+
+void FuzzProc(string_view input) {
+  ParseProcStat(input);
+  ParseMaps(input);
+  ParseEnvironment(input);
+  const std::vector<Mount> mounts = ParseMountinfo(input);
+  ContainerNameFromMounts(mounts);
+  for (const auto version : {CgroupVersion::kV1, CgroupVersion::kV2}) {
+    Require(ParseView(mounts, input, version, std::nullopt).visible_ancestors >= 0, "a view has no negative depth");
+  }
+}
+
+// Lines: a version, then words that serve as arguments and as variables, and as the content of every file.
+void FuzzLaunch(string_view input) {
+  const string_view version = TakeUntil(input, '\n');
+  Launch launch;
+  launch.read_file = [input](string_view) { return std::string(input); };
+  launch.build["DefaultGODEBUG"] = std::string(input);
+  for (string_view rest = input; !rest.empty();) launch.args.emplace_back(TakeUntil(rest, '\n'));
+  launch.env = launch.args;
+  for (const Rule& rule : AllRules()) {
+    Runtime runtime = MakeRuntime(rule.name, version, "");
+    Configure(launch, runtime);
+    if (runtime.name == "ray") ParseRayResources(input, runtime);
+    DiagnoseUnder({runtime}, UsualLimits());
+  }
+}
+
+void FuzzElf(string_view input) {
+  Fd memory(::memfd_create("elf", MFD_CLOEXEC));
+  Require(::write(memory.get(), input.data(), input.size()) == std::ssize(input), "the input fits in memory");
+  const auto file = File::FromOpenFd(std::move(memory), "elf");
+  for (const auto role : {BinaryRole::kExecutable, BinaryRole::kLibjvm, BinaryRole::kCoreclr, BinaryRole::kBeam}) {
+    ExamineBinary(*file, role, [] {}).IgnoreError();
+  }
+}
+
+void FuzzPerfData(string_view input) { ParsePerfData(input).IgnoreError(); }
+
+void FuzzLogLink(string_view input) {
+  const string_view name = TakeUntil(input, '\n');
+  if (const auto link = ParseLogLink(name, input))
+    Require(Sanitize(link->pod, 512) == link->pod, "a pod's name is clean");
+}
+
+void FuzzKubeObjects(string_view input) {
+  Cluster cluster;
+  if (!ParseObjects(input, cluster).ok()) return;
+  for (const Pod& pod : cluster.pods) {
+    Require(PodRequest(pod) >= 0 && PodLimit(pod) >= 0, "sums do not overflow");
+    ContainerFacts facts;
+    facts.limits = UsualLimits();
+    facts.manifest = ResolveManifest(cluster, pod, pod.containers.at(0).name, absl::UnixEpoch());
+    Diagnose(facts);
+  }
+}
+
+void FuzzState(string_view input) {
+  const auto stored = DecodeState(input, "boot");
+  if (!stored.ok()) return;
+  for (const auto& [path, container] : *stored) {
+    const auto again = DecodeState(EncodeState("boot", {EncodeStoredContainer("/x", 1, container.history)}), "boot");
+    Require(again.ok() && again->at("/x").history == container.history, "a history round-trips");
+    for (const Moment& moment : container.history.timeline) DiagnoseUnder({{"jvm", "17.0.3"}}, moment.limits);
+  }
+}
+
+void FuzzWire(string_view input) {
+  DecodeRequests(input);
+  const auto result = DecodeResult(input);
+  if (!result.ok()) return;
+  for (const Sighting& sighting : result->probe.sightings) DiagnoseUnder(sighting, UsualLimits());
+}
+
+}  // namespace
+
+const std::map<std::string, FuzzTarget>& FuzzTargets() {
+  static const std::map<std::string, FuzzTarget> kTargets = {
+      {"text", FuzzText},        {"cgroup", FuzzCgroup}, {"proc", FuzzProc},         {"launch", FuzzLaunch},
+      {"elf", FuzzElf},          {"state", FuzzState},   {"perfdata", FuzzPerfData}, {"log_link", FuzzLogLink},
+      {"kube", FuzzKubeObjects}, {"wire", FuzzWire}};
+  return kTargets;
+}
+
+}  // namespace cpulens::test

@@ -1,0 +1,156 @@
+#include "diagnosis/diagnose.h"
+#include "diagnosis/what_if.h"
+#include "runtimes/traits.h"
+#include "unit/forecasts.h"
+
+namespace cpulens::test {
+namespace {
+
+TEST(Findings, HoldAndTheirNearMissesDoNot) {
+  const std::vector<std::pair<std::string, std::vector<std::string>>> rows = {
+      {"jvm@11.0.15 cgroup=v1 node_cpus=36 request=1000m", {"shares_read_as_unset!", "whole_node"}},
+      {"jvm@11.0.15 cgroup=v1 node_cpus=36 request=2000m", {"sized_by_request"}},
+      {"jvm@11.0.15 cgroup=v1 request=1 limit=1", {}},
+      {"jvm@11.0.15 cgroup=v1 request=1 cpuset=3", {}},
+      {"jvm@17.0.3 request=1 formula=quadratic", {"shares_read_as_unset!", "whole_node"}},
+      {"jvm@17.0.3 request=2550m", {"shares_read_as_unset!", "whole_node"}},
+      {"jvm@21.0.2 request=4", {"whole_node"}},
+      {"jvm@21.0.2 request=4001m", {}},
+      {"jvm@21.0.2 limit=2 arg=-XX:ActiveProcessorCount=4", {"exceeds_limit!"}},
+      {"jvm@21.0.2 limit=2 arg=-XX:ActiveProcessorCount=3", {}},
+      {"jvm@21.0.2 limit=1 arg=-XX:ActiveProcessorCount=2", {}},
+      {"jvm@21.0.2 limit=8 arg=-XX:ActiveProcessorCount=1", {}},
+      {"jvm@21.0.2 request=1 parent_quota_us=200000", {"exceeds_limit!"}},
+      {"jvm@21.0.2 limit=64", {}},
+      {"jvm@21.0.2 limit=4 affinity=0", {"undersized!"}},
+      {"jvm@10.0.2 cgroup=v1 request=100m limit=4", {"undersized!", "sized_by_request"}},
+      {"go@1.25.1 limit=100m", {}},
+      {"go@1.25.1 cgroup=v1 limit=2", {"exceeds_limit!"}},
+      {"erlang@27.3.4 limit=1990m", {}},
+      {"python@3.12.1 limit=1", {"exceeds_limit"}},
+      {"node@22.12.0 request=100m limit=4", {"undersized", "sized_by_request"}},
+      {"nginx@1.27.3 limit=1", {"exceeds_limit!"}},
+      {"ray@2.54.0 limit=500m", {"undersized!"}},
+      {"ray@2.54.0 limit=2 arg=--num-cpus=0", {}},
+      {"ray@2.54.0 limit=500m arg=--head", {}}};
+  for (const auto& [words, kinds] : rows) EXPECT_EQ(KindsOf(Foretell(words).findings), kinds) << words;
+}
+
+TEST(Findings, NameTheCause) {
+  const std::map<std::string, std::string> rows = {
+      {"jvm@11.0.15 limit=2", "does not know cgroup v2"},
+      {"jvm@17.0.3 limit=2 missing=cpuset", "no enabled cpuset row"},
+      {"dotnet@8.0.15 request=1 parent_quota_us=200000", "parent cgroup"},
+      {"go@1.25.1 limit=2 build=go.mod=1.24", "go.mod says less than 1.25"},
+      {"go@1.24.1 limit=2 env=GOMAXPROCS=8", "GOMAXPROCS in the environment"}};
+  for (const auto& [words, cause] : rows) EXPECT_THAT(Foretell(words).findings.at(0).why, HasSubstr(cause)) << words;
+}
+
+TEST(Findings, APoollessRuntimeWarnsOnlyWhenItsCountWasUsed) {
+  ContainerFacts facts = PodWith("python", "3.12.1", PodLimits(1));
+  Sighting& python = facts.runtimes[0].sighting;
+  for (const auto& [workers, kind] : std::map<int, std::string>{
+           {2, "exceeds_limit"}, {8, "exceeds_limit!"}, {17, "exceeds_limit!"}, {100, "exceeds_limit"}}) {
+    python.workers = workers;
+    EXPECT_THAT(KindsOf(Diagnose(facts).findings), ElementsAre(kind)) << workers;
+  }
+  python.workers = 0;
+  python.threads = 13;
+  EXPECT_THAT(KindsOf(Diagnose(facts).findings), ElementsAre("exceeds_limit!"));
+}
+
+TEST(Findings, DefaultSharesOutsideKubernetesAreNoWarning) {
+  ContainerFacts facts = PodWith("jvm", "11.0.15", PodLimits(0, 1024, CgroupVersion::kV1));
+  facts.qos.reset();
+  EXPECT_THAT(KindsOf(Diagnose(facts).findings), ElementsAre("shares_read_as_unset"));
+}
+
+TEST(Findings, AWeightIsNeverTakenForARequest) {
+  const ContainerReport report = Diagnose(PodWith("jvm", "21.0.2", PodLimits(0, 4)));
+  EXPECT_EQ(report.request, std::nullopt);
+  EXPECT_THAT(report.findings, IsEmpty());
+}
+
+TEST(Findings, AnObservedCountStandsAboveThePrediction) {
+  ContainerFacts facts = PodWith("nginx", "1.27.3", PodLimits(4));
+  facts.runtimes[0].sighting.runtime.traits[trait::kObservedCpus] = 1;
+  const ContainerReport report = Diagnose(facts);
+  EXPECT_EQ(report.runtimes[0].now.cpus, 1);
+  EXPECT_TRUE(report.runtimes[0].now.observed);
+  EXPECT_THAT(report.findings, IsEmpty());
+}
+
+ContainerReport AfterResize(const char* runtime, const char* version, double from, double to) {
+  ContainerFacts facts = PodWith(runtime, version, PodLimits(to));
+  const absl::Time start = absl::FromUnixSeconds(1767607200);
+  facts.history.timeline = {{start, PodLimits(from), true}, {start + absl::Minutes(5), PodLimits(to), true}};
+  facts.history.starts = {{runtime, facts.runtimes[0].sighting.process, start, true, PodLimits(from)}};
+  return Diagnose(facts);
+}
+
+TEST(ChangedSinceStart, HasBothNumbersAndTheTime) {
+  const ContainerReport report = AfterResize("jvm", "21.0.2", 2, 4);
+  ASSERT_THAT(KindsOf(report.findings), ElementsAre("changed_since_start!"));
+  EXPECT_THAT(report.findings[0].why,
+              HasSubstr("started with 2 CPUs and counts 4 now. The change came at 2026-01-05T10:05:00.000Z"));
+}
+
+TEST(ChangedSinceStart, WarnsFromTwofoldUnlessTheRuntimeResizesItself) {
+  EXPECT_THAT(KindsOf(AfterResize("jvm", "21.0.2", 3, 4).findings), ElementsAre("changed_since_start"));
+  EXPECT_THAT(KindsOf(AfterResize("go", "1.26.0", 2, 8).findings), ElementsAre("changed_since_start"));
+  EXPECT_THAT(AfterResize("jvm", "21.0.2", 1.5, 2).findings, IsEmpty());
+  const ContainerReport dotnet = AfterResize("dotnet", "8.0.15", 8, 2);
+  EXPECT_EQ(dotnet.runtimes[0].now.cpus, 8);
+  EXPECT_THAT(KindsOf(dotnet.findings), ElementsAre("exceeds_limit!", "changed_since_start!"));
+}
+
+TEST(ChangedSinceStart, CompilerThreadsContradictAnAssumption) {
+  ContainerFacts facts = PodWith("jvm", "21.0.2", PodLimits(2));
+  facts.runtimes[0].sighting.runtime.traits[trait::kCompilerThreads] = 3;
+  const ContainerReport report = Diagnose(facts);
+  EXPECT_EQ(report.runtimes[0].cpus_at_start, std::nullopt);
+  EXPECT_EQ(report.runtimes[0].start_range, (CpuRange{4, 7}));
+  ASSERT_THAT(KindsOf(report.findings), ElementsAre("changed_since_start!"));
+  EXPECT_THAT(report.findings[0].why, HasSubstr("contradicts the 2"));
+}
+
+ContainerReport Supposing(const ContainerFacts& facts, const char* change) {
+  return DiagnoseWhatIf(facts, *ParseWhatIf(change), WeightFormula::kLinear);
+}
+
+TEST(WhatIfChange, ShowsFindingsComingAndGoing) {
+  const ContainerReport report =
+      Supposing(PodWith("jvm", "11.0.15", PodLimits(0, 1024, CgroupVersion::kV1)), "request=2");
+  EXPECT_EQ(report.runtimes[0].now.cpus, 2);
+  EXPECT_THAT(KindsOf(FindingsOnlyIn(report, *report.what_if->before)), ElementsAre("sized_by_request"));
+  EXPECT_THAT(KindsOf(FindingsOnlyIn(*report.what_if->before, report)),
+              ElementsAre("shares_read_as_unset!", "whole_node"));
+}
+
+TEST(WhatIfChange, MovesThePodsQuotaWithTheContainers) {
+  Limits limits = PodLimits(2);
+  limits.quotas[1] = Quota{250000, 100000};
+  const ContainerFacts facts = PodWith("jvm", "21.0.2", limits);
+  EXPECT_EQ(Supposing(facts, "limit=4").limits->EffectiveCpus(), 4);
+  EXPECT_EQ(Supposing(facts, "limit=none").limits->EffectiveCpus(), 8);
+  EXPECT_EQ(Supposing(facts, "limit=none").runtimes[0].now.cpus, 8);
+}
+
+TEST(WhatIfChange, TheQuadraticWeightNeedsTheExactRequest) {
+  ContainerFacts facts = PodWith("jvm", "17.0.3", PodLimits(0, 39));
+  const ContainerReport blind = Supposing(facts, "weight-formula=quadratic");
+  EXPECT_EQ(blind.runtimes[0].now.cpus, std::nullopt);
+  EXPECT_THAT(blind.runtimes[0].now.reason, HasSubstr("3 or 8"));
+  facts.manifest.spec = CpuResources{1000, std::nullopt};
+  EXPECT_THAT(KindsOf(Supposing(facts, "weight-formula=quadratic").findings),
+              ElementsAre("shares_read_as_unset!", "whole_node"));
+}
+
+TEST(WhatIfChange, RefusesWhatItCannotRead) {
+  for (const char* text : {"", "limit", "limit=two", "memory=1", "request=2,limit=1", "weight-formula=cubic"}) {
+    EXPECT_FALSE(ParseWhatIf(text).ok()) << text;
+  }
+}
+
+}  // namespace
+}  // namespace cpulens::test

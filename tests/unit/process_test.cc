@@ -1,0 +1,122 @@
+
+
+#include <filesystem>
+
+#include "host/dir.h"
+#include "process/binaries.h"
+#include "process/perf_data.h"
+#include "process/proc_files.h"
+#include "process/wire.h"
+#include "support/files.h"
+#include "unit/forecasts.h"
+
+namespace cpulens::test {
+namespace {
+
+using namespace std::string_literals;
+
+TEST(ProcFiles, StatSurvivesAHostileName) {
+  const auto stat = ParseProcStat("7 (a) S 9 (b\n) S 818 1 1 0 -1 64 0 0 0 0 0 0 0 0 20 0 17 0 18543 4096");
+  ASSERT_TRUE(stat);
+  EXPECT_EQ(stat->comm, "a) S 9 (b\n");
+  EXPECT_EQ(stat->parent, 818);
+  EXPECT_EQ(stat->threads, 17);
+  EXPECT_EQ(stat->start_ticks, 18543U);
+  EXPECT_TRUE(stat->forked_without_exec);
+  EXPECT_FALSE(ParseProcStat("7 (a) S"));
+}
+
+TEST(ProcFiles, MapsHaveBlanksAndDeletedFiles) {
+  const auto files = ParseMaps(
+      "1-2 r--p 0 fe:10 5    /a b/lib.so (deleted)\n2-3 r-xp 0 fe:10 5    /a b/lib.so (deleted)\n3-4 rw-p 0 0:0 0  "
+      "[heap]\n");
+  ASSERT_EQ(files.size(), 1U);
+  EXPECT_EQ(files[0].path, "/a b/lib.so");
+  EXPECT_TRUE(files[0].deleted);
+}
+
+TEST(ProcFiles, AnOverwrittenEnvironmentIsUnknownAndAnEmptyOneIsNot) {
+  EXPECT_THAT(*ParseEnvironment("A=b\0C=\0"s), ElementsAre("A=b", "C="));
+  EXPECT_THAT(*ParseEnvironment(""), IsEmpty());
+  EXPECT_FALSE(ParseEnvironment("\0\0\0\0"s));
+  EXPECT_FALSE(ParseEnvironment("ocess\0\0A=b\0"s));
+}
+
+View ViewOf(CgroupVersion version, const std::string& root, const std::string& path,
+            std::optional<bool> own_namespace = std::nullopt, const std::string& optional_field = "") {
+  const bool v1 = version == CgroupVersion::kV1;
+  return ParseView(ParseMountinfo("1 2 0:3 " + root + " /sys/fs/cgroup ro " + optional_field +
+                                  (v1 ? "- cgroup cgroup rw,cpu" : "- cgroup2 cgroup rw")),
+                   (v1 ? "3:cpuset:/other\n2:cpuacct,cpu:" : "0::") + path, version, own_namespace);
+}
+
+TEST(ProcessView, CountsVisibleAncestorsFromAnyNamespace) {
+  EXPECT_EQ(ViewOf(CgroupVersion::kV2, "/kubepods/pod/c", "/kubepods/pod/c").visible_ancestors, 0);
+  EXPECT_EQ(ViewOf(CgroupVersion::kV2, "/", "/kubepods/pod/c").visible_ancestors, 3);
+  EXPECT_EQ(ViewOf(CgroupVersion::kV2, "/../../pod/c", "/../../pod/c").visible_ancestors, 0);
+  EXPECT_EQ(ViewOf(CgroupVersion::kV2, "/../../..", "/../../pod/c").visible_ancestors, 3);
+  EXPECT_TRUE(ViewOf(CgroupVersion::kV1, "/docker/ab", "/docker/abc").outside_mount);
+}
+
+TEST(ProcessView, TellsABindMountFromANamespace) {
+  EXPECT_TRUE(ViewOf(CgroupVersion::kV1, "/a", "/a").bind_mounted);
+  EXPECT_TRUE(ViewOf(CgroupVersion::kV1, "/a", "/a", true, "master:1 ").bind_mounted);
+  EXPECT_FALSE(ViewOf(CgroupVersion::kV1, "/a", "/a", true).bind_mounted);
+  EXPECT_FALSE(ViewOf(CgroupVersion::kV1, "/", "/a", false).bind_mounted);
+  EXPECT_FALSE(ViewOf(CgroupVersion::kV2, "/a", "/a").bind_mounted);
+}
+
+TEST(PerfDataFile, IsReadWholeOrNotAtAll) {
+  const TempDir node;
+  UnpackNode("node-b", node.path());
+  const std::string bytes = ReadFile(node / "root/proc/1061/root/tmp/hsperfdata_root/1");
+  const auto data = ParsePerfData(bytes);
+  ASSERT_TRUE(data.ok());
+  EXPECT_EQ(data->java_version, "11.0.15-internal");
+  EXPECT_EQ(data->compiler_threads, 4);
+  for (size_t size = 0; size < 8000; size += 97) EXPECT_FALSE(ParsePerfData(bytes.substr(0, size)).ok()) << size;
+}
+
+File OpenBinary(const std::string& path) { return *Dir::Open("/")->OpenUntrusted(path); }
+
+TEST(Binaries, AStrippedGoProgramIsReadOnceAndAgainWhenItChanges) {
+  const TempDir node;
+  UnpackNode("node-a", node.path());
+  const std::string path = node / "root/proc/1965/root/app/bin/server";
+  BinaryCache cache([] {});
+  for (int i = 0; i < 3; ++i) {
+    const auto binary = cache.Examine(OpenBinary(path), BinaryRole::kExecutable);
+    ASSERT_TRUE(binary.ok());
+    EXPECT_EQ(binary->version, "1.25.10");
+    EXPECT_THAT(binary->go.value().default_godebug, HasSubstr("containermaxprocs=0"));
+  }
+  EXPECT_EQ(cache.files_read(), 1U);
+
+  // Without section headers, as sstrip leaves it.
+  WriteFile(path, ReadFile(path).replace(40, 8, 8, '\0') + " ");
+  EXPECT_EQ(cache.Examine(OpenBinary(path), BinaryRole::kExecutable)->version, "1.25.10");
+  std::filesystem::resize_file(path, 100000);
+  EXPECT_TRUE(absl::IsDataLoss(cache.Examine(OpenBinary(path), BinaryRole::kExecutable).status()));
+}
+
+TEST(Wire, AResultSurvivesTheTripAndNoPartOfOneIsAccepted) {
+  ProbeResult result{9, 1, {}};
+  result.probe.sightings = {{{"ray", "2.52.1", "x", "", Override{1, "a", "b"}, false, {{"t", 1}}, {{"r", 0.5}}},
+                             {1, 2, 3},
+                             0,
+                             {},
+                             4,
+                             5,
+                             6,
+                             7,
+                             8}};
+  result.probe.problems = {{"io", "text"}};
+  const std::string body = EncodeResult(result).substr(1);
+  EXPECT_EQ(DecodeResult(body)->probe, result.probe);
+  for (size_t size = 0; size < body.size(); ++size) EXPECT_FALSE(DecodeResult(body.substr(0, size)).ok());
+  result.probe.sightings[0].runtime.name = "cobol";
+  EXPECT_FALSE(DecodeResult(EncodeResult(result).substr(1)).ok());
+}
+
+}  // namespace
+}  // namespace cpulens::test
