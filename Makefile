@@ -1,0 +1,56 @@
+# Every target first installs the Debian packages that it needs and that are missing.
+
+BUILD_PACKAGES = g++ cmake ninja-build pkgconf libabsl-dev prometheus-cpp-dev libcivetweb-dev libcli11-dev \
+  nlohmann-json3-dev libcurl4-openssl-dev zlib1g-dev libseccomp-dev libgtest-dev libgmock-dev
+# The live tests run these.
+TEST_PACKAGES = default-jdk-headless golang-go nodejs python3 python3-numpy libopenblas0-pthread ruby nginx-light \
+  erlang-base rustc prometheus curl openssl procps
+JOBS ?= $(shell nproc)
+
+.PHONY: all run test deb sanitize lint fuzz bench conformance e2e apiserver-test clean
+
+all: build/build.ninja
+	@scripts/apt-install $(BUILD_PACKAGES)
+	@cmake --build build -j $(JOBS) --target cpulens
+
+build/build.ninja:
+	@scripts/apt-install $(BUILD_PACKAGES)
+	cmake -S . -B build -G Ninja
+
+run: all
+	@scripts/run
+
+test: build/build.ninja
+	@scripts/apt-install $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@cmake --build build -j $(JOBS)
+	ctest --test-dir build -j $(JOBS) --output-on-failure
+
+deb: all
+	@scripts/apt-install dpkg-dev file
+	cd build && cpack
+
+sanitize:
+	@scripts/apt-install $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	scripts/sanitize
+
+lint: build/build.ninja
+	scripts/lint
+
+fuzz:
+	@scripts/apt-install $(BUILD_PACKAGES) clang libclang-rt-dev
+	tests/fuzz/run $(ARGS)
+
+bench: all
+	bench/run $(ARGS)
+
+conformance: all
+	tests/conformance/run $(ARGS)
+
+apiserver-test: all
+	tests/apiserver/run
+
+e2e:
+	tests/e2e/run $(ARGS)
+
+clean:
+	rm -rf build build-*
