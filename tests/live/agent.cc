@@ -1,0 +1,77 @@
+#include "live/agent.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <csignal>
+
+namespace cpulens::test {
+
+std::vector<std::string> CommandFor(const LiveNode& node, const Labels& flags) {
+  Labels all = flags;
+  all.insert({{"--root", node.root()},
+              {"--cgroup-root", node.cgroup_root()},
+              {"--state-dir", node.state_dir()},
+              {"--node-name", "live"},
+              {"--kube-api", "none"},
+              {"--read-timeout", "60s"}});
+  std::vector<std::string> command = {CpulensPath()};
+  for (const auto& [flag, value] : all) command.push_back(value.empty() ? flag : absl::StrCat(flag, "=", value));
+  return command;
+}
+
+int AwaitPort(Child& server, const std::string& marker) {
+  std::string log;
+  const auto announced = [&] {
+    log = server.err();
+    return log.find('\n', log.find(marker)) != std::string::npos;
+  };
+  Eventually([&] { return announced() || server.Wait({}) >= 0; });
+  if (!announced()) throw std::runtime_error("the server did not start:\n" + log);
+  return std::stoi(log.substr(log.find(marker) + marker.size()));
+}
+
+LiveAgent::LiveAgent(const LiveNode& node, Labels flags, std::vector<std::string> launcher) {
+  flags.insert({{"--web.listen-address", "127.0.0.1:0"}, {"--interval", "1h"}});
+  for (std::string& word : CommandFor(node, flags)) launcher.push_back(std::move(word));
+  process_ = std::make_unique<Child>(launcher, Launching{{}, [&] { node.MountRoot(); }});
+  port_ = AwaitPort(*process_, "serving http://127.0.0.1:");
+  pid_ = launcher[0] == "unshare" ? ChildrenOf(process_->pid()).at(0) : process_->pid();
+  EXPECT_TRUE(Eventually([&] { return Get("/readyz").status == 200; })) << log();
+}
+
+LiveAgent::~LiveAgent() {
+  if (stopped_) return;
+  EXPECT_EQ(Stop(SIGTERM), 0) << log();
+}
+
+int LiveAgent::Stop(int signal) {
+  stopped_ = true;
+  ::kill(pid_, signal);
+  ::kill(pid_, SIGCONT);
+  return process_->Wait();
+}
+
+Metrics LiveAgent::Scrape() const {
+  Reply reply = Get("/metrics");
+  if (reply.status != 200) throw std::runtime_error(absl::StrCat("/metrics gave ", reply.status, ":\n", log()));
+  return Metrics(std::move(reply.body));
+}
+
+testing::AssertionResult LiveAgent::Until(const std::function<bool(const Metrics&)>& holds) const {
+  Metrics last("");
+  if (Eventually([&] { return holds(last = Scrape()); })) return testing::AssertionSuccess();
+  auto failure = testing::AssertionFailure() << "\n";
+  for (const Sample& sample : last.Find(""))
+    failure << sample.name << testing::PrintToString(sample.labels) << " " << sample.value << "\n";
+  return failure << log();
+}
+
+testing::AssertionResult LiveAgent::Shows(const std::string& name, const Labels& labels, double value) const {
+  return Until([&](const Metrics& metrics) { return metrics.Value(name, labels) == value; });
+}
+
+testing::AssertionResult LiveAgent::Lacks(const std::string& name, const Labels& labels) const {
+  return Until([&](const Metrics& metrics) { return metrics.Find(name, labels).empty(); });
+}
+
+}  // namespace cpulens::test

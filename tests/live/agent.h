@@ -1,0 +1,53 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "live/http.h"
+#include "live/node.h"
+
+namespace cpulens::test {
+
+// The command line that points the binary at a test's node. A flag in `flags` replaces the usual one.
+std::vector<std::string> CommandFor(const LiveNode& node, const Labels& flags);
+
+// The binary, serving. Unless `flags` say otherwise it does not rescan within a test, so what it knows came from
+// events, and no read times out because the machine is busy.
+class LiveAgent {
+ public:
+  // Returns once it is ready. `launcher` is a command such as setpriv that runs it.
+  explicit LiveAgent(const LiveNode& node, Labels flags = {}, std::vector<std::string> launcher = {});
+
+  // Expects a clean stop, which is also how a sanitizer's verdict arrives.
+  ~LiveAgent();
+
+  pid_t pid() const { return pid_; }
+  int port() const { return port_; }
+  std::string log() const { return process_->err(); }
+  std::vector<pid_t> Readers() const { return ChildrenOf(pid_); }
+
+  // The exit status.
+  int Stop(int signal);
+
+  Reply Get(const std::string& path) const { return Request(port_, "GET", path); }
+  Metrics Scrape() const;
+
+  // These scrape until it is so. A failure shows the last scrape and the log.
+  testing::AssertionResult Until(const std::function<bool(const Metrics&)>& holds) const;
+  testing::AssertionResult Shows(const std::string& name, const Labels& labels, double value) const;
+  testing::AssertionResult Lacks(const std::string& name, const Labels& labels) const;
+
+ private:
+  std::unique_ptr<Child> process_;
+  pid_t pid_ = 0;
+  int port_ = 0;
+  bool stopped_ = false;
+};
+
+// Waits for a server to log `marker`, and returns the port that follows it. Throws if the server ends first.
+int AwaitPort(Child& server, const std::string& marker);
+
+}  // namespace cpulens::test

@@ -1,0 +1,95 @@
+// Containers that are huge, deep or short-lived.
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include <filesystem>
+#include <list>
+
+#include "live/fixture.h"
+
+namespace cpulens::test {
+namespace {
+
+using Extremes = LiveJvmTest;
+
+TEST_F(Extremes, TenThousandProcessesInOneContainer) {
+  NEEDS("/usr/bin/gcc", "gcc");
+  LiveContainer other(node(), "other");
+  StartJvm(other);
+  LiveContainer crowd(node(), "crowd");
+  crowd.Start({BuildC("crowd.c", {"-static"}), "10000"});
+  ASSERT_TRUE(Eventually([&] { return crowd.out().ends_with('\n'); }));
+  if (crowd.out() != "made 10000\n") GTEST_SKIP() << "this machine's limits on processes are too low: " << crowd.out();
+
+  const LiveAgent agent(node());
+  other.SetQuota(1);
+  EXPECT_TRUE(agent.Shows("cpulens_runtime_cpus", RuntimeIn(other, "jvm"), 1));
+  EXPECT_TRUE(agent.Shows("cpulens_container_info", {{"pod", "crowd"}, {"state", "ok"}}, 1));
+  EXPECT_EQ(agent.Scrape().Value("cpulens_read_errors_total", {{"reason", "too_many"}}), 1);
+  EXPECT_EQ(agent.Scrape().Value("cpulens_reader_restarts_total"), 0);
+  EXPECT_EQ(Inspect(crowd)["problems"][0]["reason"], "too_many");
+}
+
+TEST_F(Extremes, VeryDeepSubCgroupsAreCutWithAReason) {
+  const LiveAgent agent(node());
+  LiveContainer app(node(), "search");
+  StartJvm(app);
+  std::string deep = app.directory("cpu");
+  for (int level = 0; level < 200; ++level) std::filesystem::create_directory(deep += "/d");
+  app.SetQuota(1);
+  EXPECT_TRUE(agent.Shows("cpulens_runtime_cpus", {}, 1));
+  EXPECT_TRUE(agent.Shows("cpulens_read_errors_total", {{"reason", "too_many"}}, 1));
+  EXPECT_LT(agent.Scrape().Value("cpulens_watches"), 100);
+  EXPECT_THAT(Inspect(app)["problems"][0]["text"], HasSubstr("sub-cgroups"));
+}
+
+TEST_F(Extremes, AJvmInASubCgroupCountsThatOnesQuota) {
+  const LiveAgent agent(node());
+  LiveContainer app(node(), "search");
+  app.Start({"sh", "-c", "until [ -e go ]; do sleep 0.02; done; exec " + absl::StrJoin(Java(), " ")});
+  const LiveCgroup service(app.path() + "/service");
+  service.SetQuota(1);
+  service.Add(app.pid());
+  WriteFile(node().work() + "/go", "");
+  EXPECT_TRUE(agent.Shows("cpulens_runtime_cpus", RuntimeIn(app, "jvm"), app.Says("jvm").cpus));
+  EXPECT_EQ(agent.Scrape().Value("cpulens_container_effective_cpus"), 2);
+}
+
+TEST_F(Extremes, ContainersThatComeAndGoDuringReadsLeaveNothingBehind) {
+  LiveContainer steady(node(), "steady");
+  StartJvm(steady);
+  constexpr int kPods = 4;
+  const auto pod = [](int i) { return absl::StrCat("brief-", i % kPods); };
+  const LiveAgent agent(node(), {{"--interval", "100ms"}});
+  const auto descriptors = [&] {
+    return std::distance(std::filesystem::directory_iterator(absl::StrCat("/proc/", agent.pid(), "/fd")), {});
+  };
+  const auto churn = [&](int containers) {
+    std::list<LiveContainer> alive;
+    for (int i = 0; i < containers; ++i) {
+      alive.emplace_back(node(), pod(i))
+          .Start(i % 3 == 0 ? Java() : Command{"sh", "-c", "while :; do sleep 0.01; done"});
+      alive.back().SetQuota(0.5);
+      ASSERT_TRUE(agent.Shows("cpulens_container_info", {{"pod", pod(i)}}, 1));
+      if (alive.size() == kPods) alive.pop_front();
+      ASSERT_EQ(agent.Scrape().Value("cpulens_runtime_cpus", RuntimeIn(steady, "jvm")), 2);
+    }
+    alive.clear();
+    ASSERT_TRUE(agent.Until([](const Metrics& now) { return now.Find("cpulens_container_info").size() == 1; }));
+  };
+  // The pods' own cgroups stay, so the first level is the one after each has had a container.
+  churn(kPods);
+  const auto watches = agent.Scrape().Value("cpulens_watches");
+  const auto first_descriptors = descriptors();
+  churn(24);
+
+  EXPECT_TRUE(agent.Until([&](const Metrics& now) { return now.Value("cpulens_watches") <= watches; }));
+  EXPECT_TRUE(Eventually([&] { return descriptors() <= first_descriptors; }));
+  EXPECT_TRUE(
+      Eventually([&] { return json::parse(ReadFile(node().state_dir() + "/state.json"))["containers"].size() == 1; }));
+  EXPECT_EQ(agent.Scrape().Value("cpulens_reader_restarts_total"), 0);
+  EXPECT_EQ(Occurrences(agent.log(), "\n"), 1) << agent.log();
+}
+
+}  // namespace
+}  // namespace cpulens::test

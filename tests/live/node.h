@@ -1,0 +1,82 @@
+// What a kubelet and runc would do on a node: cgroups, log links, and processes in their namespaces.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "live/cgroups.h"
+#include "support/process.h"
+
+namespace cpulens::test {
+
+class LiveNode {
+ public:
+  LiveNode();
+
+  const std::string& cgroup_root() const { return top_.path(); }
+  std::string root() const { return files_ / "root"; }
+  std::string state_dir() const { return files_ / "state"; }
+
+  // Containers start in this directory, and see it at the same path.
+  std::string work() const { return files_ / "work"; }
+
+  // The pod's cgroup, made on first use.
+  const LiveCgroup& Pod(const std::string& name);
+
+  // Mounts /proc and /sys below root(), for the calling process alone. For use between fork and exec.
+  void MountRoot() const;
+
+ private:
+  TempDir files_;
+  LiveCgroup top_;
+  LiveCgroup kubepods_;
+  LiveCgroup burstable_;
+  std::map<std::string, LiveCgroup> pods_;
+};
+
+// What a program in programs/ last said of itself, in a line "RUNTIME VERSION COUNT".
+struct Belief {
+  std::string version;
+  int cpus = 0;
+};
+
+// The container "app" of a pod in the namespace "shop".
+class LiveContainer : public LiveCgroup {
+ public:
+  LiveContainer(LiveNode& node, const std::string& pod);
+  ~LiveContainer();
+
+  const std::string& pod() const { return pod_; }
+  std::string id() const { return path().substr(path().rfind('/') + 1); }
+
+  // Runs a command as pid 1, with a /tmp of its own and only its own cgroups mounted. Returns once it has exec'ed.
+  void Start(const std::vector<std::string>& argv, const std::vector<std::string>& env = {});
+  void Stop();
+
+  // The first process, as the node numbers it.
+  pid_t pid() const { return pid_; }
+  std::string out() const { return shim_->out(); }
+
+  // Waits until the runtime has printed a count, or that count. Throws if it does not.
+  Belief Says(const std::string& runtime, int cpus = 0) const;
+
+ private:
+  const LiveNode& node_;
+  const std::string pod_;
+  const std::string link_;
+  std::unique_ptr<Child> shim_;
+  pid_t pid_ = 0;
+};
+
+// Oldest first.
+std::vector<pid_t> ChildrenOf(pid_t pid);
+
+// The value of a line in /proc/<pid>/status, or "" if there is none.
+std::string StatusField(pid_t pid, const std::string& name);
+
+// Gone, or a zombie.
+bool HasEnded(pid_t pid);
+
+}  // namespace cpulens::test

@@ -1,0 +1,155 @@
+// Readers that stop, die or hang cost at most one container's answer.
+#include <absl/strings/str_cat.h>
+
+#include <csignal>
+#include <list>
+
+#include "live/fixture.h"
+
+namespace cpulens::test {
+namespace {
+
+class Readers : public LiveJvmTest {
+ protected:
+  static Labels Impatient() { return {{"--interval", "100ms"}, {"--read-timeout", "500ms"}}; }
+
+  // Only a reader can tell the agent of a new JVM.
+  void ExpectToFindANewJvm(const LiveAgent& agent) {
+    LiveContainer fresh(node(), "fresh");
+    StartJvm(fresh);
+    EXPECT_TRUE(agent.Shows("cpulens_runtime_cpus", RuntimeIn(fresh, "jvm"), 2));
+    EXPECT_EQ(agent.Get("/healthz").status, 200);
+  }
+
+  static bool HasTwoReadersOtherThan(const LiveAgent& agent, pid_t old) {
+    const std::vector<pid_t> readers = agent.Readers();
+    return readers.size() == 2 && readers[0] != old && readers[1] != old;
+  }
+};
+
+class HangingReads : public Readers {
+ protected:
+  void SetUp() override {
+    NEEDS("/dev/fuse", "a kernel with FUSE");
+    NEEDS("/usr/bin/gcc", "gcc");
+    Readers::SetUp();
+  }
+
+  // Until the result is destroyed, a look at the JVM's hsperfdata never returns.
+  std::unique_ptr<Child> Hang(const LiveContainer& jvm) {
+    auto server = std::make_unique<Child>(Command{"nsenter", "--mount", "--target", absl::StrCat(jvm.pid()),
+                                                  BuildC("silent_fs.c"), "/tmp/hsperfdata_root"});
+    Eventually([&] { return !server->out().empty() || server->Wait({}) >= 0; });
+    if (server->out().empty()) throw std::runtime_error("cannot mount: " + server->err());
+    return server;
+  }
+};
+
+TEST_F(Readers, OneThatIsStoppedIsReplaced) {
+  LiveContainer app(node(), "search");
+  StartJvm(app);
+  const LiveAgent agent(node(), Impatient());
+  ASSERT_TRUE(Eventually([&] { return HasTwoReadersOtherThan(agent, 0); }));
+  const pid_t active = agent.Readers().front();
+  ::kill(active, SIGSTOP);
+  app.SetQuota(1);
+  EXPECT_TRUE(agent.Shows("cpulens_container_quota_cpus", {}, 1));
+  EXPECT_TRUE(Eventually([&] { return HasTwoReadersOtherThan(agent, active); }));
+  EXPECT_TRUE(agent.Until([](const Metrics& now) { return now.Value("cpulens_reader_restarts_total") >= 1; }));
+  ExpectToFindANewJvm(agent);
+}
+
+TEST_F(Readers, EitherIsReplacedWhenKilled) {
+  const LiveAgent agent(node());
+  for (const int which : {0, 1}) {
+    const pid_t victim = agent.Readers().at(which);
+    ::kill(victim, SIGKILL);
+    ASSERT_TRUE(Eventually([&] { return HasTwoReadersOtherThan(agent, victim); }));
+    ExpectToFindANewJvm(agent);
+    EXPECT_EQ(agent.Scrape().Value("cpulens_reader_restarts_total"), which + 1);
+  }
+}
+
+TEST_F(Readers, ItRecoversWhenBothAreStopped) {
+  const LiveAgent agent(node(), Impatient());
+  for (const pid_t reader : agent.Readers()) ::kill(reader, SIGSTOP);
+  ExpectToFindANewJvm(agent);
+}
+
+TEST_F(Readers, LosingBothFailsTheHealthCheckButNotTheScrapes) {
+  LiveContainer app(node(), "search");
+  StartJvm(app);
+  const LiveAgent agent(node());
+  const std::vector<pid_t> readers = agent.Readers();
+  // Neither may get the time to start the other's replacement.
+  ::kill(agent.pid(), SIGSTOP);
+  ASSERT_TRUE(Eventually([&] { return StatusField(agent.pid(), "State").starts_with('T'); }));
+  for (const pid_t reader : readers) ::kill(reader, SIGKILL);
+  ASSERT_TRUE(Eventually([&] { return HasEnded(readers.at(0)) && HasEnded(readers.at(1)); }));
+  ::kill(agent.pid(), SIGCONT);
+  EXPECT_TRUE(Eventually([&] { return agent.Get("/healthz").status == 503; }));
+  app.SetQuota(1);
+  EXPECT_TRUE(agent.Shows("cpulens_container_quota_cpus", {}, 1));
+  EXPECT_EQ(Occurrences(agent.log(), "readers are lost"), 1) << agent.log();
+}
+
+TEST_F(Readers, ReplacementsAreRationedAfterABurst) {
+  constexpr int kBurst = 10;
+  constexpr std::chrono::seconds kPeriod{5};
+  const LiveAgent agent(node());
+  const pid_t active = agent.Readers().front();
+  const auto began = std::chrono::steady_clock::now();
+  for (int killed = 0; killed <= kBurst; ++killed) {
+    const pid_t spare = agent.Readers().back();
+    ASSERT_NE(spare, active);
+    ::kill(spare, SIGKILL);
+    ASSERT_TRUE(Eventually([&] { return HasTwoReadersOtherThan(agent, spare); }));
+    EXPECT_EQ(agent.Get("/healthz").status, 200);
+  }
+  EXPECT_GE(std::chrono::steady_clock::now() - began, kPeriod);
+  ExpectToFindANewJvm(agent);
+}
+
+TEST_F(HangingReads, MarkOnlyTheirContainer) {
+  LiveContainer stuck(node(), "stuck");
+  LiveContainer other(node(), "other");
+  StartJvm(stuck);
+  StartJvm(other);
+  const auto hang = Hang(stuck);
+  const LiveAgent agent(node(), Impatient());
+  ASSERT_TRUE(agent.Shows("cpulens_container_info", {{"pod", "stuck"}, {"state", "timeout"}}, 1));
+  EXPECT_GE(agent.Scrape().Value("cpulens_read_errors_total", {{"reason", "timeout"}}), 1);
+  other.SetQuota(1);
+  stuck.SetQuota(0.5);
+  EXPECT_TRUE(agent.Shows("cpulens_runtime_cpus", RuntimeIn(other, "jvm"), 1));
+  EXPECT_TRUE(agent.Shows("cpulens_container_quota_cpus", {{"pod", "stuck"}}, 0.5));
+  EXPECT_TRUE(agent.Shows("cpulens_containers", {{"state", "timeout"}}, 1));
+  ExpectToFindANewJvm(agent);
+
+  const Finished report = Call({{"--inspect", "stuck"}, {"--read-timeout", "200ms"}});
+  EXPECT_EQ(report.status, 0);
+  EXPECT_THAT(report.out, HasSubstr("did not finish in time"));
+  // Its read timeout is longer than the tests' patience, so this passes only if nothing else is probed.
+  EXPECT_EQ(Call({{"--inspect", "other"}, {"--read-timeout", "10m"}}).status, 1);
+}
+
+TEST_F(HangingReads, HoldABoundedNumberOfReaders) {
+  constexpr int kMostStuck = 8;
+  constexpr int kContainers = kMostStuck + 3;
+  std::list<LiveContainer> containers;
+  std::vector<std::unique_ptr<Child>> hangs;
+  for (int i = 0; i < kContainers; ++i) {
+    StartJvm(containers.emplace_back(node(), absl::StrCat("stuck-", i)));
+    hangs.push_back(Hang(containers.back()));
+  }
+  const LiveAgent agent(node(), {{"--interval", "100ms"}, {"--read-timeout", "200ms"}});
+  ASSERT_TRUE(agent.Shows("cpulens_containers", {{"state", "timeout"}}, kContainers));
+  EXPECT_LE(agent.Readers().size(), kMostStuck + 2);
+  EXPECT_EQ(agent.Get("/healthz").status, 200);
+  hangs.clear();
+  EXPECT_TRUE(Eventually([&] { return HasTwoReadersOtherThan(agent, 0); }));
+  ExpectToFindANewJvm(agent);
+}
+
+}  // namespace
+}  // namespace cpulens::test
