@@ -62,6 +62,11 @@ def test_agent_reads_every_container_and_watches_the_cgroups(node):
     assert node.cluster.get(AGENT_NAMESPACE, "pods")["items"][0]["status"]["containerStatuses"][0]["restartCount"] == 0
 
 
+def test_agent_finds_no_runtime_in_itself(node):
+    settled(node, lambda series: series.value("cpulens_container_info", namespace=AGENT_NAMESPACE, state="ok"))
+    assert node.series().select("cpulens_runtime_cpus", namespace=AGENT_NAMESPACE) == []
+
+
 def test_image_listens_on_ipv4_and_ipv6(node):
     addresses = [entry["ip"] for entry in node.agent["status"]["podIPs"]]
     assert sorted(":" in address for address in addresses) == [False, True]
