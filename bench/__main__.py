@@ -1,0 +1,55 @@
+"""Measures $CPULENS on real cgroups. Needs root and cgroup v1.
+
+Exits with 1 if a target is missed, and with 2 if it could not measure.
+Downloads are kept under $CPULENS_LAB (default /var/tmp/cpulens-lab).
+"""
+import argparse
+import os
+import signal
+import subprocess
+import sys
+
+from . import cgroups, changes, churn, cost, lab, scale
+from .report import Report
+from .steady import CYCLE_SECONDS
+
+BENCHMARKS = {"cost": cost.run, "scale": scale.run, "churn": churn.run, "changes": changes.run}
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("names", nargs="*", default=list(BENCHMARKS), metavar="BENCHMARK",
+                        help=f"{', '.join(BENCHMARKS)} (default: all)")
+    parser.add_argument("--seconds", type=int, default=120, metavar="N",
+                        help="how long cost and scale watch the programs (default: 120)")
+    options = parser.parse_args()
+    if unknown := [name for name in options.names if name not in BENCHMARKS]:
+        parser.error(f"no benchmark named {unknown[0]}: choose from {', '.join(BENCHMARKS)}")
+    if options.seconds <= 0 or options.seconds % CYCLE_SECONDS:
+        parser.error(f"--seconds must be a positive multiple of {CYCLE_SECONDS}, to hold whole rescans and scrapes")
+    if not os.access(os.environ["CPULENS"], os.X_OK):
+        parser.error(f"no binary at {os.environ['CPULENS']}: run make, or set CPULENS")
+    return options
+
+
+def main() -> int:
+    options = parse_options()
+    # Unwinding removes the cgroups.
+    for number in signal.SIGTERM, signal.SIGHUP:
+        signal.signal(number, signal.default_int_handler)
+    report = Report()
+    try:
+        lab.prepare(with_cadvisor="cost" in options.names)
+        lab.isolate()
+        with cgroups.subtree() as top:
+            for name in options.names:
+                BENCHMARKS[name](top, options.seconds, report)
+    except (lab.BenchError, OSError, subprocess.CalledProcessError, KeyboardInterrupt) as error:
+        print(f"bench/run: {str(error) or 'interrupted'}", file=sys.stderr)
+        return 2
+    print(f"{report.met} targets met, {report.missed} missed")
+    return 1 if report.missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,82 @@
+"""The benchmark's own subtree of the cgroup v1 hierarchies."""
+import errno
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .lab import BenchError
+
+MOUNTS = Path("/sys/fs/cgroup")
+CONTROLLERS = ("cpu", "cpuacct", "cpuset")
+MOST_SHARES = 262144
+
+
+class Cgroup:
+    """One path in the cpu, cpuacct and cpuset hierarchies."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def directories(self) -> set[Path]:
+        # cpu and cpuacct are often one hierarchy.
+        return {Path(f"{(MOUNTS / controller).resolve()}{self.path}") for controller in CONTROLLERS}
+
+    def file(self, name: str) -> Path:
+        controller = name.partition(".")[0]
+        return Path(f"{MOUNTS / (controller if controller in CONTROLLERS else 'cpu')}{self.path}/{name}")
+
+    def read(self, name: str) -> str:
+        return self.file(name).read_text().strip()
+
+    def write(self, name: str, value: int | str) -> None:
+        self.file(name).write_text(str(value))
+
+    def pids(self) -> list[int]:
+        return [int(pid) for pid in self.read("cgroup.procs").split()]
+
+    def make_child(self, name: str, shares: int = 1024, quota_us: int | None = None) -> "Cgroup":
+        child = Cgroup(f"{self.path}/{name}")
+        for directory in child.directories():
+            directory.mkdir()
+        for setting in "cpuset.cpus", "cpuset.mems":
+            child.write(setting, self.read(setting))
+        child.write("cpu.shares", shares)
+        if quota_us is not None:
+            child.write("cpu.cfs_quota_us", quota_us)
+        return child
+
+    def adopt_self(self) -> None:
+        for directory in self.directories():
+            (directory / "cgroup.procs").write_text("0")
+
+    def remove(self) -> None:
+        """Removes it with all below it, waiting for processes that are on their way out."""
+        deadline = time.monotonic() + 30
+        for top in self.directories():
+            for directory, _, _ in os.walk(top, topdown=False):
+                while os.path.exists(directory):
+                    try:
+                        os.rmdir(directory)
+                    except OSError as error:
+                        if error.errno != errno.EBUSY or time.monotonic() > deadline:
+                            raise
+                        time.sleep(0.01)
+
+
+@contextmanager
+def subtree() -> Iterator[Cgroup]:
+    """A cgroup with the largest weight, so that the machine's other work hardly shows in wall-clock figures."""
+    if not all((MOUNTS / controller / "tasks").exists() for controller in CONTROLLERS):
+        raise BenchError(f"needs the cgroup v1 hierarchies {', '.join(CONTROLLERS)} in {MOUNTS}")
+    lines = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
+    home = {name: path for _, names, path in lines for name in names.split(",") if name in CONTROLLERS}
+    top = Cgroup("").make_child(f"cpulens-bench-{os.getpid()}", MOST_SHARES)
+    try:
+        top.make_child("driver", MOST_SHARES).adopt_self()
+        yield top
+    finally:
+        for controller, path in home.items():
+            Path(f"{MOUNTS / controller}{path}/cgroup.procs").write_text("0")
+        top.remove()

@@ -1,0 +1,20 @@
+# Builds the benchmark's programs in the current directory: make -f .../bench/helpers/Makefile
+here := $(dir $(lastword $(MAKEFILE_LIST)))
+VPATH := $(here)
+CXXFLAGS := -std=c++20 -O2 -Wall -Wextra -Werror
+LDFLAGS := -static
+
+.DELETE_ON_ERROR:
+all: runc floor plain pause ticker-go Ticker.class
+
+# cpulens knows a container's launcher and its sandbox by these names.
+runc: launch.cc
+	$(LINK.cc) $< -o $@
+pause: ticker.cc
+	$(LINK.cc) -DNEVER_WAKE $< -o $@
+plain: ticker.cc
+	$(LINK.cc) $< -o $@
+ticker-go: ticker.go
+	GOCACHE=$(CURDIR)/../go-cache CGO_ENABLED=0 go build -o $@ $<
+Ticker.class: Ticker.java
+	javac -d . $<

@@ -1,0 +1,116 @@
+"""A node's pods as the kubelet lays them out, with real processes in them."""
+import hashlib
+import os
+import select
+import signal
+import time
+import uuid
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .cgroups import Cgroup
+from .lab import HELPERS, LOG_LINKS, BenchError
+
+# By the name that cpulens gives the runtime.
+COMMANDS = {
+    "": [f"{HELPERS}/plain"],
+    "go": [f"{HELPERS}/ticker-go"],
+    "jvm": ["/usr/bin/java", "-Xmx16m", "-cp", str(HELPERS), "Ticker"],
+    "python": ["/usr/bin/python3", "-c", "import os, time\nos.write(1, b'.')\nwhile True: time.sleep(1)"],
+}
+MIX = ("jvm", "", "go", "", "python", "", "go", "", "go", "", "python", "", "go", "", "go", "", "python", "", "go", "")
+PERIOD_US = 100_000
+START_BATCH = 50
+# cpulens looks often at a container whose process is younger than ten seconds when it is first seen.
+YOUTH_SECONDS = 11
+
+
+@dataclass
+class Pod:
+    namespace: str
+    name: str
+    runtime: str
+    limited: bool
+    cgroup: Cgroup
+    sandbox: Cgroup
+    container: Cgroup
+    link: Path
+    pids: list[int] = field(default_factory=list)
+
+
+class Node:
+    """Use it in a `with`. Programs under test see `root` as the root of each hierarchy."""
+
+    def __init__(self, top: Cgroup) -> None:
+        self.top = top
+        self.root = top.make_child("node")
+        self.kubepods = self.root.make_child("kubepods", 1024 * (os.cpu_count() or 1))
+        self.burstable = self.kubepods.make_child("burstable")
+        self.besteffort = self.kubepods.make_child("besteffort", 2)
+        self.pods: dict[str, Pod] = {}
+        self._made = 0
+        self._last_start = 0.0
+        self._heard, self._told = os.pipe()
+
+    def __enter__(self) -> "Node":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.remove(list(self.pods.values()))
+        self.root.remove()
+        os.close(self._heard)
+        os.close(self._told)
+
+    def add(self, count: int, mix: Sequence[str] = MIX) -> list[Pod]:
+        """Returns when every new process is up."""
+        pods: list[Pod] = []
+        while len(pods) < count:
+            batch = [self._start_pod(mix) for _ in range(min(START_BATCH, count - len(pods)))]
+            pods += batch
+            starting = sum(len(pod.pids) for pod in batch)
+            while starting > 0:
+                if not select.select([self._heard], [], [], 60)[0]:
+                    raise BenchError(f"{starting} containers did not start")
+                starting -= len(os.read(self._heard, starting))
+        self._last_start = time.monotonic()
+        return pods
+
+    def remove(self, pods: Sequence[Pod]) -> None:
+        for pid in (pid for pod in pods for pid in pod.pids):
+            os.kill(pid, signal.SIGKILL)
+        for pod in pods:
+            while pod.pids:
+                os.waitpid(pod.pids.pop(), 0)
+            pod.link.unlink(missing_ok=True)
+            pod.cgroup.remove()
+            del self.pods[pod.name]
+
+    def settle(self) -> None:
+        time.sleep(max(0.0, self._last_start + YOUTH_SECONDS - time.monotonic()))
+
+    def describe(self) -> str:
+        runtimes = Counter(pod.runtime or "without a runtime" for pod in self.pods.values())
+        return f"{len(self.pods):,} pods: " + ", ".join(f"{count:,} {name}" for name, count in runtimes.items())
+
+    def _start_pod(self, mix: Sequence[str]) -> Pod:
+        number = self._made
+        self._made += 1
+        uid, sandbox_id, container_id = (hashlib.sha256(f"{part}{number}".encode()).hexdigest() for part in "usc")
+        uid = str(uuid.UUID(uid[:32]))
+        # Seven kinds, which is coprime to the mix: 1 guaranteed, 3 with a limit, 2 with a request only, 1 best effort.
+        parent, shares, quota = (
+            (self.kubepods, 1024, PERIOD_US), (self.burstable, 256, PERIOD_US), (self.burstable, 512, 2 * PERIOD_US),
+            (self.burstable, 102, PERIOD_US // 2), (self.burstable, 256, None), (self.burstable, 1024, None),
+            (self.besteffort, 2, None))[number % 7]
+        namespace, name = f"team-{number % 12}", f"service-{number}-{sandbox_id[:10]}-{sandbox_id[10:15]}"
+        cgroup = parent.make_child(f"pod{uid}", shares, quota)
+        pod = self.pods[name] = Pod(
+            namespace, name, mix[number % len(mix)], quota is not None, cgroup, cgroup.make_child(sandbox_id, 2),
+            cgroup.make_child(container_id, shares, quota), LOG_LINKS / f"{name}_{namespace}_app-{container_id}.log")
+        for own, command in (pod.sandbox, [f"{HELPERS}/pause"]), (pod.container, COMMANDS[pod.runtime]):
+            pod.pids.append(os.posix_spawn(HELPERS / "runc", ["runc", own.path, own.path, *command], {"HOSTNAME": name},
+                                           file_actions=[(os.POSIX_SPAWN_DUP2, self._told, 1)]))
+        pod.link.symlink_to(f"/var/log/pods/{namespace}_{name}_{uid}/app/0.log")
+        return pod
