@@ -68,6 +68,15 @@ std::string StartLink(const RuntimeReport& runtime, const Terminal& terminal) {
   return runtime.start_evidence.empty() ? out : out + Link(terminal, "", runtime.start_evidence);
 }
 
+std::string HowKnown(const RuntimeReport& runtime, bool running) {
+  const Prediction& now = runtime.now;
+  if (now.observed) return "observed on the process";
+  if (!now.cpus) return "";
+  const bool rests_on_start = running && now.fixed_at_start && !runtime.start_observed && now.basis != Basis::kOverride;
+  if (rests_on_start) return "predicted from the assumed start";
+  return now.rule == kSeveralRules ? "predicted by every candidate rule" : absl::StrCat("predicted by rule ", now.rule);
+}
+
 std::string RuntimeChain(const RuntimeReport& runtime, const ContainerReport& container, bool running,
                          const Terminal& terminal) {
   const Runtime& program = runtime.runtime;
@@ -81,9 +90,8 @@ std::string RuntimeChain(const RuntimeReport& runtime, const ContainerReport& co
   std::string out =
       Link(terminal, "runtime", title, program.version_source.empty() ? "" : "version from " + program.version_source);
   if (running) out += StartLink(runtime, terminal);
-  out +=
-      Link(terminal, running ? "now" : "counts", absl::StrCat(CpusOrUnknown(now.cpus), ": ", now.counts.front().call),
-           now.observed ? "observed on the process" : absl::StrCat("predicted by rule ", now.rule));
+  out += Link(terminal, running ? "now" : "counts",
+              absl::StrCat(CpusOrUnknown(now.cpus), ": ", now.counts.front().call), HowKnown(runtime, running));
   std::vector<std::string> others;
   for (size_t i = 1; i < now.counts.size(); ++i)
     others.push_back(absl::StrCat(now.counts[i].call, " ", CountOrUnknown(now.counts[i].cpus)));
@@ -116,7 +124,11 @@ std::string StateNote(const ContainerReport& container, const Terminal& terminal
 // The first finding is shown in full, and so is each later one that is a warning. A fix is given once.
 std::string FindingsBlock(const ContainerReport& container, const Identity* identity, const Terminal& terminal) {
   if (container.findings.empty()) {
-    return container.state == State::kOk ? absl::StrCat("\n", terminal.Paint(Style::kGood, "No findings."), "\n") : "";
+    const bool known = container.state == State::kOk && container.problems.empty() &&
+                       std::all_of(container.runtimes.begin(), container.runtimes.end(),
+                                   [](const RuntimeReport& runtime) { return runtime.now.cpus; });
+    return absl::StrCat("\n", known ? terminal.Paint(Style::kGood, "No findings.") : "No findings in what is known.",
+                        "\n");
   }
   std::string out;
   for (auto finding = container.findings.begin(); finding != container.findings.end(); ++finding) {
@@ -173,7 +185,8 @@ std::vector<std::string> SizedBy(const RuntimeReport& runtime) {
 }
 
 std::string ConfirmCommand(const Finding& finding, const Identity* container) {
-  if (finding.confirm.empty() || container == nullptr) return finding.confirm;
+  if (finding.confirm.empty() || finding.confirm.starts_with("kubectl ") || container == nullptr)
+    return finding.confirm;
   if (container->pod.empty())
     return absl::StrCat("docker exec ", ShellWord(container->container), " ", finding.confirm);
   return absl::StrCat("kubectl exec -n ", ShellWord(container->pod_namespace), " ", ShellWord(container->pod), " -c ",

@@ -184,7 +184,8 @@ absl::StatusOr<int> Serve(const Flags& flags) {
   const auto node = Node::Open(flags, true);
   if (!node.ok()) return node.status();
   Routes routes(flags.selection);
-  std::unique_ptr<HttpServer> server;  // Stops last: that takes a moment, and the next agent waits for the lock.
+  std::unique_ptr<HttpServer>
+      server;  // Stops last: idle clients can hold it up, and the next agent waits for the lock.
   WatchLoop loop(flags, **node, routes, std::move(signals));
 
   // A first scrape that lacked containers would look like their end.
@@ -199,7 +200,8 @@ absl::StatusOr<int> Serve(const Flags& flags) {
     if (!started.ok()) return started.status();
     server = *std::move(started);
     Log(absl::StrCat("version " CPULENS_VERSION ", serving http://",
-                     flags.listen.host.empty() ? "0.0.0.0" : flags.listen.host, ":", server->port(), "/metrics"));
+                     flags.listen.host.empty() ? "localhost" : flags.listen.host, ":", server->port(), "/metrics",
+                     flags.listen.host.empty() ? " and on every other address" : ""));
   }
   while (running) running = loop.Step(absl::InfiniteDuration());
   loop.Finish();

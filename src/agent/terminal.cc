@@ -1,9 +1,7 @@
 #include "agent/terminal.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -88,13 +86,6 @@ std::string Tabulate(const std::vector<std::vector<std::string>>& rows) {
     absl::StrAppend(&table, absl::StripTrailingAsciiWhitespace(line), "\n");
   }
   return table;
-}
-
-std::string ShellWord(string_view word) {
-  const bool plain = std::all_of(word.begin(), word.end(),
-                                 [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("-._/:", c); });
-  return plain && !word.empty() ? std::string(word)
-                                : absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
 }
 
 }  // namespace cpulens

@@ -26,7 +26,4 @@ struct Terminal {
 // Columns as wide as their widest cell. Cells may be painted.
 std::string Tabulate(const std::vector<std::vector<std::string>>& rows);
 
-// Quotes a word for a shell, if it needs that.
-std::string ShellWord(string_view word);
-
 }  // namespace cpulens

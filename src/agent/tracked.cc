@@ -60,6 +60,11 @@ void Tracked::Update(absl::Time now, ContainerCgroup cgroup, bool seen_live) {
   const bool differs =
       moved || cgroup.problems != cgroup_.problems || cgroup.hidden_processes != cgroup_.hidden_processes;
   cgroup_ = std::move(cgroup);
+  // Events carry no time, but a look that is overdue shows that they have waited.
+  if (moved && now - next_look_ > kLongestLag) {
+    recorder_.NoteGap(now);
+    seen_live = false;
+  }
   if (cgroup_.limits) HistoryChanged(recorder_.NoteLimits(now, *cgroup_.limits, seen_live));
   wanted_ = !cgroup_.groups.empty() && !node_.pids_hidden;
   if (hidden()) {

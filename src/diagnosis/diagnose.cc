@@ -89,6 +89,10 @@ bool HasWarning(const std::vector<Finding>& findings) {
                      [](const Finding& f) { return f.severity == Severity::kWarning; });
 }
 
+std::string QuotaCommand(CgroupVersion cgroup) {
+  return cgroup == CgroupVersion::kV1 ? "cat /sys/fs/cgroup/cpu/cpu.cfs_quota_us" : "cat /sys/fs/cgroup/cpu.max";
+}
+
 std::string FormatUtc(absl::Time time) { return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", time, absl::UTCTimeZone()); }
 
 RuntimeReport EvaluateRuntime(const RuntimeFacts& facts, const RuntimeStart* start,

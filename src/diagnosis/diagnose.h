@@ -14,6 +14,9 @@ RuntimeReport EvaluateRuntime(const RuntimeFacts& facts, const RuntimeStart* sta
 void AddRuntimeFindings(const RuntimeReport& runtime, ContainerReport& container);
 void AddManifestFindings(ContainerReport& container);
 
+// A command for inside a container that prints its quota.
+std::string QuotaCommand(CgroupVersion cgroup);
+
 // "2026-01-05T10:00:00.120Z".
 std::string FormatUtc(absl::Time time);
 

@@ -8,9 +8,6 @@ namespace {
 // The kernel rounds a process's start time down to 10 ms, and a runtime takes a moment to read its cgroup.
 constexpr absl::Duration kStartSlack = absl::Milliseconds(15);
 
-// A process that is this much older than its cgroup was moved into it, already running.
-constexpr absl::Duration kMovedIn = absl::Seconds(2);
-
 template <typename Starts>
 auto* FindStartIn(Starts& starts, const std::string& runtime, const ProcessId& process) {
   const auto found = std::find_if(starts.begin(), starts.end(), [&](const RuntimeStart& start) {
@@ -52,6 +49,12 @@ void Recorder::NoteNotRunning(absl::Time now) {
   last_look_ = now;
 }
 
+void Recorder::NoteGap(absl::Time now) {
+  watching_since_ = now;
+  from_birth_ = false;
+  last_look_.reset();
+}
+
 const Moment* Recorder::MomentAt(absl::Time time) const {
   const auto& timeline = history_.timeline;
   const auto found =
@@ -63,7 +66,7 @@ RuntimeStart Recorder::Begin(absl::Time asked, const Arrival& arrival, bool firs
   RuntimeStart start{arrival.runtime, arrival.process,     asked, false,
                      arrival.limits,  arrival.pinned_cpus, 0,     std::nullopt};
   const absl::Time born = arrival.began.value_or(arrival.forked.value_or(asked));
-  const bool older_than_watch = born < watching_since_ - (from_birth_ ? kMovedIn : absl::ZeroDuration());
+  const bool older_than_watch = born < watching_since_ - (from_birth_ ? kLongestLag : absl::ZeroDuration());
   // A process that is older than the watch may still have exec'ed since the last look, unless it says otherwise.
   const bool watched = last_look_ ? !(arrival.began && older_than_watch) : from_birth_ && !older_than_watch;
   if (!watched) {

@@ -13,6 +13,9 @@ namespace cpulens {
 
 inline constexpr size_t kMostMoments = 64;
 
+// An agent that comes later than this to a change or a new process was not watching.
+inline constexpr absl::Duration kLongestLag = absl::Milliseconds(500);
+
 // The limits from one time on.
 struct Moment {
   absl::Time time;
@@ -73,6 +76,9 @@ class Recorder {
 
   // The container has no process, or only the container runtime's own, so its limits may be provisional.
   void NoteNotRunning(absl::Time now);
+
+  // The agent was held up, and the limits changed meanwhile: whatever started since the last look was not seen.
+  void NoteGap(absl::Time now);
 
   bool running() const { return running_; }
   const History& history() const { return history_; }

@@ -36,7 +36,7 @@ void RewrittenOnAdmission(ContainerReport& container) {
 
   const bool less = request(admitted) < request(written) ||
                     admitted.limit.value_or(kMostMillicpus) < written.limit.value_or(kMostMillicpus);
-  const std::string& pod_namespace = container.identity.pod_namespace;
+  const std::string pod_namespace = ShellWord(container.identity.pod_namespace);
   std::string fix;
   if (manifest.rewritten_by.empty()) {
     fix =
@@ -58,7 +58,10 @@ void RewrittenOnAdmission(ContainerReport& container) {
                     manifest.rewritten_by.empty()
                         ? "Nothing on the pod names the author; it is usually a mutating webhook."
                         : absl::StrCat("The pod's annotations name ", manifest.rewritten_by, ".")),
-       std::move(fix), "", ""});
+       std::move(fix),
+       absl::StrCat("kubectl -n ", pod_namespace, " get pod ", ShellWord(container.identity.pod),
+                    " -o jsonpath='{.spec.containers[*].resources}'"),
+       ""});
 }
 
 bool Enforces(const Quota& quota, Millicpus limit) {
@@ -80,7 +83,6 @@ void SpecNotEnforced(ContainerReport& container) {
   const bool exclusive = container.qos == Qos::kGuaranteed && limit == Millicpus{1000} * container.limits->cpuset_cpus;
   if (!held && exclusive) return;
 
-  const bool v1 = container.limits->cgroup == CgroupVersion::kV1;
   container.findings.push_back(
       {"spec_not_enforced", Severity::kWarning,
        absl::StrCat("The spec has ", limit ? "a limit of " + FormatQuantity(*limit) : "no limit",
@@ -89,7 +91,7 @@ void SpecNotEnforced(ContainerReport& container) {
        held ? "Something on the node has rewritten the cgroup, such as a CPU burst or tuning agent. Stop it, then "
               "restart the pod."
             : "Turn enforcement on in the kubelet's configuration, then restart the pod:\n  cpuCFSQuota: true",
-       v1 ? "cat /sys/fs/cgroup/cpu/cpu.cfs_quota_us" : "cat /sys/fs/cgroup/cpu.max", ""});
+       QuotaCommand(container.limits->cgroup), ""});
 }
 
 }  // namespace

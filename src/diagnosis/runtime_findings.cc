@@ -60,8 +60,15 @@ class RuntimeJudge {
     return evidence ? Severity::kWarning : Severity::kInfo;
   }
 
+  // Where the runtime cannot be asked from outside, the quota is what can be confirmed.
+  Advice Advise(int cpus) const {
+    Advice advice = rule_.advise(runtime_.runtime, std::max(1, cpus));
+    if (advice.confirm.empty()) advice.confirm = QuotaCommand(limits_.cgroup);
+    return advice;
+  }
+
   void Add(const char* kind, Severity severity, std::string why, int better_cpus, string_view alternative = "") {
-    Advice advice = rule_.advise(runtime_.runtime, std::max(1, better_cpus));
+    Advice advice = Advise(better_cpus);
     if (!alternative.empty()) absl::StrAppend(&advice.fix, "\n", alternative);
     container_.findings.push_back(
         {kind, severity, std::move(why), std::move(advice.fix), std::move(advice.confirm), rule_.name});
@@ -150,7 +157,7 @@ class RuntimeJudge {
     container_.findings.push_back({"changed_since_start", severity, std::move(why),
                                    "Restart the pod. To have future resizes restart it, add to the container:\n"
                                    "  resizePolicy:\n  - resourceName: cpu\n    restartPolicy: RestartContainer",
-                                   rule_.advise(runtime_.runtime, fresh).confirm, rule_.name});
+                                   Advise(fresh).confirm, rule_.name});
   }
 
   const RuntimeReport& runtime_;

@@ -32,7 +32,7 @@ struct Finding {
   Severity severity = Severity::kInfo;
   std::string why;
   std::string fix;
-  std::string confirm;  // A command for inside the container, or empty.
+  std::string confirm;  // A kubectl command, a command for inside the container, or empty.
   std::string runtime;  // Empty if it is about the container or the node.
 };
 

@@ -1,11 +1,15 @@
 #include "exporter/http_server.h"
 
 #include <CivetServer.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/strip.h>
 #include <absl/time/clock.h>
 #include <arpa/inet.h>
+#include <netdb.h>
 
+#include <thread>
+
+#include "host/fd.h"
 #include "host/log.h"
 
 namespace cpulens {
@@ -67,6 +71,16 @@ std::unique_ptr<CivetServer> TryToListen(const std::string& ports, Routes& route
   }
 }
 
+void Knock(string_view host, int port) {
+  const std::string name(host.empty() ? "127.0.0.1" : absl::StripSuffix(absl::StripPrefix(host, "["), "]"));
+  const addrinfo hints{.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
+  addrinfo* address = nullptr;
+  if (::getaddrinfo(name.c_str(), absl::StrCat(port).c_str(), &hints, &address) != 0) return;
+  const Fd socket(::socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  static_cast<void>(::connect(socket.get(), address->ai_addr, address->ai_addrlen));
+  ::freeaddrinfo(address);
+}
+
 }  // namespace
 
 absl::StatusOr<ListenAddress> ParseListenAddress(string_view text) {
@@ -97,11 +111,22 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const ListenAddres
   if (address.host.empty() && has_ipv6) server = TryToListen(absl::StrCat("+", address.port), routes);
   if (!server) server = TryToListen(address.host.empty() ? absl::StrCat(address.port) : where, routes);
   if (!server) return absl::UnavailableError(absl::StrCat("cannot listen on ", where, ": ", last_civet_message));
-  return std::unique_ptr<HttpServer>(new HttpServer(std::move(server)));
+  return std::unique_ptr<HttpServer>(new HttpServer(std::move(server), address.host));
 }
 
-HttpServer::HttpServer(std::unique_ptr<CivetServer> server) : server_(std::move(server)) {}
-HttpServer::~HttpServer() = default;
+HttpServer::HttpServer(std::unique_ptr<CivetServer> server, std::string host)
+    : host_(std::move(host)), server_(std::move(server)) {}
+
+// CivetWeb's accepting thread notices a stop only when a connection comes, or after 2 s.
+HttpServer::~HttpServer() {
+  const std::jthread knocker([this, own_port = port()](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      absl::SleepFor(absl::Milliseconds(5));
+      Knock(host_, own_port);
+    }
+  });
+  server_->close();
+}
 
 int HttpServer::port() const { return server_->getListeningPorts().at(0); }
 

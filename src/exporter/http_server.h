@@ -34,7 +34,9 @@ class HttpServer {
   int port() const;
 
  private:
-  explicit HttpServer(std::unique_ptr<CivetServer> server);
+  HttpServer(std::unique_ptr<CivetServer> server, std::string host);
+
+  std::string host_;
   std::unique_ptr<CivetServer> server_;
 };
 

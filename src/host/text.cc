@@ -1,6 +1,9 @@
 #include "host/text.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/strip.h>
 
 #include <algorithm>
@@ -53,6 +56,13 @@ std::string Sanitize(string_view text, size_t max_bytes) {
     text.remove_prefix(bytes);
   }
   return clean;
+}
+
+std::string ShellWord(string_view word) {
+  const bool plain = std::all_of(word.begin(), word.end(),
+                                 [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("-._/:", c); });
+  return plain && !word.empty() ? std::string(word)
+                                : absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
 }
 
 string_view TakeUntil(string_view& text, char separator) {

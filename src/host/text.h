@@ -16,6 +16,9 @@ using absl::string_view;
 // characters that reorder or hide text become '?'. Text beyond `max_bytes` is cut and ends in "...".
 std::string Sanitize(string_view text, size_t max_bytes = 256);
 
+// Quotes a word for a shell, if it needs that.
+std::string ShellWord(string_view word);
+
 // The whole of `text` as a number; nothing if it is empty, has other characters or overflows.
 template <typename T = int64_t>
 std::optional<T> ParseInteger(string_view text, int base = 10) {

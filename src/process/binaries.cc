@@ -105,11 +105,14 @@ absl::Status ExamineRust(Elf& elf, Binary& binary) {
     if (!found.ok()) return found.status();
     binary.version = LeadingNumber((*found)[stamp]);
   }
-  // Older compilers leave no stamp, but the standard library's paths are in its panic messages.
-  const auto found = elf.Search(elf.ConstantData(), {{"/library/std/src/rt.rs"}, {"RUST_MIN_STACK"}, {"/num_cpus-"}});
+  // Older compilers leave no stamp, but panic messages have the standard library's paths: "/rustc/<commit>/", or a
+  // distribution's "/rustc-1.63.0/". A fixed string would not do, since this program has it too.
+  auto found = elf.Search(elf.ConstantData(), {{"/rustc/"}, {"/rustc-", true}, {"/num_cpus-", true}});
   if (!found.ok()) return found.status();
   if (found->contains("/num_cpus-")) binary.traits[trait::kNumCpusCrate] = 1;
-  if (!binary.version.empty() || !found->empty()) binary.runtime = "rust";
+  if (binary.version.empty()) binary.version = LeadingNumber((*found)["/rustc-"]);
+  const string_view commit = (*found)["/rustc/"];
+  if (!binary.version.empty() || (commit.find('/') == 40 && IsHex(commit.substr(0, 40)))) binary.runtime = "rust";
   return absl::OkStatus();
 }
 

@@ -59,6 +59,9 @@ class Grouper {
     for (Sighting& sighting : sightings_) {
       if (ray || FindRule(sighting.runtime.name)->pools == Pools::kAlways) sighting.workers = sighting.threads = 0;
     }
+    // Those that size their own pools matter most.
+    std::stable_partition(sightings_.begin(), sightings_.end(),
+                          [](const Sighting& s) { return FindRule(s.runtime.name)->pools == Pools::kAlways; });
     return std::move(sightings_);
   }
 

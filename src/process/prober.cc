@@ -271,7 +271,7 @@ Probe Prober::Run(const ProbeRequest& request) {
   probe.sightings = GroupSightings(records, [&](int pid) { return IsVisitor(pid, records, now); });
   if (probe.sightings.size() > kMostRuntimes) {
     probe.sightings.resize(kMostRuntimes);
-    AddProblem(probe.problems, {"too_many", absl::StrCat("only its ", kMostRuntimes, " oldest runtimes are shown")});
+    AddProblem(probe.problems, {"too_many", absl::StrCat("only ", kMostRuntimes, " of its runtimes are shown")});
   }
   for (Sighting& sighting : probe.sightings) Complete(records, sighting);
   return probe;

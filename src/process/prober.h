@@ -68,7 +68,7 @@ class Prober {
   std::map<uint64_t, ProcessRecords> containers_;
 };
 
-// One sighting for each set of processes that count alike, oldest first.
+// One sighting for each set of processes that count alike.
 std::vector<Sighting> GroupSightings(const ProcessRecords& records, const std::function<bool(int pid)>& skip);
 
 }  // namespace cpulens

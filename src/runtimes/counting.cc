@@ -83,7 +83,7 @@ Prediction Consensus(const std::vector<Prediction>& answers, string_view doubt) 
     if (answer.cpus) seen.insert(*answer.cpus);
     same_cpus = same_cpus && answer.cpus == agreed.cpus;
     agreed.resizes_itself = agreed.resizes_itself && answer.resizes_itself;
-    if (answer.rule != agreed.rule) agreed.rule = "several";
+    if (answer.rule != agreed.rule) agreed.rule = kSeveralRules;
     // The cause stands only if they share it: 8 CPUs can be "no quota" to one release and "shares unset" to another.
     if (answer.basis != agreed.basis) agreed.basis = Basis::kUnknown;
     for (Count& count : agreed.counts) {
@@ -97,7 +97,7 @@ Prediction Consensus(const std::vector<Prediction>& answers, string_view doubt) 
     agreed.basis = Basis::kUnknown;
     agreed.reason = absl::StrCat("The count depends on ", doubt, ", which is not known");
     absl::StrAppend(&agreed.reason, seen.size() > 1 ? absl::StrCat(": it is ", absl::StrJoin(seen, " or ")) : "", ".");
-  } else if (agreed.cpus && (agreed.rule == "several" || agreed.basis == Basis::kUnknown)) {
+  } else if (agreed.cpus && (agreed.rule == kSeveralRules || agreed.basis == Basis::kUnknown)) {
     agreed.notes.push_back(absl::StrCat("It is not known ", doubt, ", but every candidate gives ", *agreed.cpus, "."));
   }
   return agreed;

@@ -56,8 +56,10 @@ Answer CountGoDefault(const Runtime& runtime, const Version& version, const Sett
                          "Go 1.25 looks for its quota under the wrong path when the container has no "
                          "cgroup namespace, as on cgroup v1");
   }
-  return CountQuota(settings, *quota, std::max(2, quota->RoundedUp()),
-                    quota->RoundedUp() < 2 ? "up, as Go uses at least 2," : "up");
+  if (quota->RoundedUp() < 2 && settings.affinity_cpus() >= 2) {
+    return {2, Basis::kQuota, absl::StrCat("It reads its quota of ", Cpus(quota->cpus()), ", but never goes below 2.")};
+  }
+  return CountQuota(settings, *quota, quota->RoundedUp(), "up");
 }
 
 // Nothing if the library leaves Go's own choice alone.

@@ -155,12 +155,27 @@ void ConfigureHotspot(const Launch& launch, Runtime& runtime) {
   if (!version && launch.Env("JDK_JAVA_OPTIONS")) runtime.overrides_unknown = true;
 }
 
+// A second JVM in the container has the first one's environment, but not its command line.
+std::string CountingFlags(const Runtime& runtime) {
+  std::string flags;
+  if (runtime.override && !runtime.override->place.ends_with("_OPTIONS")) {
+    absl::StrAppend(&flags, "-XX:ActiveProcessorCount=", runtime.override->cpus, " ");
+  }
+  for (const auto& [key, flag] : {std::pair{trait::kContainerSupport, "UseContainerSupport"},
+                                  std::pair{trait::kUseShares, "UseContainerCpuShares"},
+                                  std::pair{trait::kPreferQuota, "PreferContainerQuotaForCPUCount"}}) {
+    if (runtime.Trait(key)) absl::StrAppend(&flags, runtime.Has(key) ? "-XX:+" : "-XX:-", flag, " ");
+  }
+  return flags;
+}
+
 Advice AdviseHotspot(const Runtime& runtime, int cpus) {
   const auto version = ParseJavaVersion(runtime.version);
   Advice advice;
-  advice.confirm = version && version->line() >= 9
-                       ? "java -Xlog:os=debug -version | grep 'active processor'"
-                       : "java -XX:+UseParallelGC -XX:+PrintFlagsFinal -version | grep ParallelGCThreads";
+  advice.confirm = absl::StrCat("java ", CountingFlags(runtime),
+                                version && version->line() >= 9
+                                    ? "-Xlog:os=debug -version | grep 'active processor'"
+                                    : "-XX:+UseParallelGC -XX:+PrintFlagsFinal -version | grep ParallelGCThreads");
   if (version && version->exact() && !FeaturesOf(runtime, *version).containers) {
     advice.fix = absl::StrCat(
         "Upgrade to 8u372 or later; this version has no -XX:ActiveProcessorCount. Until then, size the pools:\n",
@@ -168,7 +183,11 @@ Advice AdviseHotspot(const Runtime& runtime, int cpus) {
                                              " -Djava.util.concurrent.ForkJoinPool.common.parallelism=", cpus)));
   } else {
     advice.fix = ActiveProcessorCountFix(runtime, cpus);
+    if (cpus == 1 && runtime.Trait(trait::kCollector) == static_cast<int>(Collector::kG1)) {
+      advice.fix += "\nWith 1 CPU the default is Serial GC; -XX:+UseG1GC keeps G1.";
+    }
   }
+
   return advice;
 }
 

@@ -71,6 +71,9 @@ struct Count {
   bool operator==(const Count&) const = default;
 };
 
+inline constexpr const char* kSeveralRules =
+    "several";  // The rule of a prediction whose candidates have different ones.
+
 struct Prediction {
   std::optional<int> cpus;  // The count that the runtime's own pools use.
   std::vector<Count> counts;

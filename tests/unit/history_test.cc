@@ -206,6 +206,23 @@ TEST(RealTimeline, ProvisionalSharesOf1024AreNotTheStart) {
   EXPECT_EQ(report.runtimes[0].changes, 0U);
 }
 
+TEST(TrackedContainer, AStartDuringAStallOfTheAgentIsAssumed) {
+  for (const double woke : {0.1, 5.0}) {
+    NodeContext node;
+    Tracked tracked(1, At(0), true, {}, node);
+    ContainerCgroup cgroup;
+    cgroup.limits = PodLimits(0);
+    tracked.Update(At(0), cgroup, true);
+    cgroup.limits = PodLimits(2);
+    cgroup.groups = {{PodLimits(2), {7}}};
+    tracked.Update(At(woke), cgroup, true);
+    ASSERT_TRUE(tracked.TakeRequest(At(woke), false));
+    tracked.Accept(At(woke),
+                   {ReaderPool::Outcome::Kind::kProbed, {1, 0, {.sightings = {{{"go", "1.26.0"}, {7, 1, 1}}}}}});
+    EXPECT_EQ(tracked.Report()->runtimes.at(0).start_observed, woke < 1);
+  }
+}
+
 TEST(TrackedContainer, ATimeoutIsRetriedLaterAndNotWhileAReaderHangs) {
   NodeContext node;
   Tracked tracked(1, At(0), false, {}, node);

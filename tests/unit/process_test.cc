@@ -7,7 +7,7 @@
 #include "process/perf_data.h"
 #include "process/proc_files.h"
 #include "process/wire.h"
-#include "support/files.h"
+#include "support/process.h"
 #include "unit/forecasts.h"
 
 namespace cpulens::test {
@@ -97,6 +97,10 @@ TEST(Binaries, AStrippedGoProgramIsReadOnceAndAgainWhenItChanges) {
   EXPECT_EQ(cache.Examine(OpenBinary(path), BinaryRole::kExecutable)->version, "1.25.10");
   std::filesystem::resize_file(path, 100000);
   EXPECT_TRUE(absl::IsDataLoss(cache.Examine(OpenBinary(path), BinaryRole::kExecutable).status()));
+}
+
+TEST(Binaries, CpulensItselfIsNoRuntimeAlthoughItHoldsTheirMarkers) {
+  EXPECT_EQ(ExamineBinary(OpenBinary(CpulensPath()), BinaryRole::kExecutable, [] {})->runtime, "");
 }
 
 TEST(Wire, AResultSurvivesTheTripAndNoPartOfOneIsAccepted) {
