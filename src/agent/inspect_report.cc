@@ -47,7 +47,7 @@ std::string SettingsChain(const ContainerReport& container, const char* source, 
     out +=
         Link(terminal, "spec", *container.request == 0 ? "no request" : "request " + FormatQuantity(*container.request),
              "worked back from the cgroup");
-  } else if (container.qos && source == nullptr) {
+  } else if (container.in_pod && source == nullptr) {
     out += Link(terminal, "spec", "unknown", "needs the Kubernetes API");
   }
   if (!container.limits) return out + Link(terminal, "cgroup", "unknown");

@@ -76,7 +76,7 @@ std::vector<std::string> ListRow(const ContainerReport& container, const Termina
   }
   const auto quota = container.limits ? container.limits->ContainerQuota() : std::nullopt;
   const char* nothing = container.state == State::kOk ? "-" : "?";
-  std::string request = container.qos ? "?" : "-";
+  std::string request = container.in_pod ? "?" : "-";
   if (container.request) request = *container.request == 0 ? "-" : FormatQuantity(*container.request);
   std::string quota_cell = container.limits ? "-" : "?";
   if (quota) quota_cell = absl::StrCat(quota->cpus());

@@ -86,8 +86,8 @@ void Tracked::Schedule(absl::Time now) {
   const absl::Duration age = now - young_since_;
   next_look_ = absl::InfiniteFuture();
   if (age > kYouth) return;
-  // A pod's sandbox never turns into anything else.
-  if (is_pause() && cgroup_.pod) return;
+  // The link that would show it to be a workload comes within moments.
+  if (is_pause() && age > absl::Seconds(1)) return;
   absl::Duration wait = std::max(age / 4, absl::Milliseconds(20));
   if (!recorder_.running()) wait = std::min(wait, has_processes() ? absl::Milliseconds(100) : absl::Seconds(1));
   if (!probe_ || probe_->sightings.empty()) wait = std::min(wait, absl::Seconds(2));

@@ -18,6 +18,14 @@ absl::Time BootTime() {
   return absl::Now() - absl::DurationFromTimespec(uptime);
 }
 
+void SetMember(std::set<uint64_t>& keys, uint64_t key, bool member) {
+  if (member) {
+    keys.insert(key);
+  } else {
+    keys.erase(key);
+  }
+}
+
 }  // namespace
 
 Tracker::Tracker(Node& node, const Flags& flags, StoredContainers restored)
@@ -45,7 +53,7 @@ void Tracker::Rescan() {
   WatchLinks();
   const bool links_changed = links_.Rescan(node_.root);
   Take(changes, Source::kRescan);
-  if (links_changed) NameTheUnnamed();
+  if (links_changed) LinksChanged();
   CheckPidsVisible();
   restored_.clear();
   if (!node_.watcher.complete() && flags_.mode == Flags::Mode::kServe && flags_.max_watches > 0 &&
@@ -72,7 +80,7 @@ void Tracker::HandleEvents() {
     if (event.directory) shares_stale_ = snapshot_stale_ = true;
   }
   Take(node_.tree->Apply(events.list), Source::kEvent);
-  if (links_changed) NameTheUnnamed();
+  if (links_changed) LinksChanged();
 }
 
 void Tracker::LookAtYoung() {
@@ -107,15 +115,18 @@ void Tracker::Remove(const std::string& path) {
   wanting_.erase(key);
   young_.erase(key);
   unnamed_.erase(key);
+  paused_.erase(key);
   containers_.erase(found);
   snapshot_stale_ = state_stale_ = pods_stale_ = true;
 }
 
 void Tracker::Refresh(const std::string& path, Source source) {
-  ContainerCgroup cgroup = node_.tree->Read(path);
-  const absl::Time now = absl::Now();
   auto found = containers_.find(path);
   const bool is_new = found == containers_.end();
+  // Half of a node's containers are pause containers. In a pod that has names, one without is not worth a rescan.
+  if (!is_new && source == Source::kRescan && found->second.is_pause() && !found->second.identity().pod.empty()) return;
+  ContainerCgroup cgroup = node_.tree->Read(path);
+  const absl::Time now = absl::Now();
   if (is_new) {
     auto stored = restored_.extract(path);
     History history = stored && stored.mapped().inode == cgroup.inode ? std::move(stored.mapped().history) : History();
@@ -140,11 +151,7 @@ void Tracker::Refresh(const std::string& path, Source source) {
 }
 
 void Tracker::Settle(Tracked& container) {
-  if (container.next_look() == absl::InfiniteFuture()) {
-    young_.erase(container.key());
-  } else {
-    young_.insert(container.key());
-  }
+  SetMember(young_, container.key(), container.next_look() != absl::InfiniteFuture());
   snapshot_stale_ = container.TakeNews() || snapshot_stale_;
   state_stale_ = state_stale_ || container.stored_stale();
 }
@@ -201,11 +208,8 @@ void Tracker::Name(Tracked& container) {
         NameContainer(cgroup, links_, pod, container.probe() ? &*container.probe() : nullptr, is_only_workload);
     container.SetIdentity(std::move(naming.identity), naming.certain);
   }
-  if (container.named() || container.is_pause()) {
-    unnamed_.erase(container.key());
-  } else {
-    unnamed_.insert(container.key());
-  }
+  SetMember(unnamed_, container.key(), !container.named() && !container.is_pause());
+  SetMember(paused_, container.key(), container.is_pause());
   container.SetManifest(pod == nullptr ? Manifest()
                                        : ResolveManifest(*pods_.cluster(), *pod, container.identity().container,
                                                          container.limits_since()));
@@ -214,6 +218,14 @@ void Tracker::Name(Tracked& container) {
 
 void Tracker::NameTheUnnamed() {
   for (const uint64_t key : std::vector(unnamed_.begin(), unnamed_.end())) Name(*by_key_.at(key));
+}
+
+void Tracker::LinksChanged() {
+  // A workload can run the pause program too, and only its link tells.
+  for (const uint64_t key : paused_) {
+    if (links_.FindById(by_key_.at(key)->cgroup().name.id) != nullptr) unnamed_.insert(key);
+  }
+  NameTheUnnamed();
 }
 
 void Tracker::SetCluster(std::shared_ptr<const Cluster> cluster) {

@@ -56,6 +56,7 @@ class Tracker {
   void Remove(const std::string& path);
   void Name(Tracked& container);
   void NameTheUnnamed();
+  void LinksChanged();
   void Settle(Tracked& container);
   void WatchLinks();
   void CheckPidsVisible();
@@ -77,7 +78,8 @@ class Tracker {
   std::unordered_map<uint64_t, Tracked*> by_key_;
   std::map<uint64_t, bool> wanting_;  // Keys that want a probe, and whether urgently.
   std::set<uint64_t> young_;
-  std::set<uint64_t> unnamed_;
+  std::set<uint64_t> unnamed_;  // Without those that look like pause containers.
+  std::set<uint64_t> paused_;
   uint64_t last_key_ = 0;
   size_t probes_out_ = 0;
 

@@ -17,7 +17,7 @@ struct FileIdentity {
   uint64_t inode = 0;
   uint64_t size = 0;
   int64_t changed_ns = 0;
-  auto operator<=>(const FileIdentity&) const = default;
+  auto operator<=>(const FileIdentity&) const = default;  // NOLINT(modernize-use-nullptr): no pointer here.
 };
 
 // An open regular file. Reads use pread, so a file that shrinks gives a short read and no signal.

@@ -83,6 +83,7 @@ bool LogLinks::Rescan(const Dir& root) {
   if (present == by_name_.size()) return changed;
 
   std::vector<std::string> names;
+  names.reserve(entries.size());
   for (const DirEntry& entry : entries) names.push_back(entry.name);
   std::sort(names.begin(), names.end());
   std::vector<std::string> gone;

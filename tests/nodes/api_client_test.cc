@@ -55,26 +55,17 @@ TEST_F(StandInApi, AServerOfAnotherAuthorityIsRefused) {
 }
 
 TEST_F(StandInApi, TheAgentFollowsARotatedTokenAndOutlastsAHungServer) {
-  std::vector<std::string> argv =
-      node_.Arguments(Trusting("server", {"--web.listen-address=127.0.0.1:0", "--kube-refresh=100ms"}));
-  argv.insert(argv.begin(), CpulensPath());
-  Child agent(argv);
-  ASSERT_TRUE(Eventually([&] { return absl::StrContains(agent.err(), "/metrics"); })) << agent.err();
-  const std::string log = agent.err();
-  const std::string url = log.substr(log.find("http://"), log.find("/metrics") + 8 - log.find("http://"));
-  const auto shows = [&](const std::string& text) {
-    return Eventually([&] { return absl::StrContains(test::Run({"curl", "-s", url}).out, text); });
-  };
-  EXPECT_TRUE(shows("rewritten_on_admission"));
+  ServingAgent agent(node_.Arguments(Trusting("server", {"--kube-refresh=100ms"})));
+  EXPECT_TRUE(agent.Shows("rewritten_on_admission"));
   WriteFile(node_.Beside("accepted"), "second");
-  EXPECT_TRUE(shows("cpulens_kube_api_up{node=\"node-b\"} 0"));
+  EXPECT_TRUE(agent.Shows("cpulens_kube_api_up{node=\"node-b\"} 0"));
   WriteFile(node_.Beside("token"), "second\n");
-  EXPECT_TRUE(shows("cpulens_kube_api_up{node=\"node-b\"} 1"));
+  EXPECT_TRUE(agent.Shows("cpulens_kube_api_up{node=\"node-b\"} 1"));
 
   ::kill(server_->pid(), SIGSTOP);
   MakeLink(node_ / ("var/log/containers/late_ns_app-" + Id('a') + ".log"), "/var/log/pods/ns_late_uid/app/0.log");
   WriteFile(node_ / ("sys/fs/cgroup/cpu,cpuacct/docker/" + Id('a') + "/cgroup.procs"), "1061\n");
-  EXPECT_TRUE(shows("pod=\"late\""));
+  EXPECT_TRUE(agent.Shows("pod=\"late\""));
   ::kill(agent.pid(), SIGTERM);
   EXPECT_EQ(agent.Wait(), 0) << agent.err();
   EXPECT_THAT(agent.err(), Not(HasSubstr("second")));

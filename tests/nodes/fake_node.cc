@@ -64,6 +64,25 @@ void FakeNode::AddLink(const std::string& pod, const std::string& container, con
   MakeLink(*this / ("var/log/containers/" + name), "/var/log/pods/ns_" + pod + "_" + uid + "/" + container + "/0.log");
 }
 
+namespace {
+
+std::vector<std::string> ServeOnLoopback(std::vector<std::string> args) {
+  args.insert(args.begin(), {CpulensPath(), "--web.listen-address=127.0.0.1:0"});
+  return args;
+}
+
+}  // namespace
+
+ServingAgent::ServingAgent(std::vector<std::string> args) : Child(ServeOnLoopback(std::move(args))) {
+  if (!Eventually([&] { return err().find("/metrics") != std::string::npos; })) throw std::runtime_error(err());
+  const std::string log = err();
+  url_ = log.substr(0, log.find("/metrics")).substr(log.find("http://")) + "/metrics";
+}
+
+bool ServingAgent::Shows(const std::string& text) const {
+  return Eventually([&] { return Run({"curl", "-s", url_}).out.find(text) != std::string::npos; });
+}
+
 std::string Id(char digit) {
   std::string id(64, digit);
   return id;

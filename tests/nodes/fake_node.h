@@ -54,6 +54,18 @@ class FakeNode : public NodeFiles {
   int last_pid_ = 100;
 };
 
+// The agent, serving on a free port of loopback.
+class ServingAgent : public Child {
+ public:
+  explicit ServingAgent(std::vector<std::string> args);
+
+  // Whether a scrape comes to have that text.
+  bool Shows(const std::string& text) const;
+
+ private:
+  std::string url_;
+};
+
 std::string Id(char digit);
 
 // The one container of that pod, and of that name if given. Throws if there is none or several.

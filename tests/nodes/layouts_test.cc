@@ -131,6 +131,21 @@ TEST(Links, WithoutItsLinkAContainerIsNamedByItsMounts) {
   EXPECT_THAT(Names(node.List()), ElementsAre("ns/web/app:ok", "ns/web/proxy:ok"));
 }
 
+TEST(Links, OneThatComesLateNamesARunningAgentsContainerBeItThePauseProgram) {
+  FakeNode node;
+  node.AddCgroup(kPod + Id('a'));
+  node.AddCgroup(kPod + Id('b'), "pause");
+  node.AddCgroup(kPod + Id('c'), "pause");
+  node.AddLink("other", "app", Id('d'), "uid");
+  const ServingAgent agent(node.Arguments({"--interval=1h"}));
+  EXPECT_TRUE(agent.Shows("container=\"aaaaaaaaaaaa\""));
+  node.AddLink("web", "app", Id('a'), kUid);
+  node.AddLink("web", "placeholder", Id('b'), kUid);
+  EXPECT_TRUE(agent.Shows("pod=\"web\",container=\"app\""));
+  EXPECT_TRUE(agent.Shows("pod=\"web\",container=\"placeholder\""));
+  EXPECT_TRUE(agent.Shows("state=\"ok\"} 2\n"));
+}
+
 TEST(Links, ATenantsNestedCgroupCannotTakeAnothersName) {
   FakeNode node;
   node.AddCgroup(kPod + Id('a'));
