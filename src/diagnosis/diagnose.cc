@@ -10,13 +10,13 @@
 namespace cpulens {
 namespace {
 
-std::optional<Millicpus> KnownRequest(const ContainerFacts& facts) {
+std::optional<Millicpus> KnownRequest(const ContainerFacts& facts, bool in_pod) {
   if (const auto& spec = facts.manifest.spec) {
     return spec->request.value_or(spec->limit.value_or(facts.manifest.pod_level.request.value_or(0)));
   }
   if (facts.qos == Qos::kBestEffort) return 0;
   const auto& limits = facts.limits;
-  if (facts.qos && limits && limits->cgroup == CgroupVersion::kV1 && limits->share)
+  if (in_pod && limits && limits->cgroup == CgroupVersion::kV1 && limits->share)
     return RequestFromShares(*limits->share);
   return std::nullopt;
 }
@@ -127,9 +127,10 @@ ContainerReport Diagnose(const ContainerFacts& facts) {
   report.identity = facts.identity;
   report.state = facts.state;
   report.cgroup_path = facts.cgroup_path;
+  report.in_pod = facts.qos || !facts.identity.pod.empty();
   report.qos = facts.qos;
   report.limits = facts.limits;
-  report.request = KnownRequest(facts);
+  report.request = KnownRequest(facts, report.in_pod);
   report.manifest = facts.manifest;
   report.timeline = facts.history.timeline;
   report.moments_dropped = facts.history.moments_dropped;

@@ -4,6 +4,7 @@
 #include <absl/strings/strip.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <functional>
 
 namespace cpulens {
@@ -70,12 +71,12 @@ Manifest ResolveManifest(const Cluster& cluster, const Pod& pod, const std::stri
   manifest.spec = spec->cpu;
   manifest.rewritten_by = spec->rewritten_by;
   manifest.pod_level = pod.pod_level;
-  // The kubelet reports a pod-level limit, or none for exclusive CPUs, as the container's own.
-  const bool limit_lags =
-      spec->applied && spec->applied->limit && spec->cpu.limit && spec->applied->limit != spec->cpu.limit;
+  // The status can have a pod-level limit where the spec has none, no limit for exclusive CPUs, and runc's rounding.
+  const auto applied_limit = spec->applied ? spec->applied->limit : std::nullopt;
+  const bool limit_lags = applied_limit && spec->cpu.limit && std::abs(*applied_limit - *spec->cpu.limit) >= 10;
   const bool request_lags = spec->allocated && spec->cpu.request && spec->allocated != spec->cpu.request;
-  manifest.may_be_resized = pod.may_be_resized || request_lags;
-  manifest.resize_pending = pod.resize_pending || (limit_lags && manifest.may_be_resized);
+  manifest.resize_pending = pod.resize_pending || limit_lags || request_lags;
+  manifest.may_be_resized = pod.may_be_resized || manifest.resize_pending;
   manifest.older_than_limits = cluster.read_at < limits_since;
 
   // A container that the template lacks was injected, not rewritten.

@@ -40,10 +40,9 @@ class RuntimeJudge {
     constexpr int kHelperThreads = 4;
     const int workers = runtime_.workers;
     const int threads = runtime_.threads - rule_.idle_threads;
-    // n, n+1 and 2n+1 are the usual formulas.
-    if (workers >= cpus && workers <= 2 * cpus + 2 && (cpus > 1 || workers == 1)) {
-      return absl::StrCat(" It runs ", workers, " worker process", workers == 1 ? "" : "es",
-                          ", which fits that count.");
+    // n, n+1 and 2n+1 are the usual formulas. A single child is as likely to be a launcher's.
+    if (cpus > 1 && workers >= cpus && workers <= 2 * cpus + 2) {
+      return absl::StrCat(" It runs ", workers, " worker processes, which fits that count.");
     }
     const bool library = rule_.idle_threads == 0;
     if (cpus > 2 && threads >= cpus && (library || threads <= cpus + kHelperThreads)) {
@@ -93,7 +92,7 @@ class RuntimeJudge {
     // One exclusive CPU has shares of 1024 too, and gives the right count.
     if (runtime_.now.basis != Basis::kSharesReadAsUnset || cpus <= RequestedCpus()) return;
     // Outside Kubernetes these shares do mean that nothing was set.
-    Add("shares_read_as_unset", container_.qos ? Severity::kWarning : Severity::kInfo,
+    Add("shares_read_as_unset", container_.in_pod ? Severity::kWarning : Severity::kInfo,
         absl::StrCat(Counts(cpus), WithRequest(), ". ", runtime_.now.reason,
                      " A slightly different request would give it a count near that request."),
         RequestedCpus(), "Or set a CPU limit, which this JVM prefers to shares.");

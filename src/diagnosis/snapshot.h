@@ -96,6 +96,7 @@ struct ContainerReport {
   Identity identity;
   State state = State::kOk;
   std::string cgroup_path;
+  bool in_pod = false;  // By its cgroup or by its name.
   std::optional<Qos> qos;
   std::optional<Limits> limits;
   std::optional<Millicpus> request;  // From the spec, or exactly from the cgroup.

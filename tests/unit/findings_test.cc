@@ -62,6 +62,8 @@ TEST(Findings, APoollessRuntimeWarnsOnlyWhenItsCountWasUsed) {
 TEST(Findings, DefaultSharesOutsideKubernetesAreNoWarning) {
   ContainerFacts facts = PodWith("jvm", "11.0.15", PodLimits(0, 1024, CgroupVersion::kV1));
   facts.qos.reset();
+  EXPECT_THAT(KindsOf(Diagnose(facts).findings), ElementsAre("shares_read_as_unset!", "whole_node"));
+  facts.identity = {};
   EXPECT_THAT(KindsOf(Diagnose(facts).findings), ElementsAre("shares_read_as_unset"));
 }
 

@@ -139,6 +139,9 @@ TEST_F(Admission, TheKernelMustHoldTheSpecsLimit) {
   EXPECT_THAT(Kinds(PodLimits(1.51)), IsEmpty());
   EXPECT_THAT(Kinds(PodLimits(1.52)), ElementsAre("spec_not_enforced!"));
   EXPECT_THAT(Kinds(PodLimits(0)), ElementsAre("spec_not_enforced!"));
+  pod_["status"]["containerStatuses"] = json::array({CpuContainer("app", "1", "1")});
+  EXPECT_THAT(Kinds(PodLimits(1)), IsEmpty());
+  pod_["status"].clear();
   pod_["status"]["conditions"] = {{{"type", "PodResizePending"}, {"status", "True"}}};
   EXPECT_THAT(Kinds(PodLimits(1)), IsEmpty());
 }
