@@ -33,7 +33,7 @@ absl::StatusOr<int> Run(std::vector<std::string> args) {
 
 int main(int argc, char** argv) {
   // One arena for all the server's threads, which are idle nearly always.
-  ::mallopt(M_ARENA_MAX, 1);
+  ::mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): no thread yet.
   try {
     const auto status = cpulens::Run({argv + 1, argv + argc});
     if (status.ok()) return *status;

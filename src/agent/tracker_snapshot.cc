@@ -1,6 +1,7 @@
 #include <absl/strings/strip.h>
 
 #include <algorithm>
+#include <compare>
 #include <tuple>
 
 #include "agent/tracker.h"
@@ -43,7 +44,7 @@ std::vector<Tracked*> Tracker::Listed() {
   }
   std::sort(listed.begin(), listed.end(), [](const Tracked* a, const Tracked* b) {
     const auto order = NameOf(*a) <=> NameOf(*b);
-    return order != 0 ? order < 0 : ClaimOf(*a) > ClaimOf(*b);
+    return std::is_neq(order) ? std::is_lt(order) : ClaimOf(*a) > ClaimOf(*b);
   });
   listed.erase(std::unique(listed.begin(), listed.end(),
                            [](const Tracked* a, const Tracked* b) { return NameOf(*a) == NameOf(*b); }),
