@@ -124,7 +124,9 @@ void Tracker::Refresh(const std::string& path, Source source) {
   auto found = containers_.find(path);
   const bool is_new = found == containers_.end();
   // Half of a node's containers are pause containers. In a pod that has names, one without is not worth a rescan.
-  if (!is_new && source == Source::kRescan && found->second.is_pause() && !found->second.identity().pod.empty()) return;
+  if (!is_new && source == Source::kRescan && found->second.is_pause() && !found->second.identity().pod.empty()) {
+    return node_.tree->CloseFiles(path);
+  }
   ContainerCgroup cgroup = node_.tree->Read(path);
   const absl::Time now = absl::Now();
   if (is_new) {

@@ -95,4 +95,11 @@ Counters Cgroup::ReadCounters(const Hierarchies& hierarchies) {
   return counters;
 }
 
+void Cgroup::CloseFiles() {
+  for (ControlFile* file : {&share_file_, &quota_file_, &period_file_, &cpuset_file_, &configured_cpuset_file_,
+                            &procs_file_, &stat_file_, &usage_file_}) {
+    file->Release();
+  }
+}
+
 }  // namespace cpulens

@@ -29,6 +29,7 @@ class Cgroup {
 
   absl::StatusOr<PidList> ReadPids(const Hierarchies& hierarchies);
   Counters ReadCounters(const Hierarchies& hierarchies);
+  void CloseFiles();
 
   Cgroup* const parent;
   const std::string path;  // "" for the root, else "/kubepods/...".

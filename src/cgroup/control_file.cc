@@ -1,6 +1,7 @@
 #include "cgroup/control_file.h"
 
 #include <absl/strings/str_cat.h>
+#include <fcntl.h>
 
 #include <cerrno>
 
@@ -25,6 +26,19 @@ absl::StatusOr<string_view> ReadControlFile(int fd, string_view name, bool list,
   }
 }
 
+absl::StatusOr<Fd> OpenControlFile(const Dir& hierarchy, const std::string& path, bool on_cgroupfs) {
+  // cgroupfs has no links or special files to guard against.
+  if (on_cgroupfs) {
+    Fd fd(::openat(hierarchy.fd(), &path[1], O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
+    if (fd.valid()) return fd;
+    const int error = errno;
+    return ErrnoError(error, "open", hierarchy.path() + path);
+  }
+  auto file = hierarchy.OpenFile(path);
+  if (!file.ok()) return file.status();
+  return std::move(*file).TakeFd();
+}
+
 }  // namespace
 
 absl::StatusOr<string_view> ControlFile::Read(const Dir& hierarchy, string_view directory, string_view name,
@@ -35,12 +49,12 @@ absl::StatusOr<string_view> ControlFile::Read(const Dir& hierarchy, string_view 
     if (content.ok()) return content;
     Release();  // The controller may have been turned off and on again.
   }
-  auto file = hierarchy.OpenFile(absl::StrCat(directory, "/", name));
-  auto content = file.ok() ? ReadControlFile(file->fd(), name, list, pool_.buffer) : file.status();
+  auto file = OpenControlFile(hierarchy, absl::StrCat(directory, "/", name), pool_.on_cgroupfs);
+  auto content = file.ok() ? ReadControlFile(file->get(), name, list, pool_.buffer) : file.status();
   if (absl::IsNotFound(content.status())) return string_view();
   if (content.ok() && kind != Kind::kCachedList && pool_.spare_descriptors > 0) {
     --pool_.spare_descriptors;
-    fd_ = std::move(*file).TakeFd();
+    fd_ = *std::move(file);
   }
   return content;
 }

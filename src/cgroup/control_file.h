@@ -12,6 +12,7 @@ namespace cpulens {
 struct ControlFilePool {
   size_t spare_descriptors = 0;  // How many more files may stay open.
   std::string buffer;
+  bool on_cgroupfs = false;  // Else a recording, which can hold links and any kind of file.
 };
 
 // A cgroup file that is read again and again. Reading a kept descriptor costs a seventh of opening the file anew,

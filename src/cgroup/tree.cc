@@ -41,7 +41,8 @@ void TouchOwner(const Cgroup& cgroup, CgroupTree::Changes& changes) {
 }
 
 void TouchBelow(const Cgroup& cgroup, CgroupTree::Changes& changes) {
-  if (cgroup.container) changes.touched.insert(cgroup.path);
+  // The walk is nearly in the order of paths.
+  if (cgroup.container) changes.touched.insert(changes.touched.end(), cgroup.path);
   for (const auto& [name, child] : cgroup.children) TouchBelow(*child, changes);
 }
 
@@ -55,7 +56,7 @@ CgroupTree::CgroupTree(const Dir& root, Hierarchies hierarchies, CpuList online,
       online_(std::move(online)),
       watcher_(watcher),
       // An ordinary file can be replaced under an open descriptor.
-      pool_{is_cgroupfs_ ? options.kept_descriptors : 0, {}},
+      pool_{is_cgroupfs_ ? options.kept_descriptors : 0, {}, is_cgroupfs_},
       root_(nullptr, "", pool_) {
   for (const string_view name : absl::StrSplit(options.below, '/', absl::SkipEmpty())) {
     top_ = &AddChild(*top_, std::string(name));
@@ -85,7 +86,7 @@ CgroupTree::Changes CgroupTree::Rescan() {
   // The cgroup given as --cgroup-root can be made anew, and nothing watches its parent.
   const auto top = StatDirectory(hierarchies_.cpu, top_->path);
   if (top && std::exchange(top_->inode, top->st_ino) != top->st_ino) Unwatch(*top_);
-  Walk(*top_, DepthOf(*top_), changes);
+  Walk(*top_, std::nullopt, DepthOf(*top_), changes);
   TouchBelow(root_, changes);
   return changes;
 }
@@ -134,25 +135,32 @@ void CgroupTree::SyncChild(Cgroup& parent, const std::string& name, int depth, C
     child->inode = info->st_ino;
     if (child->container) changes.touched.insert(child->path);
   }
-  // cgroupfs counts subdirectories in the link count, which saves listing the many leaves.
-  if (!is_cgroupfs_ || !child->watch || info->st_nlink != 2 || !child->children.empty()) Walk(*child, depth, changes);
+  Walk(*child, info->st_nlink, depth, changes);
 }
 
-void CgroupTree::Walk(Cgroup& cgroup, int depth, Changes& changes) {
+// `links` is the directory's link count, if the caller has just read it.
+void CgroupTree::Walk(Cgroup& cgroup, std::optional<size_t> links, int depth, Changes& changes) {
   // Watch first, then list, so that nothing falls between the two.
   if (!cgroup.watch) {
     cgroup.watch = watcher_.Add(hierarchies_.cpu, cgroup.path);
-    if (cgroup.watch) watched_[*cgroup.watch] = &cgroup;
+    if (cgroup.watch) {
+      watched_[*cgroup.watch] = &cgroup;
+      links.reset();
+    }
   }
   cgroup.inner_cgroups_cut = false;
 
-  std::vector<std::string> names;
-  names.reserve(cgroup.children.size());
-  for (const auto& [name, child] : cgroup.children) names.push_back(name);
-  for (const std::string& name : names) SyncChild(cgroup, name, depth + 1, changes);
+  std::string name;  // A copy, since the child may be removed.
+  for (auto child = cgroup.children.begin(); child != cgroup.children.end();) {
+    name = (child++)->first;
+    SyncChild(cgroup, name, depth + 1, changes);
+  }
 
-  const auto info = is_cgroupfs_ ? StatDirectory(hierarchies_.cpu, cgroup.path) : std::nullopt;
-  if (info && info->st_nlink == cgroup.children.size() + 2) return;
+  // cgroupfs counts subdirectories in the link count, which saves nearly all listing.
+  if (const auto info = is_cgroupfs_ && !links ? StatDirectory(hierarchies_.cpu, cgroup.path) : std::nullopt) {
+    links = info->st_nlink;
+  }
+  if (is_cgroupfs_ && links == cgroup.children.size() + 2) return;
   const auto entries = hierarchies_.cpu.List(cgroup.path, kMostDirectoryEntries);
   if (absl::IsResourceExhausted(entries.status()) && cgroup.outermost_container != nullptr) {
     cgroup.outermost_container->inner_cgroups_cut = true;

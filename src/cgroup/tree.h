@@ -46,6 +46,9 @@ class CgroupTree {
   ContainerCgroup Read(const std::string& path);
   void BeginPass() { ++pass_; }
 
+  // For a container that will not be read again soon: each kept descriptor holds a page of kernel memory.
+  void CloseFiles(const std::string& path) { containers_.at(path)->CloseFiles(); }
+
   KubeletShares ReadKubeletShares();
 
   CgroupVersion version() const { return hierarchies_.version; }
@@ -55,7 +58,7 @@ class CgroupTree {
  private:
   CgroupTree(const Dir& root, Hierarchies hierarchies, CpuList online, const Options& options, Watcher& watcher);
 
-  void Walk(Cgroup& cgroup, int depth, Changes& changes);
+  void Walk(Cgroup& cgroup, std::optional<size_t> links, int depth, Changes& changes);
   void SyncChild(Cgroup& parent, const std::string& name, int depth, Changes& changes);
   Cgroup& AddChild(Cgroup& parent, const std::string& name);
   void RemoveChild(Cgroup& parent, const std::string& name, Changes& changes);
