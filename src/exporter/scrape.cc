@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 #include <ostream>
 
 #include "exporter/series.h"
@@ -96,6 +97,32 @@ int Urgency(const ContainerReport& container) {
   return container.findings.empty() ? 0 : 1;
 }
 
+std::string Deflate(string_view text) {
+  constexpr int kGzipWindow = 15 + 16;
+  z_stream stream{};
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kGzipWindow, 8, Z_DEFAULT_STRATEGY) != Z_OK)
+    throw std::bad_alloc();
+  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(text.data()));
+  stream.avail_in = text.size();
+  std::string packed;
+  std::array<Bytef, 8192> chunk{};
+  for (int result = Z_OK; result == Z_OK;) {
+    stream.next_out = chunk.data();
+    stream.avail_out = chunk.size();
+    result = deflate(&stream, Z_FINISH);
+    packed.append(reinterpret_cast<const char*>(chunk.data()), chunk.size() - stream.avail_out);
+  }
+  deflateEnd(&stream);
+  return packed;
+}
+
+// The server's many threads take turns, and each would keep the stack pages that this work touches and the blocks that
+// malloc caches for it: 4 MiB in all. A thread that ends gives both back. If none can start, the caller does the work.
+template <typename Work>
+std::string OnPassingThread(const Work& work) {
+  return std::async(std::launch::async | std::launch::deferred, work).get();
+}
+
 }  // namespace
 
 std::vector<const Snapshot::Container*> ScrapeRenderer::Select(const Snapshot& snapshot) {
@@ -128,7 +155,7 @@ std::vector<const Snapshot::Container*> ScrapeRenderer::Select(const Snapshot& s
   return kept;
 }
 
-std::string ScrapeRenderer::Render(const Snapshot& snapshot) {
+std::string ScrapeRenderer::RenderHere(const Snapshot& snapshot) {
   std::string text;
   text.reserve(last_size_ + last_size_ / 16);
   FamilyWriter writer(snapshot.node.name, text);
@@ -154,23 +181,12 @@ std::string ScrapeRenderer::Render(const Snapshot& snapshot) {
   return text;
 }
 
+std::string ScrapeRenderer::Render(const Snapshot& snapshot) {
+  return OnPassingThread([&] { return RenderHere(snapshot); });
+}
+
 std::string Gzip(string_view text) {
-  constexpr int kGzipWindow = 15 + 16;
-  z_stream stream{};
-  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kGzipWindow, 8, Z_DEFAULT_STRATEGY) != Z_OK)
-    throw std::bad_alloc();
-  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(text.data()));
-  stream.avail_in = text.size();
-  std::string packed;
-  std::array<Bytef, 8192> chunk{};
-  for (int result = Z_OK; result == Z_OK;) {
-    stream.next_out = chunk.data();
-    stream.avail_out = chunk.size();
-    result = deflate(&stream, Z_FINISH);
-    packed.append(reinterpret_cast<const char*>(chunk.data()), chunk.size() - stream.avail_out);
-  }
-  deflateEnd(&stream);
-  return packed;
+  return OnPassingThread([text] { return Deflate(text); });
 }
 
 }  // namespace cpulens

@@ -15,6 +15,7 @@ class ScrapeRenderer {
   std::string Render(const Snapshot& snapshot);
 
  private:
+  std::string RenderHere(const Snapshot& snapshot);
   std::vector<const Snapshot::Container*> Select(const Snapshot& snapshot);
 
   Selection selection_;
