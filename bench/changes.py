@@ -49,6 +49,8 @@ def run(top: Cgroup, _seconds: int, report: Report) -> None:
         node.settle()
         with Cpulens(node, ["--interval", "60s"]) as agent:
             agent.wait_until_complete()
+            if value(agent, "cpulens_runtime_cpus", pod) != 1:
+                raise BenchError("by cpulens's account, this machine's JVM does not follow its quota")
             before = value(agent, "cpulens_runtime_cpu_changes_total", pod)
             delays = sorted(change_quota(agent, pod, 2 - change % 2) for change in range(CHANGES))
             counted = value(agent, "cpulens_runtime_cpu_changes_total", pod) - before

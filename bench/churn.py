@@ -40,6 +40,7 @@ def run(top: Cgroup, _seconds: int, report: Report) -> None:
         node.settle()
         with Cpulens(node) as agent:
             agent.wait_until_complete()
+            agent.warm_up()
             first = level_at_rest(agent)
             for _ in range(VISITORS // AT_ONCE):
                 visitors = node.add(AT_ONCE, VISITOR_MIX)

@@ -7,7 +7,7 @@ from . import steady
 from .cgroups import MOST_SHARES, Cgroup
 from .lab import BenchError
 from .node import Node
-from .programs import Cadvisor, Cpulens, Floor, Program, kib_fields
+from .programs import RESCAN_SECONDS, Cadvisor, Cpulens, Floor, Program, kib_fields
 from .report import Report, mib, ms
 
 PODS = 250
@@ -46,12 +46,14 @@ def run(top: Cgroup, seconds: int, report: Report) -> None:
         node.add(PODS)
         print(f"cost: {node.describe()}; {seconds} s")
         node.settle()
-        with Cadvisor(node) as peer:
-            peer.wait_until_complete()
-            with Cpulens(node) as agent:
-                agent.wait_until_complete()
-                # The floor must not find the files warm from a rescan.
-                time.sleep(4)
+        with Cpulens(node) as agent:
+            began = time.monotonic()
+            agent.wait_until_complete()
+            agent.warm_up()
+            with Cadvisor(node) as peer:
+                peer.wait_until_complete()
+                # Halfway between two rescans, so that neither finds the files warm from the other.
+                time.sleep((began + RESCAN_SECONDS / 2 - time.monotonic()) % RESCAN_SECONDS)
                 with Floor(node) as floor:
                     programs = agent, peer, floor
                     ours, theirs, least = usages = steady.measure(programs, seconds)
@@ -68,7 +70,7 @@ def run(top: Cgroup, seconds: int, report: Report) -> None:
     report.row("scrape, slowest", *(ms(max(scrape.seconds for scrape in usage.scrapes)) for usage in (ours, theirs)))
     report.row("series", *(f"{usage.scrapes[-1].series():,}" for usage in (ours, theirs)))
     report.row("bytes sent", *(f"{usage.scrapes[-1].wire_bytes:,}" for usage in (ours, theirs)))
-    print(f"  CPU is {ours.cpu_per_minute / least.cpu_per_minute:.1f} times the floor's, which reads {floor.files:,} files")
+    print(f"  CPU is {ours.cpu_per_minute / least.cpu_per_minute:.1f} times the floor's ({floor.files:,} files)")
     for what, ratio, least_ratio in (("CPU", theirs.cpu_per_minute / ours.cpu_per_minute, 25),
                                      ("memory", theirs.pss / ours.pss, 3),
                                      ("scrape time", theirs.scrape_seconds / ours.scrape_seconds, 20)):

@@ -17,6 +17,7 @@ from .lab import HELPERS, WORK, BenchError
 from .node import Node
 
 RESCAN_SECONDS = 10
+SCRAPE_SECONDS = 15
 
 
 @dataclass
@@ -144,6 +145,14 @@ class Cpulens(Exporter):
         runtimes = re.findall(r'^cpulens_runtime_cpus\{.*pod="(.*?)".*runtime="(.*?)"', text, re.M)
         return (len(set(containers) ^ {pod.name for pod in pods})
                 + len(set(runtimes) ^ {(pod.name, pod.runtime) for pod in pods if pod.runtime}))
+
+    def warm_up(self) -> None:
+        """Brings forward the memory of an hour's scrapes, which pass through all of the server's threads in turn."""
+        for _ in range(3600 // SCRAPE_SECONDS):
+            # An event, so that the scrape is rendered anew.
+            self.node.root.make_child("passing").remove()
+            time.sleep(0.01)
+            self.fetch()
 
     def watches(self) -> int:
         """As the kernel counts them."""

@@ -4,9 +4,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from .programs import Exporter, Program, Scrape
+from .programs import SCRAPE_SECONDS, Exporter, Program, Scrape
 
-SCRAPE_SECONDS = 15
 # A whole number of both scrape and rescan periods.
 CYCLE_SECONDS = 30
 # Between the scrapes of different programs, so that none waits for another.

@@ -1,6 +1,6 @@
 // Starts a program as runc does on cgroup v1: in the cgroup JOIN, with a /tmp of its own, and with the cgroup SHOW
-// mounted as the root of each hierarchy.
-// Usage: runc JOIN SHOW PROGRAM [ARGUMENT...]
+// mounted as the root of each hierarchy. Where the two are the same, it is a container and sees the memory hierarchy
+// too. Usage: runc JOIN SHOW PROGRAM [ARGUMENT...]
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
@@ -11,6 +11,7 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
+#include <map>
 #include <string>
 
 namespace {
@@ -33,20 +34,22 @@ void Join(const std::string& cgroup) {
   }
 }
 
-void Show(const std::string& cgroup) {
+void Show(const std::string& cgroup, bool with_memory) {
   Check(::unshare(CLONE_NEWNS), "unshare");
   Check(::mount("tmpfs", "/tmp", "tmpfs", 0, nullptr), "/tmp");
-  std::array<int, kControllers.size()> trees{};
-  for (size_t i = 0; i < trees.size(); ++i) {
-    const std::string path = Hierarchy(kControllers[i]) + cgroup;
-    trees[i] = Check(::open_tree(AT_FDCWD, path.c_str(), OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC), path);
-  }
+  std::map<std::string, int> trees;
+  const auto keep = [&](const std::string& hierarchy, const std::string& below) {
+    const std::string path = hierarchy + below;
+    trees[hierarchy] = Check(::open_tree(AT_FDCWD, path.c_str(), OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC), path);
+  };
+  for (const char* controller : kControllers) keep(Hierarchy(controller), cgroup);
+  // Without it a JVM ignores its quota.
+  if (with_memory) keep(Hierarchy("memory"), "");
   Check(::umount2("/sys/fs/cgroup", MNT_DETACH), "unmount /sys/fs/cgroup");
   Check(::mount("tmpfs", "/sys/fs/cgroup", "tmpfs", 0, nullptr), "/sys/fs/cgroup");
-  for (size_t i = 0; i < trees.size(); ++i) {
-    const std::string path = Hierarchy(kControllers[i]);
+  for (const auto& [path, tree] : trees) {
     Check(::mkdir(path.c_str(), 0755), path);
-    Check(::move_mount(trees[i], "", AT_FDCWD, path.c_str(), MOVE_MOUNT_F_EMPTY_PATH), path);
+    Check(::move_mount(tree, "", AT_FDCWD, path.c_str(), MOVE_MOUNT_F_EMPTY_PATH), path);
   }
 }
 
@@ -60,6 +63,6 @@ int main(int argc, char** argv) {
   // Nothing outlives a benchmark that is killed.
   Check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
   Join(argv[1]);
-  Show(argv[2]);
+  Show(argv[2], std::string(argv[1]) == argv[2]);
   Check(::execv(argv[3], &argv[3]), argv[3]);
 }
