@@ -88,7 +88,6 @@ class WatchLoop {
         ApiState news = api_->Take();
         api_health_ = std::move(news.health);
         tracker_.SetCluster(std::move(news.cluster));
-        untrimmed_ = true;
       }
     }
     if (Uptime() >= next_scan_) Rescan();
@@ -114,7 +113,7 @@ class WatchLoop {
     if (ready_) tracker_.HandleEvents();
     tracker_.Rescan();
     // glibc keeps freed memory until asked.
-    if (std::exchange(untrimmed_, false)) ::malloc_trim(0);
+    ::malloc_trim(0);
   }
 
   // These two return how long until they have more to do.
@@ -126,7 +125,6 @@ class WatchLoop {
     if (const auto stored = state_.is_writer() ? std::nullopt : state_.TakeOver()) tracker_.Merge(*stored);
     if (state_.is_writer()) state_.Write(tracker_.StoredState());
     unsaved_ = !state_.is_writer();
-    untrimmed_ = true;
     unpublished_ = unpublished_ || was_ok != state_.ok();
     next_save_ = Uptime() + (state_.ok() ? kSaveGap : flags_.interval);
     return unsaved_ ? next_save_ - Uptime() : absl::InfiniteDuration();
@@ -161,7 +159,6 @@ class WatchLoop {
   absl::Duration next_save_;
   bool unsaved_ = true;
   bool unpublished_ = true;
-  bool untrimmed_ = true;
   bool ready_ = false;
 };
 

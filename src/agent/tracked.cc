@@ -59,7 +59,8 @@ void Tracked::Update(absl::Time now, ContainerCgroup cgroup, bool seen_live) {
   const bool moved = cgroup.limits != cgroup_.limits || !SameLimits(cgroup.groups, cgroup_.groups);
   const bool differs =
       moved || cgroup.problems != cgroup_.problems || cgroup.hidden_processes != cgroup_.hidden_processes;
-  cgroup_ = std::move(cgroup);
+  // A copy reuses the old blocks. New ones would drift all over a heap that has grown, and keep it from shrinking.
+  cgroup_ = cgroup;
   // Events carry no time, but a look that is overdue shows that they have waited.
   if (moved && now - next_look_ > kLongestLag) {
     recorder_.NoteGap(now);
