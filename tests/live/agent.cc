@@ -1,8 +1,12 @@
 #include "live/agent.h"
 
 #include <absl/strings/str_cat.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include <csignal>
+#include <filesystem>
+#include <fstream>
 
 namespace cpulens::test {
 
@@ -42,6 +46,22 @@ LiveAgent::LiveAgent(const LiveNode& node, Labels flags, std::vector<std::string
 LiveAgent::~LiveAgent() {
   if (stopped_) return;
   EXPECT_EQ(Stop(SIGTERM), 0) << log();
+}
+
+void LiveAgent::AwaitWatchOn(const LiveCgroup& cgroup) const {
+  struct stat info {};
+  ASSERT_EQ(::stat(cgroup.directory("cpu").c_str(), &info), 0);
+  const std::string watch = absl::StrCat(" ino:", absl::Hex(info.st_ino),
+                                         " sdev:", absl::Hex(major(info.st_dev) << 20 | minor(info.st_dev)), " ");
+  EXPECT_TRUE(Eventually([&] {
+    for (const auto& descriptor : std::filesystem::directory_iterator(absl::StrCat("/proc/", pid_, "/fdinfo"))) {
+      std::ifstream file(descriptor.path());
+      for (std::string line; std::getline(file, line);) {
+        if (line.find(watch) != std::string::npos) return true;
+      }
+    }
+    return false;
+  })) << cgroup.path();
 }
 
 int LiveAgent::Stop(int signal) {

@@ -29,6 +29,9 @@ class LiveAgent {
   std::string log() const { return process_->err(); }
   std::vector<pid_t> Readers() const { return ChildrenOf(pid_); }
 
+  // A start is observed only if the agent knew of the cgroup by then, which takes a while on a busy machine.
+  void AwaitWatchOn(const LiveCgroup& cgroup) const;
+
   // The exit status.
   int Stop(int signal);
 

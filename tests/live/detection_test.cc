@@ -103,7 +103,8 @@ TEST_F(Detection, Erlang) {
 
 TEST_F(Detection, Rust) {
   NEEDS("/usr/bin/rustc", "rustc");
-  const std::vector<std::string> words = absl::StrSplit(test::Run({"/usr/bin/rustc", "--version"}).out, ' ');
+  const std::vector<std::string> words =
+      absl::StrSplit(test::Run({"/usr/bin/rustc", "--version"}).out, absl::ByAnyChar(" \n"));
   ExpectOnly(Start("proxy", {Build("count.rs", {"/usr/bin/rustc"}, "count"), words.at(1)}), "rust");
 }
 

@@ -12,6 +12,14 @@ namespace {
 
 using Extremes = LiveJvmTest;
 
+std::string OpenFilesOf(pid_t pid) {
+  std::string paths;
+  std::error_code closed_meanwhile;
+  for (const auto& link : std::filesystem::directory_iterator(absl::StrCat("/proc/", pid, "/fd")))
+    absl::StrAppend(&paths, std::filesystem::read_symlink(link, closed_meanwhile).string(), "\n");
+  return paths;
+}
+
 TEST_F(Extremes, TenThousandProcessesInOneContainer) {
   NEEDS("/usr/bin/gcc", "gcc");
   LiveContainer other(node(), "other");
@@ -56,37 +64,35 @@ TEST_F(Extremes, AJvmInASubCgroupCountsThatOnesQuota) {
 }
 
 TEST_F(Extremes, ContainersThatComeAndGoDuringReadsLeaveNothingBehind) {
+  constexpr int kContainers = 24;
+  constexpr size_t kAtOnce = 4;
   LiveContainer steady(node(), "steady");
   StartJvm(steady);
-  constexpr int kPods = 4;
-  const auto pod = [](int i) { return absl::StrCat("brief-", i % kPods); };
   const LiveAgent agent(node(), {{"--interval", "100ms"}});
-  const auto descriptors = [&] {
-    return std::distance(std::filesystem::directory_iterator(absl::StrCat("/proc/", agent.pid(), "/fd")), {});
-  };
-  const auto churn = [&](int containers) {
-    std::list<LiveContainer> alive;
-    for (int i = 0; i < containers; ++i) {
-      alive.emplace_back(node(), pod(i))
-          .Start(i % 3 == 0 ? Java() : Command{"sh", "-c", "while :; do sleep 0.01; done"});
-      alive.back().SetQuota(0.5);
-      ASSERT_TRUE(agent.Shows("cpulens_container_info", {{"pod", pod(i)}}, 1));
-      if (alive.size() == kPods) alive.pop_front();
-      ASSERT_EQ(agent.Scrape().Value("cpulens_runtime_cpus", RuntimeIn(steady, "jvm")), 2);
-    }
-    alive.clear();
-    ASSERT_TRUE(agent.Until([](const Metrics& now) { return now.Find("cpulens_container_info").size() == 1; }));
-  };
-  // The pods' own cgroups stay, so the first level is the one after each has had a container.
-  churn(kPods);
   const auto watches = agent.Scrape().Value("cpulens_watches");
-  const auto first_descriptors = descriptors();
-  churn(24);
+  const auto pod = [](int i) { return absl::StrCat("brief-", i); };
 
-  EXPECT_TRUE(agent.Until([&](const Metrics& now) { return now.Value("cpulens_watches") <= watches; }));
-  EXPECT_TRUE(Eventually([&] { return descriptors() <= first_descriptors; }));
-  EXPECT_TRUE(
-      Eventually([&] { return json::parse(ReadFile(node().state_dir() + "/state.json"))["containers"].size() == 1; }));
+  std::list<LiveContainer> alive;
+  for (int i = 0; i < kContainers; ++i) {
+    alive.emplace_back(node(), pod(i)).Start(i % 3 == 0 ? Java() : Command{"sh", "-c", "while :; do sleep 0.01; done"});
+    alive.back().SetQuota(0.5);
+    // Every other one ends while the agent is still finding out what it is.
+    if (i % 2 == 0) {
+      alive.pop_back();
+      continue;
+    }
+    ASSERT_TRUE(agent.Shows("cpulens_container_info", {{"pod", pod(i)}, {"state", "ok"}}, 1));
+    if (alive.size() == kAtOnce) alive.pop_front();
+    ASSERT_EQ(agent.Scrape().Value("cpulens_runtime_cpus", RuntimeIn(steady, "jvm")), 2);
+  }
+  ASSERT_THAT(OpenFilesOf(agent.pid()), HasSubstr("brief"));
+  alive.clear();
+  for (int i = 0; i < kContainers; ++i) node().RemovePod(pod(i));
+
+  EXPECT_TRUE(agent.Until([](const Metrics& now) { return now.Find("cpulens_container_info").size() == 1; }));
+  EXPECT_TRUE(agent.Until([&](const Metrics& now) { return now.Value("cpulens_watches") == watches; }));
+  EXPECT_THAT(OpenFilesOf(agent.pid()), Not(HasSubstr("brief")));
+  EXPECT_TRUE(Eventually([&] { return Occurrences(ReadFile(node().state_dir() + "/state.json"), "brief") == 0; }));
   EXPECT_EQ(agent.Scrape().Value("cpulens_reader_restarts_total"), 0);
   EXPECT_EQ(Occurrences(agent.log(), "\n"), 1) << agent.log();
 }

@@ -14,6 +14,7 @@ using History = LiveJvmTest;
 TEST_F(History, AJvmStartsOnOneCountAndIsMovedToAnother) {
   const LiveAgent agent(node());
   LiveContainer app(node(), "search");
+  agent.AwaitWatchOn(app);
   app.SetQuota(2);
   ASSERT_EQ(StartJvm(app).cpus, 2);
   ASSERT_TRUE(agent.Shows("cpulens_runtime_start_cpus", RuntimeIn(app, "jvm", {{"basis", "observed"}}), 2));
@@ -46,8 +47,10 @@ TEST_F(History, AJvmStartsOnOneCountAndIsMovedToAnother) {
 TEST_F(History, OutlivesAKilledAgent) {
   LiveAgent first(node());
   LiveContainer app(node(), "search");
+  first.AwaitWatchOn(app);
   app.SetQuota(1);
   ASSERT_EQ(StartJvm(app).cpus, 1);
+  ASSERT_TRUE(first.Shows("cpulens_runtime_cpus", {}, 1));
   app.DropQuota();
   ASSERT_TRUE(first.Shows("cpulens_runtime_cpu_changes_total", {}, 1));
   ASSERT_TRUE(InspectUntil(app, [](json& report) {
@@ -71,6 +74,7 @@ TEST_F(History, OutlivesAKilledAgent) {
 TEST_F(History, AChangeBetweenTwoAgentsIsCountedButNotDated) {
   LiveAgent first(node());
   LiveContainer app(node(), "search");
+  first.AwaitWatchOn(app);
   StartJvm(app);
   ASSERT_TRUE(first.Shows("cpulens_runtime_start_cpus", {{"basis", "observed"}}, 2));
   ASSERT_EQ(first.Stop(SIGTERM), 0);
@@ -87,6 +91,7 @@ TEST_F(History, AChangeBetweenTwoAgentsIsCountedButNotDated) {
 TEST_F(History, AJvmThatAWrapperExecsLaterStartsWithTheLimitsOfThatTime) {
   const LiveAgent agent(node());
   LiveContainer app(node(), "search");
+  agent.AwaitWatchOn(app);
   app.SetQuota(2);
   app.Start({"sh", "-c", "until [ -e go ]; do sleep 0.02; done; exec " + absl::StrJoin(Java(), " ")});
   ASSERT_TRUE(agent.Shows("cpulens_container_quota_cpus", {{"pod", "search"}}, 2));
@@ -104,6 +109,7 @@ TEST_F(History, AJvmThatAWrapperExecsLaterStartsWithTheLimitsOfThatTime) {
 TEST_F(History, FollowsACpusetThatShrinksAndGrows) {
   const LiveAgent agent(node());
   LiveContainer app(node(), "search");
+  agent.AwaitWatchOn(app);
   StartJvm(app);
   ASSERT_TRUE(agent.Shows("cpulens_runtime_start_cpus", {{"basis", "observed"}}, 2));
   for (const int cpus : {1, 2}) {
@@ -120,6 +126,7 @@ TEST_F(History, CountsEveryChangeAndKeepsABoundedTimeline) {
   constexpr int kChanges = 100;
   const LiveAgent agent(node());
   LiveContainer app(node(), "search");
+  agent.AwaitWatchOn(app);
   StartJvm(app);
   ASSERT_TRUE(agent.Shows("cpulens_runtime_start_cpus", {{"basis", "observed"}}, 2));
   for (int change = 1; change <= kChanges; ++change) {
@@ -150,12 +157,15 @@ TEST_F(History, AContainerThatIsGoneLeavesTheMetricsAndTheState) {
 TEST_F(History, ARestartedContainerBeginsAfreshWithoutDuplicateSeries) {
   const LiveAgent agent(node());
   LiveContainer before(node(), "search");
+  agent.AwaitWatchOn(before);
   StartJvm(before);
+  ASSERT_TRUE(agent.Shows("cpulens_runtime_cpus", {}, 2));
   before.SetQuota(0.5);
   ASSERT_TRUE(agent.Shows("cpulens_runtime_cpu_changes_total", {}, 1));
 
   // The old process, its cgroup and its log link all linger. Every scrape is checked for duplicates.
   LiveContainer after(node(), "search");
+  agent.AwaitWatchOn(after);
   after.SetQuota(1);
   StartJvm(after);
   ASSERT_TRUE(agent.Shows("cpulens_runtime_start_cpus", {{"basis", "observed"}, {"pod", "search"}}, 1));

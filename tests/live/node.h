@@ -24,6 +24,7 @@ class LiveNode {
 
   // The pod's cgroup, made on first use.
   const LiveCgroup& Pod(const std::string& name);
+  void RemovePod(const std::string& name) { pods_.erase(name); }
 
   // Mounts /proc and /sys below root(), for the calling process alone. For use between fork and exec.
   void MountRoot() const;

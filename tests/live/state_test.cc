@@ -29,12 +29,16 @@ class StateFile : public LiveJvmTest {
 TEST_F(StateFile, PassesFromOneAgentToTheNextInARollout) {
   LiveAgent old_agent(node());
   LiveContainer early(node(), "early");
+  old_agent.AwaitWatchOn(early);
   StartJvm(early);
+  ASSERT_TRUE(old_agent.Shows("cpulens_runtime_cpus", {}, 2));
   early.SetQuota(1);
   ASSERT_TRUE(old_agent.Shows("cpulens_runtime_cpu_changes_total", {}, 1));
 
   LiveAgent new_agent(node());
   LiveContainer late(node(), "late");
+  old_agent.AwaitWatchOn(late);
+  new_agent.AwaitWatchOn(late);
   late.SetQuota(1);
   StartJvm(late);
   const auto expect_both = [&](const LiveAgent& agent) {
@@ -62,6 +66,7 @@ TEST_F(StateFile, ThatIsNewerIsSetAside) { ExpectSetAside(R"({"format":1000,"sha
 TEST_F(StateFile, OfAnotherBootIsIgnored) {
   LiveAgent agent(node());
   LiveContainer app(node(), "search");
+  agent.AwaitWatchOn(app);
   StartJvm(app);
   ASSERT_TRUE(agent.Shows("cpulens_runtime_start_cpus", {{"basis", "observed"}}, 2));
   ASSERT_EQ(agent.Stop(SIGTERM), 0);
