@@ -68,9 +68,13 @@ void MountOwnCgroups(const LiveCgroup& cgroup) {
   MountAt(stage, "/sys/fs/cgroup", nullptr, MS_MOVE);
 }
 
-void BecomeContainer(const LiveCgroup& cgroup, const std::string& work) noexcept {
+void BecomeContainer(const LiveCgroup& cgroup, const std::string& work) {
   ForkIntoPidNamespace();
-  cgroup.Add(0);
+  try {
+    cgroup.Add(0);
+  } catch (const std::runtime_error& error) {
+    MustSucceed(-1, error.what());
+  }
   UnshareMounts();
   const int kept = ::open(work.c_str(), O_PATH | O_CLOEXEC);
   MountAt("proc", "/proc", "proc", 0);
