@@ -139,7 +139,8 @@ class WatchLoop {
       snapshot->health.state_file_ok = state_.ok();
       snapshot->health.api = api_health_;
       ready_ = snapshot->health.ready;
-      routes_.Publish(std::move(snapshot));
+      routes_.Publish(published_.emplace_back(std::move(snapshot)));
+      std::erase_if(published_, [](const auto& earlier) { return earlier.use_count() == 1; });
     });
     unpublished_ = false;
     return absl::InfiniteDuration();
@@ -153,6 +154,8 @@ class WatchLoop {
   Tracker tracker_;
   std::optional<ApiClient> api_;
   std::optional<ApiHealth> api_health_;
+  // So that this thread frees them. What one of the server's threads frees stays in its own malloc cache for good.
+  std::vector<std::shared_ptr<const Snapshot>> published_;
   Throttle events_{absl::Milliseconds(1), absl::Milliseconds(200)};
   Throttle publishing_{absl::Milliseconds(5), absl::Milliseconds(200)};
   absl::Duration next_scan_;

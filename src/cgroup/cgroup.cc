@@ -71,8 +71,14 @@ const absl::StatusOr<CpuList>& Cgroup::ReadCpuset(const Hierarchies& hierarchies
   const Dir& hierarchy = v1 ? *hierarchies.cpuset : hierarchies.cpu;
   auto text = cpuset_file_.Read(hierarchy, path, v1 ? "cpuset.effective_cpus" : "cpuset.cpus.effective");
   // Old kernels have no file for the effective set.
-  if (v1 && text.ok() && text->empty()) text = configured_cpuset_file_.Read(hierarchy, path, "cpuset.cpus");
-  return cpuset_ = ToCpuList(text);
+  if (v1 && text.ok() && text->empty()) {
+    text = configured_cpuset_file_.Read(hierarchy, path, "cpuset.cpus");
+  } else {
+    configured_cpuset_file_.Release();
+  }
+  // A copy reuses the old block, which keeps the heap compact.
+  const auto list = ToCpuList(text);
+  return cpuset_ = list;
 }
 
 absl::StatusOr<PidList> Cgroup::ReadPids(const Hierarchies& hierarchies) {
@@ -93,6 +99,12 @@ Counters Cgroup::ReadCounters(const Hierarchies& hierarchies) {
     }
   }
   return counters;
+}
+
+void Cgroup::CloseCpusetUnlessReadSince(uint64_t pass) {
+  if (cpuset_pass_ >= pass) return;
+  cpuset_file_.Release();
+  configured_cpuset_file_.Release();
 }
 
 void Cgroup::CloseFiles() {

@@ -31,6 +31,9 @@ class Cgroup {
   Counters ReadCounters(const Hierarchies& hierarchies);
   void CloseFiles();
 
+  // An ancestor's cpuset is often needed just once, while a new cgroup's own is still empty.
+  void CloseCpusetUnlessReadSince(uint64_t pass);
+
   Cgroup* const parent;
   const std::string path;  // "" for the root, else "/kubepods/...".
   std::map<std::string, std::unique_ptr<Cgroup>> children;

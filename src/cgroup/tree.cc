@@ -88,6 +88,7 @@ CgroupTree::Changes CgroupTree::Rescan() {
   if (top && std::exchange(top_->inode, top->st_ino) != top->st_ino) Unwatch(*top_);
   Walk(*top_, std::nullopt, DepthOf(*top_), changes);
   TouchBelow(root_, changes);
+  last_rescan_pass_ = pass_;
   return changes;
 }
 
@@ -149,6 +150,7 @@ void CgroupTree::Walk(Cgroup& cgroup, std::optional<size_t> links, int depth, Ch
     }
   }
   cgroup.inner_cgroups_cut = false;
+  cgroup.CloseCpusetUnlessReadSince(last_rescan_pass_);
 
   std::string name;  // A copy, since the child may be removed.
   for (auto child = cgroup.children.begin(); child != cgroup.children.end();) {

@@ -80,6 +80,7 @@ class CgroupTree {
   std::set<Cgroup*> kubelet_cgroups_;  // kubepods and its pods, outside any container.
   std::unordered_map<int, Cgroup*> watched_;
   uint64_t pass_ = 1;
+  uint64_t last_rescan_pass_ = 0;
 };
 
 }  // namespace cpulens
