@@ -175,7 +175,8 @@ void Tracked::Digest(absl::Time now) {
     const Limits* limits = LimitsOf(pid);
     complete = complete && limits != nullptr;
     if (limits == nullptr) continue;
-    Arrival& arrival = arrivals.emplace_back(Arrival{sighting.runtime.name, sighting.process, {}, {}, *limits, {}});
+    Arrival& arrival =
+        arrivals.emplace_back(Arrival{sighting.runtime.name, sighting.process, {}, {}, *limits, {}, now});
     // A mask that was read before the cpuset grew would look like pinning.
     const bool narrower = sighting.affinity_cpus.value_or(limits->cpuset_cpus) < limits->cpuset_cpus;
     if (narrower && (!moved_in_flight_ || pinned_.contains(pid)))

@@ -8,12 +8,25 @@ namespace {
 // The kernel rounds a process's start time down to 10 ms, and a runtime takes a moment to read its cgroup.
 constexpr absl::Duration kStartSlack = absl::Milliseconds(15);
 
+// A probe that answers later than this after a change may have found a program that was exec'ed after it.
+constexpr absl::Duration kPromptProbe = absl::Milliseconds(20);
+
 template <typename Starts>
 auto* FindStartIn(Starts& starts, const std::string& runtime, const ProcessId& process) {
   const auto found = std::find_if(starts.begin(), starts.end(), [&](const RuntimeStart& start) {
     return start.runtime == runtime && start.process == process;
   });
   return found == starts.end() ? nullptr : &*found;
+}
+
+// While they start, some runtimes pin themselves to each CPU in turn to learn the topology.
+bool ForgetPassingMask(absl::Time now, const Arrival& arrival, RuntimeStart& start) {
+  constexpr absl::Duration kSettling = absl::Seconds(3);
+  const bool wider = start.pinned_cpus && (!arrival.pinned_cpus || arrival.pinned_cpus > start.pinned_cpus);
+  if (!wider || now - start.time > kSettling || arrival.limits.cpuset != start.limits.cpuset) return false;
+  start.pinned_cpus = arrival.pinned_cpus;
+  start.last_cpus.reset();
+  return true;
 }
 
 }  // namespace
@@ -62,13 +75,14 @@ const Moment* Recorder::MomentAt(absl::Time time) const {
   return found == timeline.rend() ? nullptr : &*found;
 }
 
-RuntimeStart Recorder::Begin(absl::Time asked, const Arrival& arrival, bool first_sight) const {
+RuntimeStart Recorder::Begin(const Arrival& arrival, const Discovery& discovery) const {
+  const auto [asked, look_before, first_sight] = discovery;
   RuntimeStart start{arrival.runtime, arrival.process,     asked, false,
                      arrival.limits,  arrival.pinned_cpus, 0,     std::nullopt};
   const absl::Time born = arrival.began.value_or(arrival.forked.value_or(asked));
   const bool older_than_watch = born < watching_since_ - (from_birth_ ? kLongestLag : absl::ZeroDuration());
   // A process that is older than the watch may still have exec'ed since the last look, unless it says otherwise.
-  const bool watched = last_look_ ? !(arrival.began && older_than_watch) : from_birth_ && !older_than_watch;
+  const bool watched = look_before ? !(arrival.began && older_than_watch) : from_birth_ && !older_than_watch;
   if (!watched) {
     start.time = std::min(born, asked);
     return start;
@@ -77,19 +91,35 @@ RuntimeStart Recorder::Begin(absl::Time asked, const Arrival& arrival, bool firs
   // The container runtime writes the final limits and then execs. Later on, every change brings a probe at once, so
   // a runtime that the probe finds began before that change, and after the look before it.
   if (!first_sight || arrival.began) {
-    start.time = std::min(std::max(last_look_.value_or(watching_since_), born + kStartSlack), asked);
+    start.time = std::min(std::max(look_before.value_or(watching_since_), born + kStartSlack),
+                          arrival.began ? std::max(asked, arrival.seen) : asked);
   }
   const auto& timeline = history_.timeline;
   const Moment* then = MomentAt(start.time);
   if (then == nullptr && first_sight && !timeline.empty()) then = &timeline.front();
   if (then == nullptr) return start;
   const bool in_main_cgroup = arrival.limits.own_levels == then->limits.own_levels;
-  const bool doubtful = std::any_of(then + 1, timeline.data() + timeline.size(),
-                                    [&](const Moment& later) { return !later.seen_live || !in_main_cgroup; });
+  const bool undated_exec = !arrival.began && look_before > born;
+  const bool doubtful = std::any_of(then + 1, timeline.data() + timeline.size(), [&](const Moment& later) {
+    return !later.seen_live || !in_main_cgroup || (undated_exec && arrival.seen - later.time > kPromptProbe);
+  });
   if (doubtful) return start;
   start.observed = true;
   if (in_main_cgroup && then != &timeline.back()) start.limits = then->limits;
   return start;
+}
+
+bool Recorder::Revise(absl::Time now, const Arrival& arrival, RuntimeStart& start) {
+  const auto undated = arrival.began ? undated_.extract(arrival.process.pid) : decltype(undated_)::node_type();
+  if (!undated) return ForgetPassingMask(now, arrival, start);
+  RuntimeStart dated = Begin(arrival, undated.mapped());
+  if (!dated.observed) return false;
+  if (dated.limits == start.limits) {
+    dated.changes = start.changes;
+    dated.last_cpus = start.last_cpus;
+  }
+  start = std::move(dated);
+  return true;
 }
 
 bool Recorder::NoteRunning(absl::Time asked, const std::vector<Arrival>& arrivals, bool complete) {
@@ -97,8 +127,13 @@ bool Recorder::NoteRunning(absl::Time asked, const std::vector<Arrival>& arrival
   bool changed = first_sight;
   absl::Time running_since = asked;
   for (const Arrival& arrival : arrivals) {
-    if (history_.FindStart(arrival.runtime, arrival.process) != nullptr) continue;
-    const RuntimeStart& start = history_.starts.emplace_back(Begin(asked, arrival, first_sight));
+    if (RuntimeStart* known = FindStartIn(history_.starts, arrival.runtime, arrival.process)) {
+      changed = Revise(asked, arrival, *known) || changed;
+      continue;
+    }
+    const Discovery discovery{asked, last_look_, first_sight};
+    const RuntimeStart& start = history_.starts.emplace_back(Begin(arrival, discovery));
+    if (arrival.runtime == "jvm" && !arrival.began) undated_[arrival.process.pid] = discovery;
     if (start.observed) running_since = std::min(running_since, start.time);
     changed = true;
   }
@@ -113,6 +148,10 @@ bool Recorder::NoteRunning(absl::Time asked, const std::vector<Arrival>& arrival
     return std::none_of(arrivals.begin(), arrivals.end(), [&](const Arrival& arrival) {
       return arrival.runtime == start.runtime && arrival.process == start.process;
     });
+  });
+  std::erase_if(undated_, [&](const auto& entry) {
+    return std::none_of(arrivals.begin(), arrivals.end(),
+                        [&](const Arrival& arrival) { return arrival.process.pid == entry.first; });
   });
   return changed || ended > 0;
 }

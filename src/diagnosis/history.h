@@ -2,6 +2,7 @@
 
 #include <absl/time/time.h>
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -54,6 +55,7 @@ struct Arrival {
   std::optional<absl::Time> began;   // When the runtime itself says it began.
   Limits limits;                     // Of its own cgroup, now.
   std::optional<int> pinned_cpus;
+  absl::Time seen = absl::InfinitePast();  // When the probe's answer came.
 };
 
 // Writes one container's history. It has no clock: every call is told the time.
@@ -84,13 +86,22 @@ class Recorder {
   const History& history() const { return history_; }
 
  private:
-  RuntimeStart Begin(absl::Time asked, const Arrival& arrival, bool first_sight) const;
+  // The circumstances in which a runtime was first found.
+  struct Discovery {
+    absl::Time asked;
+    std::optional<absl::Time> look_before;
+    bool first_sight = false;  // Of the container's workload.
+  };
+
+  RuntimeStart Begin(const Arrival& arrival, const Discovery& discovery) const;
+  bool Revise(absl::Time now, const Arrival& arrival, RuntimeStart& start);
   const Moment* MomentAt(absl::Time time) const;
   void Trim();
 
   History history_;
   absl::Time watching_since_;
   std::optional<absl::Time> last_look_;  // The last time that the processes were known.
+  std::map<int, Discovery> undated_;     // By pid: JVMs that were found before they could say when they began.
   bool from_birth_;
   bool running_;
 };

@@ -57,6 +57,22 @@ TEST(Recorder, ARuntimeFoundByAChangeBeganBeforeIt) {
   }
 }
 
+TEST(Recorder, ALateProbeLeavesAnExecInDoubtUntilTheJvmDatesItself) {
+  for (const double began : {29.9, 30.1}) {
+    Recorder recorder = RunningShell();
+    recorder.NoteLimits(At(30), PodLimits(4), true);
+    Arrival jvm = Jvm(0.5, PodLimits(4));
+    jvm.seen = At(30.2);
+    recorder.NoteRunning(At(30), {jvm}, true);
+    EXPECT_FALSE(recorder.history().starts.at(0).observed);
+    jvm.began = At(began);
+    jvm.seen = At(31);
+    recorder.NoteRunning(At(31), {jvm}, true);
+    EXPECT_TRUE(recorder.history().starts.at(0).observed);
+    EXPECT_EQ(recorder.history().starts[0].limits, PodLimits(began < 30 ? 2 : 4));
+  }
+}
+
 TEST(Recorder, ARuntimeAbsentAtAChangeBeganAfterIt) {
   Recorder recorder = RunningShell();
   recorder.NoteLimits(At(30), PodLimits(4), true);
@@ -70,6 +86,17 @@ TEST(Recorder, AChangeOfUnknownTimeLeavesTheStartAssumed) {
   recorder.NoteLimits(At(30), PodLimits(4), false);
   recorder.NoteRunning(At(30), {Jvm(20, PodLimits(4))}, true);
   EXPECT_FALSE(recorder.history().starts.at(0).observed);
+}
+
+TEST(Recorder, AMaskThatPassesAtStartIsNotTheStartMask) {
+  for (const double widened : {2.1, 60.0}) {
+    Recorder recorder = RunningShell();
+    Arrival pinned = Jvm(1.9, PodLimits(2));
+    pinned.pinned_cpus = 1;
+    recorder.NoteRunning(At(2), {pinned}, true);
+    recorder.NoteRunning(At(widened), {Jvm(1.9, PodLimits(2))}, true);
+    EXPECT_EQ(recorder.history().starts.at(0).pinned_cpus.has_value(), widened > 3);
+  }
 }
 
 TEST(Recorder, KeepsStartsOverARestartAndAssumesForTheGap) {
