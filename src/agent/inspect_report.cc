@@ -89,6 +89,9 @@ std::string RuntimeChain(const RuntimeReport& runtime, const ContainerReport& co
                     runtime.processes > 1 ? absl::StrCat(" and ", runtime.processes - 1, " more") : "");
   std::string out =
       Link(terminal, "runtime", title, program.version_source.empty() ? "" : "version from " + program.version_source);
+  if (container.limits && container.limits->own_levels != runtime.limits.own_levels) {
+    out += Link(terminal, "", DescribeLimits(runtime.limits), "the sub-cgroup that it runs in");
+  }
   if (running) out += StartLink(runtime, terminal);
   out += Link(terminal, running ? "now" : "counts",
               absl::StrCat(CpusOrUnknown(now.cpus), ": ", now.counts.front().call), HowKnown(runtime, running));

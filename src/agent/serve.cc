@@ -88,6 +88,7 @@ class WatchLoop {
         ApiState news = api_->Take();
         api_health_ = std::move(news.health);
         tracker_.SetCluster(std::move(news.cluster));
+        untrimmed_ = true;
       }
     }
     if (Uptime() >= next_scan_) Rescan();
@@ -112,8 +113,8 @@ class WatchLoop {
     // Pending events first, so that the changes they stand for count as seen.
     if (ready_) tracker_.HandleEvents();
     tracker_.Rescan();
-    // glibc keeps freed memory until asked.
-    ::malloc_trim(0);
+    // glibc keeps freed memory until asked. Asking every time would make each scrape fault its pages in again.
+    if (std::exchange(untrimmed_, false)) ::malloc_trim(0);
   }
 
   // These two return how long until they have more to do.
@@ -125,6 +126,7 @@ class WatchLoop {
     if (const auto stored = state_.is_writer() ? std::nullopt : state_.TakeOver()) tracker_.Merge(*stored);
     if (state_.is_writer()) state_.Write(tracker_.StoredState());
     unsaved_ = !state_.is_writer();
+    untrimmed_ = true;
     unpublished_ = unpublished_ || was_ok != state_.ok();
     next_save_ = Uptime() + (state_.ok() ? kSaveGap : flags_.interval);
     return unsaved_ ? next_save_ - Uptime() : absl::InfiniteDuration();
@@ -162,6 +164,7 @@ class WatchLoop {
   absl::Duration next_save_;
   bool unsaved_ = true;
   bool unpublished_ = true;
+  bool untrimmed_ = true;
   bool ready_ = false;
 };
 
@@ -184,8 +187,8 @@ absl::StatusOr<int> Serve(const Flags& flags) {
   const auto node = Node::Open(flags, true);
   if (!node.ok()) return node.status();
   Routes routes(flags.selection);
-  std::unique_ptr<HttpServer>
-      server;  // Stops last: idle clients can hold it up, and the next agent waits for the lock.
+  // It stops last: idle clients can hold it up, and the next agent waits for the state file's lock.
+  std::unique_ptr<HttpServer> server;
   WatchLoop loop(flags, **node, routes, std::move(signals));
 
   // A first scrape that lacked containers would look like their end.

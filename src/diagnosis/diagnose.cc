@@ -100,6 +100,7 @@ RuntimeReport EvaluateRuntime(const RuntimeFacts& facts, const RuntimeStart* sta
   const Sighting& sighting = facts.sighting;
   RuntimeReport report;
   report.runtime = sighting.runtime;
+  report.limits = facts.settings.limits;
   report.pid = sighting.process.pid;
   report.processes = sighting.processes;
   report.workers = sighting.workers;

@@ -1,4 +1,4 @@
-// The findings that compare a runtime's count with its container's limits.
+// The findings that compare a runtime's count with its limits.
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -13,13 +13,13 @@ namespace {
 
 class RuntimeJudge {
  public:
-  RuntimeJudge(const RuntimeReport& runtime, const Limits& limits, ContainerReport& container)
+  RuntimeJudge(const RuntimeReport& runtime, ContainerReport& container)
       : runtime_(runtime),
         container_(container),
-        limits_(limits),
+        limits_(runtime.limits),
         rule_(*FindRule(runtime.runtime.name)),
         title_(Describe(runtime.runtime)),
-        quota_(limits.EffectiveQuota()),
+        quota_(limits_.EffectiveQuota()),
         request_(container.request) {}
 
   void Judge() {
@@ -171,7 +171,7 @@ class RuntimeJudge {
 }  // namespace
 
 void AddRuntimeFindings(const RuntimeReport& runtime, ContainerReport& container) {
-  if (container.limits) RuntimeJudge(runtime, *container.limits, container).Judge();
+  RuntimeJudge(runtime, container).Judge();
 }
 
 }  // namespace cpulens

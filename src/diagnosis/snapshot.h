@@ -68,6 +68,7 @@ struct ContainerFacts {
 
 struct RuntimeReport {
   Runtime runtime;
+  Limits limits;  // Of its own cgroup, which can be below the container's.
   int pid = 0;
   int processes = 1;
   Prediction now;                 // What it believes now: a value that is fixed at start stays as it was.

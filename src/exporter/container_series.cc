@@ -94,10 +94,9 @@ constexpr std::array<Family<Entry>, 14> kContainerFamilies = {{
     {"cpulens_runtime_cpu_discrepancy", "The runtime's count minus the effective CPUs rounded up.",
      [](const Entry& entry, const Emit& emit) {
        ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {
-         const auto& limits = entry.report->limits;
-         if (!runtime.now.cpus || !limits) return;
+         if (!runtime.now.cpus) return;
          emit({{"runtime", runtime.runtime.name}, {"version", version}},
-              *runtime.now.cpus - std::ceil(limits->EffectiveCpus()));
+              *runtime.now.cpus - std::ceil(runtime.limits.EffectiveCpus()));
        });
      }},
     {"cpulens_container_finding", "1 while a finding holds for the container.", CollectFindings},

@@ -67,6 +67,17 @@ TEST(Findings, DefaultSharesOutsideKubernetesAreNoWarning) {
   EXPECT_THAT(KindsOf(Diagnose(facts).findings), ElementsAre("shares_read_as_unset"));
 }
 
+TEST(Findings, ARuntimeInASubCgroupIsHeldToThatOnesQuota) {
+  for (const auto& [version, kinds] :
+       std::map<std::string, std::vector<std::string>>{{"1.26.0", {}}, {"1.24.0", {"exceeds_limit!"}}}) {
+    ContainerFacts facts = PodWith("go", version, PodLimits(8));
+    Limits& inner = facts.runtimes[0].settings.limits;
+    inner.quotas.insert(inner.quotas.begin(), Quota{200000, 100000});
+    inner.own_levels = 2;
+    EXPECT_EQ(KindsOf(Diagnose(facts).findings), kinds);
+  }
+}
+
 TEST(Findings, AWeightIsNeverTakenForARequest) {
   const ContainerReport report = Diagnose(PodWith("jvm", "21.0.2", PodLimits(0, 4)));
   EXPECT_EQ(report.request, std::nullopt);
