@@ -6,6 +6,29 @@
 #include "runtimes/rules.h"
 
 namespace cpulens {
+namespace {
+
+void ConfigureOpenMp(const Launch& launch, Runtime& runtime) {
+  runtime.overrides_unknown = !launch.env_known;
+  // A list gives one number for each level of nesting.
+  const string_view list = launch.Env("OMP_NUM_THREADS").value_or("");
+  if (const auto count = ParseCount(absl::StripAsciiWhitespace(list.substr(0, list.find(','))))) {
+    runtime.override = {*count, "OMP_NUM_THREADS", "the environment"};
+  }
+  for (const char* variable : {"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"}) {
+    if (launch.Env(variable)) runtime.traits[trait::kBindsThreads] = 1;
+  }
+}
+
+Answer CountOpenMp(const Runtime& runtime, const Settings& settings) {
+  if (auto answer = CountOverride(runtime)) return *std::move(answer);
+  if (runtime.Has(trait::kBindsThreads) && settings.pinned_cpus) {
+    return {std::nullopt, Basis::kUnknown, "It has bound its threads to CPUs, which hides the mask that it counted."};
+  }
+  return CountAffinity(settings, "OpenMP does not read cgroups");
+}
+
+}  // namespace
 
 Rule OpenMpRule() {
   return {.name = "openmp",
@@ -15,20 +38,11 @@ Rule OpenMpRule() {
           .idle_threads = 0,
           .newest_tested = 0,
           .stretches = {0},
-          .configure =
-              [](const Launch& launch, Runtime& runtime) {
-                runtime.overrides_unknown = !launch.env_known;
-                // A list gives one number for each level of nesting.
-                const string_view list = launch.Env("OMP_NUM_THREADS").value_or("");
-                if (const auto count = ParseCount(absl::StripAsciiWhitespace(list.substr(0, list.find(','))))) {
-                  runtime.override = {*count, "OMP_NUM_THREADS", "the environment"};
-                }
-              },
+          .configure = ConfigureOpenMp,
           .predict =
               [](const Runtime& runtime, const Version&, const Settings& settings) {
-                return Conclude(
-                    "openmp-affinity", "omp_get_max_threads", Timing::kAtStart,
-                    CountOverride(runtime).value_or(CountAffinity(settings, "OpenMP does not read cgroups")));
+                return Conclude("openmp-affinity", "omp_get_max_threads", Timing::kAtStart,
+                                CountOpenMp(runtime, settings));
               },
           .advise =
               [](const Runtime&, int cpus) {

@@ -60,6 +60,9 @@ inline constexpr const char* kMarkOwnV2Path = "mark_own_v2_path";
 // Rust.
 inline constexpr const char* kNumCpusCrate = "num_cpus_crate";
 
+// OpenMP.
+inline constexpr const char* kBindsThreads = "binds_threads";
+
 // OpenBLAS.
 inline constexpr const char* kMaxThreads = "max_threads";
 

@@ -77,6 +77,11 @@ TEST(Doubt, AnUnreadableEnvironmentOrViewGivesNoCount) {
   EXPECT_EQ(Predict(go.sighting.runtime, go.settings).cpus, std::nullopt);
 }
 
+TEST(Doubt, BoundOpenMpThreadsHideTheMask) {
+  EXPECT_EQ(CpusOf("openmp affinity=0 env=OMP_PROC_BIND=true"), std::nullopt);
+  EXPECT_EQ(CpusOf("openmp affinity=0"), 1);
+}
+
 TEST(NodeRule, OfficialBuildsGoByTheirBundledLibuv) {
   EXPECT_EQ(CpusOf("node@22.11.0 request=100m limit=4"), 16);
   EXPECT_EQ(CpusOf("node@v22.12.0 request=100m limit=4"), 1);
