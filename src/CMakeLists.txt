@@ -4,7 +4,7 @@ function(add_folder name)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${name} PUBLIC absl::statusor absl::strings absl::time ${ARGN})
+  target_link_libraries(${name} PUBLIC absl::statusor absl::str_format absl::strings absl::time ${ARGN})
 endfunction()
 
 add_folder(host PkgConfig::seccomp)

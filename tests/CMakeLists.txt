@@ -8,7 +8,8 @@ add_library(test_support STATIC support/files.cc support/process.cc support/tabl
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PUBLIC CPULENS_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
                                                CPULENS_BINARY="${PROJECT_BINARY_DIR}/cpulens")
-target_link_libraries(test_support PUBLIC GTest::gmock GTest::gtest nlohmann_json::nlohmann_json absl::strings)
+target_link_libraries(test_support PUBLIC GTest::gmock GTest::gtest nlohmann_json::nlohmann_json absl::strings
+                                          absl::str_format)
 
 # One test program of all the sources in a folder. Its tests are labelled with the folder's name.
 function(add_test_folder name)

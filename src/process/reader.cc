@@ -7,7 +7,6 @@
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
@@ -39,13 +38,8 @@ void SendToAgent(const Fd& socket, string_view message) {
 
 // Empty when the agent is gone.
 string_view ReceiveFromAgent(const Fd& socket, char* buffer, Fd& passed) {
-  iovec data{buffer, kMostMessageBytes};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr header{};
-  header.msg_iov = &data;
-  header.msg_iovlen = 1;
-  header.msg_control = control.data();
-  header.msg_controllen = control.size();
+  Envelope envelope(buffer, kMostMessageBytes);
+  msghdr& header = envelope.header;
   ssize_t got = 0;
   do {
     got = ::recvmsg(socket.get(), &header, 0);

@@ -27,13 +27,8 @@ std::optional<std::pair<Fd, Fd>> SocketPair() {
 
 bool SendFork(const Fd& socket, const Fd& passed) {
   char type = static_cast<char>(Message::kFork);
-  iovec data{&type, 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr header{};
-  header.msg_iov = &data;
-  header.msg_iovlen = 1;
-  header.msg_control = control.data();
-  header.msg_controllen = control.size();
+  Envelope envelope(&type, 1);
+  msghdr& header = envelope.header;
   cmsghdr* rights = CMSG_FIRSTHDR(&header);
   rights->cmsg_level = SOL_SOCKET;
   rights->cmsg_type = SCM_RIGHTS;

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include <sys/socket.h>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <string>
@@ -29,6 +31,23 @@ struct ReaderProgress {
   std::atomic<uint64_t> key;
   std::atomic<int64_t> began;
   std::atomic<int64_t> heartbeat;
+};
+
+// The header for sendmsg or recvmsg of a message that can carry one descriptor. It points into itself.
+struct Envelope {
+  Envelope(char* bytes, size_t size) : data{bytes, size} {
+    header.msg_iov = &data;
+    header.msg_iovlen = 1;
+    header.msg_control = control.data();
+    header.msg_controllen = control.size();
+  }
+  Envelope(const Envelope&) = delete;
+  Envelope& operator=(const Envelope&) = delete;
+  ~Envelope() = default;
+
+  iovec data;
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr header{};
 };
 
 void AppendRequest(const ProbeRequest& request, std::string& message);
