@@ -7,7 +7,7 @@ from . import steady
 from .cgroups import MOST_SHARES, Cgroup
 from .lab import BenchError
 from .node import Node
-from .programs import RESCAN_SECONDS, Cadvisor, Cpulens, Floor, Program, kib_fields
+from .programs import RESCAN_SECONDS, Cadvisor, Cpulens, Floor, kib_fields
 from .report import Report, mib, ms
 
 PODS = 250
@@ -30,15 +30,9 @@ def time_inspect(agent: Cpulens) -> float:
     return statistics.median(times)
 
 
-def kernel_memory_freed_by_stopping(program: Program) -> int:
+def kernel_memory() -> int:
     """Counted for the whole machine, so other work blurs it."""
-    def in_use() -> int:
-        return kib_fields("/proc/meminfo", ["SUnreclaim", "KernelStack", "PageTables"])
-
-    before = in_use()
-    program.stop()
-    time.sleep(1)  # The kernel frees some of it after a grace period.
-    return before - in_use()
+    return kib_fields("/proc/meminfo", ["SUnreclaim"])
 
 
 def run(top: Cgroup, seconds: int, report: Report) -> None:
@@ -54,23 +48,26 @@ def run(top: Cgroup, seconds: int, report: Report) -> None:
                 peer.wait_until_complete()
                 # Halfway between two rescans, so that neither finds the files warm from the other.
                 time.sleep((began + RESCAN_SECONDS / 2 - time.monotonic()) % RESCAN_SECONDS)
+                kernel_before = kernel_memory()
                 with Floor(node) as floor:
+                    time.sleep(0.3)
+                    per_descriptor = (kernel_memory() - kernel_before) / floor.descriptors()
                     programs = agent, peer, floor
                     ours, theirs, least = usages = steady.measure(programs, seconds)
                     inspect = time_inspect(agent)
                     descriptors = [program.descriptors() for program in programs]
-                    kernel = [kernel_memory_freed_by_stopping(program) for program in programs]
 
     report.row("", "cpulens", "cAdvisor", "floor")
     report.row("CPU per minute", *(ms(usage.cpu_per_minute) for usage in usages))
     report.row("memory (PSS)", *(mib(usage.pss) for usage in usages))
-    report.row("kernel memory, roughly", *map(mib, kernel))
     report.row("open descriptors", *(f"{count:,}" for count in descriptors))
     report.row("scrape, median", *(ms(usage.scrape_seconds) for usage in (ours, theirs)))
     report.row("scrape, slowest", *(ms(max(scrape.seconds for scrape in usage.scrapes)) for usage in (ours, theirs)))
     report.row("series", *(f"{usage.scrapes[-1].series():,}" for usage in (ours, theirs)))
     report.row("bytes sent", *(f"{usage.scrapes[-1].wire_bytes:,}" for usage in (ours, theirs)))
     print(f"  CPU is {ours.cpu_per_minute / least.cpu_per_minute:.1f} times the floor's ({floor.files:,} files)")
+    print(f"  a kept descriptor holds about {per_descriptor / 1024:.1f} KiB of kernel memory: "
+          f"{mib(per_descriptor * descriptors[0])} for cpulens")
     for what, ratio, least_ratio in (("CPU", theirs.cpu_per_minute / ours.cpu_per_minute, 25),
                                      ("memory", theirs.pss / ours.pss, 3),
                                      ("scrape time", theirs.scrape_seconds / ours.scrape_seconds, 20)):

@@ -45,7 +45,7 @@ def wait_for(what: str, condition: Callable[[], object], seconds: float = 60) ->
 
 
 class Program:
-    """Runs from `with` until `stop` or the end of the `with`."""
+    """Runs for the length of a `with`."""
 
     def __init__(self, name: str, node: Node, binary: Path, arguments: Sequence[str]) -> None:
         self.name = name
@@ -61,20 +61,17 @@ class Program:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.stop()
-        self.cgroup.remove()
-
-    def launch(self, cgroup: Cgroup, arguments: Sequence[str], output: int) -> "subprocess.Popen[bytes]":
-        return subprocess.Popen([HELPERS / "runc", cgroup.path, self.node.root.path, self.binary, *arguments],
-                                env={"LD_LIBRARY_PATH": str(self.binary.parent)}, stdout=output, stderr=output)
-
-    def stop(self) -> None:
         self.process.terminate()
         try:
             self.process.wait(10)
         except subprocess.TimeoutExpired:
             self.process.kill()
             self.process.wait()
+        self.cgroup.remove()
+
+    def launch(self, cgroup: Cgroup, arguments: Sequence[str], output: int) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen([HELPERS / "runc", cgroup.path, self.node.root.path, self.binary, *arguments],
+                                env={"LD_LIBRARY_PATH": str(self.binary.parent)}, stdout=output, stderr=output)
 
     def require_running(self) -> None:
         if self.process.poll() is not None:
