@@ -28,7 +28,7 @@ static void check(long result, const char* what) {
 
 static void join(const char* hierarchy) {
   char path[PATH_MAX];
-  snprintf(path, sizeof path, "/cgroup/%s" CONTAINER "/cgroup.procs", hierarchy);
+  (void)snprintf(path, sizeof path, "/cgroup/%s" CONTAINER "/cgroup.procs", hierarchy);
   const int file = open(path, O_WRONLY | O_CLOEXEC);
   check(file, path);
   check(write(file, "0", 1), path);
@@ -45,8 +45,8 @@ static void mount_v1(const char* view) {
   check(mount("tmpfs", "/sys/fs/cgroup", "tmpfs", 0, "mode=755"), "tmpfs");
   for (const char* const* hierarchy = kV1Hierarchies; *hierarchy; hierarchy++) {
     char source[PATH_MAX], target[PATH_MAX];
-    snprintf(source, sizeof source, "/cgroup/%s%s", *hierarchy, strcmp(view, "tree") == 0 ? "" : CONTAINER);
-    snprintf(target, sizeof target, "/sys/fs/cgroup/%s", *hierarchy);
+    (void)snprintf(source, sizeof source, "/cgroup/%s%s", *hierarchy, strcmp(view, "tree") == 0 ? "" : CONTAINER);
+    (void)snprintf(target, sizeof target, "/sys/fs/cgroup/%s", *hierarchy);
     check(mkdir(target, 0755), target);
     if (strcmp(view, "private") == 0) {
       mount_read_only("cgroup", target, "cgroup", 0, *hierarchy);

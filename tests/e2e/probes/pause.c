@@ -8,7 +8,7 @@ static void Quit(int signal_number) {
 }
 
 int main(void) {
-  signal(SIGTERM, Quit);
-  signal(SIGCHLD, SIG_IGN);
+  (void)signal(SIGTERM, Quit);
+  (void)signal(SIGCHLD, SIG_IGN);
   for (;;) pause();
 }

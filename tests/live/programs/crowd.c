@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 int main(int argc, char** argv) {
-  const int wanted = argc == 2 ? atoi(argv[1]) : 0;
+  const int wanted = argc == 2 ? (int)strtol(argv[1], NULL, 10) : 0;
   int made = 0;
   pid_t child = 1;
   while (made < wanted && (child = fork()) > 0) ++made;

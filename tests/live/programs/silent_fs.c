@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
   if (argc != 2) errx(2, "usage: silent_fs DIRECTORY");
   const int device = open("/dev/fuse", O_RDWR);
   char options[100];
-  snprintf(options, sizeof options, "fd=%d,rootmode=40000,user_id=0,group_id=0,allow_other", device);
+  (void)snprintf(options, sizeof options, "fd=%d,rootmode=40000,user_id=0,group_id=0,allow_other", device);
   if (device < 0 || mount("silent", argv[1], "fuse", 0, options) != 0) err(1, "mount");
   if (read(device, request, sizeof request) < 0) err(1, "read");
   const struct {
