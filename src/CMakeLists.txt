@@ -7,7 +7,7 @@ function(add_folder name)
   target_link_libraries(${name} PUBLIC absl::statusor absl::str_format absl::strings absl::time ${ARGN})
 endfunction()
 
-add_folder(host PkgConfig::seccomp)
+add_folder(host PkgConfig::cap PkgConfig::seccomp PkgConfig::utf8proc Threads::Threads)
 add_folder(runtimes)
 add_folder(cgroup host runtimes)
 add_folder(process host runtimes)
@@ -19,6 +19,9 @@ add_folder(agent exporter CLI11::CLI11)
 # CLI11 is slow to compile, and only this file needs it.
 set_source_files_properties(agent/flags.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+# All but main(), for the program and for the tests that run in-process.
+add_library(product ALIAS agent)
+
 add_executable(cpulens agent/main.cc)
-target_link_libraries(cpulens PRIVATE agent)
+target_link_libraries(cpulens PRIVATE product)
 set_target_properties(cpulens PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

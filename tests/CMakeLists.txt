@@ -23,7 +23,7 @@ endfunction()
 
 add_library(fuzz_targets STATIC fuzz/targets.cc)
 target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(fuzz_targets PUBLIC agent)
+target_link_libraries(fuzz_targets PUBLIC product)
 if(CPULENS_FUZZ)
   add_executable(fuzzer fuzz/fuzzer.cc)
   target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)

@@ -1,11 +1,11 @@
 #include <absl/strings/str_split.h>
-#include <malloc.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <exception>
 
 #include "agent/commands.h"
+#include "host/allocator.h"
 #include "host/log.h"
 
 namespace cpulens {
@@ -32,8 +32,7 @@ absl::StatusOr<int> Run(std::vector<std::string> args) {
 }  // namespace cpulens
 
 int main(int argc, char** argv) {
-  // One arena for all the server's threads, which are idle nearly always.
-  ::mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): no thread yet.
+  cpulens::UseOneArena();
   try {
     const auto status = cpulens::Run({argv + 1, argv + argc});
     if (status.ok()) return *status;

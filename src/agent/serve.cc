@@ -1,7 +1,6 @@
 // The watch loop.
 #include <absl/strings/str_cat.h>
 #include <absl/time/clock.h>
-#include <malloc.h>
 #include <sys/signalfd.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include "agent/state_file.h"
 #include "agent/tracker.h"
 #include "agent/waiting.h"
+#include "host/allocator.h"
 #include "host/log.h"
 #include "kube/client.h"
 
@@ -113,8 +113,7 @@ class WatchLoop {
     // Pending events first, so that the changes they stand for count as seen.
     if (ready_) tracker_.HandleEvents();
     tracker_.Rescan();
-    // glibc keeps freed memory until asked. Asking every time would make each scrape fault its pages in again.
-    if (std::exchange(untrimmed_, false)) ::malloc_trim(0);
+    if (std::exchange(untrimmed_, false)) ReturnFreedMemory();
   }
 
   // These two return how long until they have more to do.
@@ -137,12 +136,12 @@ class WatchLoop {
     if (!unpublished_) return absl::InfiniteDuration();
     if (const absl::Duration wait = publishing_.wait(); wait > absl::ZeroDuration()) return wait;
     publishing_.Run([&] {
-      auto snapshot = std::make_shared<Snapshot>(tracker_.MakeSnapshot());
-      snapshot->health.state_file_ok = state_.ok();
-      snapshot->health.api = api_health_;
-      ready_ = snapshot->health.ready;
-      routes_.Publish(published_.emplace_back(std::move(snapshot)));
-      std::erase_if(published_, [](const auto& earlier) { return earlier.use_count() == 1; });
+      Snapshot snapshot = tracker_.MakeSnapshot();
+      snapshot.health.state_file_ok = state_.ok();
+      snapshot.health.api = api_health_;
+      ready_ = snapshot.health.ready;
+      routes_.Publish(published_.Lend(std::move(snapshot)));
+      published_.FreeReturned();
     });
     unpublished_ = false;
     return absl::InfiniteDuration();
@@ -156,8 +155,7 @@ class WatchLoop {
   Tracker tracker_;
   std::optional<ApiClient> api_;
   std::optional<ApiHealth> api_health_;
-  // So that this thread frees them. What one of the server's threads frees stays in its own malloc cache for good.
-  std::vector<std::shared_ptr<const Snapshot>> published_;
+  Lender<Snapshot> published_;
   Throttle events_{absl::Milliseconds(1), absl::Milliseconds(200)};
   Throttle publishing_{absl::Milliseconds(5), absl::Milliseconds(200)};
   absl::Duration next_scan_;

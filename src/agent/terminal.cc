@@ -16,12 +16,7 @@ namespace {
 // Characters, without the colour codes.
 size_t VisibleWidth(string_view text) {
   size_t width = 0;
-  bool in_code = false;
-  for (const char c : text) {
-    in_code = in_code || c == '\x1b';
-    if (!in_code && (static_cast<unsigned char>(c) & 0xC0U) != 0x80) ++width;
-    in_code = in_code && c != 'm';
-  }
+  for (; !text.empty(); TakeUntil(text, 'm')) width += CountCharacters(TakeUntil(text, '\x1b'));
   return width;
 }
 

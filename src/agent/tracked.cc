@@ -7,6 +7,7 @@
 
 #include "agent/state_format.h"
 #include "diagnosis/diagnose.h"
+#include "host/allocator.h"
 #include "process/proc_files.h"
 
 namespace cpulens {
@@ -59,8 +60,7 @@ void Tracked::Update(absl::Time now, ContainerCgroup cgroup, bool seen_live) {
   const bool moved = cgroup.limits != cgroup_.limits || !SameLimits(cgroup.groups, cgroup_.groups);
   const bool differs =
       moved || cgroup.problems != cgroup_.problems || cgroup.hidden_processes != cgroup_.hidden_processes;
-  // A copy reuses the old blocks. New ones would drift all over a heap that has grown, and keep it from shrinking.
-  cgroup_ = cgroup;
+  OverwriteInPlace(cgroup_, cgroup);
   // Events carry no time, but a look that is overdue shows that they have waited.
   if (moved && now - next_look_ > kLongestLag) {
     recorder_.NoteGap(now);

@@ -3,6 +3,8 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 
+#include "host/allocator.h"
+
 namespace cpulens {
 namespace {
 
@@ -76,9 +78,7 @@ const absl::StatusOr<CpuList>& Cgroup::ReadCpuset(const Hierarchies& hierarchies
   } else {
     configured_cpuset_file_.Release();
   }
-  // A copy reuses the old block, which keeps the heap compact.
-  const auto list = ToCpuList(text);
-  return cpuset_ = list;
+  return OverwriteInPlace(cpuset_, ToCpuList(text));
 }
 
 absl::StatusOr<PidList> Cgroup::ReadPids(const Hierarchies& hierarchies) {

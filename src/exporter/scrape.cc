@@ -7,10 +7,10 @@
 
 #include <algorithm>
 #include <array>
-#include <future>
 #include <ostream>
 
 #include "exporter/series.h"
+#include "host/allocator.h"
 
 namespace cpulens {
 namespace {
@@ -114,13 +114,6 @@ std::string Deflate(string_view text) {
   }
   deflateEnd(&stream);
   return packed;
-}
-
-// The server's many threads take turns, and each would keep the stack pages that this work touches and the blocks that
-// malloc caches for it: 4 MiB in all. A thread that ends gives both back. If none can start, the caller does the work.
-template <typename Work>
-std::string OnPassingThread(const Work& work) {
-  return std::async(std::launch::async | std::launch::deferred, work).get();
 }
 
 }  // namespace

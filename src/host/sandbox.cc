@@ -1,16 +1,14 @@
 #include "host/sandbox.h"
 
 #include <fcntl.h>
-#include <linux/capability.h>
 #include <seccomp.h>
+#include <sys/capability.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <memory>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -19,24 +17,28 @@
 namespace cpulens {
 namespace {
 
-using CapabilitySets = std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3>;
+using Capabilities = std::unique_ptr<std::remove_pointer_t<cap_t>, decltype(&cap_free)>;
 
-bool CapabilityCall(int call, CapabilitySets& sets) {
-  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
-  return ::syscall(call, &header, sets.data()) == 0;
+bool HasCapability(const Capabilities& sets, cap_flag_t set, cap_value_t capability) {
+  cap_flag_value_t value = CAP_CLEAR;
+  return cap_get_flag(sets.get(), capability, set, &value) == 0 && value == CAP_SET;
 }
 
-absl::Status DropCapabilities(uint32_t keep) {
-  CapabilitySets sets{};
-  if (!CapabilityCall(SYS_capget, sets)) return ErrnoError(errno, "read", "the capabilities");
-  // Shrinking the bounding set takes SETPCAP. Without that it stays, and does no harm, since exec is denied.
-  for (unsigned capability = 0; ::prctl(PR_CAPBSET_READ, capability) >= 0; ++capability) {
-    if (capability >= 32 || (keep >> capability & 1U) == 0) ::prctl(PR_CAPBSET_DROP, capability);
+absl::Status DropCapabilities(Role role) {
+  const Capabilities before(cap_get_proc(), cap_free);
+  const Capabilities after(cap_init(), cap_free);
+  if (!before || !after) return ErrnoError(errno, "read", "the capabilities");
+  for (cap_value_t capability = 0; capability < cap_max_bits(); ++capability) {
+    const bool needed = role == Role::kReader && (capability == CAP_SYS_PTRACE || capability == CAP_DAC_READ_SEARCH);
+    if (!needed) {
+      // Shrinking the bounding set takes SETPCAP. Without that it stays, and does no harm, since exec is denied.
+      cap_drop_bound(capability);
+    } else if (HasCapability(before, CAP_PERMITTED, capability)) {
+      for (const cap_flag_t set : {CAP_PERMITTED, CAP_EFFECTIVE})
+        cap_set_flag(after.get(), set, 1, &capability, CAP_SET);
+    }
   }
-  const uint32_t kept = sets[0].permitted & keep;
-  sets = {{{.effective = kept, .permitted = kept, .inheritable = 0}, {}}};
-  if (!CapabilityCall(SYS_capset, sets)) return ErrnoError(errno, "drop", "the capabilities");
-  return absl::OkStatus();
+  return cap_set_proc(after.get()) == 0 ? absl::OkStatus() : ErrnoError(errno, "drop", "the capabilities");
 }
 
 absl::Status LoadFilter(Role role) {
@@ -78,10 +80,8 @@ absl::Status LoadFilter(Role role) {
 }  // namespace
 
 ReadCapabilities CurrentReadCapabilities() {
-  CapabilitySets sets{};
-  if (!CapabilityCall(SYS_capget, sets)) return {};
-  return {(sets[0].effective & CAP_TO_MASK(CAP_SYS_PTRACE)) != 0,
-          (sets[0].effective & CAP_TO_MASK(CAP_DAC_READ_SEARCH)) != 0};
+  const Capabilities sets(cap_get_proc(), cap_free);
+  return {HasCapability(sets, CAP_EFFECTIVE, CAP_SYS_PTRACE), HasCapability(sets, CAP_EFFECTIVE, CAP_DAC_READ_SEARCH)};
 }
 
 absl::Status Confine(Role role) {
@@ -89,8 +89,7 @@ absl::Status Confine(Role role) {
   if (::setrlimit(RLIMIT_CORE, &none) != 0 || ::prctl(PR_SET_DUMPABLE, 0) != 0) {
     return ErrnoError(errno, "forbid", "core dumps");
   }
-  const uint32_t keep = role == Role::kReader ? CAP_TO_MASK(CAP_SYS_PTRACE) | CAP_TO_MASK(CAP_DAC_READ_SEARCH) : 0;
-  if (auto status = DropCapabilities(keep); !status.ok()) return status;
+  if (auto status = DropCapabilities(role); !status.ok()) return status;
   return LoadFilter(role);
 }
 

@@ -5,39 +5,33 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/strip.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 
 namespace cpulens {
 namespace {
 
-struct CodePoint {
-  char32_t value;
-  size_t bytes;
+struct Character {
+  string_view bytes;  // One byte where the text is not UTF-8.
+  bool printable = false;
 };
 
-std::optional<CodePoint> DecodeUtf8(string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return CodePoint{lead, 1};
-  if (lead < 0xC2 || lead > 0xF4) return std::nullopt;
-  size_t bytes = 2;
-  if (lead >= 0xE0) bytes = lead >= 0xF0 ? 4 : 3;
-  if (text.size() < bytes) return std::nullopt;
-  char32_t value = lead & (0xFFU >> (bytes + 1));
-  for (size_t i = 1; i < bytes; ++i) {
-    const auto next = static_cast<unsigned char>(text[i]);
-    if ((next & 0xC0U) != 0x80) return std::nullopt;
-    value = value << 6U | (next & 0x3FU);
-  }
-  const bool overlong = (bytes == 3 && value < 0x800) || (bytes == 4 && value < 0x10000);
-  if (overlong || value > 0x10FFFF || (value >= 0xD800 && value <= 0xDFFF)) return std::nullopt;
-  return CodePoint{value, bytes};
+// Format characters are those that reorder or hide text.
+bool IsPrintable(utf8proc_int32_t code) {
+  if (code < 0x80) return absl::ascii_isprint(code);
+  const utf8proc_category_t category = utf8proc_category(code);
+  return category != UTF8PROC_CATEGORY_CC && category != UTF8PROC_CATEGORY_CF && category != UTF8PROC_CATEGORY_ZL &&
+         category != UTF8PROC_CATEGORY_ZP;
 }
 
-bool IsPrintable(char32_t c) {
-  const bool control = c < 0x20 || (c >= 0x7F && c <= 0x9F);
-  const bool layout = (c >= 0x200B && c <= 0x200F) || (c >= 0x2028 && c <= 0x202E) || (c >= 0x2060 && c <= 0x2069);
-  return !control && !layout && c != 0x061C && c != 0xFEFF;
+// REQUIRES: `text` is not empty.
+Character TakeCharacter(string_view& text) {
+  utf8proc_int32_t code = 0;
+  const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  const Character character{text.substr(0, length > 0 ? length : 1), length > 0 && IsPrintable(code)};
+  text.remove_prefix(character.bytes.size());
+  return character;
 }
 
 }  // namespace
@@ -45,17 +39,17 @@ bool IsPrintable(char32_t c) {
 std::string Sanitize(string_view text, size_t max_bytes) {
   std::string clean;
   while (!text.empty()) {
-    const auto point = DecodeUtf8(text);
-    const size_t bytes = point ? point->bytes : 1;
-    if (clean.size() + bytes > max_bytes) return clean + "...";
-    if (point && IsPrintable(point->value)) {
-      clean.append(text.data(), bytes);
-    } else {
-      clean += '?';
-    }
-    text.remove_prefix(bytes);
+    const Character character = TakeCharacter(text);
+    if (clean.size() + character.bytes.size() > max_bytes) return clean + "...";
+    absl::StrAppend(&clean, character.printable ? character.bytes : "?");
   }
   return clean;
+}
+
+size_t CountCharacters(string_view text) {
+  size_t characters = 0;
+  for (; !text.empty(); TakeCharacter(text)) ++characters;
+  return characters;
 }
 
 std::string ShellWord(string_view word) {

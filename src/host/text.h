@@ -16,6 +16,9 @@ using absl::string_view;
 // characters that reorder or hide text become '?'. Text beyond `max_bytes` is cut and ends in "...".
 std::string Sanitize(string_view text, size_t max_bytes = 256);
 
+// Of UTF-8 text. A byte that is not valid counts as one.
+size_t CountCharacters(string_view text);
+
 // Quotes a word for a shell, if it needs that.
 std::string ShellWord(string_view word);
 

@@ -1,7 +1,6 @@
 #include "process/reader.h"
 
 #include <absl/strings/str_cat.h>
-#include <malloc.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -13,6 +12,7 @@
 #include <cstring>
 #include <memory>
 
+#include "host/allocator.h"
 #include "host/log.h"
 #include "host/sandbox.h"
 #include "process/prober.h"
@@ -92,7 +92,7 @@ class Reader {
     }
     progress_.key = 0;
     SendToAgent(socket, std::string(1, static_cast<char>(Message::kDone)));
-    if (forgot || prober_.binaries_read() != binaries_before) ::malloc_trim(0);
+    if (forgot || prober_.binaries_read() != binaries_before) ReturnFreedMemory();
   }
 
  private:

@@ -21,6 +21,8 @@ TEST(Sanitizing, KeepsTextAndDefusesTheRest) {
   EXPECT_EQ(Sanitize("\xff\xc0\xaf\xed\xa0\x80\xe2\x82"), "????????");
   EXPECT_EQ(Sanitize(std::string("\xc2\x9b") + "a\xe2\x80" + "\xae"), "?a?");
   EXPECT_EQ(Sanitize("aaaö", 4), "aaa...");
+  EXPECT_EQ(Sanitize("a\uFEFF\u2028\U000E0041z"), "a???z");
+  EXPECT_EQ(CountCharacters("größe\xff"), 6U);
 }
 
 TEST(CpuLists, HaveGapsAndRefuseNonsense) {

@@ -1,0 +1,44 @@
+// All that cpulens does to keep glibc's malloc from holding on to memory.
+#pragma once
+
+#include <future>
+#include <memory>
+#include <vector>
+
+namespace cpulens {
+
+// One arena serves all the server's threads, which are idle nearly always. REQUIRES: the process has one thread.
+void UseOneArena();
+
+// glibc keeps freed memory until asked. Ask only after unusual work: what is given back has to be faulted in again.
+void ReturnFreedMemory();
+
+// A copy reuses the old blocks. A move would bring new ones, which drift all over a heap that has grown, and keep it
+// from shrinking.
+template <typename T>
+const T& OverwriteInPlace(T& kept, const T& fresh) {
+  return kept = fresh;
+}
+
+// The server's many threads take turns, and each would keep the stack pages that `work` touches and the blocks that
+// malloc caches for it: 4 MiB in all. A thread that ends gives both back. If none can start, the caller does the work.
+template <typename Work>
+auto OnPassingThread(const Work& work) {
+  return std::async(std::launch::async | std::launch::deferred, work).get();
+}
+
+// Holds what one thread shares with others until they let go of it, so that the lender frees it. What one of the
+// server's threads frees stays in its own malloc cache for good.
+template <typename T>
+class Lender {
+ public:
+  std::shared_ptr<const T> Lend(T value) { return lent_.emplace_back(std::make_shared<const T>(std::move(value))); }
+  void FreeReturned() {
+    std::erase_if(lent_, [](const auto& value) { return value.use_count() == 1; });
+  }
+
+ private:
+  std::vector<std::shared_ptr<const T>> lent_;
+};
+
+}  // namespace cpulens
