@@ -58,9 +58,4 @@ Naming NameContainer(const ContainerCgroup& cgroup, const LogLinks& links, const
   return naming;
 }
 
-std::string FullName(const Identity& identity) {
-  return identity.pod.empty() ? identity.container
-                              : absl::StrCat(identity.pod_namespace, "/", identity.pod, "/", identity.container);
-}
-
 }  // namespace cpulens

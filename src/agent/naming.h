@@ -6,9 +6,9 @@
 #include <string>
 
 #include "cgroup/container.h"
-#include "diagnosis/snapshot.h"
 #include "kube/log_links.h"
 #include "kube/objects.h"
+#include "model/facts.h"
 
 namespace cpulens {
 
@@ -33,8 +33,5 @@ struct Naming {
 // `probe` is null before the first. `is_only_workload` says whether its pod has no other but a pause container.
 Naming NameContainer(const ContainerCgroup& cgroup, const LogLinks& links, const Pod* pod, const Probe* probe,
                      const std::function<bool()>& is_only_workload);
-
-// "namespace/pod/container", or the container's name outside Kubernetes.
-std::string FullName(const Identity& identity);
 
 }  // namespace cpulens

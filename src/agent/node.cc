@@ -1,6 +1,8 @@
 #include "agent/node.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/strip.h>
 
 namespace cpulens {
 namespace {
@@ -19,30 +21,23 @@ std::string ReadKernelValue(const Dir& root, string_view path) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Node>> Node::Open(const Flags& flags, bool watch) {
-  auto root = Dir::Open(flags.root);
+absl::StatusOr<std::unique_ptr<Node>> Node::Open(const Options& options) {
+  auto root = Dir::Open(options.root);
   if (!root.ok()) return root.status();
-  auto node = std::make_unique<Node>(Node{*std::move(root), Watcher(watch ? flags.max_watches : 0)});
+  const size_t watches = options.read_once ? 0 : options.max_watches;
+  auto node = std::make_unique<Node>(Node{*std::move(root), Watcher(watches)});
 
-  CgroupTree::Options options{flags.cgroup_root, 0};
-  if (const size_t limit = watch ? RaiseDescriptorLimit() : 0; limit > kReservedDescriptors) {
-    options.kept_descriptors = std::min(limit - kReservedDescriptors, kMostKeptDescriptors);
+  CgroupTree::Options walk{options.cgroup_root, 0};
+  if (const size_t limit = options.read_once ? 0 : RaiseDescriptorLimit(); limit > kReservedDescriptors) {
+    walk.kept_descriptors = std::min(limit - kReservedDescriptors, kMostKeptDescriptors);
   }
-  auto tree = CgroupTree::Open(node->root, options, node->watcher);
+  auto tree = CgroupTree::Open(node->root, walk, node->watcher);
   if (!tree.ok()) return tree.status();
   node->tree = *std::move(tree);
 
-  // Before anything large is in memory, and before any secret could be.
-  auto readers = ReaderPool::Start(node->root, node->tree->version(), flags.read_timeout);
-  if (!readers.ok()) return readers.status();
-  node->readers = *std::move(readers);
   node->capabilities = CurrentReadCapabilities();
-
-  if (!flags.kube_objects.empty()) {
-    auto objects = ReadObjectFiles(flags.kube_objects);
-    if (!objects.ok()) return objects.status();
-    node->objects = std::make_shared<const Cluster>(*std::move(objects));
-  }
+  node->wants_watches = watches > 0;
+  node->sees_all_pods = !absl::StrContains(DirName(absl::StripSuffix(options.cgroup_root, "/")), "kubepods");
   node->hostname = absl::AsciiStrToLower(ReadKernelValue(node->root, "proc/sys/kernel/hostname"));
   node->boot_id = ReadKernelValue(node->root, "proc/sys/kernel/random/boot_id");
   const auto proc = node->root.Subdir("proc");
@@ -50,7 +45,6 @@ absl::StatusOr<std::unique_ptr<Node>> Node::Open(const Flags& flags, bool watch)
   if (const auto own = Dir::Open("/proc/self/ns"); own.ok()) {
     node->in_pid_namespace = own->ReadLink("pid").value_or(kInitialPidNamespace) != kInitialPidNamespace;
   }
-  if (auto status = Confine(Role::kServer); !status.ok()) return status;
   return node;
 }
 

@@ -3,34 +3,35 @@
 #include <absl/status/statusor.h>
 
 #include <memory>
-#include <optional>
 #include <string>
 
-#include "agent/flags.h"
 #include "cgroup/tree.h"
 #include "cgroup/watcher.h"
 #include "host/dir.h"
 #include "host/sandbox.h"
-#include "process/reader_pool.h"
 
 namespace cpulens {
 
-// The handles through which the agent reads a node.
+// The handles through which the agent reads a node's cgroups and names.
 struct Node {
-  // Opens them all, starts the readers and then confines this process. `watch` is false for one-shot calls.
-  // REQUIRES: the process has one thread.
-  static absl::StatusOr<std::unique_ptr<Node>> Open(const Flags& flags, bool watch);
+  struct Options {
+    std::string root = "/";
+    std::string cgroup_root;  // Look only below this cgroup.
+    size_t max_watches = 0;
+    bool read_once = false;  // No watch is then set, and no file kept open.
+  };
+  static absl::StatusOr<std::unique_ptr<Node>> Open(const Options& options);
 
   Dir root;
   Watcher watcher;
   std::unique_ptr<CgroupTree> tree;
-  std::unique_ptr<ReaderPool> readers;
-  std::shared_ptr<const Cluster> objects;  // From --kube-objects.
-  ReadCapabilities capabilities;           // The readers'.
+  ReadCapabilities capabilities;  // Those at the time of opening, which the readers keep.
   std::string hostname;
   std::string boot_id;
   bool live = false;  // Not a recording.
   bool in_pid_namespace = false;
+  bool wants_watches = false;
+  bool sees_all_pods = true;  // The cgroup root is not below kubepods.
 };
 
 }  // namespace cpulens

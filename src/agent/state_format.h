@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "diagnosis/history.h"
+#include "model/history.h"
 
 namespace cpulens {
 

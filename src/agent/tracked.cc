@@ -8,7 +8,7 @@
 #include "agent/state_format.h"
 #include "diagnosis/diagnose.h"
 #include "host/allocator.h"
-#include "process/proc_files.h"
+#include "runtimes/kinds.h"
 
 namespace cpulens {
 namespace {
@@ -119,8 +119,8 @@ std::optional<ProbeRequest> Tracked::TakeRequest(absl::Time now, bool reader_stu
   return request;
 }
 
-void Tracked::Accept(absl::Time now, ReaderPool::Outcome outcome) {
-  using Kind = ReaderPool::Outcome::Kind;
+void Tracked::Accept(absl::Time now, Readers::Outcome outcome) {
+  using Kind = Readers::Outcome::Kind;
   in_flight_ = false;
   const bool slow = outcome.result.took_ms >= kSlowProbeMs;
   if (std::exchange(was_slow_, slow) && slow && !wants_probe() && now - young_since_ > absl::Seconds(10)) {
@@ -177,6 +177,7 @@ void Tracked::Digest(absl::Time now) {
     if (limits == nullptr) continue;
     Arrival& arrival =
         arrivals.emplace_back(Arrival{sighting.runtime.name, sighting.process, {}, {}, *limits, {}, now});
+    arrival.will_date_itself = KindOf(sighting.runtime).processes.date_themselves;
     // A mask that was read before the cpuset grew would look like pinning.
     const bool narrower = sighting.affinity_cpus.value_or(limits->cpuset_cpus) < limits->cpuset_cpus;
     if (narrower && (!moved_in_flight_ || pinned_.contains(pid)))
@@ -214,7 +215,7 @@ void Tracked::Recount() {
     const Sighting& sighting = runtime.sighting;
     const RuntimeStart* start = recorder_.history().FindStart(sighting.runtime.name, sighting.process);
     HistoryChanged(
-        recorder_.NoteCount(sighting.runtime.name, sighting.process, EvaluateRuntime(runtime, start, {}).now.cpus));
+        recorder_.NoteCount(sighting.runtime.name, sighting.process, EvaluateRuntime(runtime, start, {}).cpus()));
   }
 }
 

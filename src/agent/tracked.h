@@ -8,9 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "agent/recorder.h"
 #include "cgroup/container.h"
-#include "diagnosis/snapshot.h"
-#include "process/reader_pool.h"
+#include "model/snapshot.h"
+#include "reader/readers.h"
 
 namespace cpulens {
 
@@ -32,7 +33,7 @@ class Tracked {
 
   // The request to submit, if a probe is wanted and may be sent now.
   std::optional<ProbeRequest> TakeRequest(absl::Time now, bool reader_stuck);
-  void Accept(absl::Time now, ReaderPool::Outcome outcome);
+  void Accept(absl::Time now, Readers::Outcome outcome);
 
   // `certain`: a log link or the API has its id, so it is no pause container.
   void SetIdentity(Identity identity, bool certain);

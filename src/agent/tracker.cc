@@ -2,21 +2,14 @@
 #include "agent/tracker.h"
 
 #include <absl/strings/str_cat.h>
-#include <absl/time/clock.h>
 
 #include <algorithm>
-#include <ctime>
 
 #include "host/log.h"
+#include "kube/manifest.h"
 
 namespace cpulens {
 namespace {
-
-absl::Time BootTime() {
-  timespec uptime{};
-  ::clock_gettime(CLOCK_BOOTTIME, &uptime);
-  return absl::Now() - absl::DurationFromTimespec(uptime);
-}
 
 void SetMember(std::set<uint64_t>& keys, uint64_t key, bool member) {
   if (member) {
@@ -28,14 +21,16 @@ void SetMember(std::set<uint64_t>& keys, uint64_t key, bool member) {
 
 }  // namespace
 
-Tracker::Tracker(Node& node, const Flags& flags, StoredContainers restored)
-    : node_(node),
-      flags_(flags),
+Tracker::Tracker(Options options, Node& node, Readers& readers, const Clock& clock, StoredContainers restored)
+    : options_(std::move(options)),
+      node_(node),
+      readers_(readers),
+      clock_(clock),
       restored_(std::move(restored)),
-      node_name_(flags.node_name.empty() ? node.hostname : flags.node_name) {
+      node_name_(options_.node_name.empty() ? node.hostname : options_.node_name) {
   context_.gaps = node.tree->gaps();
   context_.may_trace = node.capabilities.sys_ptrace;
-  health_.scan_interval = flags.interval;
+  health_.scan_interval = options_.interval;
 }
 
 void Tracker::WatchLinks() {
@@ -47,8 +42,8 @@ void Tracker::WatchLinks() {
 }
 
 void Tracker::Rescan() {
-  const absl::Time began = absl::Now();
-  if (node_.live) context_.booted = BootTime();
+  const absl::Time began = clock_.Now();
+  if (node_.live) context_.booted = clock_.Booted();
   const CgroupTree::Changes changes = node_.tree->Rescan();
   WatchLinks();
   const bool links_changed = links_.Rescan(node_.root);
@@ -56,15 +51,13 @@ void Tracker::Rescan() {
   if (links_changed) LinksChanged();
   CheckPidsVisible();
   restored_.clear();
-  if (!node_.watcher.complete() && flags_.mode == Flags::Mode::kServe && flags_.max_watches > 0 &&
-      said_.insert("watches").second) {
+  if (!node_.watcher.complete() && node_.wants_watches && said_.insert("watches").second) {
     Log("warning: out of inotify watches or instances, so some changes wait for a rescan; raise "
-        "fs.inotify.max_user_watches, "
-        "fs.inotify.max_user_instances or --max-watches");
+        "fs.inotify.max_user_watches, fs.inotify.max_user_instances or --max-watches");
   }
   shares_stale_ = snapshot_stale_ = true;
   health_.last_scan = began;
-  health_.scan_took = absl::Now() - began;
+  health_.scan_took = clock_.Now() - began;
 }
 
 void Tracker::HandleEvents() {
@@ -84,7 +77,7 @@ void Tracker::HandleEvents() {
 }
 
 void Tracker::LookAtYoung() {
-  const absl::Time now = absl::Now();
+  const absl::Time now = clock_.Now();
   std::vector<std::string> due;
   for (const uint64_t key : young_) {
     const Tracked& container = *by_key_.at(key);
@@ -110,7 +103,7 @@ void Tracker::Remove(const std::string& path) {
   if (found == containers_.end()) return;
   const uint64_t key = found->second.key();
   if (found->second.waiting()) --probes_out_;
-  node_.readers->Forget(key);
+  readers_.Forget(key);
   by_key_.erase(key);
   wanting_.erase(key);
   young_.erase(key);
@@ -128,7 +121,7 @@ void Tracker::Refresh(const std::string& path, Source source) {
     return node_.tree->CloseFiles(path);
   }
   ContainerCgroup cgroup = node_.tree->Read(path);
-  const absl::Time now = absl::Now();
+  const absl::Time now = clock_.Now();
   if (is_new) {
     auto stored = restored_.extract(path);
     History history = stored && stored.mapped().inode == cgroup.inode ? std::move(stored.mapped().history) : History();
@@ -160,22 +153,21 @@ void Tracker::Settle(Tracked& container) {
 
 void Tracker::Probe(const std::function<bool(const Tracked&)>& only) {
   for (bool first = true; first || !wanting_.empty(); first = false) {
-    const absl::Time now = absl::Now();
+    const absl::Time now = clock_.Now();
     for (const auto& [key, urgent] : std::exchange(wanting_, {})) {
       Tracked& container = *by_key_.at(key);
-      auto request =
-          only && !only(container) ? std::nullopt : container.TakeRequest(now, node_.readers->has_stuck_reader());
+      auto request = only && !only(container) ? std::nullopt : container.TakeRequest(now, readers_.has_stuck_reader());
       if (!request) continue;
-      node_.readers->Submit(*std::move(request), urgent);
+      readers_.Submit(*std::move(request), urgent);
       ++probes_out_;
     }
-    for (ReaderPool::Outcome& outcome : node_.readers->Pump()) {
+    for (Readers::Outcome& outcome : readers_.Pump()) {
       const auto found = by_key_.find(outcome.result.key);
       if (found == by_key_.end()) continue;
       Tracked& container = *found->second;
-      const bool fresh = outcome.kind == ReaderPool::Outcome::Kind::kProbed;
+      const bool fresh = outcome.kind == Readers::Outcome::Kind::kProbed;
       --probes_out_;
-      container.Accept(absl::Now(), std::move(outcome));
+      container.Accept(clock_.Now(), std::move(outcome));
       if (fresh) {
         ReportDenial(container);
         Name(container);
@@ -186,9 +178,9 @@ void Tracker::Probe(const std::function<bool(const Tracked&)>& only) {
       Settle(container);
     }
   }
-  if (std::exchange(health_.reader_restarts, node_.readers->replacements()) != health_.reader_restarts)
+  if (std::exchange(health_.reader_restarts, readers_.replacements()) != health_.reader_restarts)
     snapshot_stale_ = true;
-  if (node_.readers->lost() && said_.insert("lost").second)
+  if (readers_.lost() && said_.insert("lost").second)
     Log("both process readers are lost; /healthz fails until the agent is restarted");
 }
 
@@ -235,13 +227,13 @@ void Tracker::SetCluster(std::shared_ptr<const Cluster> cluster) {
   if (cluster.get() == pods_.cluster()) return;
   pods_ = PodIndex(std::move(cluster));
   const Cluster* objects = pods_.cluster();
-  if (flags_.node_name.empty() && objects != nullptr && objects->nodes.size() == 1)
+  if (options_.node_name.empty() && objects != nullptr && objects->nodes.size() == 1)
     node_name_ = objects->nodes.begin()->first;
   for (auto& [path, container] : containers_) {
     Name(container);
     // Files can hold a whole cluster; the pods that run here say which node this is.
     const Pod* pod = pods_.Find(container.cgroup());
-    if (flags_.node_name.empty() && pod != nullptr && !pod->node.empty()) node_name_ = pod->node;
+    if (options_.node_name.empty() && pod != nullptr && !pod->node.empty()) node_name_ = pod->node;
   }
 }
 

@@ -10,6 +10,7 @@
 #include "agent/node.h"
 #include "agent/state_format.h"
 #include "agent/tracked.h"
+#include "host/clock.h"
 #include "kube/log_links.h"
 
 namespace cpulens {
@@ -17,8 +18,14 @@ namespace cpulens {
 // All containers of a node: feeds each with what the readers find, and makes snapshots of them. For one thread.
 class Tracker {
  public:
-  // `node` must outlive the tracker.
-  Tracker(Node& node, const Flags& flags, StoredContainers restored);
+  struct Options {
+    std::string node_name;  // Empty to go by the API's objects, or else the hostname.
+    absl::Duration interval = absl::Seconds(10);
+    std::optional<Millicpus> slot_size;
+  };
+
+  // `node`, `readers` and `clock` must outlive it.
+  Tracker(Options options, Node& node, Readers& readers, const Clock& clock, StoredContainers restored);
 
   // These read cgroups and links, and note which containers want a probe.
   void Rescan();
@@ -39,13 +46,12 @@ class Tracker {
   bool TakeStateStale() { return std::exchange(state_stale_, false); }
   bool TakePodsStale() { return std::exchange(pods_stale_, false); }
 
-  // The containers that reports show, in the order of their names, one for each name.
-  std::vector<Tracked*> Listed();
-  Snapshot MakeSnapshot();
+  // `reporter` gives each listed container's report, or null to leave it out. The default is its own.
+  using Reporter = std::function<std::shared_ptr<const ContainerReport>(Tracked&)>;
+  Snapshot MakeSnapshot(const Reporter& reporter = &Tracked::Report);
   std::vector<string_view> StoredState();
 
   const std::map<std::string, Tracked>& containers() const { return containers_; }
-  const PodIndex& pods() const { return pods_; }
   const std::string& node_name() const { return node_name_; }
 
  private:
@@ -62,10 +68,13 @@ class Tracker {
   void CheckPidsVisible();
   void ReportDenial(const Tracked& container);
   void MarkOpaquePods();
+  std::vector<Tracked*> Listed();  // In the order of their names, one for each name.
   NodeReport Account() const;
 
+  const Options options_;
   Node& node_;
-  const Flags& flags_;
+  Readers& readers_;
+  const Clock& clock_;
   NodeContext context_;
   StoredContainers restored_;
   LogLinks links_;

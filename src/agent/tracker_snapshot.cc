@@ -1,5 +1,3 @@
-#include <absl/strings/strip.h>
-
 #include <algorithm>
 #include <compare>
 #include <tuple>
@@ -66,8 +64,8 @@ std::vector<Tracked*> Tracker::Listed() {
 
 NodeReport Tracker::Account() const {
   NodeFacts facts{node_name_, node_.tree->version(), node_.tree->online().size(), shares_, pods_.cluster()};
-  facts.slot_size = flags_.slot_size;
-  facts.all_containers = DirName(absl::StripSuffix(flags_.cgroup_root, "/")).find("kubepods") == string_view::npos;
+  facts.slot_size = options_.slot_size;
+  facts.all_containers = node_.sees_all_pods;
   for (const auto& [path, container] : containers_) {
     const ContainerCgroup& cgroup = container.cgroup();
     // A pause container has no quota, and keeps every CPU or the shared pool, so it changes no sum.
@@ -82,18 +80,21 @@ NodeReport Tracker::Account() const {
   return AccountForNode(facts);
 }
 
-Snapshot Tracker::MakeSnapshot() {
+Snapshot Tracker::MakeSnapshot(const Reporter& reporter) {
   if (std::exchange(shares_stale_, false)) shares_ = node_.tree->ReadKubeletShares();
   Snapshot snapshot;
   const std::vector<Tracked*> listed = Listed();
   snapshot.containers.reserve(listed.size());
-  for (Tracked* container : listed) snapshot.containers.push_back({container->Report(), container->cgroup().counters});
+  for (Tracked* container : listed) {
+    if (auto report = reporter(*container))
+      snapshot.containers.push_back({std::move(report), container->cgroup().counters});
+  }
   snapshot.node = Account();
   health_.ready = health_.ready || !probing();
   health_.event_driven = node_.watcher.complete();
   health_.watches = node_.watcher.watches();
   health_.read_errors = context_.read_errors;
-  health_.readers_lost = node_.readers->lost();
+  health_.readers_lost = readers_.lost();
   snapshot.health = health_;
   return snapshot;
 }

@@ -8,7 +8,8 @@
 #include "cgroup/files.h"
 #include "cgroup/names.h"
 #include "host/problem.h"
-#include "runtimes/limits.h"
+#include "model/facts.h"
+#include "model/limits.h"
 
 namespace cpulens {
 
@@ -31,12 +32,6 @@ struct ContainerCgroup {
   bool hidden_processes = false;
   Counters counters;
   std::vector<Problem> problems;
-};
-
-// What the cgroups show of the kubelet's bookkeeping. Only v1's shares can be turned back into quantities.
-struct KubeletShares {
-  std::optional<int> kubepods;
-  std::vector<std::optional<int>> pods;
 };
 
 }  // namespace cpulens

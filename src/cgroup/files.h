@@ -8,7 +8,8 @@
 #include <vector>
 
 #include "host/text.h"
-#include "runtimes/limits.h"
+#include "model/facts.h"
+#include "model/limits.h"
 
 namespace cpulens {
 
@@ -24,12 +25,6 @@ absl::StatusOr<int64_t> ParseCfsPeriod(string_view text);
 
 // cpu.shares or cpu.weight.
 absl::StatusOr<std::optional<int>> ParseShare(string_view text, CgroupVersion cgroup);
-
-struct Counters {
-  std::optional<double> usage_seconds;
-  std::optional<uint64_t> periods;
-  std::optional<uint64_t> throttled_periods;
-};
 
 // cpu.stat. Unknown keys and values that are not numbers are skipped.
 Counters ParseCpuStat(string_view text);

@@ -6,7 +6,7 @@
 
 #include "host/cpu_list.h"
 #include "host/dir.h"
-#include "runtimes/limits.h"
+#include "model/limits.h"
 
 namespace cpulens {
 

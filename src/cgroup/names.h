@@ -5,10 +5,9 @@
 #include <string>
 
 #include "host/text.h"
+#include "model/facts.h"
 
 namespace cpulens {
-
-enum class Qos { kGuaranteed, kBurstable, kBestEffort };
 
 struct PodName {
   std::string uid;  // With dashes, as in the API; a static pod's has none.

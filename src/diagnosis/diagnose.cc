@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
-#include "runtimes/counting.h"
-#include "runtimes/rules.h"
+#include "kube/cgroup_values.h"
+#include "model/phrases.h"
+#include "runtimes/kinds.h"
+#include "runtimes/predict.h"
 
 namespace cpulens {
 namespace {
@@ -36,35 +38,34 @@ Prediction KeepFixedValues(const Prediction& start, Prediction now) {
   return kept;
 }
 
-// A count that can be read off the process stands above any prediction.
+// A count that can be read off the process was set at its start. If it is not the rule's, a restart would bring it
+// back.
 void ApplyObservedCount(int observed, RuntimeReport& report) {
-  Prediction& now = report.now;
-  if (now.cpus != observed) {
-    now.reason = absl::StrCat(
-        "It runs with ", observed, ", which its configuration or an earlier limit must have set",
-        now.cpus && now.basis != Basis::kOverride ? absl::StrCat("; by default it would count ", *now.cpus, ".") : ".");
-    now.basis = Basis::kOverride;
-    report.fresh_cpus = observed;
-  }
-  now.observed = true;
-  now.cpus = now.counts.front().cpus = report.cpus_at_start = observed;
+  report.observed_cpus = report.cpus_at_start = observed;
+  if (report.chose_for_itself()) report.fresh_cpus = observed;
 }
 
-void ApplyCompilerThreads(int online_cpus, RuntimeReport& report) {
-  const auto range = StartRangeFromCompilerThreads(report.runtime, online_cpus);
-  if (!range || report.start_observed) return;
-  const bool single = range->least == range->most;
+void ApplyStartEvidence(const StartEvidence& evidence, RuntimeReport& report) {
+  const CpuRange& range = evidence.range;
   const auto assumed = report.cpus_at_start;
-  report.start_contradicted = assumed && (*assumed < range->least || *assumed > range->most);
+  report.start_contradicted = assumed && (*assumed < range.least || *assumed > range.most);
   report.start_evidence = absl::StrCat(
-      "Its ", report.runtime.Trait(trait::kCompilerThreads).value_or(0),
-      " compiler threads (hsperfdata) mean a start with ", single ? "" : absl::StrCat(range->least, " to "),
-      Cpus(range->most),
+      evidence.witness, " mean a start with ", Describe(range),
       report.start_contradicted ? absl::StrCat(", which contradicts the ", *assumed, " that the cgroup suggests.")
                                 : ".");
   if (assumed && !report.start_contradicted) return;
-  report.cpus_at_start = single ? std::optional(range->least) : std::nullopt;
+  const bool single = range.least == range.most;
+  report.cpus_at_start = single ? std::optional(range.least) : std::nullopt;
   if (!single) report.start_range = range;
+}
+
+// What a report needs from the runtime's kind.
+void AddDescriptions(RuntimeReport& report) {
+  const RuntimeKind& kind = KindOf(report.runtime);
+  report.title = Describe(report.runtime);
+  report.library_title = kind.names.library;
+  const auto cpus = report.by_rule.resizes_itself ? report.cpus() : report.cpus_at_start;
+  if (kind.sized != nullptr && cpus) report.sized = kind.sized(report.runtime, *cpus);
 }
 
 void FollowTimeline(const RuntimeFacts& facts, absl::Time since, const std::vector<Moment>& timeline,
@@ -84,16 +85,9 @@ void FollowTimeline(const RuntimeFacts& facts, absl::Time since, const std::vect
 
 }  // namespace
 
-bool HasWarning(const std::vector<Finding>& findings) {
-  return std::any_of(findings.begin(), findings.end(),
-                     [](const Finding& f) { return f.severity == Severity::kWarning; });
+Confirmation ShowQuota(CgroupVersion cgroup) {
+  return {cgroup == CgroupVersion::kV1 ? "cat /sys/fs/cgroup/cpu/cpu.cfs_quota_us" : "cat /sys/fs/cgroup/cpu.max"};
 }
-
-std::string QuotaCommand(CgroupVersion cgroup) {
-  return cgroup == CgroupVersion::kV1 ? "cat /sys/fs/cgroup/cpu/cpu.cfs_quota_us" : "cat /sys/fs/cgroup/cpu.max";
-}
-
-std::string FormatUtc(absl::Time time) { return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", time, absl::UTCTimeZone()); }
 
 RuntimeReport EvaluateRuntime(const RuntimeFacts& facts, const RuntimeStart* start,
                               const std::vector<Moment>& timeline) {
@@ -105,8 +99,8 @@ RuntimeReport EvaluateRuntime(const RuntimeFacts& facts, const RuntimeStart* sta
   report.processes = sighting.processes;
   report.workers = sighting.workers;
   report.threads = sighting.threads;
-  report.now = Predict(sighting.runtime, facts.settings);
-  report.fresh_cpus = report.cpus_at_start = report.now.cpus;
+  report.by_rule = Predict(sighting.runtime, facts.settings);
+  report.fresh_cpus = report.cpus_at_start = report.by_rule.cpus;
   if (start != nullptr) {
     report.start_observed = start->observed;
     report.changes = start->changes;
@@ -114,12 +108,16 @@ RuntimeReport EvaluateRuntime(const RuntimeFacts& facts, const RuntimeStart* sta
       const Prediction then =
           Predict(sighting.runtime, {start->limits, facts.settings.view, facts.settings.gaps, start->pinned_cpus});
       report.cpus_at_start = then.cpus;
-      report.now = KeepFixedValues(then, std::move(report.now));
+      report.by_rule = KeepFixedValues(then, std::move(report.by_rule));
     }
     FollowTimeline(facts, start->time, timeline, report);
   }
-  if (const auto observed = sighting.runtime.Trait(trait::kObservedCpus)) ApplyObservedCount(*observed, report);
-  ApplyCompilerThreads(facts.settings.limits.online_cpus, report);
+  if (sighting.observed_cpus) ApplyObservedCount(*sighting.observed_cpus, report);
+  const auto find_evidence = KindOf(report.runtime).start_evidence;
+  if (find_evidence != nullptr && !report.start_observed) {
+    if (const auto evidence = find_evidence(report.runtime, report.limits.online_cpus))
+      ApplyStartEvidence(*evidence, report);
+  }
   return report;
 }
 
@@ -140,6 +138,7 @@ ContainerReport Diagnose(const ContainerFacts& facts) {
   for (const RuntimeFacts& runtime : facts.runtimes) {
     const RuntimeStart* start = facts.history.FindStart(runtime.sighting.runtime.name, runtime.sighting.process);
     report.runtimes.push_back(EvaluateRuntime(runtime, start, facts.history.timeline));
+    AddDescriptions(report.runtimes.back());
     AddRuntimeFindings(report.runtimes.back(), report);
   }
   std::stable_sort(report.findings.begin(), report.findings.end(),

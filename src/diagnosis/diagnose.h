@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diagnosis/snapshot.h"
+#include "model/snapshot.h"
 
 namespace cpulens {
 
@@ -11,13 +11,10 @@ RuntimeReport EvaluateRuntime(const RuntimeFacts& facts, const RuntimeStart* sta
                               const std::vector<Moment>& timeline);
 
 // These add to container.findings.
-void AddRuntimeFindings(const RuntimeReport& runtime, ContainerReport& container);
+void AddRuntimeFindings(RuntimeReport& runtime, ContainerReport& container);
 void AddManifestFindings(ContainerReport& container);
 
 // A command for inside a container that prints its quota.
-std::string QuotaCommand(CgroupVersion cgroup);
-
-// "2026-01-05T10:00:00.120Z".
-std::string FormatUtc(absl::Time time);
+Confirmation ShowQuota(CgroupVersion cgroup);
 
 }  // namespace cpulens

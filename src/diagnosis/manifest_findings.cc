@@ -4,16 +4,33 @@
 #include <algorithm>
 
 #include "diagnosis/diagnose.h"
-#include "runtimes/counting.h"
+#include "kube/cgroup_values.h"
+#include "model/phrases.h"
 
 namespace cpulens {
 namespace {
 
-std::string ResourcesYaml(const CpuResources& resources) {
-  std::string yaml = "  resources:";
-  if (resources.request) absl::StrAppend(&yaml, "\n    requests: {cpu: \"", FormatQuantity(*resources.request), "\"}");
-  if (resources.limit) absl::StrAppend(&yaml, "\n    limits: {cpu: \"", FormatQuantity(*resources.limit), "\"}");
-  return yaml;
+const char* NameTheAuthor(Rewriter rewriter) {
+  if (rewriter == Rewriter::kLimitRanger) return "The pod's annotations name LimitRanger.";
+  if (rewriter == Rewriter::kVpa) return "The pod's annotations name the Vertical Pod Autoscaler (VPA).";
+  return "Nothing on the pod names the author; it is usually a mutating webhook.";
+}
+
+Fix StopRewriting(Rewriter rewriter, const CpuResources& admitted, const Identity& identity) {
+  const std::string kubectl = absl::StrCat("kubectl -n ", ShellWord(identity.pod_namespace));
+  if (rewriter == Rewriter::kLimitRanger) {
+    return {.edits = {SetResources{admitted, "A LimitRange fills in only what the template leaves out"}},
+            .cautions = {absl::StrCat("See the defaults with: ", kubectl, " describe limitrange")}};
+  }
+  if (rewriter == Rewriter::kVpa) {
+    return {{Manual{
+        absl::StrCat("To keep the template's numbers, set in the VerticalPodAutoscaler (", kubectl, " get vpa)"),
+        {"resourcePolicy:", "  containerPolicies:", "  - containerName: " + identity.container,
+         "    controlledResources: [memory]"}}}};
+  }
+  return {
+      {Manual{"Find the webhook that changes pods in this namespace, and exempt the workload or agree on its numbers",
+              {"kubectl get mutatingwebhookconfigurations"}}}};
 }
 
 // Before Kubernetes 1.33 a resize left no mark on the pod, but it shows in the history.
@@ -36,32 +53,17 @@ void RewrittenOnAdmission(ContainerReport& container) {
 
   const bool less = request(admitted) < request(written) ||
                     admitted.limit.value_or(kMostMillicpus) < written.limit.value_or(kMostMillicpus);
-  const std::string pod_namespace = ShellWord(container.identity.pod_namespace);
-  std::string fix;
-  if (manifest.rewritten_by.empty()) {
-    fix =
-        "Find the webhook that changes pods in this namespace, and exempt the workload or agree on its numbers:\n"
-        "  kubectl get mutatingwebhookconfigurations";
-  } else if (manifest.rewritten_by == "LimitRanger") {
-    fix = absl::StrCat("A LimitRange fills in only what the template leaves out, so state it there:\n",
-                       ResourcesYaml(admitted), "\nSee the defaults with: kubectl -n ", pod_namespace,
-                       " describe limitrange");
-  } else {
-    fix = absl::StrCat("To keep the template's numbers, set in the VerticalPodAutoscaler (kubectl -n ", pod_namespace,
-                       " get vpa):\n  resourcePolicy:\n    containerPolicies:\n    - containerName: ",
-                       container.identity.container, "\n      controlledResources: [memory]");
-  }
+  const Identity& identity = container.identity;
+  const std::string show_resources =
+      absl::StrCat("kubectl -n ", ShellWord(identity.pod_namespace), " get pod ", ShellWord(identity.pod),
+                   " -o jsonpath='{.spec.containers[*].resources}'");
   container.findings.push_back(
-      {"rewritten_on_admission", less ? Severity::kWarning : Severity::kInfo,
+      {"rewritten_on_admission",
+       less ? Severity::kWarning : Severity::kInfo,
        absl::StrCat("The template of ", manifest.template_owner, " says ", Describe(written),
-                    ", but the pod was admitted with ", Describe(admitted), ". ",
-                    manifest.rewritten_by.empty()
-                        ? "Nothing on the pod names the author; it is usually a mutating webhook."
-                        : absl::StrCat("The pod's annotations name ", manifest.rewritten_by, ".")),
-       std::move(fix),
-       absl::StrCat("kubectl -n ", pod_namespace, " get pod ", ShellWord(container.identity.pod),
-                    " -o jsonpath='{.spec.containers[*].resources}'"),
-       ""});
+                    ", but the pod was admitted with ", Describe(admitted), ". ", NameTheAuthor(manifest.rewritten_by)),
+       StopRewriting(manifest.rewritten_by, admitted, identity),
+       {show_resources, Confirmation::Place::kWorkstation}});
 }
 
 bool Enforces(const Quota& quota, Millicpus limit) {
@@ -83,15 +85,17 @@ void SpecNotEnforced(ContainerReport& container) {
   const bool exclusive = container.qos == Qos::kGuaranteed && limit == Millicpus{1000} * container.limits->cpuset_cpus;
   if (!held && exclusive) return;
 
+  const Manual step = held ? Manual{"Something on the node has rewritten the cgroup, such as a CPU burst or tuning agent. "
+              "Stop it, then restart the pod"}
+            : Manual{"Turn enforcement on in the kubelet's configuration, then restart the pod", {"cpuCFSQuota: true"}};
   container.findings.push_back(
-      {"spec_not_enforced", Severity::kWarning,
+      {"spec_not_enforced",
+       Severity::kWarning,
        absl::StrCat("The spec has ", limit ? "a limit of " + FormatQuantity(*limit) : "no limit",
                     ", but the kernel holds ", held ? "a quota of " + Cpus(held->cpus()) : "no quota",
                     ". Runtimes go by the kernel."),
-       held ? "Something on the node has rewritten the cgroup, such as a CPU burst or tuning agent. Stop it, then "
-              "restart the pod."
-            : "Turn enforcement on in the kubelet's configuration, then restart the pod:\n  cpuCFSQuota: true",
-       QuotaCommand(container.limits->cgroup), ""});
+       {{step}},
+       ShowQuota(container.limits->cgroup)});
 }
 
 }  // namespace

@@ -7,7 +7,9 @@
 #include <map>
 
 #include "host/cpu_list.h"
-#include "runtimes/counting.h"
+#include "kube/cgroup_values.h"
+#include "kube/manifest.h"
+#include "model/phrases.h"
 
 namespace cpulens {
 namespace {
@@ -94,10 +96,11 @@ NodeReport AccountForNode(const NodeFacts& facts) {
   }
   if (node.capacity && *node.capacity != Millicpus{1000} * node.online_cpus) {
     node.findings.push_back(
-        {"capacity_mismatch", Severity::kWarning,
+        {"capacity_mismatch",
+         Severity::kWarning,
          absl::StrCat("The API gives this node a capacity of ", Cpus(ToCpus(*node.capacity)), ", but ",
                       node.online_cpus, " are online. The kubelet counts CPUs only when it starts."),
-         "On the node:\n  systemctl restart kubelet", "", ""});
+         {{Manual{"On the node", {"systemctl restart kubelet"}}}}});
   }
   return node;
 }

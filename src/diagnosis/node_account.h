@@ -4,9 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "cgroup/container.h"
-#include "diagnosis/snapshot.h"
 #include "kube/objects.h"
+#include "model/snapshot.h"
 
 namespace cpulens {
 

@@ -22,7 +22,7 @@ void ForEachRuntime(const Entry& entry, const Visit& visit) {
     const bool outranked = std::any_of(runtimes.begin(), runtimes.end(), [&](const RuntimeReport& other) {
       return &other != &runtime && other.runtime.name == runtime.runtime.name &&
              other.runtime.version == runtime.runtime.version &&
-             (other.now.cpus > runtime.now.cpus || (other.now.cpus == runtime.now.cpus && &other < &runtime));
+             (other.cpus() > runtime.cpus() || (other.cpus() == runtime.cpus() && &other < &runtime));
     });
     if (outranked) continue;
     visit(runtime, runtime.runtime.version.empty() ? string_view("unknown") : runtime.runtime.version);
@@ -73,7 +73,7 @@ constexpr std::array<Family<Entry>, 14> kContainerFamilies = {{
     {"cpulens_runtime_cpus", "How many CPUs the runtime believes it has now.",
      [](const Entry& entry, const Emit& emit) {
        ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {
-         emit({{"runtime", runtime.runtime.name}, {"version", version}}, runtime.now.cpus);
+         emit({{"runtime", runtime.runtime.name}, {"version", version}}, runtime.cpus());
        });
      }},
     {"cpulens_runtime_start_cpus", "How many CPUs the runtime counted when it started.",
@@ -88,15 +88,16 @@ constexpr std::array<Family<Entry>, 14> kContainerFamilies = {{
     {"cpulens_runtime_cpu_changes_total", "How often the runtime's count has changed.",
      [](const Entry& entry, const Emit& emit) {
        ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {
-         if (runtime.now.cpus) emit({{"runtime", runtime.runtime.name}, {"version", version}}, runtime.changes);
+         if (runtime.cpus()) emit({{"runtime", runtime.runtime.name}, {"version", version}}, runtime.changes);
        });
      }},
     {"cpulens_runtime_cpu_discrepancy", "The runtime's count minus the effective CPUs rounded up.",
      [](const Entry& entry, const Emit& emit) {
        ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {
-         if (!runtime.now.cpus) return;
+         const auto cpus = runtime.cpus();
+         if (!cpus) return;
          emit({{"runtime", runtime.runtime.name}, {"version", version}},
-              *runtime.now.cpus - std::ceil(runtime.limits.EffectiveCpus()));
+              *cpus - std::ceil(runtime.limits.EffectiveCpus()));
        });
      }},
     {"cpulens_container_finding", "1 while a finding holds for the container.", CollectFindings},

@@ -94,8 +94,7 @@ absl::StatusOr<ListenAddress> ParseListenAddress(string_view text) {
       host.empty() || (bracketed ? ::inet_pton(AF_INET6, host.substr(1, host.size() - 2).c_str(), &parsed)
                                  : ::inet_pton(AF_INET, host.c_str(), &parsed)) == 1;
   if (!port || !valid_host) {
-    return absl::InvalidArgumentError(absl::StrCat("--web.listen-address: cannot read \"", text,
-                                                   "\"; write it like :9977, 127.0.0.1:9977 or [::1]:9977"));
+    return absl::InvalidArgumentError("write it like :9977, 127.0.0.1:9977 or [::1]:9977");
   }
   return ListenAddress{host, *port};
 }

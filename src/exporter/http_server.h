@@ -20,7 +20,7 @@ struct ListenAddress {
   int port = 0;
 };
 
-// ":9977", "127.0.0.1:9977", "localhost:9977", "[::1]:9977".
+// ":9977", "127.0.0.1:9977", "localhost:9977", "[::1]:9977". An error says how to write it.
 absl::StatusOr<ListenAddress> ParseListenAddress(string_view text);
 
 class HttpServer {

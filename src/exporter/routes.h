@@ -6,8 +6,8 @@
 #include <mutex>
 #include <string>
 
-#include "diagnosis/snapshot.h"
 #include "exporter/scrape.h"
+#include "model/snapshot.h"
 
 namespace cpulens {
 

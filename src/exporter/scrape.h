@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string>
 
-#include "diagnosis/snapshot.h"
 #include "exporter/selection.h"
+#include "model/snapshot.h"
 
 namespace cpulens {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "diagnosis/snapshot.h"
+#include "model/snapshot.h"
 
 namespace cpulens {
 

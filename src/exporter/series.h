@@ -7,7 +7,7 @@
 #include <span>
 #include <utility>
 
-#include "diagnosis/snapshot.h"
+#include "model/snapshot.h"
 
 namespace cpulens {
 

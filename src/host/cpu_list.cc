@@ -24,6 +24,12 @@ std::optional<CpuList> CpuList::Parse(string_view text) {
   return list;
 }
 
+CpuList CpuList::First(int count) {
+  CpuList list;
+  list.ranges_.emplace_back(0, count - 1);
+  return list;
+}
+
 void CpuList::Normalize() {
   std::sort(ranges_.begin(), ranges_.end());
   size_t kept = 0;

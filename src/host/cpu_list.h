@@ -17,6 +17,9 @@ class CpuList {
   // An empty text is the empty set. Nothing if the text is not a list.
   static std::optional<CpuList> Parse(string_view text);
 
+  // CPUs 0 to count - 1. REQUIRES: count > 0.
+  static CpuList First(int count);
+
   int size() const;
   bool empty() const { return ranges_.empty(); }
   CpuList Intersect(const CpuList& other) const;

@@ -2,23 +2,16 @@
 
 #include <condition_variable>
 #include <functional>
-#include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <thread>
 
 #include "host/fd.h"
 #include "kube/fetcher.h"
 #include "kube/pacer.h"
+#include "model/snapshot.h"
 
 namespace cpulens {
-
-struct ApiHealth {
-  bool up = false;  // The last list of pods succeeded.
-  std::optional<absl::Time> last_success;
-  std::map<std::string, uint64_t> requests_by_code;
-};
 
 struct ApiState {
   std::shared_ptr<const Cluster> cluster;  // Null before the first success, and once the last is too old.

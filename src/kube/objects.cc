@@ -71,21 +71,21 @@ std::optional<ObjectName> ControllerOf(const json& metadata) {
 
 // "LimitRanger plugin set: cpu, memory request for container app; cpu limit for init container x"
 // "Pod resources updated by my-vpa: container 0: cpu request, cpu limit; container 1: memory request"
-std::string RewrittenBy(const json& annotations, const ContainerSpec& container, size_t index) {
+Rewriter RewrittenBy(const json& annotations, const ContainerSpec& container, size_t index) {
   for (const string_view part : absl::StrSplit(RawText(At(annotations, {"vpaUpdates"})), ';')) {
     const size_t at = part.find(absl::StrCat("container ", index, ":"));
     if (container.kind == ContainerSpec::Kind::kApp && at != string_view::npos &&
         absl::StrContains(part.substr(at), "cpu")) {
-      return "the Vertical Pod Autoscaler (VPA)";
+      return Rewriter::kVpa;
     }
   }
   for (const string_view part : absl::StrSplit(RawText(At(annotations, {"kubernetes.io/limit-ranger"})), ';')) {
     if (absl::EndsWith(part, absl::StrCat("container ", container.name)) &&
         absl::StrContains(part.substr(0, part.find(" for ")), "cpu")) {
-      return "LimitRanger";
+      return Rewriter::kLimitRanger;
     }
   }
-  return "";
+  return Rewriter::kUnknown;
 }
 
 // Reads one object, and remembers the first thing that was wrong with it.

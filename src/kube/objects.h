@@ -9,15 +9,10 @@
 #include <string>
 #include <vector>
 
-#include "runtimes/kubelet.h"
+#include "model/facts.h"
+#include "model/quantity.h"
 
 namespace cpulens {
-
-struct CpuResources {
-  std::optional<Millicpus> request;
-  std::optional<Millicpus> limit;
-  bool operator==(const CpuResources&) const = default;
-};
 
 struct ContainerSpec {
   enum class Kind { kApp, kInit, kSidecar };
@@ -27,7 +22,7 @@ struct ContainerSpec {
   std::string id;                       // Of the current run.
   std::optional<CpuResources> applied;  // What the kubelet says it has set.
   std::optional<Millicpus> allocated;
-  std::string rewritten_by;  // As the pod's annotations tell.
+  Rewriter rewritten_by = Rewriter::kUnknown;
 };
 
 struct ObjectName {

@@ -1,16 +1,17 @@
-// Folding a container's processes into one sighting for each runtime.
-#include <algorithm>
+#include "process/grouping.h"
 
-#include "process/prober.h"
-#include "runtimes/rules.h"
+#include <algorithm>
 
 namespace cpulens {
 namespace {
 
-bool HasRuntime(const ProcessRecord& record, string_view name) {
-  const auto& runtimes = record.detection.runtimes;
-  return std::any_of(runtimes.begin(), runtimes.end(), [&](const Runtime& runtime) { return runtime.name == name; });
+bool HasThreadLibrary(const ProcessRecord& record) {
+  const auto& found = record.runtimes.found;
+  return std::any_of(found.begin(), found.end(),
+                     [](const auto& one) { return KindOf(one.runtime).sizing == Sizing::kLibrary; });
 }
+
+bool SizesOwnPools(const Sighting& sighting) { return KindOf(sighting.runtime).sizing == Sizing::kOwnPools; }
 
 bool IsForkOf(const ProcessRecord& child, const ProcessRecord& parent) {
   return child.stat.forked_without_exec && child.stat.image == parent.stat.image;
@@ -18,8 +19,7 @@ bool IsForkOf(const ProcessRecord& child, const ProcessRecord& parent) {
 
 bool CountsAlike(const Sighting& sighting, const Runtime& runtime, const ProcessRecord& record, bool is_its_child) {
   if (sighting.runtime.name != runtime.name || sighting.group != record.group) return false;
-  // Each raylet and nginx master has a count of its own to show.
-  if (runtime.name == "ray" || runtime.name == "nginx") return false;
+  if (KindOf(runtime).processes.count_apart) return false;
   // A worker that retitled itself has lost the environment that it inherited.
   if (is_its_child && runtime.overrides_unknown && sighting.runtime.version == runtime.version) return true;
   return sighting.runtime == runtime && sighting.view == record.view;
@@ -39,7 +39,8 @@ class Grouper {
     if (fork) {
       for (const size_t index : inherited) Join(index, pid, true);
     }
-    for (const Runtime& runtime : record.detection.runtimes) {
+    for (const Detections::Found& found : record.runtimes.found) {
+      const Runtime& runtime = found.runtime;
       const auto named = [&](size_t index) { return sightings_[index].runtime.name == runtime.name; };
       if (fork && std::any_of(inherited.begin(), inherited.end(), named)) continue;
       const auto is_parents = [&](size_t index) { return std::count(inherited.begin(), inherited.end(), index) > 0; };
@@ -47,33 +48,33 @@ class Grouper {
       while (index < sightings_.size() && !CountsAlike(sightings_[index], runtime, record, is_parents(index))) ++index;
       // One past the limit is kept, so that the caller can tell.
       if (index > kMostRuntimes) continue;
-      if (index == sightings_.size()) sightings_.push_back(Lead(pid, runtime));
+      if (index == sightings_.size()) sightings_.push_back(Lead(pid, found));
       Join(index, pid, is_parents(index));
     }
   }
 
   std::vector<Sighting> Finish() && {
-    // Ray's own Python processes have many threads and workers, none of them sized by Python's count.
-    const bool ray =
-        std::any_of(sightings_.begin(), sightings_.end(), [](const auto& s) { return s.runtime.name == "ray"; });
+    // The processes that another runtime runs have many threads and workers, none of them sized by their own count.
+    const bool run_by_another = std::any_of(sightings_.begin(), sightings_.end(), [](const Sighting& sighting) {
+      return KindOf(sighting.runtime).processes.run_others;
+    });
     for (Sighting& sighting : sightings_) {
-      if (ray || FindRule(sighting.runtime.name)->pools == Pools::kAlways) sighting.workers = sighting.threads = 0;
+      if (run_by_another || SizesOwnPools(sighting)) sighting.workers = sighting.threads = 0;
     }
     // Those that size their own pools matter most.
-    std::stable_partition(sightings_.begin(), sightings_.end(),
-                          [](const Sighting& s) { return FindRule(s.runtime.name)->pools == Pools::kAlways; });
+    std::stable_partition(sightings_.begin(), sightings_.end(), SizesOwnPools);
     return std::move(sightings_);
   }
 
  private:
-  Sighting Lead(int pid, const Runtime& runtime) const {
+  Sighting Lead(int pid, const Detections::Found& found) const {
     const ProcessRecord& record = records_.at(pid);
     Sighting sighting;
-    sighting.runtime = runtime;
+    sighting.runtime = found.runtime;
     sighting.process = {pid, record.stat.start_ticks, record.program_inode};
     sighting.group = record.group;
     sighting.view = record.view;
-    if (runtime.name == "jvm") sighting.started_unix_ms = record.detection.started_unix_ms;
+    sighting.started_unix_ms = found.started_unix_ms;
     sighting.processes = 0;
     return sighting;
   }
@@ -81,12 +82,12 @@ class Grouper {
   void Join(size_t index, int pid, bool as_worker) {
     const ProcessRecord& record = records_.at(pid);
     Sighting& sighting = sightings_[index];
-    const bool library = sighting.runtime.name == "openmp" || sighting.runtime.name == "openblas";
+    const bool library = KindOf(sighting.runtime).sizing == Sizing::kLibrary;
     member_of_[pid].push_back(index);
     ++sighting.processes;
     if (as_worker && !library) sighting.workers = std::max(sighting.workers, ++children_[{record.stat.parent, index}]);
     // Where a maths library is loaded, the threads are most likely its own.
-    if (library || !(HasRuntime(record, "openmp") || HasRuntime(record, "openblas"))) {
+    if (library || !HasThreadLibrary(record)) {
       sighting.threads = std::max(sighting.threads, record.stat.threads);
     }
   }
@@ -105,7 +106,7 @@ std::vector<Sighting> GroupSightings(const ProcessRecords& records, const std::f
   std::sort(by_age.begin(), by_age.end());
   Grouper grouper(records);
   for (const auto& [ticks, pid] : by_age) {
-    if (records.at(pid).detection.runtimes.empty() || !skip(pid)) grouper.Add(pid);
+    if (records.at(pid).runtimes.found.empty() || !skip(pid)) grouper.Add(pid);
   }
   return std::move(grouper).Finish();
 }

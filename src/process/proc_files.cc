@@ -84,12 +84,11 @@ std::vector<MappedFile> ParseMaps(string_view text) {
   std::set<string_view> seen;
   while (!text.empty()) {
     string_view line = TakeUntil(text, '\n');
-    const string_view range = TakeUntil(line, ' ');
-    for (int skipped = 0; skipped < 4; ++skipped) TakeUntil(line, ' ');
+    for (int skipped = 0; skipped < 5; ++skipped) TakeUntil(line, ' ');
     string_view path = absl::StripLeadingAsciiWhitespace(line);
     if (!absl::StartsWith(path, "/") || !seen.insert(path).second) continue;
     const bool deleted = absl::ConsumeSuffix(&path, " (deleted)");
-    files.push_back({std::string(path), std::string(range), deleted});
+    files.push_back({std::string(path), deleted});
   }
   return files;
 }

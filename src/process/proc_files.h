@@ -8,11 +8,10 @@
 
 #include "host/mounts.h"
 #include "host/text.h"
-#include "runtimes/limits.h"
+#include "model/limits.h"
+#include "runtimes/process_view.h"
 
 namespace cpulens {
-
-inline constexpr int kTicksPerSecond = 100;  // USER_HZ.
 
 struct ProcStat {
   std::string comm;
@@ -25,12 +24,6 @@ struct ProcStat {
   uint64_t image = 0;  // A digest of where code, stack and environment lie: exec changes it.
 };
 std::optional<ProcStat> ParseProcStat(string_view text);
-
-struct MappedFile {
-  std::string path;
-  std::string range;  // Its first mapping, as named under map_files.
-  bool deleted = false;
-};
 
 // Each file once, in order of address.
 std::vector<MappedFile> ParseMaps(string_view text);

@@ -4,8 +4,6 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
 
-#include <algorithm>
-
 namespace cpulens {
 namespace {
 
@@ -14,59 +12,56 @@ constexpr const char* kInitialCgroupNamespace = "cgroup:[4026531835]";
 
 }  // namespace
 
-absl::StatusOr<std::string> ReadProcFile(const Dir& directory, bool live, string_view path, size_t max_bytes) {
-  const auto file = live ? directory.OpenFile(path) : directory.OpenUntrusted(path);
-  if (!file.ok()) return file.status();
-  return file->ReadAll(max_bytes);
+absl::StatusOr<std::string> Process::ReadOwn(string_view name, size_t max_bytes) const {
+  if (!directory_.ok()) return directory_.status();
+  return ReadProcFile(*directory_, around_.proc.live(), name, max_bytes);
 }
 
-Process::Process(Dir directory, BinaryCache& binaries, std::vector<Problem>& problems)
-    : directory_(std::move(directory)),
-      live_(directory_.filesystem() == Filesystem::kProc),
-      binaries_(&binaries),
-      problems_(&problems) {}
-
-absl::StatusOr<Process> Process::Open(const Dir& proc, int pid, BinaryCache& binaries, std::vector<Problem>& problems) {
-  auto directory = proc.Subdir(absl::StrCat(pid));
-  if (!directory.ok()) return directory.status();
-  Process process(*std::move(directory), binaries, problems);
-  const auto maps = ReadProcFile(process.directory_, process.live_, "maps", kMostMapsBytes);
+absl::Status Process::ReadImage() {
+  const bool live = around_.proc.live();
+  directory_ = around_.proc.directory().Subdir(absl::StrCat(pid_));
+  if (!directory_.ok()) return directory_.status();
+  const auto maps = ReadOwn("maps", kMostMapsBytes);
   if (absl::IsPermissionDenied(maps.status())) return maps.status();
   if (maps.ok()) {
-    process.mappings_ = ParseMaps(*maps);
+    mappings_ = ParseMaps(*maps);
   } else if (!absl::IsNotFound(maps.status())) {
-    process.Report(maps.status(), "a process's maps");
+    Report(maps.status(), "a process's maps");
   }
 
-  const auto link = process.directory_.ReadLink("exe");
-  if (absl::IsPermissionDenied(link.status()) || (process.live_ && !link.ok())) return link.status();
+  const auto link = directory_->ReadLink("exe");
+  if (absl::IsPermissionDenied(link.status()) || (live && !link.ok())) return link.status();
   string_view path = link.ok() ? *link : string_view();
-  process.executable_.deleted = absl::ConsumeSuffix(&path, " (deleted)");
-  process.executable_.path = std::string(path);
-  process.root_ = process.directory_.FollowToDir("root");
-  if (process.live_) process.root_path_ = process.directory_.ReadLink("root").value_or("");
-  process.executable_file_ =
-      process.live_ ? process.directory_.FollowToFile("exe") : process.OpenMapped(process.executable_);
-  if (process.executable_file_.ok()) process.program_inode_ = process.executable_file_->identity().inode;
-  return process;
+  executable_.deleted = absl::ConsumeSuffix(&path, " (deleted)");
+  executable_.path = std::string(path);
+  root_ = directory_->FollowToDir("root");
+  if (live) root_path_ = directory_->ReadLink("root").value_or("");
+  auto program = live ? directory_->FollowToFile("exe") : OpenMapped(executable_);
+  program_error_ = program.status();
+  if (program.ok()) program_.emplace(*std::move(program));
+  return absl::OkStatus();
 }
 
-const MappedFile* Process::FindMapping(string_view name_prefix) const {
-  const auto found = std::find_if(mappings_.begin(), mappings_.end(), [&](const MappedFile& file) {
-    return absl::StartsWith(BaseName(file.path), name_prefix);
-  });
-  return found == mappings_.end() ? nullptr : &*found;
+const absl::Status& Process::Open() { return opened_ ? *opened_ : opened_.emplace(ReadImage()); }
+
+const MappedFile& Process::Executable() {
+  Open().IgnoreError();
+  return executable_;
 }
 
-void Process::Report(const absl::Status& status, string_view what) {
-  AddProblem(*problems_, ProblemFrom(status, what));
+const std::vector<MappedFile>& Process::Mappings() {
+  Open().IgnoreError();
+  return mappings_;
 }
+
+void Process::Report(const absl::Status& status, string_view what) { AddProblem(problems_, ProblemFrom(status, what)); }
 
 const Launch& Process::ReadLaunch() {
   if (launch_) return *launch_;
   Launch& launch = launch_.emplace();
-  const auto command = ReadProcFile(directory_, live_, "cmdline", kMostLaunchBytes);
-  const auto block = ReadProcFile(directory_, live_, "environ", kMostLaunchBytes);
+  launch.musl = FindMapping({"ld-musl-", "libc.musl-"}) != nullptr;
+  const auto command = ReadOwn("cmdline", kMostLaunchBytes);
+  const auto block = ReadOwn("environ", kMostLaunchBytes);
   environment_denied_ = absl::IsPermissionDenied(block.status());
   if (!command.ok() && !absl::IsNotFound(command.status())) Report(command.status(), "a process's command line");
   if (!block.ok() && !absl::IsNotFound(block.status())) Report(block.status(), "a process's environment");
@@ -80,13 +75,29 @@ const Launch& Process::ReadLaunch() {
   // Without the command line, an override is just as unknown.
   launch.env_known = env && command.ok();
   if (env) launch.env = *std::move(env);
-  if (FindMapping("ld-musl-") != nullptr || FindMapping("libc.musl-") != nullptr) launch.build["libc"] = "musl";
   return launch;
 }
 
 const std::string& Process::ReadTitle() {
   ReadLaunch();
   return title_;
+}
+
+std::vector<std::string> Process::ReadParentArguments() {
+  const int parent = around_.container.at(pid_).stat.parent;
+  return around_.container.contains(parent) ? around_.proc.ReadArguments(parent) : std::vector<std::string>();
+}
+
+std::vector<std::string> Process::ReadChildTitles() {
+  constexpr size_t kLongestTitle = 256;
+  std::vector<std::string> titles;
+  for (const auto& [pid, record] : around_.container) {
+    if (record.stat.parent != pid_) continue;
+    around_.heartbeat();
+    const auto arguments = around_.proc.ReadArguments(pid);
+    if (!arguments.empty()) titles.push_back(arguments[0].substr(0, kLongestTitle));
+  }
+  return titles;
 }
 
 // The kernel shows paths from the root of the mount namespace, which a chroot is below.
@@ -99,7 +110,7 @@ absl::StatusOr<File> Process::OpenInRoot(string_view path) const {
   if (!root_.ok()) return root_.status();
   if (path.empty()) return absl::NotFoundError("no path");
   if (absl::StartsWith(path, "/")) return root_->OpenUntrusted(InsideRoot(path));
-  return root_->OpenUntrusted(absl::StrCat(InsideRoot(directory_.ReadLink("cwd").value_or("") + "/"), path));
+  return root_->OpenUntrusted(absl::StrCat(InsideRoot(directory_->ReadLink("cwd").value_or("") + "/"), path));
 }
 
 absl::StatusOr<File> Process::OpenMapped(const MappedFile& file) const {
@@ -108,46 +119,48 @@ absl::StatusOr<File> Process::OpenMapped(const MappedFile& file) const {
   return OpenInRoot(file.path);
 }
 
-std::optional<Binary> Process::ExamineFile(const absl::StatusOr<File>& file, BinaryRole role, string_view what) {
-  auto binary = file.ok() ? binaries_->Examine(*file, role) : file.status();
-  if (binary.ok()) return *std::move(binary);
+std::any Process::Run(const MappedFile& file, const Examination& examination, string_view what) {
+  absl::StatusOr<std::any> result;
+  if (&file == &executable_) {
+    result = program_ ? around_.binaries.Examine(*program_, examination) : program_error_;
+  } else if (auto library = OpenMapped(file); library.ok()) {
+    Binary binary(*std::move(library));
+    result = around_.binaries.Examine(binary, examination);
+  } else {
+    result = absl::StatusOr<std::any>(library.status());
+  }
+  if (result.ok()) return *std::move(result);
   // A recording leaves most binaries out.
-  if (live_ || !absl::IsNotFound(binary.status())) Report(binary.status(), what);
-  return std::nullopt;
+  if (around_.proc.live() || !absl::IsNotFound(result.status())) Report(result.status(), what);
+  return {};
 }
 
-std::optional<Binary> Process::ExamineExecutable(BinaryRole role) {
-  return ExamineFile(executable_file_, role, "an executable");
-}
-
-std::optional<Binary> Process::Examine(const MappedFile& file, BinaryRole role, string_view what) {
-  return ExamineFile(OpenMapped(file), role, what);
-}
-
-std::optional<std::string> Process::ReadMapped(const MappedFile& file, size_t max_bytes, string_view what) {
-  return file.deleted ? std::nullopt : ReadFile(file.path, max_bytes, what, true);
-}
-
-std::optional<std::string> Process::ReadFile(string_view path, size_t max_bytes, string_view what, bool expected) {
+std::optional<std::string> Process::ReadFile(string_view path, size_t max_bytes, string_view what, Presence presence) {
+  Open().IgnoreError();
   const auto file = OpenInRoot(path);
   auto content = file.ok() ? file->ReadAll(max_bytes) : file.status();
   if (content.ok()) return *std::move(content);
-  if (expected || !absl::IsNotFound(content.status())) Report(content.status(), what);
+  if (presence == Presence::kExpected || !absl::IsNotFound(content.status())) Report(content.status(), what);
   return std::nullopt;
 }
 
-std::vector<DirEntry> Process::List(string_view path) {
+std::vector<std::string> Process::List(string_view directory) {
   constexpr size_t kMostEntries = 20'000;
-  return root_.ok() ? root_->List(InsideRoot(path), kMostEntries).value_or(std::vector<DirEntry>())
-                    : std::vector<DirEntry>();
+  std::vector<std::string> names;
+  if (!Open().ok() || !root_.ok()) return names;
+  for (DirEntry& entry : root_->List(InsideRoot(directory), kMostEntries).value_or(std::vector<DirEntry>())) {
+    names.push_back(std::move(entry.name));
+  }
+  return names;
 }
 
-View Process::ReadView(CgroupVersion version, const std::string& node_cgroup_namespace) {
-  const auto mounts = ReadProcFile(directory_, live_, "mountinfo", kMostMountinfoBytes);
-  const auto cgroups = ReadProcFile(directory_, live_, "cgroup", 256 << 10);
+View Process::ReadView(CgroupVersion version) {
+  if (!Open().ok()) return {.access = View::Access::kUnknown};
+  const auto mounts = ReadOwn("mountinfo", kMostMountinfoBytes);
+  const auto cgroups = ReadOwn("cgroup", 256 << 10);
   std::optional<bool> own_namespace;
-  if (const auto name = directory_.ReadLink("ns/cgroup"); name.ok()) {
-    own_namespace = *name != node_cgroup_namespace && *name != kInitialCgroupNamespace;
+  if (const auto name = directory_->ReadLink("ns/cgroup"); name.ok()) {
+    own_namespace = *name != around_.proc.node_cgroup_namespace() && *name != kInitialCgroupNamespace;
   }
   const View view = ParseView(ParseMountinfo(mounts.value_or("")), cgroups.value_or(""), version, own_namespace);
   if (view.access == View::Access::kUnknown && !view.outside_mount) {

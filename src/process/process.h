@@ -2,74 +2,73 @@
 
 #include <absl/status/statusor.h>
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "host/dir.h"
-#include "host/problem.h"
-#include "process/binaries.h"
-#include "process/proc_files.h"
-#include "runtimes/runtime.h"
+#include "process/binary_cache.h"
+#include "process/proc.h"
+#include "process/records.h"
+#include "runtimes/process_view.h"
 
 namespace cpulens {
 
 // One process, held by its /proc directory, so that no read can reach another that reuses the pid.
-// Whatever fails to be read is added to the problems, and the caller goes on without it.
-class Process {
+class Process final : public ProcessView {
  public:
-  // Reads its executable's name and its mappings. NotFound if it is gone.
-  static absl::StatusOr<Process> Open(const Dir& proc, int pid, BinaryCache& binaries, std::vector<Problem>& problems);
+  struct Surroundings {
+    const Proc& proc;
+    const ProcessRecords& container;
+    BinaryCache& binaries;
+    const Heartbeat& heartbeat;
+  };
 
-  const MappedFile& executable() const { return executable_; }
-  const std::vector<MappedFile>& mappings() const { return mappings_; }
+  // Reads nothing yet. What fails to be read later is added to `problems`. REQUIRES: `pid` is in the container.
+  Process(int pid, Surroundings around, std::vector<Problem>& problems)
+      : pid_(pid), around_(around), problems_(problems) {}
 
-  // The first mapped file whose name, without its directory, starts so.
-  const MappedFile* FindMapping(string_view name_prefix) const;
+  // Opens it and reads its executable's name and its mappings, once. NotFound if it is gone.
+  const absl::Status& Open();
 
-  // Reads the command line and the environment on first use.
-  const Launch& ReadLaunch();
-  const std::string& ReadTitle();  // argv[0].
+  const MappedFile& Executable() override;
+  const std::vector<MappedFile>& Mappings() override;
+  const Launch& ReadLaunch() override;
+  const std::string& ReadTitle() override;
+  std::vector<std::string> ReadArguments() override { return around_.proc.ReadArguments(pid_); }
+  std::vector<std::string> ReadParentArguments() override;
+  std::vector<std::string> ReadChildTitles() override;
+  std::optional<std::string> ReadFile(string_view path, size_t max_bytes, string_view what, Presence presence) override;
+  std::vector<std::string> List(string_view directory) override;
+  void Report(const absl::Status& status, string_view what) override;
+
+  View ReadView(CgroupVersion version);
   bool environment_denied() const { return environment_denied_; }
-
-  // `what` names the file in problems. A missing file is no problem unless the process has it mapped on a live node.
-  std::optional<Binary> ExamineExecutable(BinaryRole role);
-  std::optional<Binary> Examine(const MappedFile& file, BinaryRole role, string_view what);
-  std::optional<std::string> ReadMapped(const MappedFile& file, size_t max_bytes, string_view what);
-  std::optional<std::string> ReadFile(string_view path, size_t max_bytes, string_view what, bool expected = false);
-  std::vector<DirEntry> List(string_view path);
-  void Report(const absl::Status& status, string_view what);
-
-  View ReadView(CgroupVersion version, const std::string& node_cgroup_namespace);
-  uint64_t program_inode() const { return program_inode_; }
+  uint64_t program_inode() const { return program_ ? program_->file.identity().inode : 0; }
 
  private:
-  Process(Dir directory, BinaryCache& binaries, std::vector<Problem>& problems);
-
+  std::any Run(const MappedFile& file, const Examination& examination, string_view what) override;
+  absl::Status ReadImage();
+  absl::StatusOr<std::string> ReadOwn(string_view name, size_t max_bytes) const;
   absl::StatusOr<File> OpenMapped(const MappedFile& file) const;
   absl::StatusOr<File> OpenInRoot(string_view path) const;
-  std::optional<Binary> ExamineFile(const absl::StatusOr<File>& file, BinaryRole role, string_view what);
   std::string InsideRoot(string_view path) const;
 
-  Dir directory_;
-  bool live_;
-  BinaryCache* binaries_;
-  std::vector<Problem>* problems_;
+  const int pid_;
+  const Surroundings around_;
+  std::vector<Problem>& problems_;
+
+  std::optional<absl::Status> opened_;
+  absl::StatusOr<Dir> directory_;
   absl::StatusOr<Dir> root_;
   std::string root_path_;
-  absl::StatusOr<File> executable_file_;
   MappedFile executable_;
+  std::optional<Binary> program_;
+  absl::Status program_error_ = absl::NotFoundError("not opened");  // Why there is no program_.
   std::vector<MappedFile> mappings_;
+
   std::optional<Launch> launch_;
   std::string title_;
   bool environment_denied_ = false;
-  uint64_t program_inode_ = 0;
 };
-
-// A file under /proc/<pid>. On a recorded node it is an ordinary file, and is treated like any of a container's.
-absl::StatusOr<std::string> ReadProcFile(const Dir& directory, bool live, string_view path, size_t max_bytes);
-
-inline constexpr size_t kMostLaunchBytes = 8 << 20;  // Linux allows 6 MiB for arguments and environment together.
 
 }  // namespace cpulens

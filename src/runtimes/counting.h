@@ -1,19 +1,19 @@
-// The steps and phrases that the rules share.
+// The steps that the rules share.
 #pragma once
 
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "runtimes/runtime.h"
-#include "runtimes/traits.h"
+#include "model/limits.h"
+#include "model/phrases.h"
+#include "model/runtime.h"
 
 namespace cpulens {
 
 // A number, what decided it, and the reason in words.
 struct Answer {
   std::optional<int> cpus;
-  Basis basis = Basis::kUnknown;
+  Cause cause = Cause::kUnknown;
   std::string reason;
 };
 
@@ -38,23 +38,7 @@ Answer CountWithoutQuota(const Settings& settings);
 // The answer if an override is set or cannot be ruled out.
 std::optional<Answer> CountOverride(const Runtime& runtime);
 
-// Keeps what all `answers` agree on. `doubt` completes "It is not known ...". REQUIRES: at least one answer.
-Prediction Consensus(const std::vector<Prediction>& answers, string_view doubt);
-
-// A positive decimal number and nothing else.
-std::optional<int> ParseCount(std::optional<string_view> text);
-
-// The number that `text` starts with, as atoi reads it: "500m" is 500.
-std::optional<int> ParseLeadingCount(std::optional<string_view> text);
-
-// Sets the override from a variable if it holds a count, and says whether it did.
-bool OverrideFromEnv(const Launch& launch, const char* variable, Runtime& runtime);
-
-std::string Counted(double number, string_view noun);  // "1 CPU", "2.5 CPUs".
-inline std::string Cpus(double cpus) { return Counted(cpus, "CPU"); }
-std::string DescribeShare(const Limits& limits);  // "cpu.shares 1024".
-
-// A fix that sets a variable in the container's spec.
-std::string SetEnvFix(string_view name, string_view value);
+// A quota rounded down, but to no less than 1.
+Answer CountQuotaDown(const Settings& settings, const Quota& quota);
 
 }  // namespace cpulens

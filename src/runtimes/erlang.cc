@@ -1,4 +1,5 @@
 // Erlang/OTP: erts/emulator/beam/erl_init.c and erts/lib_src/common/erl_misc_utils.c. Versions are OTP's.
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
@@ -6,8 +7,10 @@
 
 #include <algorithm>
 
+#include "model/fields.h"
+#include "runtimes/configuring.h"
 #include "runtimes/counting.h"
-#include "runtimes/rules.h"
+#include "runtimes/detecting.h"
 
 namespace cpulens {
 namespace {
@@ -20,16 +23,42 @@ constexpr Version kMountinfoFixed{26, 1};
 constexpr Version kSwapped25{25, 3, 2, 11};
 constexpr Version kSwapped26{26, 2, 4};
 
-void SetSchedulerPair(string_view value, const char* total, const char* online, Runtime& runtime) {
+// The two sides of +S or +SP.
+struct SchedulerPair {
+  std::optional<int> total;
+  std::optional<int> online;
+  bool operator==(const SchedulerPair&) const = default;
+};
+CPULENS_FIELDS(SchedulerPair, total, online)
+
+// What the strings in beam.smp show, so that vendors' backports count.
+struct BeamMarkers {
+  bool plain_mountinfo = false;  // It can read a line without an optional field.
+  bool own_v2_path = false;
+  bool operator==(const BeamMarkers&) const = default;
+};
+CPULENS_FIELDS(BeamMarkers, plain_mountinfo, own_v2_path)
+
+struct ErlangDetails {
+  SchedulerPair schedulers;
+  SchedulerPair percent;
+  std::optional<BeamMarkers> markers;
+  std::optional<bool> swaps_quota;  // From the version of erts.
+  bool operator==(const ErlangDetails&) const = default;
+};
+CPULENS_FIELDS(ErlangDetails, schedulers, percent, markers, swaps_quota)
+
+void SetSchedulerPair(string_view value, SchedulerPair& pair) {
   const std::pair<string_view, string_view> parts = absl::StrSplit(value, absl::MaxSplits(':', 1));
-  for (const auto& [text, key] : {std::pair{parts.first, total}, std::pair{parts.second, online}}) {
+  for (const auto& [text, side] : {std::pair{parts.first, &pair.total}, std::pair{parts.second, &pair.online}}) {
     int number = 0;
-    if (absl::SimpleAtoi(text, &number)) runtime.traits[key] = std::clamp(number, -kMostSchedulers, kMostSchedulers);
+    if (absl::SimpleAtoi(text, &number)) *side = std::clamp(number, -kMostSchedulers, kMostSchedulers);
   }
 }
 
 // erl takes "+S 3:3" and hands it to beam as "-S 3:3", ahead of "--".
 void ConfigureErlang(const Launch& launch, Runtime& runtime) {
+  ErlangDetails erlang = runtime.details.As<ErlangDetails>();
   std::vector<std::string> words;
   const auto add_variable = [&](const char* name) {
     for (const auto word : absl::StrSplit(launch.Env(name).value_or(""), ' ', absl::SkipEmpty()))
@@ -45,58 +74,95 @@ void ConfigureErlang(const Launch& launch, Runtime& runtime) {
     const bool percent = absl::ConsumePrefix(&value, "P");
     if (absl::StartsWith(value, "D")) continue;  // Dirty schedulers.
     if (value.empty() && i + 1 < words.size()) value = words[++i];
-    if (percent) {
-      SetSchedulerPair(value, trait::kSchedulersPercent, trait::kOnlinePercent, runtime);
-    } else {
-      SetSchedulerPair(value, trait::kSchedulers, trait::kSchedulersOnline, runtime);
-    }
+    SetSchedulerPair(value, percent ? erlang.percent : erlang.schedulers);
   }
+  runtime.details = Details::Of(erlang);
 }
 
-Answer CountErlangDefault(const Runtime& runtime, const Version& version, const Settings& settings) {
+absl::StatusOr<std::optional<BeamMarkers>> ExamineBeam(Elf& elf) {
+  const char* plain = "%*s%*[^-]-";
+  const char* own_path = "%*d::%4095s";
+  const auto found = elf.Search(elf.ConstantData(), {{plain}, {own_path}, {"%*s %*[^-]-"}});
+  if (!found.ok()) return found.status();
+  if (found->empty()) return std::nullopt;
+  return BeamMarkers{found->contains(plain), found->contains(own_path)};
+}
+
+// The emulator is <root>/erts-<version>/bin/beam.smp. An application's release has no OTP_VERSION.
+Runtime FindOtpVersion(ProcessView& process, const Version& erts) {
+  // erts 10 served both OTP 21 and 22.
+  const int otp = erts.line() + (erts >= Version(10, 4) ? 12 : 11);
+  const std::string file =
+      absl::StrCat(DirName(DirName(DirName(process.Executable().path))), "/releases/", otp, "/OTP_VERSION");
+  const auto text = process.ReadFile(file, 256, "OTP_VERSION", ProcessView::Presence::kOptional);
+  Runtime runtime = MakeRuntime("erlang", LeadingNumber(text.value_or("")), "OTP_VERSION");
+  if (runtime.version.empty()) return MakeRuntime("erlang", absl::StrCat(otp), "its erts directory");
+  // OTP 27.3 is one release, not all of 27.3.x.
+  if (std::count(runtime.version.begin(), runtime.version.end(), '.') == 1) runtime.version += ".0";
+  return runtime;
+}
+
+Detection DetectErlang(ProcessView& process) {
+  if (process.ExecutableName() != "beam.smp" && process.ExecutableName() != "beam") return {};
+  const auto erts = ParseVersion(NumberAfter(process.Executable().path, "/erts-"));
+  Runtime runtime = erts ? FindOtpVersion(process, *erts) : Runtime{"erlang"};
+  ErlangDetails erlang{.markers = process.ExamineExecutable(ExamineBeam)};
+  if (erts) erlang.swaps_quota = erts == Version(13, 2, 2, 8) || erts == Version(14, 2, 4);
+  runtime.details = Details::Of(erlang);
+  // erl has already merged ERL_FLAGS into the command line.
+  ConfigureErlang({.args = process.ReadLaunch().args}, runtime);
+  return {.runtime = std::move(runtime), .owns_executable = true};
+}
+
+BeamMarkers MarkersByVersion(const Version& version) {
+  const bool backported = version.line() == 25 && version >= kSwapped25;
+  return {version >= kMountinfoFixed || backported, version >= kSwapped26 || backported};
+}
+
+Answer CountErlangDefault(const ErlangDetails& erlang, const Version& version, const Settings& settings) {
   if (version < Version(23)) return CountAffinity(settings, "Erlang/OTP before 23 does not read cgroups");
   if (!settings.OwnQuota()) return CountWithoutQuota(settings);
   const bool v2 = settings.limits.cgroup == CgroupVersion::kV2;
   if (v2 && version < kErlangWithV2) return CountAffinity(settings, "This version does not know cgroup v2");
-  const auto has = [&](const char* mark, const Version& since) {
-    return runtime.Trait(mark) ? runtime.Has(mark)
-                               : version >= since || (version.line() == 25 && version >= kSwapped25);
-  };
-  const auto quota =
-      settings.limits.QuotaAt(v2 && !has(trait::kMarkOwnV2Path, kSwapped26) ? settings.view.visible_ancestors : 0);
+  const BeamMarkers markers = erlang.markers.value_or(MarkersByVersion(version));
+  const auto quota = settings.limits.QuotaAt(v2 && !markers.own_v2_path ? settings.view.visible_ancestors : 0);
   if (!quota) return CountAffinity(settings, "This version looks for its quota only at the root of the cgroup mount");
-  if (!has(trait::kMarkPlainMountinfo, kMountinfoFixed) && !settings.view.has_optional_field) {
-    if (!runtime.Trait(trait::kMarkPlainMountinfo) && version.line() == 25 && version > Version(25, 3, 2)) {
-      return {std::nullopt, Basis::kUnknown, "It is not known whether this patch release finds its quota."};
+  if (!markers.plain_mountinfo && !settings.view.has_optional_field) {
+    if (!erlang.markers && version.line() == 25 && version > Version(25, 3, 2)) {
+      return {std::nullopt, Cause::kUnknown, "It is not known whether this patch release finds its quota."};
     }
     return CountAffinity(settings,
                          "This version misses its quota when the cgroup's mountinfo line has no optional "
                          "field, as is usual on cgroup v2");
   }
-  if (runtime.Trait(trait::kSwapsQuota).value_or(version == kSwapped25 || version == kSwapped26 ? 1 : 0) != 0) {
-    if (quota->RoundedDown() == 0) return {std::nullopt, Basis::kUnknown, "This release misreads a quota below 1 CPU."};
-    return {1, Basis::kQuota, "This release swaps quota and period, so any quota gives it 1 scheduler."};
+  if (erlang.swaps_quota.value_or(version == kSwapped25 || version == kSwapped26)) {
+    if (quota->RoundedDown() == 0) return {std::nullopt, Cause::kUnknown, "This release misreads a quota below 1 CPU."};
+    return {1, Cause::kQuota, "This release swaps quota and period, so any quota gives it 1 scheduler."};
   }
   if (quota->RoundedDown() == 0 && version < kSmallQuotaFixed) {
     return CountAffinity(settings, "This version ignores a quota below 1 CPU");
   }
-  return CountQuota(settings, *quota, std::max(1, quota->RoundedDown()), quota->RoundedDown() == 0 ? "up" : "down");
+  return CountQuotaDown(settings, *quota);
+}
+
+int PercentOf(int64_t schedulers, int percent, int most) {
+  return static_cast<int>(std::clamp<int64_t>(schedulers * percent / 100, 1, most));
 }
 
 Prediction PredictErlang(const Runtime& runtime, const Version& version, const Settings& settings) {
-  Answer answer = CountErlangDefault(runtime, version, settings);
+  const auto& erlang = runtime.details.As<ErlangDetails>();
+  Answer answer = CountErlangDefault(erlang, version, settings);
   const int usual = answer.cpus.value_or(1);
   // Zero and negative numbers are relative to the default.
   const auto relative = [](int given, int base) { return given > 0 ? given : base + given; };
-  int total = relative(runtime.Trait(trait::kSchedulers).value_or(0), settings.limits.online_cpus);
-  int online = relative(runtime.Trait(trait::kSchedulersOnline).value_or(0), usual);
-  const int total_percent = runtime.Trait(trait::kSchedulersPercent).value_or(100);
-  total = std::clamp(total * total_percent / 100, 1, kMostSchedulers);
-  online =
-      std::clamp(online * runtime.Trait(trait::kOnlinePercent).value_or(std::min(total_percent, 100)) / 100, 1, total);
+  int total = relative(erlang.schedulers.total.value_or(0), settings.limits.online_cpus);
+  int online = relative(erlang.schedulers.online.value_or(0), usual);
+  const int total_percent = erlang.percent.total.value_or(100);
+  total = PercentOf(total, total_percent, kMostSchedulers);
+  online = PercentOf(online, erlang.percent.online.value_or(std::min(total_percent, 100)), total);
 
-  if ((answer.cpus && online != usual) || runtime.Trait(trait::kSchedulersOnline) > 0) {
-    answer = {online, Basis::kOverride,
+  if ((answer.cpus && online != usual) || erlang.schedulers.online > 0) {
+    answer = {online, Cause::kOverride,
               absl::StrCat("+S or +SP in the emulator's flags puts ", Counted(online, "scheduler"), " online.")};
   }
   Prediction prediction = Conclude(version < Version(23) ? "erlang-affinity" : "erlang-quota", "schedulers_online",
@@ -105,35 +171,41 @@ Prediction PredictErlang(const Runtime& runtime, const Version& version, const S
   return prediction;
 }
 
+std::vector<std::string> SizedByErlang(const Runtime& /*runtime*/, int cpus) {
+  return {absl::StrCat(Counted(cpus, "scheduler"), " online")};
+}
+
+Fix AdviseErlang(const Runtime& /*runtime*/, Target target) {
+  return {{SetEnv{"ERL_ZFLAGS", absl::StrCat("+S ", target.cpus, ":", target.cpus)}}};
+}
+
+std::string ConfirmErlang(const Runtime& /*runtime*/) {
+  return "erl -noshell -eval 'erlang:display(erlang:system_info(schedulers_online)), halt().'";
+}
+
 }  // namespace
 
-Rule ErlangRule() {
-  return {
-      .name = "erlang",
-      .title = "Erlang/OTP",
-      .example_version = "27.3.4",
-      .pools = Pools::kAlways,
-      .idle_threads = 0,
-      .newest_tested = 29,
-      .stretches = {22,
-                    23,
-                    kSmallQuotaFixed,
-                    kErlangWithV2,
-                    kSwapped25,
-                    {25, 3, 2, 12},
-                    26,
-                    kMountinfoFixed,
-                    kSwapped26,
-                    {26, 2, 5}},
-      .configure = ConfigureErlang,
-      .predict = PredictErlang,
-      .advise =
-          [](const Runtime&, int cpus) {
-            return Advice{SetEnvFix("ERL_ZFLAGS", absl::StrCat("+S ", cpus, ":", cpus)),
-                          "erl -noshell -eval 'erlang:display(erlang:system_info(schedulers_online)), halt().'"};
-          },
-      .sized = [](const Runtime&,
-                  int cpus) { return std::vector<std::string>{absl::StrCat(Counted(cpus, "scheduler"), " online")}; }};
+RuntimeKind ErlangKind() {
+  return {.names = {"erlang", "Erlang/OTP", {"otp"}},
+          .releases = {.examples = {"27.3.4"},
+                       .newest_tested = 29,
+                       .stretches = {22,
+                                     23,
+                                     kSmallQuotaFixed,
+                                     kErlangWithV2,
+                                     kSwapped25,
+                                     {25, 3, 2, 12},
+                                     26,
+                                     kMountinfoFixed,
+                                     kSwapped26,
+                                     {26, 2, 5}}},
+          .decode_details = DecodeDetailsAs<ErlangDetails>,
+          .detect = DetectErlang,
+          .configure = ConfigureErlang,
+          .predict = PredictErlang,
+          .sized = SizedByErlang,
+          .advise = AdviseErlang,
+          .confirm = ConfirmErlang};
 }
 
 }  // namespace cpulens

@@ -1,11 +1,15 @@
 // nginx: ngx_os_init in src/os/unix/ngx_posix_init.c.
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
+#include <algorithm>
+
+#include "runtimes/configuring.h"
 #include "runtimes/counting.h"
-#include "runtimes/rules.h"
+#include "runtimes/detecting.h"
 
 namespace cpulens {
 namespace {
@@ -22,6 +26,7 @@ std::optional<string_view> FindWorkerProcesses(string_view config) {
 
 // Where no directive is found, `auto` is assumed; the workers that are running have the last word.
 void ConfigureNginx(const Launch& launch, Runtime& runtime) {
+  runtime.musl = IsMusl(launch);
   std::string directives;
   std::string path = "/etc/nginx/nginx.conf";
   for (size_t i = 0; i < launch.args.size(); ++i) {
@@ -30,35 +35,71 @@ void ConfigureNginx(const Launch& launch, Runtime& runtime) {
     if (launch.args[i] == "-g") directives += ';';
   }
   if (!FindWorkerProcesses(directives) && launch.read_file) directives = launch.read_file(path).value_or("");
-  if (const auto count = ParseCount(FindWorkerProcesses(directives))) {
+  if (const auto count = ParseCount(FindWorkerProcesses(directives).value_or(""))) {
     runtime.override = {*count, "worker_processes", "its configuration"};
   }
 }
 
+std::vector<std::string> AssumeNginx(const Launch& launch, const Runtime& runtime) {
+  std::vector<std::string> assumed = AssumeLibc(launch, runtime);
+  if (!runtime.override) assumed.insert(assumed.begin(), "worker_processes auto");
+  return assumed;
+}
+
+// The master stands for its workers. Its title has its command line.
+Detection DetectNginx(ProcessView& process) {
+  if (!absl::StartsWith(process.ExecutableName(), "nginx")) return {};
+  string_view title = process.ReadTitle();
+  if (!absl::StartsWith(title, "nginx: ")) return {.still_starting = true};
+  if (!absl::ConsumePrefix(&title, "nginx: master process")) return {.owns_executable = true};
+  Launch launch = process.ReadLaunch();
+  launch.args = absl::StrSplit(title, ' ', absl::SkipEmpty());
+  if (!launch.args.empty()) launch.args.erase(launch.args.begin());
+  launch.read_file = [&process](string_view path) {
+    return process.ReadFile(path, 16 << 20, "nginx.conf", ProcessView::Presence::kOptional);
+  };
+  const Examiner<std::string> find_version = [](Elf& elf) { return FindVersion(elf, "nginx/"); };
+  Runtime runtime = MakeRuntime("nginx", process.ExamineExecutable(find_version), "its binary");
+  ConfigureNginx(launch, runtime);
+  return {.runtime = std::move(runtime), .owns_executable = true};
+}
+
+std::optional<int> CountNginxWorkers(ProcessView& master) {
+  const std::vector<std::string> titles = master.ReadChildTitles();
+  const auto workers = std::count_if(titles.begin(), titles.end(), [](const std::string& title) {
+    return absl::StartsWith(title, "nginx: worker process") && !absl::StrContains(title, "shutting");
+  });
+  return workers > 0 ? std::optional(static_cast<int>(workers)) : std::nullopt;
+}
+
+Prediction PredictNginx(const Runtime& runtime, const Version& /*version*/, const Settings& settings) {
+  const Answer automatic = CountLikeLibc(runtime, settings, "With `worker_processes auto` nginx does not read cgroups");
+  return Conclude("nginx-auto", "worker_processes", Timing::kAtStart, CountOverride(runtime).value_or(automatic));
+}
+
+std::vector<std::string> SizedByNginx(const Runtime& /*runtime*/, int cpus) {
+  return {absl::StrCat("worker processes: ", cpus)};
+}
+
+Fix AdviseNginx(const Runtime& /*runtime*/, Target target) {
+  return {{ConfigLine{"nginx.conf", {absl::StrCat("worker_processes ", target.cpus, ";")}}}};
+}
+
 }  // namespace
 
-Rule NginxRule() {
-  return {.name = "nginx",
-          .title = "nginx",
-          .example_version = "1.27.3",
-          .pools = Pools::kAlways,
-          .idle_threads = 0,
-          .newest_tested = {1, 31},
-          .stretches = {{1, 3}},
+RuntimeKind NginxKind() {
+  return {.names = {"nginx", "nginx"},
+          .releases = {.examples = {"1.27.3"}, .newest_tested = {1, 31}, .stretches = {{1, 3}}},
+          .processes = {.count_apart = true},
+          .detect = DetectNginx,
+          .observe = CountNginxWorkers,
+          .build_keys = {LibcKey()},
           .configure = ConfigureNginx,
-          .predict =
-              [](const Runtime& runtime, const Version&, const Settings& settings) {
-                return Conclude("nginx-auto", "worker_processes", Timing::kAtStart,
-                                CountOverride(runtime).value_or(CountLikeLibc(
-                                    runtime, settings, "With `worker_processes auto` nginx does not read cgroups")));
-              },
-          .advise =
-              [](const Runtime&, int cpus) {
-                return Advice{absl::StrCat("In nginx.conf:\n  worker_processes ", cpus, ";"),
-                              "nginx -T | grep worker_processes"};
-              },
-          .sized = [](const Runtime&,
-                      int cpus) { return std::vector<std::string>{absl::StrCat("worker processes: ", cpus)}; }};
+          .assume = AssumeNginx,
+          .predict = PredictNginx,
+          .sized = SizedByNginx,
+          .advise = AdviseNginx,
+          .confirm = [](const Runtime&) { return std::string("nginx -T | grep worker_processes"); }};
 }
 
 }  // namespace cpulens

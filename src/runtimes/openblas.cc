@@ -1,65 +1,89 @@
 // OpenBLAS: blas_get_cpu_number in driver/others/memory.c.
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
+#include "model/fields.h"
+#include "runtimes/configuring.h"
 #include "runtimes/counting.h"
-#include "runtimes/rules.h"
+#include "runtimes/detecting.h"
 
 namespace cpulens {
 namespace {
 
-void ConfigureOpenBlas(const Launch& launch, Runtime& runtime) {
+struct OpenBlasDetails {
+  std::optional<int> max_threads;  // Of this build.
+  bool on_openmp = false;          // It then obeys only OpenMP's variable.
+  bool operator==(const OpenBlasDetails&) const = default;
+};
+CPULENS_FIELDS(OpenBlasDetails, max_threads, on_openmp)
+
+void ConfigureOpenBlasBuild(const OpenBlasDetails& build, const Launch& launch, Runtime& runtime) {
   const bool too_old = ParseVersion(runtime.version).value_or(Version(1)) < Version(0, 3, 22);
   // Weakest first.
   for (const char* variable :
        {"OMP_NUM_THREADS", "GOTO_NUM_THREADS", "OPENBLAS_DEFAULT_NUM_THREADS", "OPENBLAS_NUM_THREADS"}) {
     if (too_old && string_view(variable) == "OPENBLAS_DEFAULT_NUM_THREADS") continue;
-    if (const auto count = ParseLeadingCount(launch.Env(variable))) {
-      runtime.override = {*count, variable, "the environment"};
-    }
-    if (launch.Build("threading") == "openmp") break;
+    OverrideFromEnv(launch, variable, runtime, ParseLeadingCount);
+    if (build.on_openmp) break;
   }
-  runtime.overrides_unknown = !launch.env_known;
-  if (const auto most = ParseCount(launch.Build("max_threads"))) runtime.traits[trait::kMaxThreads] = *most;
+  runtime.details = Details::Of(build);
+}
+
+Detection DetectOpenBlas(ProcessView& process) {
+  const MappedFile* library = process.FindMapping({"libopenblas", "libscipy_openblas"});
+  if (library == nullptr) return {};
+  const string_view name = BaseName(library->path);
+  OpenBlasDetails build;
+  build.on_openmp = absl::StrContains(library->path, "openmp") || absl::StartsWith(name, "libopenblaso");
+  if (absl::StrContains(library->path, "openblas-serial")) build.max_threads = 1;
+  Runtime runtime = MakeRuntime("openblas", NumberAfter(name, "-r"), "its file name");
+  ConfigureOpenBlasBuild(build, process.ReadLaunch(), runtime);
+  return {std::move(runtime)};
+}
+
+void ConfigureOpenBlas(const Launch& launch, Runtime& runtime) {
+  ConfigureOpenBlasBuild({ParseCount(launch.Build("max_threads").value_or("")), launch.Build("threading") == "openmp"},
+                         launch, runtime);
 }
 
 Answer CountOpenBlas(const Runtime& runtime, const Settings& settings) {
   Answer answer = CountAffinity(settings, "OpenBLAS does not read cgroups");
   // Unlike other overrides, these can only lower the count.
   if (const auto forced = CountOverride(runtime); forced && forced->cpus <= answer.cpus) answer = *forced;
-  if (const auto most = runtime.Trait(trait::kMaxThreads); most && answer.cpus > *most) {
+  const auto most = runtime.details.As<OpenBlasDetails>().max_threads;
+  if (most && answer.cpus > *most) {
     answer.cpus = most;
     absl::StrAppend(&answer.reason, " This build uses at most ", *most, ".");
   }
   constexpr int kUsualCap = 64;
-  if (!runtime.Trait(trait::kMaxThreads) && answer.cpus > kUsualCap) {
+  if (!most && answer.cpus > kUsualCap) {
     return {
-        std::nullopt, Basis::kUnknown,
+        std::nullopt, Cause::kUnknown,
         absl::StrCat("It would use ", *answer.cpus, " threads, but builds are capped at 64, 128 or another number.")};
   }
   return answer;
 }
 
+Prediction PredictOpenBlas(const Runtime& runtime, const Version& /*version*/, const Settings& settings) {
+  return Conclude("openblas-affinity", "openblas_get_num_threads", Timing::kAtStart, CountOpenBlas(runtime, settings));
+}
+
 }  // namespace
 
-Rule OpenBlasRule() {
-  return {.name = "openblas",
-          .title = "OpenBLAS",
-          .example_version = "0.3.28",
-          .pools = Pools::kWhenUsed,
-          .idle_threads = 0,
-          .newest_tested = {0, 3},
-          .stretches = {{0, 3}},
+RuntimeKind OpenBlasKind() {
+  return {.names = {"openblas", "OpenBLAS"},
+          .releases = {.examples = {"0.3.28"}, .newest_tested = {0, 3}, .stretches = {{0, 3}}},
+          .sizing = Sizing::kLibrary,
+          .decode_details = DecodeDetailsAs<OpenBlasDetails>,
+          .search = Search::kEverywhere,
+          .detect = DetectOpenBlas,
+          .build_keys = {{"max_threads", "64", [](string_view value) { return ParseCount(value).has_value(); }},
+                         {"threading", "openmp",
+                          [](string_view value) { return value == "openmp" || value == "pthreads"; }}},
           .configure = ConfigureOpenBlas,
-          .predict =
-              [](const Runtime& runtime, const Version&, const Settings& settings) {
-                return Conclude("openblas-affinity", "openblas_get_num_threads", Timing::kAtStart,
-                                CountOpenBlas(runtime, settings));
-              },
-          .advise =
-              [](const Runtime&, int cpus) {
-                return Advice{SetEnvFix("OPENBLAS_NUM_THREADS", absl::StrCat(cpus)), ""};
-              },
-          .sized = [](const Runtime&, int cpus) { return std::vector<std::string>{Counted(cpus, "BLAS thread")}; }};
+          .predict = PredictOpenBlas,
+          .sized = [](const Runtime&, int cpus) { return std::vector{Counted(cpus, "BLAS thread")}; },
+          .advise = [](const Runtime&, Target target) { return Fix{{CountInEnv("OPENBLAS_NUM_THREADS", target)}}; }};
 }
 
 }  // namespace cpulens

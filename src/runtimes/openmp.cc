@@ -2,56 +2,68 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 
+#include "model/fields.h"
+#include "runtimes/configuring.h"
 #include "runtimes/counting.h"
-#include "runtimes/rules.h"
+#include "runtimes/detecting.h"
 
 namespace cpulens {
 namespace {
 
+struct OpenMpDetails {
+  bool binds_threads = false;
+  bool operator==(const OpenMpDetails&) const = default;
+};
+CPULENS_FIELDS(OpenMpDetails, binds_threads)
+
+// A list gives one number for each level of nesting.
+std::optional<int> ParseOutermostCount(string_view list) {
+  return ParseCount(absl::StripAsciiWhitespace(TakeUntil(list, ',')));
+}
+
 void ConfigureOpenMp(const Launch& launch, Runtime& runtime) {
-  runtime.overrides_unknown = !launch.env_known;
-  // A list gives one number for each level of nesting.
-  const string_view list = launch.Env("OMP_NUM_THREADS").value_or("");
-  if (const auto count = ParseCount(absl::StripAsciiWhitespace(list.substr(0, list.find(','))))) {
-    runtime.override = {*count, "OMP_NUM_THREADS", "the environment"};
-  }
+  OverrideFromEnv(launch, "OMP_NUM_THREADS", runtime, ParseOutermostCount);
   for (const char* variable : {"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"}) {
-    if (launch.Env(variable)) runtime.traits[trait::kBindsThreads] = 1;
+    if (launch.Env(variable)) runtime.details = Details::Of(OpenMpDetails{.binds_threads = true});
   }
+}
+
+Detection DetectOpenMp(ProcessView& process) {
+  if (process.FindMapping({"libgomp", "libomp.", "libomp-", "libiomp5"}) == nullptr) return {};
+  Runtime runtime{"openmp"};
+  ConfigureOpenMp(process.ReadLaunch(), runtime);
+  return {std::move(runtime)};
 }
 
 Answer CountOpenMp(const Runtime& runtime, const Settings& settings) {
   if (auto answer = CountOverride(runtime)) return *std::move(answer);
-  if (runtime.Has(trait::kBindsThreads) && settings.pinned_cpus) {
-    return {std::nullopt, Basis::kUnknown, "It has bound its threads to CPUs, which hides the mask that it counted."};
+  if (runtime.details.As<OpenMpDetails>().binds_threads && settings.pinned_cpus) {
+    return {std::nullopt, Cause::kUnknown, "It has bound its threads to CPUs, which hides the mask that it counted."};
   }
   return CountAffinity(settings, "OpenMP does not read cgroups");
 }
 
+Prediction PredictOpenMp(const Runtime& runtime, const Version& /*version*/, const Settings& settings) {
+  return Conclude("openmp-affinity", "omp_get_max_threads", Timing::kAtStart, CountOpenMp(runtime, settings));
+}
+
+std::vector<std::string> SizedByOpenMp(const Runtime& /*runtime*/, int cpus) {
+  return {absl::StrCat(Counted(cpus, "thread"), " in each parallel region")};
+}
+
 }  // namespace
 
-Rule OpenMpRule() {
-  return {.name = "openmp",
-          .title = "OpenMP",
-          .example_version = "12",
-          .pools = Pools::kWhenUsed,
-          .idle_threads = 0,
-          .newest_tested = 0,
-          .stretches = {0},
+RuntimeKind OpenMpKind() {
+  return {.names = {"openmp", "OpenMP"},
+          .releases = {.examples = {"12"}, .newest_tested = 0, .stretches = {0}},
+          .sizing = Sizing::kLibrary,
+          .decode_details = DecodeDetailsAs<OpenMpDetails>,
+          .search = Search::kEverywhere,
+          .detect = DetectOpenMp,
           .configure = ConfigureOpenMp,
-          .predict =
-              [](const Runtime& runtime, const Version&, const Settings& settings) {
-                return Conclude("openmp-affinity", "omp_get_max_threads", Timing::kAtStart,
-                                CountOpenMp(runtime, settings));
-              },
-          .advise =
-              [](const Runtime&, int cpus) {
-                return Advice{SetEnvFix("OMP_NUM_THREADS", absl::StrCat(cpus)), ""};
-              },
-          .sized =
-              [](const Runtime&, int cpus) {
-                return std::vector<std::string>{absl::StrCat(Counted(cpus, "thread"), " in each parallel region")};
-              }};
+          .predict = PredictOpenMp,
+          .sized = SizedByOpenMp,
+          .advise = [](const Runtime&, Target target) { return Fix{{CountInEnv("OMP_NUM_THREADS", target)}}; }};
 }
 
 }  // namespace cpulens

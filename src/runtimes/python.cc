@@ -1,11 +1,13 @@
 // CPython: Lib/os.py, Python/initconfig.c and Lib/multiprocessing/pool.py.
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
 
 #include <algorithm>
 
+#include "runtimes/configuring.h"
 #include "runtimes/counting.h"
-#include "runtimes/rules.h"
+#include "runtimes/detecting.h"
 
 namespace cpulens {
 namespace {
@@ -40,6 +42,7 @@ PythonOptions ParsePythonOptions(const std::vector<std::string>& args) {
 }
 
 void ConfigurePython(const Launch& launch, Runtime& runtime) {
+  runtime.musl = IsMusl(launch);
   const PythonOptions options = ParsePythonOptions(launch.args);
   if (options.cpu_count) {
     if (const auto count = ParseCount(*options.cpu_count))
@@ -52,6 +55,32 @@ void ConfigurePython(const Launch& launch, Runtime& runtime) {
     runtime.override.reset();
     runtime.overrides_unknown = false;
   }
+}
+
+absl::StatusOr<Interpreter> ExaminePython(Elf& elf) {
+  const auto exports = elf.Exports({"Py_Initialize", "Py_Version"});
+  if (!exports.ok()) return exports.status();
+  if (!exports->contains("Py_Initialize")) return Interpreter();
+  const uint32_t hex = Word32(BytesOfExport(elf, *exports, "Py_Version"), 0);
+  return Interpreter{true, hex == 0 ? "" : absl::StrCat(hex >> 24U, ".", hex >> 16U & 0xFFU, ".", hex >> 8U & 0xFFU)};
+}
+
+Detection DetectPython(ProcessView& process) {
+  const Interpreter executable = process.ExamineExecutable(ExaminePython);
+  const MappedFile* library = process.FindMapping({"libpython3.", "libpython2."});
+  const string_view name = process.ExecutableName();
+  const bool named_so = name == "python" || absl::StartsWith(name, "python3") || absl::StartsWith(name, "python2");
+  if (library == nullptr && !executable.found && !named_so) return {};
+  const Interpreter binary = ExamineInterpreter(process, executable, library, ExaminePython, "python");
+  Runtime runtime = MakeRuntime("python", binary.version, "its binary");
+  if (runtime.version.empty()) {
+    runtime = MakeRuntime("python", NumberAfter(library != nullptr ? BaseName(library->path) : name, "python"),
+                          "its file name");
+  }
+  Launch launch = process.ReadLaunch();
+  if (!named_so) launch.args.clear();  // They are the embedding program's.
+  ConfigurePython(launch, runtime);
+  return {std::move(runtime)};
 }
 
 Prediction PredictPython(const Runtime& runtime, const Version& version, const Settings& settings) {
@@ -68,35 +97,42 @@ Prediction PredictPython(const Runtime& runtime, const Version& version, const S
   return prediction;
 }
 
-Advice AdvisePython(const Runtime& runtime, int cpus) {
-  const char* confirm = "python3 -c 'import os; print(os.cpu_count(), len(os.sched_getaffinity(0)))'";
-  if (runtime.override && runtime.override->setting == "-X cpu_count") {
-    return {absl::StrCat("In the command line, change the option to:\n  -X cpu_count=", cpus), confirm};
+std::vector<std::string> SizedByPython(const Runtime& /*runtime*/, int cpus) {
+  return {absl::StrCat("by default, process pools of ", cpus),
+          absl::StrCat("thread pools of ", std::min(32, cpus + 4))};
+}
+
+Fix AdvisePython(const Runtime& runtime, Target target) {
+  const int cpus = target.cpus;
+  if (runtime.override && !runtime.override->from_environment) {
+    return {{SetArgument{runtime.override->place, absl::StrCat("-X cpu_count=", cpus)}}};
   }
   const auto version = ParseVersion(runtime.version);
-  if (version && *version >= kPythonWithOverride) return {SetEnvFix("PYTHON_CPU_COUNT", absl::StrCat(cpus)), confirm};
-  return {absl::StrCat("Before 3.13 the count cannot be set, so give each pool its size:\n  multiprocessing.Pool(",
-                       cpus, "), ProcessPoolExecutor(", cpus, "), gunicorn --workers ", cpus),
-          confirm};
+  if (version && *version >= kPythonWithOverride) return {{CountInEnv("PYTHON_CPU_COUNT", target)}};
+  return {{Manual{
+      "Before 3.13 the count cannot be set, so give each pool its size",
+      {absl::StrCat("multiprocessing.Pool(", cpus, "), ProcessPoolExecutor(", cpus, "), gunicorn --workers ", cpus)}}}};
+}
+
+std::string ConfirmPython(const Runtime& /*runtime*/) {
+  return "python3 -c 'import os; print(os.cpu_count(), len(os.sched_getaffinity(0)))'";
 }
 
 }  // namespace
 
-Rule PythonRule() {
-  return {.name = "python",
-          .title = "Python",
-          .example_version = "3.13.1",
-          .pools = Pools::kWhenUsed,
-          .idle_threads = 1,
-          .newest_tested = {3, 14},
-          .stretches = {{3, 4}, kPythonWithOverride},
+RuntimeKind PythonKind() {
+  return {.names = {"python", "Python", {"cpython"}},
+          .releases = {.examples = {"3.13.1"}, .newest_tested = {3, 14}, .stretches = {{3, 4}, kPythonWithOverride}},
+          .sizing = Sizing::kApplication,
+          .processes = {.idle_threads = 1},
+          .detect = DetectPython,
+          .build_keys = {LibcKey()},
           .configure = ConfigurePython,
+          .assume = AssumeLibc,
           .predict = PredictPython,
+          .sized = SizedByPython,
           .advise = AdvisePython,
-          .sized = [](const Runtime&, int cpus) {
-            return std::vector<std::string>{absl::StrCat("by default, process pools of ", cpus),
-                                            absl::StrCat("thread pools of ", std::min(32, cpus + 4))};
-          }};
+          .confirm = ConfirmPython};
 }
 
 }  // namespace cpulens

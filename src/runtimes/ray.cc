@@ -1,12 +1,17 @@
 // Ray: get_num_cpus in python/ray/_private/utils.py, and _private/resource_and_label_spec.py.
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
 
 #include <algorithm>
 
+#include "model/fields.h"
+#include "runtimes/configuring.h"
 #include "runtimes/counting.h"
-#include "runtimes/rules.h"
+#include "runtimes/detecting.h"
+#include "runtimes/predict.h"
 
 namespace cpulens {
 namespace {
@@ -14,6 +19,14 @@ namespace {
 // The release that dropped the shares rule and learnt cgroup v2 is 1.11, 1.12 or 1.13.
 constexpr Version kRayInDoubt{1, 11};
 constexpr Version kRayWithV2{1, 13};
+
+struct RayDetails {
+  bool in_kubernetes = false;
+  bool uses_python_count = false;
+  bool head = false;
+  bool operator==(const RayDetails&) const = default;
+};
+CPULENS_FIELDS(RayDetails, in_kubernetes, uses_python_count, head)
 
 std::optional<int> ParseRayCount(string_view text) { return text == "0" ? std::optional(0) : ParseCount(text); }
 
@@ -29,11 +42,13 @@ std::optional<int> CpusInResourceJson(string_view json) {
 
 // `launch` is that of `ray start`.
 void ConfigureRay(const Launch& launch, Runtime& runtime) {
-  if (launch.Env("KUBERNETES_SERVICE_HOST")) runtime.traits[trait::kInKubernetes] = 1;
-  if (!launch.Env("RAY_USE_MULTIPROCESSING_CPU_COUNT").value_or("").empty()) runtime.traits[trait::kUsePythonCount] = 1;
+  runtime.musl = IsMusl(launch);
+  RayDetails ray = runtime.details.As<RayDetails>();
+  ray.in_kubernetes = launch.Env("KUBERNETES_SERVICE_HOST").has_value();
+  ray.uses_python_count = !launch.Env("RAY_USE_MULTIPROCESSING_CPU_COUNT").value_or("").empty();
   for (size_t i = 0; i < launch.args.size(); ++i) {
     string_view word = launch.args[i];
-    if (word == "--head") runtime.traits[trait::kRayHead] = 1;
+    if (word == "--head") ray.head = true;
     if (word == "--num-cpus" && i + 1 < launch.args.size()) {
       word = launch.args[++i];
     } else if (!absl::ConsumePrefix(&word, "--num-cpus=")) {
@@ -42,38 +57,111 @@ void ConfigureRay(const Launch& launch, Runtime& runtime) {
     if (const auto cpus = ParseRayCount(word)) runtime.override = {*cpus, "--num-cpus", "the `ray start` command"};
   }
   if (const auto cpus = CpusInResourceJson(launch.Env("RAY_OVERRIDE_RESOURCES").value_or(""))) {
-    runtime.override = {*cpus, "RAY_OVERRIDE_RESOURCES", "the environment"};
+    runtime.override = {*cpus, "RAY_OVERRIDE_RESOURCES", "the environment", true};
   }
+  runtime.details = Details::Of(ray);
 }
 
-Answer DetectRayByShares(const Settings& settings) {
+// The raylet is <site-packages>/ray/core/src/ray/raylet/raylet.
+Runtime FindRayVersion(ProcessView& process) {
+  const std::string& path = process.Executable().path;
+  const std::string site = path.substr(0, path.rfind("/ray/core/"));
+  if (process.Executable().deleted) return Runtime{"ray"};
+  for (const auto& [file, key] : {std::pair{"_version.py", "version = "}, std::pair{"__init__.py", "__version__ = "}}) {
+    const std::string text = process
+                                 .ReadFile(absl::StrCat(site, "/ray/", file), 256 << 10, "Ray's version file",
+                                           ProcessView::Presence::kOptional)
+                                 .value_or("");
+    const string_view quoted = FindLineValue(text, key).value_or("");
+    Runtime runtime =
+        MakeRuntime("ray", quoted.size() > 2 ? quoted.substr(1, quoted.size() - 2) : "", "the ray package");
+    if (!runtime.version.empty()) return runtime;
+  }
+  for (const std::string& entry : process.List(site)) {
+    string_view name = entry;
+    if (absl::ConsumePrefix(&name, "ray-") && absl::ConsumeSuffix(&name, ".dist-info")) {
+      return MakeRuntime("ray", name, "the ray package");
+    }
+  }
+  return Runtime{"ray"};
+}
+
+bool IsBuiltInResource(string_view name) {
+  return name == "GPU" || name == "memory" || name == "object_store_memory" || absl::StartsWith(name, "node:") ||
+         absl::StartsWith(name, "accelerator_type:");
+}
+
+// What a raylet offers to the scheduler.
+struct RayOffer {
+  std::optional<int> cpus;
+  std::map<std::string, double> custom;
+  bool head = false;
+};
+
+// The raylet's --static_resource_list is "name,amount,name,amount". An amount of zero is left out.
+RayOffer ParseRayOffer(const std::vector<std::string>& arguments) {
+  constexpr size_t kMostResources = 16;
+  RayOffer offer;
+  for (string_view list : arguments) {
+    if (!absl::ConsumePrefix(&list, "--static_resource_list=")) continue;
+    offer.cpus = 0;
+    while (!list.empty()) {
+      const string_view name = TakeUntil(list, ',');
+      double amount = 0;
+      const bool valid = absl::SimpleAtod(TakeUntil(list, ','), &amount) && amount >= 0 && amount < 1e18;
+      if (name == "node:__internal_head__") offer.head = true;
+      if (name == "CPU") {
+        offer.cpus = valid && amount < 1e6 ? std::optional(static_cast<int>(amount)) : std::nullopt;
+      } else if (valid && !IsBuiltInResource(name) && offer.custom.size() < kMostResources) {
+        offer.custom[Sanitize(name, 64)] = amount;
+      }
+    }
+  }
+  return offer;
+}
+
+Detection DetectRay(ProcessView& process) {
+  if (process.ExecutableName() != "raylet") return {};
+  Runtime runtime = FindRayVersion(process);
+  Launch launch = process.ReadLaunch();
+  RayOffer offer = ParseRayOffer(launch.args);
+  runtime.resources = std::move(offer.custom);
+  runtime.details = Details::Of(RayDetails{.head = offer.head});
+  // The raylet has the environment of `ray start`, which is still its parent if it was run with --block.
+  launch.args = process.ReadParentArguments();
+  if (std::find(launch.args.begin(), launch.args.end(), "start") == launch.args.end()) launch.args.clear();
+  ConfigureRay(launch, runtime);
+  return {.runtime = std::move(runtime), .owns_executable = true};
+}
+
+Answer CountRayByShares(const Settings& settings) {
   const Limits& limits = settings.limits;
   if (limits.cgroup == CgroupVersion::kV2 || !settings.reads_cgroup() || !limits.share) {
-    return {1, Basis::kNode,
+    return {1, Cause::kNode,
             "In Kubernetes this version reads only cgroup v1's cpu.shares, finds none, and assumes 1."};
   }
   if (settings.view.visible_ancestors > 0 && settings.view.visible_ancestors + 1 >= std::ssize(limits.quotas)) {
-    return {1, Basis::kNode,
+    return {1, Cause::kNode,
             "In Kubernetes this version reads cpu.shares at a fixed path, finds the node's 1024, and counts 1."};
   }
   if (settings.view.visible_ancestors > 0) {
-    return {std::nullopt, Basis::kUnknown, "This version reads the cpu.shares of a parent cgroup."};
+    return {std::nullopt, Cause::kUnknown, "This version reads the cpu.shares of a parent cgroup."};
   }
   const int cpus = (*limits.share + 1023) / 1024;
-  return {cpus, Basis::kShares,
+  return {cpus, Cause::kShares,
           absl::StrCat("In Kubernetes this version takes its count from the request: ", DescribeShare(limits),
                        " divided by 1024 and rounded up gives ", cpus, ".")};
 }
 
 bool RayReadsShares(const Runtime& runtime, const Version& version) {
-  return version >= Version(1, 3) && version < kRayWithV2 && runtime.Has(trait::kInKubernetes);
+  return version >= Version(1, 3) && version < kRayWithV2 && runtime.details.As<RayDetails>().in_kubernetes;
 }
 
-Answer DetectRay(const Runtime& runtime, const Version& version, const Settings& settings) {
+Answer CountRay(const Runtime& runtime, const Version& version, const Settings& settings) {
   const Limits& limits = settings.limits;
   const bool v1 = limits.cgroup == CgroupVersion::kV1;
-  if (RayReadsShares(runtime, version)) return DetectRayByShares(settings);
-  if (runtime.Has(trait::kUsePythonCount)) {
+  if (RayReadsShares(runtime, version)) return CountRayByShares(settings);
+  if (runtime.details.As<RayDetails>().uses_python_count) {
     return CountLikeLibc(runtime, settings, "RAY_USE_MULTIPROCESSING_CPU_COUNT turns its detection off");
   }
   if (!v1 && version < kRayWithV2) return CountLikeLibc(runtime, settings, "This version does not know cgroup v2");
@@ -89,19 +177,19 @@ Answer DetectRay(const Runtime& runtime, const Version& version, const Settings&
   if (quota && (!v1 || quota->cpus() <= cpuset)) {
     const int cpus = quota->RoundedDown();
     return {
-        cpus, Basis::kQuota,
+        cpus, Cause::kQuota,
         absl::StrCat("It reads its quota of ", Cpus(quota->cpus()),
                      quota->cpus() == cpus ? "." : absl::StrCat(" and cuts off the fraction, leaving ", cpus, "."))};
   }
   const char* cause = limits.EffectiveQuota() ? "It reads a fixed path where its quota is not" : "It has no quota";
   if (!v1 || sees_node_root) return CountLikeLibc(runtime, settings, cause);
-  return {cpuset, Basis::kAffinity,
+  return {cpuset, Cause::kAffinity,
           absl::StrCat(quota ? "Its quota is larger than its cpuset" : cause, ", so it counts the ", Cpus(cpuset),
                        " of its cpuset.")};
 }
 
 Prediction PredictRayRelease(const Runtime& runtime, const Version& version, const Settings& settings) {
-  const Answer detected = DetectRay(runtime, version, settings);
+  const Answer detected = CountRay(runtime, version, settings);
   Prediction prediction = Conclude(RayReadsShares(runtime, version) ? "ray-shares" : "ray-quota", "node.Resources.CPU",
                                    Timing::kAtStart, CountOverride(runtime).value_or(detected));
   prediction.counts.push_back({"get_num_cpus", detected.cpus});
@@ -114,32 +202,51 @@ Prediction PredictRay(const Runtime& runtime, const Version& version, const Sett
                    "whether this release has the rule of 1.10 or of 1.13");
 }
 
-std::vector<std::string> RaySized(const Runtime& runtime, int cpus) {
+std::vector<std::string> SizedByRay(const Runtime& runtime, int cpus) {
   std::vector<std::string> sized = {
       absl::StrCat(Counted(cpus, "logical CPU"), ": ", Counted(cpus, "default task"), " at a time")};
   for (const auto& [name, amount] : runtime.resources) sized.push_back(absl::StrCat("resource ", name, " = ", amount));
   return sized;
 }
 
+Fix AdviseRay(const Runtime& /*runtime*/, Target target) {
+  return {{Manual{absl::StrCat("Start Ray with --num-cpus=", target.cpus)},
+           ConfigLine{"a RayCluster group", {"rayStartParams:", absl::StrCat("  num-cpus: \"", target.cpus, "\"")}}}};
+}
+
+// A head is kept free of tasks in that way.
+bool IsIdleHead(const Runtime& runtime, int cpus) { return cpus == 0 && runtime.details.As<RayDetails>().head; }
+
+std::optional<Finding> FindSingleTask(const Runtime& runtime, int cpus) {
+  if (cpus != 1 || runtime.resources.empty()) return std::nullopt;
+  const auto& [name, amount] = *runtime.resources.begin();
+  return Finding{
+      "ray_single_task",
+      Severity::kWarning,
+      absl::StrCat("This Ray node offers 1 CPU beside the custom resource ", name, " (", amount,
+                   "). A task that asks for a fraction of that resource still takes the default 1 CPU, so tasks run "
+                   "one at a time and the autoscaler starts a new pod for the next."),
+      {.edits = {Manual{"Give the task a fraction of a CPU as well", {"@ray.remote(num_cpus=0.2, resources={...})"}}},
+       .alternatives = {"raise the group's CPU limit, or its rayStartParams num-cpus"}}};
+}
+
 }  // namespace
 
-Rule RayRule() {
-  return {.name = "ray",
-          .title = "Ray",
-          .example_version = "2.54.0",
-          .pools = Pools::kAlways,
-          .idle_threads = 0,
-          .newest_tested = {2, 54},
-          .stretches = {1, {1, 3}, kRayWithV2},
+RuntimeKind RayKind() {
+  return {.names = {"ray", "Ray"},
+          .releases = {.examples = {"2.54.0"}, .newest_tested = {2, 54}, .stretches = {1, {1, 3}, kRayWithV2}},
+          .processes = {.count_apart = true, .run_others = true},
+          .decode_details = DecodeDetailsAs<RayDetails>,
+          .detect = DetectRay,
+          .observe = [](ProcessView& raylet) { return ParseRayOffer(raylet.ReadArguments()).cpus; },
+          .build_keys = {LibcKey()},
           .configure = ConfigureRay,
           .predict = PredictRay,
-          .advise =
-              [](const Runtime&, int cpus) {
-                return Advice{absl::StrCat("Start Ray with --num-cpus=", cpus, ". In a RayCluster group:\n",
-                                           "  rayStartParams:\n    num-cpus: \"", cpus, "\""),
-                              "ray status"};
-              },
-          .sized = RaySized};
+          .sized = SizedByRay,
+          .advise = AdviseRay,
+          .confirm = [](const Runtime&) { return std::string("ray status"); },
+          .is_deliberate = IsIdleHead,
+          .own_finding = FindSingleTask};
 }
 
 }  // namespace cpulens

@@ -1,32 +1,51 @@
 // Ruby: etc_nprocessors in ext/etc/etc.c.
-#include <absl/strings/str_cat.h>
-
+#include "runtimes/configuring.h"
 #include "runtimes/counting.h"
-#include "runtimes/rules.h"
+#include "runtimes/detecting.h"
 
 namespace cpulens {
+namespace {
 
-Rule RubyRule() {
-  return {.name = "ruby",
-          .title = "Ruby",
-          .example_version = "3.3.6",
-          .pools = Pools::kWhenUsed,
-          .idle_threads = 2,
-          .newest_tested = 4,
-          .stretches = {{2, 2}},
-          .configure = nullptr,
-          .predict =
-              [](const Runtime&, const Version&, const Settings& settings) {
-                return Conclude("ruby-affinity", "Etc.nprocessors", Timing::kEveryCall,
-                                CountAffinity(settings, "Ruby does not read cgroups"));
-              },
-          .advise =
-              [](const Runtime&, int cpus) {
-                return Advice{absl::StrCat("Ruby has no setting for its count; Puma has one for its workers. ",
-                                           SetEnvFix("WEB_CONCURRENCY", absl::StrCat(cpus))),
-                              "ruby -retc -e 'p Etc.nprocessors'"};
-              },
-          .sized = nullptr};
+absl::StatusOr<Interpreter> ExamineRuby(Elf& elf) {
+  const auto exports = elf.Exports({"ruby_init", "ruby_version"});
+  if (!exports.ok()) return exports.status();
+  if (!exports->contains("ruby_init")) return Interpreter();
+  return Interpreter{true, LeadingNumber(BytesOfExport(elf, *exports, "ruby_version"))};
+}
+
+Detection DetectRuby(ProcessView& process) {
+  const Interpreter executable = process.ExamineExecutable(ExamineRuby);
+  const MappedFile* library = process.FindMapping({"libruby"});
+  if (library == nullptr && !executable.found && process.ExecutableName() != "ruby") return {};
+  const Interpreter binary = ExamineInterpreter(process, executable, library, ExamineRuby, "ruby");
+  Runtime runtime = MakeRuntime("ruby", binary.version, "its binary");
+  if (runtime.version.empty() && library != nullptr) {
+    runtime = MakeRuntime("ruby", NumberAfter(library->path, ".so."), "its file name");
+  }
+  return {std::move(runtime)};
+}
+
+Prediction PredictRuby(const Runtime& /*runtime*/, const Version& /*version*/, const Settings& settings) {
+  return Conclude("ruby-affinity", "Etc.nprocessors", Timing::kEveryCall,
+                  CountAffinity(settings, "Ruby does not read cgroups"));
+}
+
+Fix AdviseRuby(const Runtime& /*runtime*/, Target target) {
+  return {{Manual{"Ruby has no setting for its count; Puma has one for its workers"},
+           CountInEnv("WEB_CONCURRENCY", target)}};
+}
+
+}  // namespace
+
+RuntimeKind RubyKind() {
+  return {.names = {"ruby", "Ruby"},
+          .releases = {.examples = {"3.3.6"}, .newest_tested = 4, .stretches = {{2, 2}}},
+          .sizing = Sizing::kApplication,
+          .processes = {.idle_threads = 2},
+          .detect = DetectRuby,
+          .predict = PredictRuby,
+          .advise = AdviseRuby,
+          .confirm = [](const Runtime&) { return std::string("ruby -retc -e 'p Etc.nprocessors'"); }};
 }
 
 }  // namespace cpulens

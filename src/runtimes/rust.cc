@@ -1,10 +1,8 @@
 // Rust: available_parallelism in library/std/src/sys/thread/unix.rs. Versions are the compiler's.
-#include <absl/strings/str_cat.h>
-
-#include <algorithm>
-
+#include "model/fields.h"
+#include "runtimes/configuring.h"
 #include "runtimes/counting.h"
-#include "runtimes/rules.h"
+#include "runtimes/detecting.h"
 
 namespace cpulens {
 namespace {
@@ -12,44 +10,82 @@ namespace {
 constexpr Version kRustWithV2{1, 61};
 constexpr Version kRustWithV1{1, 64};
 
+struct RustDetails {
+  bool num_cpus_crate = false;
+  bool operator==(const RustDetails&) const = default;
+};
+CPULENS_FIELDS(RustDetails, num_cpus_crate)
+
+struct RustBinary {
+  bool found = false;
+  std::string version;
+  RustDetails details;
+};
+
+absl::StatusOr<RustBinary> ExamineRust(Elf& elf) {
+  RustBinary binary;
+  const char* stamp = "rustc version ";
+  if (const auto comment = elf.Section(".comment")) {
+    auto found = elf.Search({*comment}, {{stamp, true}});
+    if (!found.ok()) return found.status();
+    binary.version = LeadingNumber((*found)[stamp]);
+  }
+  // Older compilers leave no stamp, but panic messages have the standard library's paths: "/rustc/<commit>/", or a
+  // distribution's "/rustc-1.63.0/". A fixed string would not do, since this program has it too.
+  auto found = elf.Search(elf.ConstantData(), {{"/rustc/"}, {"/rustc-", true}, {"/num_cpus-", true}});
+  if (!found.ok()) return found.status();
+  binary.details.num_cpus_crate = found->contains("/num_cpus-");
+  if (binary.version.empty()) binary.version = LeadingNumber((*found)["/rustc-"]);
+  const string_view commit = (*found)["/rustc/"];
+  binary.found = !binary.version.empty() || (commit.find('/') == 40 && IsHex(commit.substr(0, 40)));
+  return binary;
+}
+
+Detection DetectRust(ProcessView& process) {
+  const RustBinary binary = process.ExamineExecutable(ExamineRust);
+  if (!binary.found) return {};
+  Runtime runtime = MakeRuntime("rust", binary.version, "its binary");
+  runtime.details = Details::Of(binary.details);
+  return {std::move(runtime)};
+}
+
 Answer CountRust(const Version& version, const Settings& settings) {
   if (version < (settings.limits.cgroup == CgroupVersion::kV1 ? kRustWithV1 : kRustWithV2)) {
     return CountAffinity(settings, "This version's standard library does not read this kind of cgroup");
   }
   const auto quota = settings.VisibleQuota();
   if (!quota) return CountWithoutQuota(settings);
-  return CountQuota(settings, *quota, std::max(1, quota->RoundedDown()), quota->RoundedDown() == 0 ? "up" : "down");
+  return CountQuotaDown(settings, *quota);
 }
 
 Prediction PredictRust(const Runtime& runtime, const Version& version, const Settings& settings) {
   Prediction prediction = Conclude(version < kRustWithV2 ? "rust-affinity" : "rust-quota", "available_parallelism",
                                    Timing::kEveryCall, CountRust(version, settings));
-  if (runtime.Has(trait::kNumCpusCrate)) {
+  if (runtime.details.As<RustDetails>().num_cpus_crate) {
     prediction.notes.emplace_back("It also links the num_cpus crate, which rounds a quota up and reads it only once.");
   }
   return prediction;
 }
 
+Fix AdviseRust(const Runtime& /*runtime*/, Target target) {
+  return {{Manual{"Rust has no setting for its count; Tokio and Rayon have"},
+           CountInEnv("TOKIO_WORKER_THREADS", target), CountInEnv("RAYON_NUM_THREADS", target)}};
+}
+
 }  // namespace
 
-Rule RustRule() {
-  return {.name = "rust",
-          .title = "Rust",
-          .example_version = "1.85.0",
-          .pools = Pools::kWhenUsed,
-          .idle_threads = 1,
-          .newest_tested = {1, 95},
-          .stretches = {{1, 59}, kRustWithV2, kRustWithV1},
-          .configure = nullptr,
-          .predict = PredictRust,
-          .advise =
-              [](const Runtime&, int cpus) {
-                return Advice{absl::StrCat("Rust has no setting for its count; Tokio and Rayon have. ",
-                                           SetEnvFix("TOKIO_WORKER_THREADS", absl::StrCat(cpus)),
-                                           "\n  - name: RAYON_NUM_THREADS\n    value: \"", cpus, "\""),
-                              ""};
-              },
-          .sized = nullptr};
+RuntimeKind RustKind() {
+  return {
+      .names = {"rust", "Rust"},
+      .releases = {.examples = {"1.85.0"}, .newest_tested = {1, 95}, .stretches = {{1, 59}, kRustWithV2, kRustWithV1}},
+      .sizing = Sizing::kApplication,
+      .processes = {.idle_threads = 1},
+      .decode_details = DecodeDetailsAs<RustDetails>,
+      // Other runtimes link Rust code without counting through it.
+      .search = Search::kLastResort,
+      .detect = DetectRust,
+      .predict = PredictRust,
+      .advise = AdviseRust};
 }
 
 }  // namespace cpulens

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <absl/strings/string_view.h>
-
 #include <array>
 #include <optional>
 #include <string>
 
-namespace cpulens {
+#include "host/text.h"
 
-using absl::string_view;
+namespace cpulens {
 
 // A release number. Parts that were not given are 0, and compare as 0. Java 8u212 is 8.0.212.
 struct Version {

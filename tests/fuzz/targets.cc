@@ -1,25 +1,29 @@
 #include "fuzz/targets.h"
 
 #include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
 #include <sys/mman.h>
 
 #include <stdexcept>
 
 #include "agent/state_format.h"
-#include "agent/target.h"
+#include "cgroup/files.h"
 #include "cgroup/names.h"
+#include "cli/target.h"
 #include "diagnosis/diagnose.h"
-#include "diagnosis/what_if.h"
 #include "exporter/http_server.h"
+#include "fuzz/made_up_process.h"
 #include "host/cpu_list.h"
 #include "kube/log_links.h"
-#include "process/binaries.h"
-#include "process/detectors.h"
-#include "process/perf_data.h"
+#include "kube/manifest.h"
+#include "model/encoding.h"
 #include "process/proc_files.h"
-#include "process/wire.h"
-#include "runtimes/java_options.h"
-#include "runtimes/rules.h"
+#include "report/fix_text.h"
+#include "runtimes/detecting.h"
+#include "runtimes/java/perf_data.h"
+#include "runtimes/kinds.h"
+#include "runtimes/typed.h"
+#include "scenario/what_if.h"
 
 namespace cpulens::test {
 namespace {
@@ -34,7 +38,7 @@ void DiagnoseUnder(const Sighting& sighting, Limits limits) {
   facts.qos = Qos::kBurstable;
   facts.limits = limits;
   facts.runtimes = {{sighting, {limits, sighting.view, {}, sighting.affinity_cpus}}};
-  for (const Finding& finding : Diagnose(facts).findings) Require(!finding.fix.empty(), "a finding has a fix");
+  for (const Finding& finding : Diagnose(facts).findings) Require(!FixText(finding.fix).empty(), "a finding has a fix");
 }
 
 Limits UsualLimits() { return {CgroupVersion::kV2, 100, {Quota{150000, 100000}}, 1, "0-7", 8, 8}; }
@@ -48,6 +52,7 @@ void FuzzText(string_view input) {
     Require(ParseQuantity(FormatQuantity(*cpus)) == cpus, "a quantity round-trips");
   ParseVersion(input);
   ParseJavaVersion(input);
+  ParseRuntime(input).IgnoreError();
   ParseWhatIf(input).IgnoreError();
   ParseListenAddress(input).IgnoreError();
   AcceptsGzip(input);
@@ -78,18 +83,45 @@ void FuzzProc(string_view input) {
   }
 }
 
+// Runs every detector on it under each name that one looks for, and follows what they find to a diagnosis.
+void DetectUnderEveryName(MadeUpProcess& process) {
+  const std::vector<std::pair<std::string, std::string>> disguises = {{"/app", ""},
+                                                                      {"/bin/java", "/jdk/lib/server/libjvm.so"},
+                                                                      {"/bin/java", "/jdk/lib/default/libj9vm29.so"},
+                                                                      {"/app", "/libcoreclr.so"},
+                                                                      {"/bin/python3", "/libgomp.so"},
+                                                                      {"/bin/node", "/libopenblas.so"},
+                                                                      {"/erts-14.2/bin/beam.smp", ""},
+                                                                      {"/site/ray/core/raylet", ""},
+                                                                      {"/sbin/nginx", ""}};
+  for (const auto& [executable, library] : disguises) {
+    process.executable = {executable};
+    process.mappings = {{library}};
+    for (const Detections::Found& found : Detect(process).found) {
+      Sighting sighting{found.runtime};
+      if (const auto observe = KindOf(found.runtime).observe) sighting.observed_cpus = observe(process);
+      const auto sent = DecodeResult(EncodeResult({.probe = {.sightings = {sighting}}}), DecodeDetails);
+      Require(sent.ok() && sent->probe.sightings.at(0) == sighting, "what a reader finds reaches the agent");
+      DiagnoseUnder(sighting, UsualLimits());
+    }
+  }
+}
+
 // Lines: a version, then words that serve as arguments and as variables, and as the content of every file.
 void FuzzLaunch(string_view input) {
   const string_view version = TakeUntil(input, '\n');
-  Launch launch;
-  launch.read_file = [input](string_view) { return std::string(input); };
-  launch.build["DefaultGODEBUG"] = std::string(input);
+  MadeUpProcess process;
+  Launch& launch = process.launch;
   for (string_view rest = input; !rest.empty();) launch.args.emplace_back(TakeUntil(rest, '\n'));
-  launch.env = launch.args;
-  for (const Rule& rule : AllRules()) {
-    Runtime runtime = MakeRuntime(rule.name, version, "");
+  process.parent_arguments = process.child_titles = launch.env = launch.args;
+  process.title = absl::StrCat("nginx: master process ", input);
+  process.files[""] = std::string(input);
+  DetectUnderEveryName(process);
+
+  launch.read_file = [input](string_view) { return std::string(input); };
+  for (const RuntimeKind& kind : AllKinds()) {
+    Runtime runtime = MakeRuntime(kind.names.id, version, "");
     Configure(launch, runtime);
-    if (runtime.name == "ray") ParseRayResources(input, runtime);
     DiagnoseUnder({runtime}, UsualLimits());
   }
 }
@@ -98,9 +130,10 @@ void FuzzElf(string_view input) {
   Fd memory(::memfd_create("elf", MFD_CLOEXEC));
   Require(::write(memory.get(), input.data(), input.size()) == std::ssize(input), "the input fits in memory");
   const auto file = File::FromOpenFd(std::move(memory), "elf");
-  for (const auto role : {BinaryRole::kExecutable, BinaryRole::kLibjvm, BinaryRole::kCoreclr, BinaryRole::kBeam}) {
-    ExamineBinary(*file, role, [] {}).IgnoreError();
-  }
+  MadeUpProcess process;
+  process.binary = &*file;
+  process.title = "nginx: master process";
+  DetectUnderEveryName(process);
 }
 
 void FuzzPerfData(string_view input) { ParsePerfData(input).IgnoreError(); }
@@ -134,8 +167,8 @@ void FuzzState(string_view input) {
 }
 
 void FuzzWire(string_view input) {
-  DecodeRequests(input);
-  const auto result = DecodeResult(input);
+  DecodeRequests(input).IgnoreError();
+  const auto result = DecodeResult(input, DecodeDetails);
   if (!result.ok()) return;
   for (const Sighting& sighting : result->probe.sightings) DiagnoseUnder(sighting, UsualLimits());
 }

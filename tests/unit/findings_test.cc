@@ -1,6 +1,6 @@
 #include "diagnosis/diagnose.h"
-#include "diagnosis/what_if.h"
-#include "runtimes/traits.h"
+#include "runtimes/java/hotspot.h"
+#include "scenario/what_if.h"
 #include "unit/forecasts.h"
 
 namespace cpulens::test {
@@ -84,12 +84,19 @@ TEST(Findings, AWeightIsNeverTakenForARequest) {
   EXPECT_THAT(report.findings, IsEmpty());
 }
 
-TEST(Findings, AnObservedCountStandsAboveThePrediction) {
+TEST(Findings, AnObservedCountStandsBesideThePredictionAndDecides) {
   ContainerFacts facts = PodWith("nginx", "1.27.3", PodLimits(4));
-  facts.runtimes[0].sighting.runtime.traits[trait::kObservedCpus] = 1;
+  facts.runtimes[0].sighting.observed_cpus = 1;
   const ContainerReport report = Diagnose(facts);
-  EXPECT_EQ(report.runtimes[0].now.cpus, 1);
-  EXPECT_TRUE(report.runtimes[0].now.observed);
+  const RuntimeReport& nginx = report.runtimes[0];
+  EXPECT_EQ(nginx.by_rule.cpus, 8);
+  EXPECT_EQ(nginx.by_rule.cause, Cause::kNode);
+  EXPECT_EQ(nginx.cpus(), 1);
+  EXPECT_EQ(nginx.Counts().at(0).cpus, 1);
+  EXPECT_THAT(
+      nginx.Reason(),
+      HasSubstr(
+          "It runs with 1, which its configuration or an earlier limit must have set; by default it would count 8."));
   EXPECT_THAT(report.findings, IsEmpty());
 }
 
@@ -113,13 +120,13 @@ TEST(ChangedSinceStart, WarnsFromTwofoldUnlessTheRuntimeResizesItself) {
   EXPECT_THAT(KindsOf(AfterResize("go", "1.26.0", 2, 8).findings), ElementsAre("changed_since_start"));
   EXPECT_THAT(AfterResize("jvm", "21.0.2", 1.5, 2).findings, IsEmpty());
   const ContainerReport dotnet = AfterResize("dotnet", "8.0.15", 8, 2);
-  EXPECT_EQ(dotnet.runtimes[0].now.cpus, 8);
+  EXPECT_EQ(dotnet.runtimes[0].cpus(), 8);
   EXPECT_THAT(KindsOf(dotnet.findings), ElementsAre("exceeds_limit!", "changed_since_start!"));
 }
 
 TEST(ChangedSinceStart, CompilerThreadsContradictAnAssumption) {
   ContainerFacts facts = PodWith("jvm", "21.0.2", PodLimits(2));
-  facts.runtimes[0].sighting.runtime.traits[trait::kCompilerThreads] = 3;
+  facts.runtimes[0].sighting.runtime.details = Details::Of(HotspotDetails{.compiler_threads = 3});
   const ContainerReport report = Diagnose(facts);
   EXPECT_EQ(report.runtimes[0].cpus_at_start, std::nullopt);
   EXPECT_EQ(report.runtimes[0].start_range, (CpuRange{4, 7}));
@@ -134,10 +141,9 @@ ContainerReport Supposing(const ContainerFacts& facts, const char* change) {
 TEST(WhatIfChange, ShowsFindingsComingAndGoing) {
   const ContainerReport report =
       Supposing(PodWith("jvm", "11.0.15", PodLimits(0, 1024, CgroupVersion::kV1)), "request=2");
-  EXPECT_EQ(report.runtimes[0].now.cpus, 2);
-  EXPECT_THAT(KindsOf(FindingsOnlyIn(report, *report.what_if->before)), ElementsAre("sized_by_request"));
-  EXPECT_THAT(KindsOf(FindingsOnlyIn(*report.what_if->before, report)),
-              ElementsAre("shares_read_as_unset!", "whole_node"));
+  EXPECT_EQ(report.runtimes[0].cpus(), 2);
+  EXPECT_THAT(KindsOf(report.what_if->added), ElementsAre("sized_by_request"));
+  EXPECT_THAT(KindsOf(report.what_if->removed), ElementsAre("shares_read_as_unset!", "whole_node"));
 }
 
 TEST(WhatIfChange, MovesThePodsQuotaWithTheContainers) {
@@ -146,17 +152,29 @@ TEST(WhatIfChange, MovesThePodsQuotaWithTheContainers) {
   const ContainerFacts facts = PodWith("jvm", "21.0.2", limits);
   EXPECT_EQ(Supposing(facts, "limit=4").limits->EffectiveCpus(), 4);
   EXPECT_EQ(Supposing(facts, "limit=none").limits->EffectiveCpus(), 8);
-  EXPECT_EQ(Supposing(facts, "limit=none").runtimes[0].now.cpus, 8);
+  EXPECT_EQ(Supposing(facts, "limit=none").runtimes[0].cpus(), 8);
 }
 
 TEST(WhatIfChange, TheQuadraticWeightNeedsTheExactRequest) {
   ContainerFacts facts = PodWith("jvm", "17.0.3", PodLimits(0, 39));
   const ContainerReport blind = Supposing(facts, "weight-formula=quadratic");
-  EXPECT_EQ(blind.runtimes[0].now.cpus, std::nullopt);
-  EXPECT_THAT(blind.runtimes[0].now.reason, HasSubstr("3 or 8"));
+  EXPECT_EQ(blind.runtimes[0].cpus(), std::nullopt);
+  EXPECT_THAT(blind.runtimes[0].Reason(), HasSubstr("3 or 8"));
   facts.manifest.spec = CpuResources{1000, std::nullopt};
   EXPECT_THAT(KindsOf(Supposing(facts, "weight-formula=quadratic").findings),
               ElementsAre("shares_read_as_unset!", "whole_node"));
+}
+
+TEST(WhatIfChange, AgreesWithAForecastOfTheSameNumbers) {
+  for (const char* runtime : {"jvm@11.0.15 cgroup=v1", "jvm@17.0.3", "node@22.12.0"}) {
+    const ContainerReport start = Foretell(runtime + std::string(" request=100m limit=1"));
+    ContainerFacts facts = PodWith(start.runtimes[0].runtime.name, start.runtimes[0].runtime.version, *start.limits);
+    facts.manifest.spec = start.manifest.spec;
+    const ContainerReport changed = Supposing(facts, "request=2,limit=2500m");
+    const ContainerReport forecast = Foretell(runtime + std::string(" request=2 limit=2500m"));
+    EXPECT_EQ(changed.limits, forecast.limits) << runtime;
+    EXPECT_EQ(changed.runtimes[0].cpus(), forecast.runtimes[0].cpus()) << runtime;
+  }
 }
 
 TEST(WhatIfChange, RefusesWhatItCannotRead) {

@@ -5,42 +5,58 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <map>
 #include <stdexcept>
 #include <string>
 
-#include "agent/predict.h"
+#include "cli/predict.h"
+#include "runtimes/typed.h"
 
 namespace cpulens::test {
 
 // "jvm@17.0.3 cgroup=v1 request=1 arg=-Xint". This skips the flag parser, which is too slow for thousands of rows.
 inline PredictFlags FlagsFrom(const std::vector<std::string>& words) {
-  PredictFlags flags;
-  flags.target = words.at(0);
-  const std::map<std::string, std::optional<std::string>*> single = {
-      {"cgroup", &flags.cgroup},     {"node_cpus", &flags.node_cpus}, {"request", &flags.request},
-      {"limit", &flags.limit},       {"shares", &flags.shares},       {"formula", &flags.weight_formula},
-      {"weight", &flags.weight},     {"quota_us", &flags.quota_us},   {"period_us", &flags.period_us},
-      {"cgroupns", &flags.cgroupns}, {"cpuset", &flags.cpuset},       {"parent_quota_us", &flags.parent_quota_us},
-      {"affinity", &flags.affinity}};
-  const std::map<std::string, std::vector<std::string>*> lists = {{"env", &flags.env},
-                                                                  {"arg", &flags.args},
-                                                                  {"build", &flags.build},
-                                                                  {"missing", &flags.missing_controllers},
-                                                                  {"no_row", &flags.missing_rows}};
+  const std::map<std::string, CgroupNamespace> namespaces = {
+      {"private", CgroupNamespace::kPrivate}, {"host", CgroupNamespace::kHost}, {"tree", CgroupNamespace::kWholeTree}};
+  const std::map<std::string, Controller> controllers = {{"cpuset", Controller::kCpuset},
+                                                         {"memory", Controller::kMemory}};
+  PredictFlags flags{ParseRuntime(words.at(0)).value()};
+  using Text = const std::string&;
+  const auto quota = [](Text text) {
+    return text == "max" || text == "-1" ? std::nullopt : std::optional(std::stol(text));
+  };
+  const std::map<std::string, std::function<void(Text)>> setters = {
+      {"cgroup", [&](Text text) { flags.cgroup = text == "v1" ? CgroupVersion::kV1 : CgroupVersion::kV2; }},
+      {"node_cpus", [&](Text text) { flags.node_cpus = std::stoi(text); }},
+      {"request", [&](Text text) { flags.request = ParseQuantity(text).value(); }},
+      {"limit", [&](Text text) { flags.limit = ParseQuantity(text).value(); }},
+      {"shares", [&](Text text) { flags.shares = std::stoi(text); }},
+      {"weight", [&](Text text) { flags.weight = std::stoi(text); }},
+      {"formula",
+       [&](Text text) {
+         flags.weight_formula = text == "linear" ? WeightFormula::kLinear : WeightFormula::kQuadratic;
+       }},
+      {"quota_us", [&](Text text) { flags.quota_us = quota(text); }},
+      {"period_us", [&](Text text) { flags.period_us = std::stol(text); }},
+      {"parent_quota_us", [&](Text text) { flags.parent_quota_us = quota(text); }},
+      {"cgroupns", [&](Text text) { flags.cgroupns = namespaces.at(text); }},
+      {"cpuset", [&](Text text) { flags.cpuset = CpuList::Parse(text).value(); }},
+      {"affinity", [&](Text text) { flags.affinity = CpuList::Parse(text).value(); }},
+      {"env", [&](Text text) { flags.env.push_back(text); }},
+      {"arg", [&](Text text) { flags.args.push_back(text); }},
+      {"build", [&](Text text) { flags.build.push_back(text); }},
+      {"missing", [&](Text text) { flags.missing_controllers.push_back(controllers.at(text)); }},
+      {"no_row", [&](Text text) { flags.missing_rows.push_back(controllers.at(text)); }}};
   for (size_t i = 1; i < words.size(); ++i) {
     const std::pair<std::string, std::string> pair = absl::StrSplit(words[i], absl::MaxSplits('=', 1));
-    if (lists.contains(pair.first)) {
-      lists.at(pair.first)->push_back(pair.second);
-    } else {
-      *single.at(pair.first) = pair.second;
-    }
+    setters.at(pair.first)(pair.second);
   }
   return flags;
 }
 
 inline ContainerReport Foretell(const std::vector<std::string>& words) {
-  auto forecast = MakeForecast(FlagsFrom(words));
+  auto forecast = ForecastFromFlags(FlagsFrom(words));
   if (!forecast.ok()) throw std::invalid_argument(forecast.status().ToString());
   return forecast->container;
 }
@@ -48,7 +64,7 @@ inline ContainerReport Foretell(const std::string& words) {
   return Foretell(std::vector<std::string>(absl::StrSplit(words, ' ')));
 }
 
-inline std::optional<int> CpusOf(const std::string& words) { return Foretell(words).runtimes.at(0).now.cpus; }
+inline std::optional<int> CpusOf(const std::string& words) { return Foretell(words).runtimes.at(0).cpus(); }
 
 // "exceeds_limit!" for a warning, "whole_node" for information.
 inline std::vector<std::string> KindsOf(const std::vector<Finding>& findings) {

@@ -1,4 +1,4 @@
-#include "diagnosis/history.h"
+#include "agent/recorder.h"
 
 #include <absl/strings/match.h>
 
@@ -15,7 +15,7 @@ namespace {
 absl::Time At(double seconds) { return absl::FromUnixSeconds(1767607200) + absl::Seconds(seconds); }
 
 Arrival Jvm(double forked, const Limits& now, int pid = 7) {
-  return {"jvm", {pid, 1, 1}, At(forked), std::nullopt, now, std::nullopt};
+  return {.runtime = "jvm", .process = {pid, 1, 1}, .forked = At(forked), .limits = now, .will_date_itself = true};
 }
 
 // A container that was seen starting, and has run a shell under a quota of 2 since second 1.
@@ -195,7 +195,7 @@ class TimelineReplay {
     if (!tracked_->TakeRequest(now, false)) return;
     Probe probe{running_ ? Probe::Kind::kRunning : Probe::Kind::kStarting};
     if (running_) probe.sightings = {{runtime_, {7, 1, 1}}};
-    tracked_->Accept(now, {ReaderPool::Outcome::Kind::kProbed, {1, 0, probe}});
+    tracked_->Accept(now, {Readers::Outcome::Kind::kProbed, {1, 0, probe}});
   }
 
   Runtime runtime_;
@@ -211,7 +211,7 @@ TEST(RealTimeline, AResizeFollowsAnObservedStart) {
   const RuntimeReport& go = report.runtimes.at(0);
   EXPECT_TRUE(go.start_observed);
   EXPECT_EQ(go.cpus_at_start, 2);
-  EXPECT_EQ(go.now.cpus, 4);
+  EXPECT_EQ(go.cpus(), 4);
   EXPECT_EQ(go.changes, 1U);
   EXPECT_THAT(report.findings.at(0).why, HasSubstr("2026-12-25T09:06:45.066Z"));
 }
@@ -219,10 +219,10 @@ TEST(RealTimeline, AResizeFollowsAnObservedStart) {
 TEST(RealTimeline, TheCpuManagerTakesOneCpu) {
   const ContainerReport jvm = TimelineReplay(CgroupVersion::kV2, {"jvm", "11.0.15"}).Play("node-a", "ignite-1000m");
   EXPECT_EQ(jvm.runtimes.at(0).cpus_at_start, 8);
-  EXPECT_EQ(jvm.runtimes[0].now.cpus, 7);
+  EXPECT_EQ(jvm.runtimes[0].cpus(), 7);
   EXPECT_EQ(jvm.timeline.size(), 2U);
   const ContainerReport go = TimelineReplay(CgroupVersion::kV2, {"go", "1.24.13"}).Play("node-a", "node-agent-node-a");
-  EXPECT_EQ(go.runtimes.at(0).now.cpus, 8);
+  EXPECT_EQ(go.runtimes.at(0).cpus(), 8);
   EXPECT_EQ(go.runtimes[0].changes, 0U);
 }
 
@@ -244,8 +244,7 @@ TEST(TrackedContainer, AStartDuringAStallOfTheAgentIsAssumed) {
     cgroup.groups = {{PodLimits(2), {7}}};
     tracked.Update(At(woke), cgroup, true);
     ASSERT_TRUE(tracked.TakeRequest(At(woke), false));
-    tracked.Accept(At(woke),
-                   {ReaderPool::Outcome::Kind::kProbed, {1, 0, {.sightings = {{{"go", "1.26.0"}, {7, 1, 1}}}}}});
+    tracked.Accept(At(woke), {Readers::Outcome::Kind::kProbed, {1, 0, {.sightings = {{{"go", "1.26.0"}, {7, 1, 1}}}}}});
     EXPECT_EQ(tracked.Report()->runtimes.at(0).start_observed, woke < 1);
   }
 }
@@ -261,7 +260,7 @@ TEST(TrackedContainer, ATimeoutIsRetriedLaterAndNotWhileAReaderHangs) {
     return tracked.TakeRequest(At(time), stuck).has_value();
   };
   ASSERT_TRUE(asks(0, false));
-  tracked.Accept(At(2), {ReaderPool::Outcome::Kind::kTimeout, {}});
+  tracked.Accept(At(2), {Readers::Outcome::Kind::kTimeout, {}});
   EXPECT_EQ(tracked.Report()->state, State::kTimeout);
   EXPECT_FALSE(asks(10, false));
   EXPECT_FALSE(asks(20, true));

@@ -1,6 +1,5 @@
-#include "runtimes/java_options.h"
+#include "runtimes/java/options.h"
 
-#include "runtimes/rules.h"
 #include "unit/forecasts.h"
 
 namespace cpulens::test {
@@ -9,6 +8,11 @@ namespace {
 std::string Apc(int cpus) { return "-XX:ActiveProcessorCount=" + std::to_string(cpus); }
 
 // 0 for no override, -1 for unknown.
+int OverrideIn(const Runtime& runtime) {
+  if (runtime.overrides_unknown) return -1;
+  return runtime.override ? runtime.override->cpus : 0;
+}
+
 int OverrideOf(Launch launch, const std::map<std::string, std::string>& files = {}, const char* version = "17.0.8") {
   launch.read_file = [&](string_view path) {
     const auto found = files.find(std::string(path));
@@ -16,8 +20,7 @@ int OverrideOf(Launch launch, const std::map<std::string, std::string>& files = 
   };
   Runtime runtime{"jvm", version};
   Configure(launch, runtime);
-  if (runtime.overrides_unknown) return -1;
-  return runtime.override ? runtime.override->cpus : 0;
+  return OverrideIn(runtime);
 }
 
 TEST(JavaOptions, EndAtTheMainClassJarOrModule) {
@@ -48,25 +51,32 @@ TEST(JavaOptions, QuotesGroupAndZeroIsAutomatic) {
   EXPECT_EQ(OverrideOf({{"-XX:ActiveProcessorCount=0x10"}}), 16);
 }
 
+// The same, for a JVM that runs.
+int OverrideFrom(const Launch& launch, JavaSources sources) {
+  Runtime runtime;
+  sources.variables = {"JAVA_TOOL_OPTIONS"};
+  ReadJavaOptions(launch, sources, runtime);
+  return OverrideIn(runtime);
+}
+
 TEST(JavaOptions, TheJvmsOwnRecordFillsInWhatCannotBeRead) {
-  Launch launch{{"-Dchild=a " + Apc(3)}, {"A=b"}, true, {{kRecordedOptions, "-Dchild=a " + Apc(3)}}};
-  EXPECT_EQ(OverrideOf(launch), 0);
-  launch = {{}, {}, false, {{kRecordedOptions, Apc(4)}}};
-  EXPECT_EQ(OverrideOf(launch), 4);
-  launch.build.clear();
-  EXPECT_EQ(OverrideOf(launch), -1);
+  EXPECT_EQ(OverrideFrom({{"-Dchild=a " + Apc(3)}, {"A=b"}}, {.recorded = "-Dchild=a " + Apc(3)}), 0);
+  EXPECT_EQ(OverrideFrom({.env_known = false}, {.recorded = Apc(4)}), 4);
+  EXPECT_EQ(OverrideFrom({.env_known = false}, {}), -1);
 }
 
 TEST(JavaOptions, AnEmbeddedJvmHasNoLauncher) {
-  EXPECT_EQ(OverrideOf({{Apc(3)}, {"JDK_JAVA_OPTIONS=" + Apc(4)}, true, {{kJavaLauncher, "none"}}}), 0);
-  EXPECT_EQ(OverrideOf({{}, {"JAVA_TOOL_OPTIONS=" + Apc(4)}, true, {{kJavaLauncher, "none"}}}), 4);
+  EXPECT_EQ(OverrideFrom({{Apc(3)}, {"JDK_JAVA_OPTIONS=" + Apc(4)}}, {.launcher = JavaLauncher::kNone}), 0);
+  EXPECT_EQ(OverrideFrom({{}, {"JAVA_TOOL_OPTIONS=" + Apc(4)}}, {.launcher = JavaLauncher::kNone}), 4);
 }
 
 TEST(JavaOptions, TheFixGoesWhereItWins) {
-  EXPECT_THAT(Foretell("jvm@17.0.8 limit=1 env=_JAVA_OPTIONS=" + Apc(8)).findings.at(0).fix,
-              HasSubstr("In _JAVA_OPTIONS, replace"));
-  EXPECT_THAT(Foretell("jvm@11.0.15 limit=1 env=JAVA_TOOL_OPTIONS=-Xmx1g").findings.at(0).fix, HasSubstr("Append to"));
-  EXPECT_THAT(Foretell("jvm@8u144 limit=1").findings.at(0).fix, HasSubstr("-XX:ParallelGCThreads=1"));
+  const auto last_edit = [](const std::string& words) { return Foretell(words).findings.at(0).fix.edits.back(); };
+  EXPECT_EQ(last_edit("jvm@17.0.8 limit=1 env=_JAVA_OPTIONS=" + Apc(8)),
+            Edit(SetArgument{"_JAVA_OPTIONS", Apc(1), Apc(8)}));
+  EXPECT_EQ(last_edit("jvm@11.0.15 limit=1 env=JAVA_TOOL_OPTIONS=-Xmx1g"),
+            Edit(AppendToEnv{"JAVA_TOOL_OPTIONS", Apc(1)}));
+  EXPECT_THAT(std::get<SetEnv>(last_edit("jvm@8u144 limit=1")).value, HasSubstr("-XX:ParallelGCThreads=1"));
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 // From the API's JSON to findings and to the node's account.
-#include "diagnosis/manifest.h"
+#include "kube/manifest.h"
 
 #include <nlohmann/json.hpp>
 

@@ -3,7 +3,6 @@
 #include <absl/strings/str_join.h>
 
 #include "diagnosis/diagnose.h"
-#include "runtimes/rules.h"
 #include "support/files.h"
 #include "support/table.h"
 #include "unit/forecasts.h"
@@ -34,7 +33,7 @@ std::vector<std::string> WordsOf(const Row& row) {
 }
 
 std::optional<int> CountOf(const ContainerReport& report, const std::string& call) {
-  for (const Count& count : report.runtimes.at(0).now.counts) {
+  for (const Count& count : report.runtimes.at(0).Counts()) {
     if (count.call == call) return count.cpus;
   }
   return std::nullopt;
@@ -64,7 +63,7 @@ TEST(Measured, MuslsCountIsWhatPythonAndNginxGet) {
     for (const auto& [runtime, version] : {std::pair{"python", "3.12.1"}, std::pair{"nginx", "1.27.3"}}) {
       row["runtime"] = runtime;
       row["version"] = version;
-      EXPECT_EQ(Foretell(WordsOf(row)).runtimes[0].now.cpus, std::stoi(row.at("observed")));
+      EXPECT_EQ(Foretell(WordsOf(row)).runtimes[0].cpus(), std::stoi(row.at("observed")));
     }
   }
 }
@@ -73,7 +72,7 @@ TEST(Measured, RefusedFlagsArePointedOut) {
   for (const Row& row : ReadTable(DataPath("measured/refused-flags.tsv"))) {
     const std::string& flag = row.at("flag");
     const std::string option = flag == "ActiveProcessorCount" ? "-XX:" + flag + "=2" : "-XX:+" + flag;
-    EXPECT_THAT(Foretell("jvm@" + row.at("jvm_version") + " arg=" + option).runtimes[0].now.notes,
+    EXPECT_THAT(Foretell("jvm@" + row.at("jvm_version") + " arg=" + option).runtimes[0].by_rule.notes,
                 ElementsAre(HasSubstr("no flag " + flag)))
         << row.at("jvm_version");
   }
@@ -102,7 +101,7 @@ TEST(Measured, ValuesFollowChangesOrStayFixed) {
       limits.share = row.at("cgroup") == "v1" ? kDefaultShares : kDefaultWeight;
       start.limits = limits;
     }
-    EXPECT_EQ(EvaluateRuntime(facts, &start, {}).now.cpus, std::stoi(row.at("before"))) << "line " << i + 2;
+    EXPECT_EQ(EvaluateRuntime(facts, &start, {}).cpus(), std::stoi(row.at("before"))) << "line " << i + 2;
     const std::pair<std::string, std::string> change = absl::StrSplit(row.at("change"), ' ');
     if (change.first == "cpuset.cpus") {
       limits.cpuset_cpus = std::stoi(change.second.substr(2)) + 1;
@@ -110,7 +109,7 @@ TEST(Measured, ValuesFollowChangesOrStayFixed) {
       const bool none = change.second == "max" || change.second == "-1";
       limits.quotas[0] = none ? std::nullopt : std::optional(Quota{std::stoi(change.second), 100000});
     }
-    EXPECT_EQ(EvaluateRuntime(facts, &start, {}).now.cpus, std::stoi(row.at("after"))) << "line " << i + 2;
+    EXPECT_EQ(EvaluateRuntime(facts, &start, {}).cpus(), std::stoi(row.at("after"))) << "line " << i + 2;
   }
 }
 

@@ -1,10 +1,9 @@
 // What the measured tables do not hold: doubt, markers, failed detection, and properties of all rules.
-#include "runtimes/rules.h"
-
 #include <random>
 
-#include "runtimes/hotspot.h"
-#include "runtimes/traits.h"
+#include "runtimes/java/hotspot.h"
+#include "runtimes/kinds.h"
+#include "runtimes/predict.h"
 #include "unit/forecasts.h"
 
 namespace cpulens::test {
@@ -49,7 +48,7 @@ TEST(Kubelet, SharesGiveBackTheirRequest) {
 
 TEST(Doubt, ACountStandsOnlyWhereAllCandidatesAgree) {
   EXPECT_EQ(CpusOf("jvm@17 cgroup=v1 request=2"), std::nullopt);
-  EXPECT_THAT(Foretell("jvm@17 cgroup=v1 request=2").runtimes[0].now.reason, HasSubstr("2 or 16"));
+  EXPECT_THAT(Foretell("jvm@17 cgroup=v1 request=2").runtimes[0].Reason(), HasSubstr("2 or 16"));
   EXPECT_EQ(CpusOf("jvm@17 limit=2"), 2);
   EXPECT_EQ(CpusOf("jvm@21 cgroup=v1 request=2"), 16);
   EXPECT_EQ(CpusOf("jvm@unknown limit=2"), std::nullopt);
@@ -63,9 +62,10 @@ TEST(Doubt, AgreeingOnTheNumberIsNotAgreeingOnTheCause) {
 }
 
 TEST(Doubt, AVersionNewerThanAnyTestedSaysSo) {
-  EXPECT_THAT(Foretell("jvm@31.0.1").runtimes[0].now.notes, ElementsAre(HasSubstr("newer than any version tested")));
-  EXPECT_THAT(Foretell("go@1.29.0").runtimes[0].now.notes, ElementsAre(HasSubstr("newer than")));
-  EXPECT_THAT(Foretell("go@1.26.9").runtimes[0].now.notes, IsEmpty());
+  EXPECT_THAT(Foretell("jvm@31.0.1").runtimes[0].by_rule.notes,
+              ElementsAre(HasSubstr("newer than any version tested")));
+  EXPECT_THAT(Foretell("go@1.29.0").runtimes[0].by_rule.notes, ElementsAre(HasSubstr("newer than")));
+  EXPECT_THAT(Foretell("go@1.26.9").runtimes[0].by_rule.notes, IsEmpty());
 }
 
 TEST(Doubt, AnUnreadableEnvironmentOrViewGivesNoCount) {
@@ -118,31 +118,32 @@ TEST(HotspotRule, MarkersOverruleTheVersion) {
   RuntimeFacts jvm = PodWith("jvm", "17.0.4", PodLimits(0, 2048, CgroupVersion::kV1)).runtimes[0];
   Runtime& runtime = jvm.sighting.runtime;
   EXPECT_EQ(Predict(runtime, jvm.settings).cpus, 2);
-  runtime.traits = {
-      {trait::kMarkContainers, 1}, {trait::kMarkV2, 1}, {trait::kMarkPreferFlag, 1}, {trait::kMarkSharesFlag, 1}};
+  HotspotMarkers markers{.containers = true, .v2 = true, .prefer_flag = true, .shares_flag = true};
+  runtime.details = Details::Of(HotspotDetails{.markers = markers});
   EXPECT_EQ(Predict(runtime, jvm.settings).cpus, 8);
   runtime.version = "";
-  runtime.traits[trait::kMarkSharesFlag] = 0;
+  markers.shares_flag = false;
+  runtime.details = Details::Of(HotspotDetails{.markers = markers});
   EXPECT_EQ(Predict(runtime, jvm.settings).cpus, 2);
 }
 
 TEST(HotspotRule, SizesItsPools) {
   const Runtime jvm{.name = "jvm", .version = "17.0.8"};
-  EXPECT_THAT(HotspotSized(jvm, 36),
+  EXPECT_THAT(SizedByHotspot(jvm, 36),
               ElementsAre(HasSubstr("G1 GC with 25 threads"), "ForkJoin pool of 35", "15 compiler threads"));
-  EXPECT_THAT(HotspotSized(jvm, 1), ElementsAre("Serial GC", "ForkJoin pool of 1", "2 compiler threads"));
+  EXPECT_THAT(SizedByHotspot(jvm, 1), ElementsAre("Serial GC", "ForkJoin pool of 1", "2 compiler threads"));
 }
 
 TEST(HotspotRule, CompilerThreadsBracketTheStartCount) {
   Runtime jvm{.name = "jvm"};
   for (const auto& [threads, range] :
        std::map<int, CpuRange>{{2, {1, 3}}, {3, {4, 7}}, {4, {8, 15}}, {12, {16, 31}}, {15, {32, 36}}}) {
-    jvm.traits[trait::kCompilerThreads] = threads;
-    EXPECT_EQ(StartRangeFromCompilerThreads(jvm, 36), range);
+    jvm.details = Details::Of(HotspotDetails{.compiler_threads = threads});
+    EXPECT_EQ(StartFromCompilerThreads(jvm, 36).value().range, range);
   }
-  EXPECT_EQ(StartRangeFromCompilerThreads(jvm, 8), std::nullopt);
-  jvm.traits[trait::kCompilersTuned] = 1;
-  EXPECT_EQ(StartRangeFromCompilerThreads(jvm, 36), std::nullopt);
+  EXPECT_FALSE(StartFromCompilerThreads(jvm, 8));
+  jvm.details = Details::Of(HotspotDetails{.options = {.compilers_tuned = true}, .compiler_threads = 15});
+  EXPECT_FALSE(StartFromCompilerThreads(jvm, 36));
 }
 
 class RuleProperty : public ::testing::Test {
@@ -181,14 +182,14 @@ TEST_F(RuleProperty, ALargerQuotaNeverLowersACurrentRuntimesCount) {
 }
 
 TEST_F(RuleProperty, CountsLieBetweenOneAndTheNodeAndHaveAReason) {
-  for (const Rule& rule : AllRules()) {
-    for (int i = 0; i < kCases && string_view(rule.name) != "ray"; ++i) {
+  for (const RuntimeKind& kind : AllKinds()) {
+    for (int i = 0; i < kCases && string_view(kind.names.id) != "ray"; ++i) {
       const Settings settings = RandomSettings();
-      const Version version = rule.stretches[Between(0, static_cast<int>(rule.stretches.size()) - 1)];
-      const Prediction prediction = Predict({rule.name, version.ToString()}, settings);
-      ASSERT_THAT(prediction.reason, ::testing::EndsWith(".")) << rule.name;
-      ASSERT_GE(prediction.cpus.value_or(1), 1) << rule.name;
-      ASSERT_LE(prediction.cpus.value_or(1), settings.limits.online_cpus) << rule.name;
+      const Version version = kind.releases.stretches[Between(0, static_cast<int>(kind.releases.stretches.size()) - 1)];
+      const Prediction prediction = Predict({kind.names.id, version.ToString()}, settings);
+      ASSERT_THAT(prediction.reason, ::testing::EndsWith(".")) << kind.names.id;
+      ASSERT_GE(prediction.cpus.value_or(1), 1) << kind.names.id;
+      ASSERT_LE(prediction.cpus.value_or(1), settings.limits.online_cpus) << kind.names.id;
     }
   }
 }

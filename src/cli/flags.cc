@@ -1,0 +1,210 @@
+#include "cli/flags.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/strip.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+
+#include "cli/flag_forms.h"
+#include "cli/predict_flags.h"
+#include "runtimes/typed.h"
+
+namespace cpulens {
+namespace {
+
+constexpr const char* kServiceAccount = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+// As given. Whether there is an API to ask also depends on the environment.
+struct ApiFlags {
+  ApiConfig config;
+  bool no_owners = false;
+};
+
+absl::StatusOr<absl::Duration> ParsePeriod(string_view text) {
+  absl::Duration period;
+  if (absl::ParseDuration(text, &period) && period >= absl::Milliseconds(10) && period <= absl::Hours(24))
+    return period;
+  return absl::InvalidArgumentError("write a time from 10ms to 24h, like 10s or 1m");
+}
+
+absl::StatusOr<Millicpus> ParseSlotSize(string_view text) {
+  if (const auto size = ParseQuantity(text); size > 0) return *size;
+  return absl::InvalidArgumentError("write it like 1, 0.5 or 500m");
+}
+
+template <typename Value>
+std::string WithDefault(const char* help, const Value& value) {
+  return absl::StrCat(help, " (default ", value, ")");
+}
+
+CLI::Option* AddText(CLI::App& app, const char* name, std::string& value, const char* type, const char* help) {
+  return app.add_option(name, value, value.empty() ? help : WithDefault(help, value))->type_name(type);
+}
+
+CLI::Option* AddPeriod(CLI::App& app, const char* name, absl::Duration& value, const char* help) {
+  return AddParsed(app, name, value, ParsePeriod, "TIME", WithDefault(help, absl::FormatDuration(value)));
+}
+
+CLI::Option* AddSize(CLI::App& app, const char* name, size_t& value, const char* help) {
+  return app.add_option(name, value, WithDefault(help, value))
+      ->transform(Between(size_t{0}, std::numeric_limits<size_t>::max(), "write a whole number, like 1000"))
+      ->type_name("N");
+}
+
+void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api) {
+  app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  app.option_defaults()->group("One-shot calls (exit 0: no warning, 1: a warning, 2: an error)");
+  AddText(app, "--inspect", flags.target, "TARGET",
+          "Explain a pod, namespace/pod, a prefix of either, a container id, or pid:N");
+  app.add_flag("--list")->description("List the node's containers, worst first");
+  app.add_flag("--once")->description("Print one scrape");
+  AddParsed(app, "--predict", flags.predict.runtime, ParseRuntime, "RUNTIME@VERSION",
+            absl::StrCat("Apply a rule to flags alone, such as ", kExampleRuntime));
+  AddChoice(app, "--output", flags.json, Choices<bool>{{"text", false}, {"json", true}},
+            "For --inspect, --list and --predict (default text)");
+  AddParsed(app, "--what-if", flags.what_if, ParseWhatIf, "CHANGE",
+            "With --inspect or --list: request=Q,limit=Q|none,weight-formula=quadratic");
+  AddParsed(app, "--slot-cpus", flags.tracking.slot_size, ParseSlotSize, "Q",
+            "With --list: count the node's slots of this size");
+
+  app.option_defaults()->group("The node");
+  AddText(app, "--root", flags.node.root, "DIR", "Where its /proc, /sys and /var/log are")->envname("CPULENS_ROOT");
+  AddText(app, "--cgroup-root", flags.node.cgroup_root, "PATH", "Look only below this cgroup")
+      ->envname("CPULENS_CGROUP_ROOT");
+  AddText(app, "--state-dir", flags.state_dir, "DIR", "History that outlives the agent")->envname("CPULENS_STATE_DIR");
+  AddText(app, "--node-name", flags.tracking.node_name, "NAME", "Its name in Kubernetes (default: its hostname)")
+      ->envname("NODE_NAME");
+  AddPeriod(app, "--read-timeout", flags.read_timeout, "How long a read of a container may hang")
+      ->envname("CPULENS_READ_TIMEOUT");
+
+  app.option_defaults()->group("Serving");
+  AddParsed(app, "--web.listen-address", flags.listen, ParseListenAddress, "ADDRESS",
+            WithDefault("Where to serve /metrics", absl::StrCat(":", flags.listen.port)));
+  AddPeriod(app, "--interval", flags.tracking.interval, "The rescan period");
+  AddSize(app, "--max-watches", flags.node.max_watches, "inotify watches to use at most; 0 only rescans");
+  AddWords(app, "--namespace-include", flags.selection.include, "LIST",
+           "Report only these namespaces; patterns such as team-* work");
+  AddWords(app, "--namespace-exclude", flags.selection.exclude, "LIST", "Leave these namespaces out");
+  app.add_flag("--findings-only", flags.selection.findings_only, "Report only containers that have a finding");
+  AddSize(app, "--max-series", flags.selection.max_series, "Container series in one scrape at most; 0 is no cap");
+
+  app.option_defaults()->group("Kubernetes API (default: the in-cluster settings)");
+  AddText(app, "--kube-api", api.config.url, "URL", "The API server; none turns the client off");
+  AddText(app, "--kube-token-file", api.config.token_file, "FILE", "A bearer token");
+  AddText(app, "--kube-ca-file", api.config.ca_file, "FILE", "The server's CA");
+  AddPeriod(app, "--kube-refresh", api.config.refresh, "How often to list pods when nothing changes");
+  app.add_flag("--no-kube-owners", api.no_owners, "Do not look up pods' owners")->envname("CPULENS_NO_KUBE_OWNERS");
+  AddText(app, "--kube-objects", flags.kube_objects, "DIR", "Read files from `kubectl get -o json` instead");
+  DeclarePredictFlags(app, flags.predict);
+}
+
+absl::Status Usage(string_view message) {
+  return absl::InvalidArgumentError(absl::StrCat(message, "; see cpulens --help"));
+}
+
+absl::Status ChooseMode(const CLI::App& app, Flags& flags) {
+  using Mode = Flags::Mode;
+  for (const auto& [name, mode] : {std::pair{"--inspect", Mode::kInspect}, std::pair{"--list", Mode::kList},
+                                   std::pair{"--once", Mode::kOnce}, std::pair{"--predict", Mode::kPredict}}) {
+    if (app.count(name) == 0) continue;
+    if (flags.mode != Mode::kServe) return Usage("give only one of --inspect, --list, --once and --predict");
+    flags.mode = mode;
+  }
+  const auto options = app.get_options();
+  const bool predict_flags = std::any_of(options.begin(), options.end(), [](const CLI::Option* option) {
+    return option->get_group() == kPredictGroup && option->count() > 0;
+  });
+  if (predict_flags && flags.mode != Mode::kPredict)
+    return Usage("flags such as --request and --limit go with --predict; for a pod, use --what-if");
+  const bool report = flags.mode == Mode::kInspect || flags.mode == Mode::kList;
+  for (const char* name : {"--what-if", "--slot-cpus"}) {
+    if (app.count(name) > 0 && !report) return Usage(absl::StrCat(name, " goes with --inspect or --list"));
+  }
+  if (flags.json && !report && flags.mode != Mode::kPredict)
+    return Usage("--output json goes with --inspect, --list or --predict");
+  return absl::OkStatus();
+}
+
+absl::Status ChooseApi(ApiFlags& given, Flags& flags) {
+  ApiConfig& api = given.config;
+  if (!flags.kube_objects.empty() || api.url == "none") {
+    return api.url.empty() || api.url == "none" ? absl::OkStatus()
+                                                : Usage("give only one of --kube-api and --kube-objects");
+  }
+  for (const std::string& file : {api.token_file, api.ca_file}) {
+    if (!file.empty() && ::access(file.c_str(), R_OK) != 0) return ErrnoError(errno, "read", file);
+  }
+  const char* host = std::getenv("KUBERNETES_SERVICE_HOST");  // NOLINT(concurrency-mt-unsafe): no thread yet.
+  const char* port = std::getenv("KUBERNETES_SERVICE_PORT");  // NOLINT(concurrency-mt-unsafe)
+  const bool in_cluster = host != nullptr && *host != 0;
+  for (const auto& [file, name] : {std::pair{&api.token_file, "/token"}, std::pair{&api.ca_file, "/ca.crt"}}) {
+    const std::string usual = absl::StrCat(kServiceAccount, name);
+    if (file->empty() && in_cluster && ::access(usual.c_str(), R_OK) == 0) *file = usual;
+  }
+  if (api.url.empty()) {
+    if (!in_cluster || api.token_file.empty()) return absl::OkStatus();
+    api.url = InClusterUrl(host, port != nullptr ? port : "443");
+  }
+  api.url = std::string(absl::StripSuffix(api.url, "/"));
+  api.owners = !given.no_owners;
+  flags.api = api;
+  return CheckApiUrl(api.url);
+}
+
+void SplitAtCommas(std::vector<std::string>& lists) {
+  std::vector<std::string> items;
+  for (string_view list : lists) {
+    while (!list.empty()) items.emplace_back(absl::StripAsciiWhitespace(TakeUntil(list, ',')));
+  }
+  lists = std::move(items);
+}
+
+absl::Status Interpret(const CLI::App& app, ApiFlags& api, Flags& flags) {
+  if (auto status = ChooseMode(app, flags); !status.ok()) return status;
+  flags.node.read_once = flags.mode != Flags::Mode::kServe;
+  SplitAtCommas(flags.selection.include);
+  SplitAtCommas(flags.selection.exclude);
+  flags.tracking.node_name = Sanitize(flags.tracking.node_name);
+  return flags.mode == Flags::Mode::kPredict ? absl::OkStatus() : ChooseApi(api, flags);
+}
+
+}  // namespace
+
+absl::StatusOr<Flags> ParseFlags(std::vector<std::string> args) {
+  Flags flags;
+  ApiFlags api;
+  CLI::App app(
+      "Shows how many CPUs the program in each container believes it has, and why.\n"
+      "Without a one-shot flag it watches the node and serves /metrics, /healthz and /readyz.",
+      "cpulens");
+  app.get_formatter()->column_width(34);
+  app.add_flag("--version")->description("Print the version");
+  app.footer(absl::StrCat("Runtimes:\n  ", ListRuntimes(), "\n\n",
+                          "Examples:\n"
+                          "  cpulens --inspect shop/ignite-0\n"
+                          "  cpulens --list --what-if weight-formula=quadratic\n"
+                          "  cpulens --predict ",
+                          kExampleRuntime, " --cgroup v1 --node-cpus 36 --request 1000m"));
+  DeclareFlags(app, flags, api);
+  std::reverse(args.begin(), args.end());
+  try {
+    app.parse(args);
+  } catch (const CLI::CallForHelp&) {
+    flags.text = app.help();
+  } catch (const CLI::ParseError& error) {
+    return Usage(error.what());
+  }
+  if (flags.text.empty() && app.count("--version") > 0) flags.text = "cpulens " CPULENS_VERSION "\n";
+  if (!flags.text.empty()) {
+    flags.mode = Flags::Mode::kPrint;
+    return flags;
+  }
+  if (auto status = Interpret(app, api, flags); !status.ok()) return status;
+  return flags;
+}
+
+}  // namespace cpulens

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+#include <absl/time/time.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/node.h"
+#include "agent/tracker.h"
+#include "cli/predict.h"
+#include "exporter/http_server.h"
+#include "exporter/selection.h"
+#include "kube/api_session.h"
+#include "scenario/what_if.h"
+
+namespace cpulens {
+
+struct Flags {
+  enum class Mode { kServe, kInspect, kList, kOnce, kPredict, kPrint };
+  Mode mode = Mode::kServe;
+  std::string text;  // What --help or --version prints.
+  std::string target;
+  bool json = false;
+
+  Node::Options node{.max_watches = 65536};
+  Tracker::Options tracking;
+  std::string state_dir = "/run/cpulens";
+  absl::Duration read_timeout = absl::Seconds(2);
+  ListenAddress listen{.port = 9977};
+  Selection selection{.max_series = 50000};
+
+  std::optional<ApiConfig> api;  // Its node name is still to be filled in.
+  std::string kube_objects;
+  std::optional<WhatIf> what_if;
+  PredictFlags predict;
+};
+
+// `args` is without the program's name. Defaults come from the environment.
+absl::StatusOr<Flags> ParseFlags(std::vector<std::string> args);
+
+}  // namespace cpulens

@@ -1,0 +1,128 @@
+// --inspect, --list and --once.
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+
+#include "agent/state_file.h"
+#include "agent/tracker.h"
+#include "cli/commands.h"
+#include "cli/startup.h"
+#include "cli/target.h"
+#include "exporter/scrape.h"
+#include "kube/client.h"
+#include "report/reports.h"
+
+namespace cpulens {
+namespace {
+
+// The keys of the containers that --inspect is about. Needs no probe.
+absl::StatusOr<std::set<uint64_t>> FindTargets(const Tracker& tracker, const std::string& target) {
+  std::vector<Candidate> candidates;
+  std::vector<uint64_t> keys;
+  for (const auto& [path, container] : tracker.containers()) {
+    if (!container.has_processes() && !container.named() && !container.listed()) continue;
+    Candidate& candidate = candidates.emplace_back(Candidate{container.identity(), {}});
+    for (const ProcessGroup& group : container.cgroup().groups)
+      candidate.pids.insert(candidate.pids.end(), group.pids.begin(), group.pids.end());
+    keys.push_back(container.key());
+  }
+  const auto found = ResolveTarget(target, candidates);
+  if (!found.ok()) return found.status();
+  std::set<uint64_t> targets;
+  for (const size_t index : *found) targets.insert(keys[index]);
+  return targets;
+}
+
+// --inspect needs the owner of one pod only. Empty for all, as where no log link tells the target yet.
+std::set<std::string> PodsOfInterest(const Flags& flags, const Tracker& tracker) {
+  std::set<std::string> pods;
+  if (flags.mode != Flags::Mode::kInspect) return pods;
+  const auto targets = FindTargets(tracker, flags.target).value_or(std::set<uint64_t>());
+  for (const auto& [path, container] : tracker.containers()) {
+    if (targets.contains(container.key()) && container.named()) pods.insert(container.identity().pod);
+  }
+  return pods;
+}
+
+std::optional<ApiHealth> AskTheApi(const Flags& flags, Tracker& tracker) {
+  if (!flags.api) return std::nullopt;
+  ApiConfig config = *flags.api;
+  config.node_name = tracker.node_name();
+  const std::set<std::string> wanted = PodsOfInterest(flags, tracker);
+  ApiState state = FetchOnce(config, [&](const Pod& pod) { return wanted.empty() || wanted.contains(pod.name); });
+  tracker.SetCluster(std::move(state.cluster));
+  return state.health;
+}
+
+Tracker::Reporter ReporterFor(const std::optional<WhatIf>& change, const Tracker& tracker) {
+  if (!change) return &Tracked::Report;
+  FormulaPoll poll;
+  for (const auto& [path, container] : tracker.containers()) poll.Add(container.Facts());
+  return [change = *change, usual = poll.winner()](Tracked& container) {
+    return std::make_shared<const ContainerReport>(DiagnoseWhatIf(container.Facts(), change, usual));
+  };
+}
+
+// Worst first; the order of names stays within each rank.
+void SortForPeople(std::vector<Snapshot::Container>& containers) {
+  const auto rank = [](const Snapshot::Container& container) {
+    const ContainerReport& report = *container.report;
+    return std::tuple(CountWarnings(report.findings), report.state != State::kOk, !report.findings.empty());
+  };
+  std::stable_sort(containers.begin(), containers.end(),
+                   [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
+}
+
+std::string Render(const Flags& flags, const Snapshot& snapshot) {
+  if (flags.json) return JsonReport(snapshot);
+  const Terminal terminal = Terminal::OfStandardOutput();
+  return flags.mode == Flags::Mode::kInspect ? InspectReport(snapshot, terminal) : ListReport(snapshot, terminal);
+}
+
+}  // namespace
+
+absl::StatusOr<int> ReportOnce(const Flags& flags, std::string& out) {
+  const auto startup = StartUp(flags);
+  if (!startup.ok()) return startup.status();
+  Node& node = *startup->node;
+  Readers& readers = *startup->readers;
+  SystemClock clock;
+  Tracker tracker(flags.tracking, node, readers, clock, StateFile(flags.state_dir, node.boot_id).Read(true));
+  tracker.Rescan();
+  tracker.SetCluster(startup->objects);
+  const auto api = AskTheApi(flags, tracker);
+
+  const bool inspect = flags.mode == Flags::Mode::kInspect;
+  const auto targets = inspect ? FindTargets(tracker, flags.target) : std::set<uint64_t>();
+  if (!targets.ok()) return targets.status();
+  const auto is_wanted = [&](const Tracked& container) { return !inspect || targets->contains(container.key()); };
+  for (tracker.Probe(is_wanted); tracker.probing(); tracker.Probe(is_wanted)) {
+    clock.WaitForInput(readers.descriptors(), readers.patience());
+  }
+
+  const Tracker::Reporter reporter = ReporterFor(flags.what_if, tracker);
+  Snapshot snapshot =
+      tracker.MakeSnapshot([&](Tracked& container) { return is_wanted(container) ? reporter(container) : nullptr; });
+  snapshot.health.api = api;
+  if (inspect && snapshot.containers.empty()) {
+    return absl::NotFoundError(absl::StrCat(
+        "\"", flags.target, "\" runs no workload: it is a pause container, is still starting, or has ended"));
+  }
+
+  // A scrape counts the containers that the selection leaves out too.
+  if (flags.mode == Flags::Mode::kOnce) out += ScrapeRenderer(flags.selection).Render(snapshot);
+  if (!inspect) {
+    std::erase_if(snapshot.containers,
+                  [&](const auto& container) { return !flags.selection.Admits(*container.report); });
+  }
+  if (flags.mode != Flags::Mode::kOnce) {
+    SortForPeople(snapshot.containers);
+    out += Render(flags, snapshot);
+  }
+  const bool warning = (!inspect && HasWarning(snapshot.node.findings)) ||
+                       std::any_of(snapshot.containers.begin(), snapshot.containers.end(),
+                                   [](const auto& container) { return HasWarning(container.report->findings); });
+  return warning ? kExitWarning : kExitOk;
+}
+
+}  // namespace cpulens

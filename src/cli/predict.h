@@ -1,0 +1,30 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scenario/forecast.h"
+
+namespace cpulens {
+
+// Nothing means not given. Where there are two optionals, the inner one is empty for "none".
+struct PredictFlags {
+  Runtime runtime;
+  std::optional<CgroupVersion> cgroup;
+  std::optional<int> node_cpus, shares, weight;
+  std::optional<std::optional<Millicpus>> request, limit;
+  std::optional<WeightFormula> weight_formula;
+  std::optional<int64_t> quota_us, period_us, parent_quota_us;
+  std::optional<CgroupNamespace> cgroupns;
+  std::optional<CpuList> cpuset, affinity;
+  std::vector<Controller> missing_controllers, missing_rows;
+  std::vector<std::string> env, args, build;
+};
+
+// Fills in what the flags leave open, and lists that among the assumptions. Refuses flags that contradict each other.
+absl::StatusOr<Forecast> ForecastFromFlags(const PredictFlags& flags);
+
+}  // namespace cpulens

@@ -1,0 +1,86 @@
+#include "cli/predict_flags.h"
+
+#include <absl/strings/match.h>
+
+#include "runtimes/typed.h"
+
+namespace cpulens {
+namespace {
+
+absl::StatusOr<std::optional<Millicpus>> ParseAmount(string_view text) {
+  const auto amount = ParseQuantity(text);
+  if (text == "none" || (amount && *amount < kMostMillicpus)) return amount;
+  return absl::InvalidArgumentError("write it like 1, 0.5 or 500m");
+}
+
+// As in the cgroup's file.
+absl::StatusOr<std::optional<int64_t>> ParseQuotaUs(string_view text) {
+  constexpr int64_t kLeastQuotaUs = 1000;
+  if (text == "-1" || text == "max") return std::nullopt;
+  const auto quota = ParseInteger(text);
+  if (quota >= kLeastQuotaUs && quota <= kMostQuotaUs) return quota;
+  return absl::InvalidArgumentError(absl::StrCat("write a whole number from ", kLeastQuotaUs, " to ", kMostQuotaUs));
+}
+
+absl::StatusOr<CpuList> ParseCpus(string_view text) {
+  auto list = CpuList::Parse(text);
+  if (!list || list->empty()) return absl::InvalidArgumentError("write a list like 0,2-7");
+  return *std::move(list);
+}
+
+absl::StatusOr<std::string> ParseVariable(string_view text) {
+  if (absl::StrContains(text, '=')) return std::string(text);
+  return absl::InvalidArgumentError(absl::StrCat("write it like ", kExampleVariable));
+}
+
+absl::StatusOr<std::string> ParseBuildFact(string_view text) {
+  string_view value = text;
+  const string_view key = TakeUntil(value, '=');
+  if (IsBuildFact(key, value)) return std::string(text);
+  return absl::InvalidArgumentError(absl::StrCat("write it like ", ListBuildKeys()));
+}
+
+}  // namespace
+
+void DeclarePredictFlags(CLI::App& app, PredictFlags& flags) {
+  const Choices<CgroupVersion> versions = {{"v1", CgroupVersion::kV1}, {"v2", CgroupVersion::kV2}};
+  const Choices<WeightFormula> formulas = {{"linear", WeightFormula::kLinear},
+                                           {"quadratic", WeightFormula::kQuadratic}};
+  const Choices<CgroupNamespace> namespaces = {
+      {"private", CgroupNamespace::kPrivate}, {"host", CgroupNamespace::kHost}, {"tree", CgroupNamespace::kWholeTree}};
+  const Choices<Controller> controllers = {{"cpu", Controller::kCpu},
+                                           {"cpuacct", Controller::kCpuacct},
+                                           {"cpuset", Controller::kCpuset},
+                                           {"memory", Controller::kMemory}};
+
+  app.option_defaults()->group(kPredictGroup);
+  auto* request =
+      AddParsed(app, "--request", flags.request, ParseAmount, "Q", "The container's CPU request: 1, 0.5, 500m");
+  auto* limit = AddParsed(app, "--limit", flags.limit, ParseAmount, "Q", "Its CPU limit");
+  AddChoice(app, "--cgroup", flags.cgroup, versions, "The cgroup version (default v2)");
+  AddNumber(app, "--node-cpus", flags.node_cpus, 1, 8192, "The node's online CPUs (default 16)");
+  AddChoice(app, "--weight-formula", flags.weight_formula, formulas,
+            "quadratic from runc 1.3.2 and crun 1.23 (default linear)");
+  AddNumber(app, "--shares", flags.shares, 2, kMostShares, "cpu.shares, instead of --request")->excludes(request);
+  AddNumber(app, "--weight", flags.weight, 1, kMostWeight, "cpu.weight, instead of --request")->excludes(request);
+  AddParsed(app, "--quota-us", flags.quota_us, ParseQuotaUs, "N", "The quota, instead of --limit")->excludes(limit);
+  AddNumber(app, "--period-us", flags.period_us, int64_t{1000}, kMostPeriodUs, "The period (default 100000)");
+  AddParsed(app, "--parent-quota-us", flags.parent_quota_us, ParseQuotaUs, "N", "The quota of the pod's cgroup");
+  AddChoice(app, "--cgroupns", flags.cgroupns, namespaces,
+            "The cgroup namespace; tree is host with the whole hierarchy mounted");
+  AddParsed(app, "--cpuset", flags.cpuset, ParseCpus, "LIST", "The cpuset, such as 0,2-7");
+  AddParsed(app, "--affinity", flags.affinity, ParseCpus, "LIST", "The affinity mask");
+  AddChoice(app, "--missing-controller", flags.missing_controllers, controllers,
+            "The kernel lacks cpu, cpuacct, cpuset or memory")
+      ->trigger_on_parse()
+      ->type_name("NAME");
+  AddChoice(app, "--missing-row", flags.missing_rows, controllers, "It has the controller, but no row in /proc/cgroups")
+      ->trigger_on_parse()
+      ->type_name("NAME");
+  AddParsed(app, "--env", flags.env, ParseVariable, "K=V", "A variable of the process")->trigger_on_parse();
+  AddWords(app, "--arg", flags.args, "WORD",
+           absl::StrCat("A word of its command line, written --arg=", kExampleArgument));
+  AddParsed(app, "--build", flags.build, ParseBuildFact, "K=V", ListBuildKeys())->trigger_on_parse();
+}
+
+}  // namespace cpulens

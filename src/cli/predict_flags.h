@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/flag_forms.h"
+#include "cli/predict.h"
+
+namespace cpulens {
+
+inline constexpr const char* kPredictGroup = "With --predict";
+
+void DeclarePredictFlags(CLI::App& app, PredictFlags& flags);
+
+}  // namespace cpulens

@@ -1,0 +1,174 @@
+#include "elf/elf.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <elf.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace cpulens {
+namespace {
+
+constexpr uint64_t kMostTableBytes = 32 << 20;
+
+absl::Status MalformedElf() { return absl::DataLossError("not a well-formed ELF file"); }
+absl::Status OverBudget() { return absl::ResourceExhaustedError("over the byte budget"); }
+
+// REQUIRES: the record is within `table`.
+template <typename Record>
+Record RecordAt(string_view table, size_t index) {
+  Record record{};
+  std::memcpy(&record, table.data() + index * sizeof record, sizeof record);
+  return record;
+}
+
+string_view NameAt(string_view names, uint64_t offset) {
+  constexpr size_t kLongestName = 128;
+  if (offset >= names.size()) return {};
+  const string_view rest = names.substr(offset, kLongestName);
+  return rest.substr(0, rest.find('\0'));
+}
+
+// Looks at matches that begin before `limit`; the bytes after it are there to complete them.
+std::optional<string_view> FindNeedle(string_view chunk, size_t limit, const Elf::Needle& needle) {
+  for (size_t from = 0; from < limit;) {
+    const void* hit = ::memmem(chunk.data() + from, chunk.size() - from, needle.text.data(), needle.text.size());
+    const size_t at = hit == nullptr ? limit : static_cast<const char*>(hit) - chunk.data();
+    if (at >= limit) break;
+    const string_view after = NameAt(chunk, at + needle.text.size());
+    if (!needle.before_digit || (!after.empty() && absl::ascii_isdigit(after[0]))) return after;
+    from = at + 1;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+absl::StatusOr<Elf> Elf::Open(const File& file, const Heartbeat& heartbeat) {
+  Elf elf(file, heartbeat);
+  const auto ident = elf.Read(0, EI_NIDENT);
+  if (!ident.ok()) return ident.status();
+  const char native = std::endian::native == std::endian::little ? ELFDATA2LSB : ELFDATA2MSB;
+  if (!absl::StartsWith(*ident, ELFMAG) || (*ident)[EI_DATA] != native) return MalformedElf();
+  elf.wide_ = (*ident)[EI_CLASS] == ELFCLASS64;
+  const absl::Status status = elf.wide_ ? elf.ReadTables<Elf64_Ehdr, Elf64_Phdr, Elf64_Shdr>()
+                                        : elf.ReadTables<Elf32_Ehdr, Elf32_Phdr, Elf32_Shdr>();
+  if (!status.ok()) return status;
+  return elf;
+}
+
+template <typename Header, typename Segment, typename SectionHeader>
+absl::Status Elf::ReadTables() {
+  const auto head = Read(0, sizeof(Header));
+  if (!head.ok()) return head.status();
+  const auto header = RecordAt<Header>(*head, 0);
+  machine_ = header.e_machine;
+
+  const auto segments = Read(header.e_phoff, header.e_phnum * sizeof(Segment));
+  if (!segments.ok()) return segments.status();
+  for (size_t i = 0; i < header.e_phnum; ++i) {
+    const auto segment = RecordAt<Segment>(*segments, i);
+    if (segment.p_type != PT_LOAD) continue;
+    if (segment.p_offset > file_->size() || segment.p_filesz > file_->size() - segment.p_offset) return MalformedElf();
+    ((segment.p_flags & PF_W) != 0 ? writable_ : read_only_)
+        .push_back({segment.p_vaddr, segment.p_offset, segment.p_filesz});
+  }
+
+  if (header.e_shoff == 0 || header.e_shstrndx >= header.e_shnum) return absl::OkStatus();
+  const auto table = Read(header.e_shoff, header.e_shnum * sizeof(SectionHeader));
+  if (!table.ok()) return table.status();
+  const auto name_table = RecordAt<SectionHeader>(*table, header.e_shstrndx);
+  const auto names = Read(name_table.sh_offset, name_table.sh_size);
+  if (!names.ok()) return names.status();
+  for (size_t i = 0; i < header.e_shnum; ++i) {
+    const auto section = RecordAt<SectionHeader>(*table, i);
+    if (section.sh_type == SHT_NOBITS || section.sh_type == SHT_NULL) continue;
+    sections_.try_emplace(std::string(NameAt(*names, section.sh_name)),
+                          Region{section.sh_addr, section.sh_offset, section.sh_size});
+  }
+  return absl::OkStatus();
+}
+
+std::optional<Elf::Region> Elf::Section(const std::string& name) const {
+  const auto found = sections_.find(name);
+  return found == sections_.end() ? std::nullopt : std::optional(found->second);
+}
+
+absl::StatusOr<std::string> Elf::Read(uint64_t offset, uint64_t bytes) {
+  // A small read costs as much as a page.
+  const uint64_t cost = std::max<uint64_t>(bytes, 4096);
+  if (bytes > kMostTableBytes || cost > budget_) return OverBudget();
+  budget_ -= cost;
+  (*heartbeat_)();
+  return file_->ReadAt(offset, bytes);
+}
+
+absl::StatusOr<std::string> Elf::ReadAddress(uint64_t address, uint64_t bytes) {
+  for (const auto* segments : {&read_only_, &writable_}) {
+    for (const Region& segment : *segments) {
+      const uint64_t inside = address - segment.address;
+      if (address >= segment.address && inside < segment.size) {
+        return Read(segment.offset + inside, std::min(bytes, segment.size - inside));
+      }
+    }
+  }
+  return MalformedElf();
+}
+
+template <typename Symbol>
+absl::StatusOr<std::map<std::string, uint64_t>> Elf::FindExports(const std::vector<std::string>& names) {
+  std::map<std::string, uint64_t> exports;
+  if (!exports_) {
+    const auto symbol_section = Section(".dynsym");
+    const auto name_section = Section(".dynstr");
+    if (!symbol_section || !name_section) return exports;
+    if (std::max(symbol_section->size, name_section->size) > kMostTableBytes) return OverBudget();
+    auto symbols = Read(symbol_section->offset, symbol_section->size);
+    if (!symbols.ok()) return symbols.status();
+    auto strings = Read(name_section->offset, name_section->size);
+    if (!strings.ok()) return strings.status();
+    exports_ = SymbolTable{*std::move(symbols), *std::move(strings)};
+  }
+  for (size_t i = 0; i < exports_->symbols.size() / sizeof(Symbol); ++i) {
+    const auto symbol = RecordAt<Symbol>(exports_->symbols, i);
+    if (symbol.st_shndx == SHN_UNDEF) continue;
+    const auto wanted = std::find(names.begin(), names.end(), NameAt(exports_->names, symbol.st_name));
+    if (wanted != names.end()) exports[*wanted] = symbol.st_value;
+  }
+  return exports;
+}
+
+absl::StatusOr<std::map<std::string, uint64_t>> Elf::Exports(const std::vector<std::string>& names) {
+  return wide_ ? FindExports<Elf64_Sym>(names) : FindExports<Elf32_Sym>(names);
+}
+
+std::vector<Elf::Region> Elf::ConstantData() const {
+  const auto constants = Section(".rodata");
+  if (!constants) return read_only_;
+  const auto data = Section(".data");
+  return data ? std::vector{*constants, *data} : std::vector{*constants};
+}
+
+absl::StatusOr<Elf::Found> Elf::Search(const std::vector<Region>& regions, const std::vector<Needle>& needles) {
+  constexpr uint64_t kChunk = 96 << 10;
+  constexpr uint64_t kOverlap = 256;
+  Found found;
+  for (const Region& region : regions) {
+    if (region.size > budget_) return OverBudget();
+    for (uint64_t done = 0; done < region.size && found.size() < needles.size(); done += kChunk) {
+      const auto chunk = Read(region.offset + done, std::min(kChunk + kOverlap, region.size - done));
+      if (!chunk.ok()) return chunk.status();
+      for (const Needle& needle : needles) {
+        if (found.contains(needle.text)) continue;
+        if (const auto after = FindNeedle(*chunk, std::min<size_t>(kChunk, chunk->size()), needle)) {
+          found[needle.text] = std::string(*after);
+        }
+      }
+    }
+  }
+  return found;
+}
+
+}  // namespace cpulens

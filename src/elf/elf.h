@@ -1,0 +1,80 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/file.h"
+
+namespace cpulens {
+
+// What is read of one binary at most. The largest constant data in common use is under 70 MiB.
+inline constexpr uint64_t kBinaryByteBudget = 256 << 20;
+
+// Called between reads, to show that they are getting on.
+using Heartbeat = std::function<void()>;
+
+// An ELF file of this machine's byte order. Every offset in it is untrusted.
+class Elf {
+ public:
+  struct Region {
+    uint64_t address = 0;
+    uint64_t offset = 0;
+    uint64_t size = 0;
+  };
+
+  // A string to look for. With `before_digit`, only where a digit follows.
+  struct Needle {
+    std::string text;
+    bool before_digit = false;
+  };
+  // For each needle that was found, the text after it, up to a NUL.
+  using Found = std::map<std::string, std::string>;
+
+  // `file` and `heartbeat` must outlive the result.
+  static absl::StatusOr<Elf> Open(const File& file, const Heartbeat& heartbeat);
+
+  std::optional<Region> Section(const std::string& name) const;
+  bool has_sections() const { return !sections_.empty(); }
+  const std::vector<Region>& writable_segments() const { return writable_; }
+  uint16_t machine() const { return machine_; }
+
+  absl::StatusOr<std::string> Read(uint64_t offset, uint64_t bytes);
+  absl::StatusOr<std::string> ReadAddress(uint64_t address, uint64_t bytes);
+
+  // The addresses of those of `names` that the file defines and exports. The table is read only once.
+  absl::StatusOr<std::map<std::string, uint64_t>> Exports(const std::vector<std::string>& names);
+
+  absl::StatusOr<Found> Search(const std::vector<Region>& regions, const std::vector<Needle>& needles);
+  std::vector<Region> ConstantData() const;
+
+ private:
+  struct SymbolTable {
+    std::string symbols;
+    std::string names;
+  };
+
+  Elf(const File& file, const Heartbeat& heartbeat) : file_(&file), heartbeat_(&heartbeat) {}
+
+  template <typename Header, typename Segment, typename SectionHeader>
+  absl::Status ReadTables();
+  template <typename Symbol>
+  absl::StatusOr<std::map<std::string, uint64_t>> FindExports(const std::vector<std::string>& names);
+
+  const File* file_;
+  const Heartbeat* heartbeat_;
+  uint64_t budget_ = kBinaryByteBudget;
+  bool wide_ = true;
+  uint16_t machine_ = 0;
+  std::map<std::string, Region> sections_;
+  std::vector<Region> read_only_;
+  std::vector<Region> writable_;
+  std::optional<SymbolTable> exports_;
+};
+
+}  // namespace cpulens

@@ -1,0 +1,40 @@
+#include "kube/cgroup_values.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace cpulens {
+namespace {
+
+constexpr int kLeastShares = 2;
+
+}  // namespace
+
+int SharesFor(Millicpus request) {
+  return static_cast<int>(std::clamp<int64_t>(request * 1024 / 1000, kLeastShares, kMostShares));
+}
+
+int WeightFor(int shares, WeightFormula formula) {
+  if (shares <= kLeastShares) return 1;
+  if (shares >= kMostShares) return kMostWeight;
+  if (formula == WeightFormula::kLinear) return static_cast<int>(1 + (int64_t{shares} - 2) * 9999 / 262142);
+  // The curve passes exactly through (1024, 100); the margin keeps a last-bit error from rounding that up.
+  const double log = std::log2(shares);
+  return static_cast<int>(std::ceil(std::pow(10, (log * log + 125 * log) / 612 - 7.0 / 34) - 1e-9));
+}
+
+int ShareFor(Millicpus request, CgroupVersion cgroup, WeightFormula formula) {
+  return cgroup == CgroupVersion::kV1 ? SharesFor(request) : WeightFor(SharesFor(request), formula);
+}
+
+Quota QuotaFor(Millicpus limit, int64_t period_us) {
+  return {std::max<int64_t>(limit * period_us / 1000, 1000), period_us};
+}
+
+std::optional<Millicpus> RequestFromShares(int shares) {
+  if (shares <= kLeastShares) return 0;
+  const Millicpus request = (int64_t{shares} * 1000 + 1023) / 1024;
+  return shares < kMostShares && SharesFor(request) == shares ? std::optional(request) : std::nullopt;
+}
+
+}  // namespace cpulens

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <string>
+
+#include "kube/objects.h"
+#include "model/facts.h"
+
+namespace cpulens {
+
+// What the API's objects say of one container. `limits_since` is when its quota last changed.
+Manifest ResolveManifest(const Cluster& cluster, const Pod& pod, const std::string& container, absl::Time limits_since);
+
+// A pod's CPUs as the scheduler sums them.
+Millicpus PodRequest(const Pod& pod);
+Millicpus PodLimit(const Pod& pod);
+
+}  // namespace cpulens

@@ -1,0 +1,120 @@
+#include "model/encoding.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "model/fields.h"
+
+namespace cpulens {
+
+// Until DecodeResult has given them their type, details are held as JSON.
+void to_json(nlohmann::json& out, const Details& details) { details.EncodeTo(out); }
+void from_json(const nlohmann::json& in, Details& details) { details = Details::Of(in); }
+
+// Hundreds of these travel at every rescan and none is stored, so they go without keys.
+void to_json(nlohmann::json& out, const ProbeRequest& request) {
+  out = std::tie(request.key, request.groups, request.wants_name, request.has_result);
+}
+void from_json(const nlohmann::json& in, ProbeRequest& request) { request = {in.at(0), in.at(1), in.at(2), in.at(3)}; }
+
+CPULENS_NAMES(View::Access,
+              {{View::Access::kUnknown, "unknown"}, {View::Access::kMounted, "mounted"}, {View::Access::kNone, "none"}})
+CPULENS_NAMES(Probe::Kind, {{Probe::Kind::kRunning, "running"},
+                            {Probe::Kind::kStarting, "starting"},
+                            {Probe::Kind::kPause, "pause"},
+                            {Probe::Kind::kOpaque, "opaque"},
+                            {Probe::Kind::kGone, "gone"}})
+CPULENS_FIELDS(Problem, reason, text)
+CPULENS_FIELDS(Override, cpus, setting, place, from_environment)
+CPULENS_FIELDS(Runtime, name, version, version_source, library_version, override, overrides_unknown, musl, resources,
+               details)
+CPULENS_FIELDS(View, access, visible_ancestors, outside_mount, bind_mounted, at_usual_path, has_optional_field,
+               has_v1_siblings)
+CPULENS_FIELDS(ProcessId, pid, start_ticks, program_inode)
+CPULENS_FIELDS(Sighting, runtime, process, group, view, affinity_cpus, started_unix_ms, processes, workers, threads,
+               observed_cpus)
+CPULENS_FIELDS(Probe, kind, maps_denied, environment_denied, first_start_ticks, container_name, sightings, problems)
+CPULENS_FIELDS(ProbeResult, key, took_ms, probe)
+
+namespace {
+
+using nlohmann::json;
+
+constexpr int kMostNesting = 12;
+constexpr int kLargestCount = 1 << 20;  // Far above any node.
+
+// Which numbers a part of a document may hold. The library would convert any to any.
+enum class Numbers { kWhole, kCounts, kAmounts };
+
+bool IsClean(const std::string& text) { return text.size() <= 256 && Sanitize(text) == text; }
+
+bool IsTame(const json& value, int depth, Numbers numbers) {
+  if (value.is_string()) return IsClean(value.get_ref<const std::string&>());
+  if (value.is_number_float()) return numbers == Numbers::kAmounts;
+  if (value.is_number()) return numbers != Numbers::kCounts || std::abs(value.get<double>()) <= kLargestCount;
+  if (!value.is_structured()) return true;
+  if (depth == kMostNesting) return false;
+  for (const auto& [key, member] : value.items()) {
+    Numbers inner = numbers;
+    if (numbers == Numbers::kWhole && key == "runtime") inner = Numbers::kCounts;
+    if (numbers == Numbers::kCounts && key == "resources") inner = Numbers::kAmounts;
+    if (!IsClean(key) || !IsTame(member, depth + 1, inner)) return false;
+  }
+  return true;
+}
+
+bool IsPlausible(const Sighting& sighting) {
+  const auto is_count = [](int value) { return value >= 0 && value <= kLargestCount; };
+  return sighting.group >= 0 && sighting.threads >= 0 && is_count(sighting.view.visible_ancestors) &&
+         sighting.affinity_cpus.value_or(1) > 0 && is_count(sighting.observed_cpus.value_or(0));
+}
+
+bool HasKnownReason(const Problem& problem) {
+  return std::find(kProblemReasons.begin(), kProblemReasons.end(), problem.reason) != kProblemReasons.end();
+}
+
+std::string Dump(const json& document) { return document.dump(-1, ' ', false, json::error_handler_t::replace); }
+
+}  // namespace
+
+std::string EncodeRequests(const std::vector<ProbeRequest>& requests) { return Dump(requests); }
+
+absl::StatusOr<std::vector<ProbeRequest>> DecodeRequests(string_view text) {
+  try {
+    return json::parse(text.begin(), text.end()).get<std::vector<ProbeRequest>>();
+  } catch (const json::exception&) {
+    return absl::DataLossError("malformed requests");
+  }
+}
+
+size_t MostEncodedBytes(const ProbeRequest& request) {
+  size_t bytes = sizeof "[18446744073709551615,[],false,false],";
+  for (const auto& pids : request.groups) bytes += sizeof "[]" + pids.size() * sizeof "2147483647";
+  return bytes;
+}
+
+std::string EncodeResult(const ProbeResult& result) { return Dump(result); }
+
+absl::StatusOr<ProbeResult> DecodeResult(string_view text, DetailsDecoder decode_details) {
+  const auto malformed = [] { return absl::DataLossError("a reader sent a malformed result"); };
+  try {
+    const json document = json::parse(text.begin(), text.end());
+    if (!IsTame(document, 0, Numbers::kWhole)) return malformed();
+    auto result = document.get<ProbeResult>();
+    Probe& probe = result.probe;
+    if (probe.sightings.size() > kMostRuntimes ||
+        !std::all_of(probe.sightings.begin(), probe.sightings.end(), IsPlausible) ||
+        !std::all_of(probe.problems.begin(), probe.problems.end(), HasKnownReason)) {
+      return malformed();
+    }
+    for (Sighting& sighting : probe.sightings) {
+      Runtime& runtime = sighting.runtime;
+      runtime.details = decode_details(runtime.name, runtime.details.As<json>());
+    }
+    return result;
+  } catch (const std::exception&) {
+    return malformed();
+  }
+}
+
+}  // namespace cpulens

@@ -1,0 +1,82 @@
+// What is known of a container and its node before any judgement.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/problem.h"
+#include "model/history.h"
+#include "model/limits.h"
+#include "model/probe.h"
+#include "model/quantity.h"
+
+namespace cpulens {
+
+enum class State { kOk, kDenied, kTimeout, kOpaque, kUnreadable };
+inline constexpr std::array kStateNames = {"ok", "denied", "timeout", "opaque", "unreadable"};
+inline const char* Name(State state) { return kStateNames.at(static_cast<size_t>(state)); }
+
+enum class Qos { kGuaranteed, kBurstable, kBestEffort };
+
+struct Identity {
+  std::string pod_namespace;  // Empty outside Kubernetes, as is `pod`.
+  std::string pod;
+  std::string container;
+  std::string id;
+  bool operator==(const Identity&) const = default;
+};
+
+struct Counters {
+  std::optional<double> usage_seconds;
+  std::optional<uint64_t> periods;
+  std::optional<uint64_t> throttled_periods;
+};
+
+// Who changed a pod's numbers on admission, as its annotations tell.
+enum class Rewriter { kUnknown, kLimitRanger, kVpa };
+
+// What the Kubernetes API says of one container.
+struct Manifest {
+  std::string workload;  // "Deployment/search"; empty for a bare or static pod.
+  std::optional<CpuResources> spec;
+  std::optional<CpuResources> from_template;  // Nothing if the template that made this pod is not known.
+  std::string template_owner;                 // "ReplicaSet/search-789df7dbfc".
+  Rewriter rewritten_by = Rewriter::kUnknown;
+  CpuResources pod_level;
+  bool may_be_resized = false;
+  bool resize_pending = false;
+  bool ignored = false;
+  bool older_than_limits = false;  // The cgroup has changed since the API was read.
+  bool operator==(const Manifest&) const = default;
+};
+
+// A runtime with the settings around it.
+struct RuntimeFacts {
+  Sighting sighting;
+  Settings settings;
+};
+
+// What the readers know of one container.
+struct ContainerFacts {
+  Identity identity;
+  State state = State::kOk;
+  std::string cgroup_path;
+  std::optional<Qos> qos;  // Nothing outside a pod.
+  std::optional<Limits> limits;
+  std::optional<int> pod_share;
+  std::vector<RuntimeFacts> runtimes;
+  Manifest manifest;
+  History history;
+  std::vector<Problem> problems;
+};
+
+// What the cgroups show of the kubelet's bookkeeping. Only v1's shares can be turned back into quantities.
+struct KubeletShares {
+  std::optional<int> kubepods;
+  std::vector<std::optional<int>> pods;
+};
+
+}  // namespace cpulens

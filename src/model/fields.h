@@ -1,0 +1,32 @@
+// How a struct takes part in the model's encoding. Include it only where fields are listed: it is slow to compile.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+
+#include "model/details.h"
+
+// Lists a struct's fields, in the struct's namespace. Their names are the keys. A key that is missing gives the
+// field's default and one that is unknown is skipped, so fields can be added.
+#define CPULENS_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
+
+// Names an enum's values. A name that is unknown gives the first.
+#define CPULENS_NAMES NLOHMANN_JSON_SERIALIZE_ENUM
+
+template <typename T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(); }
+  static void from_json(const json& in, std::optional<T>& value) {
+    value = in.is_null() ? std::nullopt : std::optional(in.get<T>());
+  }
+};
+
+namespace cpulens {
+
+// Throws nlohmann::json::exception if `fields` do not fit the type.
+template <typename Fields>
+Details DecodeDetailsAs(const nlohmann::json& fields) {
+  return Details::Of(fields.get<Fields>());
+}
+
+}  // namespace cpulens

@@ -1,0 +1,57 @@
+// A container's limits over time, and what its runtimes started under.
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/limits.h"
+#include "model/probe.h"
+
+namespace cpulens {
+
+inline constexpr size_t kMostMoments = 64;
+
+// The limits from one time on.
+struct Moment {
+  absl::Time time;
+  Limits limits;
+  bool seen_live = false;  // Else the change came at some time before, and a rescan found it.
+  bool operator==(const Moment&) const = default;
+};
+
+// What a runtime started under. These are inputs: the counts are worked out anew by whichever release reads them.
+struct RuntimeStart {
+  std::string runtime;
+  ProcessId process;
+  absl::Time time;
+  bool observed = false;
+  Limits limits;
+  std::optional<int> pinned_cpus;
+  uint64_t changes = 0;  // Of its count.
+  std::optional<int> last_cpus;
+  bool operator==(const RuntimeStart&) const = default;
+};
+
+struct History {
+  std::vector<Moment> timeline;  // The first, and the latest ones up to kMostMoments.
+  uint64_t moments_dropped = 0;
+  std::vector<RuntimeStart> starts;
+
+  const RuntimeStart* FindStart(const std::string& runtime, const ProcessId& process) const {
+    const auto found = std::find_if(starts.begin(), starts.end(), [&](const RuntimeStart& start) {
+      return start.runtime == runtime && start.process == process;
+    });
+    return found == starts.end() ? nullptr : &*found;
+  }
+  RuntimeStart* FindStart(const std::string& runtime, const ProcessId& process) {
+    return const_cast<RuntimeStart*>(std::as_const(*this).FindStart(runtime, process));
+  }
+  bool operator==(const History&) const = default;
+};
+
+}  // namespace cpulens

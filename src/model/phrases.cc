@@ -1,0 +1,30 @@
+#include "model/phrases.h"
+
+#include <absl/strings/str_cat.h>
+
+namespace cpulens {
+
+std::string Counted(double number, string_view noun) { return absl::StrCat(number, " ", noun, number == 1 ? "" : "s"); }
+
+std::string DescribeShare(const Limits& limits) {
+  const char* file = limits.cgroup == CgroupVersion::kV1 ? "cpu.shares" : "cpu.weight";
+  return limits.share ? absl::StrCat(file, " ", *limits.share) : absl::StrCat("no ", file);
+}
+
+std::string Describe(const CpuResources& resources) {
+  return absl::StrCat(resources.request ? "request " + FormatQuantity(*resources.request) : "no request", ", ",
+                      resources.limit ? "limit " + FormatQuantity(*resources.limit) : "no limit");
+}
+
+std::string Describe(const CpuRange& range) {
+  return absl::StrCat(range.least == range.most ? "" : absl::StrCat(range.least, " to "), Cpus(range.most));
+}
+
+std::string FormatUtc(absl::Time time) { return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", time, absl::UTCTimeZone()); }
+
+std::string FullName(const Identity& identity) {
+  return identity.pod.empty() ? identity.container
+                              : absl::StrCat(identity.pod_namespace, "/", identity.pod, "/", identity.container);
+}
+
+}  // namespace cpulens

@@ -1,0 +1,22 @@
+// The model's values as they read in a sentence.
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <string>
+
+#include "model/facts.h"
+
+namespace cpulens {
+
+std::string Counted(double number, string_view noun);  // "1 CPU", "2.5 CPUs".
+inline std::string Cpus(double cpus) { return Counted(cpus, "CPU"); }
+std::string DescribeShare(const Limits& limits);      // "cpu.shares 1024".
+std::string Describe(const CpuResources& resources);  // "request 664m, no limit".
+std::string Describe(const CpuRange& range);          // "4 to 7 CPUs", "8 CPUs".
+std::string FormatUtc(absl::Time time);               // "2026-01-05T10:00:00.120Z".
+
+// "namespace/pod/container", or the container's name outside Kubernetes.
+std::string FullName(const Identity& identity);
+
+}  // namespace cpulens

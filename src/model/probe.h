@@ -1,0 +1,75 @@
+// The plain facts that cross from the process reader to the rest of the agent. No raw text of a container is in them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/problem.h"
+#include "model/limits.h"
+#include "model/runtime.h"
+
+namespace cpulens {
+
+inline constexpr int kTicksPerSecond = 100;  // USER_HZ.
+
+inline constexpr size_t kMostProcesses = 4096;  // Examined in one container.
+inline constexpr size_t kMostRuntimes = 16;     // Reported for one container.
+
+struct ProbeRequest {
+  uint64_t key = 0;                      // Names the container in the reader's cache. Not 0.
+  std::vector<std::vector<int>> groups;  // Pids, by cgroup. None at all: forget the container.
+  bool wants_name = false;
+  bool has_result = false;  // An answer that is the same as the last may be left out.
+  bool operator==(const ProbeRequest&) const = default;
+};
+
+// One program image in one process. Within a boot it never recurs.
+struct ProcessId {
+  int pid = 0;
+  uint64_t start_ticks = 0;
+  uint64_t program_inode = 0;
+  bool operator==(const ProcessId&) const = default;
+};
+
+// A runtime in a container: the oldest of the processes that count alike, standing for all of them.
+struct Sighting {
+  Runtime runtime;
+  ProcessId process;
+  int group = 0;  // Index into ProbeRequest::groups.
+  View view;
+  std::optional<int> affinity_cpus;
+  std::optional<int64_t> started_unix_ms;  // Where the runtime records it.
+  int processes = 1;
+  int workers = 0;                   // The most children of the same runtime under one process.
+  int threads = 0;                   // The most in one process; 0 where they say nothing about the count.
+  std::optional<int> observed_cpus;  // The count that it holds, where that can be read off the process.
+  bool operator==(const Sighting&) const = default;
+};
+
+struct Probe {
+  enum class Kind {
+    kRunning,
+    kStarting,  // Only the container runtime's own process is there.
+    kPause,
+    kOpaque,
+    kGone,  // None of its processes is in /proc.
+  };
+  Kind kind = Kind::kRunning;
+  bool maps_denied = false;
+  bool environment_denied = false;
+  uint64_t first_start_ticks = 0;
+  std::string container_name;  // From the kubelet's mounts, if asked for.
+  std::vector<Sighting> sightings;
+  std::vector<Problem> problems;
+  bool operator==(const Probe&) const = default;
+};
+
+struct ProbeResult {
+  uint64_t key = 0;
+  int64_t took_ms = 0;
+  Probe probe;
+};
+
+}  // namespace cpulens

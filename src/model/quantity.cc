@@ -1,0 +1,59 @@
+#include "model/quantity.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/strip.h>
+
+#include <algorithm>
+#include <array>
+
+namespace cpulens {
+namespace {
+
+// The power of ten that a quantity's suffix stands for.
+std::optional<int> SuffixExponent(string_view suffix) {
+  constexpr std::array<std::pair<const char*, int>, 10> kSuffixes = {
+      {{"", 0}, {"m", -3}, {"u", -6}, {"n", -9}, {"k", 3}, {"M", 6}, {"G", 9}, {"T", 12}, {"P", 15}, {"E", 18}}};
+  for (const auto& [name, exponent] : kSuffixes) {
+    if (suffix == name) return exponent;
+  }
+  int exponent = 0;
+  const bool scientific = absl::ConsumePrefix(&suffix, "e") || absl::ConsumePrefix(&suffix, "E");
+  if (!scientific || absl::StrContains(suffix, ' ') || !absl::SimpleAtoi(suffix, &exponent)) return std::nullopt;
+  return exponent >= -30 && exponent <= 30 ? std::optional(exponent) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Millicpus> ParseQuantity(string_view text) {
+  if (text.size() > 2 && text.back() == 'i' && absl::ascii_isdigit(text[text.size() - 3])) {
+    const size_t power = string_view("KMGTPE").find(text[text.size() - 2]);
+    auto cpus = power == string_view::npos ? std::nullopt : ParseQuantity(text.substr(0, text.size() - 2));
+    for (size_t i = 0; cpus && i <= power; ++i) cpus = std::min(*cpus * 1024, kMostMillicpus);
+    return cpus;
+  }
+  absl::ConsumePrefix(&text, "+");
+  const string_view number = text.substr(0, text.find_first_not_of("0123456789."));
+  const auto exponent = SuffixExponent(text.substr(number.size()));
+  const size_t point = std::min(number.find('.'), number.size());
+  std::string digits(number);
+  digits.erase(point, 1);
+  if (!exponent || digits.empty() || digits.size() > 64 || absl::StrContains(digits, '.')) return std::nullopt;
+
+  const auto whole_digits = static_cast<size_t>(std::max(0, static_cast<int>(point) + *exponent + 3));
+  digits.resize(std::max(digits.size(), whole_digits), '0');
+  Millicpus cpus = 0;
+  for (size_t i = 0; i < whole_digits; ++i) {
+    cpus = cpus * 10 + (digits[i] - '0');
+    if (cpus >= kMostMillicpus) return kMostMillicpus;
+  }
+  return digits.find_first_not_of('0', whole_digits) == std::string::npos ? cpus : cpus + 1;
+}
+
+std::string FormatQuantity(Millicpus cpus) {
+  return cpus % 1000 == 0 ? absl::StrCat(cpus / 1000) : absl::StrCat(cpus, "m");
+}
+
+}  // namespace cpulens

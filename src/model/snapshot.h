@@ -1,0 +1,129 @@
+// Everything that the exporter and the reports show. They only render it.
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/facts.h"
+#include "model/finding.h"
+#include "model/runtime.h"
+
+namespace cpulens {
+
+struct RuntimeReport {
+  Runtime runtime;
+  std::string title;          // With its version.
+  std::string library_title;  // Of the library whose version it has.
+  Limits limits;              // Of its own cgroup, which can be below the container's.
+  int pid = 0;
+  int processes = 1;
+  int workers = 0;
+  int threads = 0;
+
+  // Two witnesses of what it believes now, neither of which changes the other.
+  Prediction by_rule;  // A value that is fixed at start stays as it was.
+  std::optional<int> observed_cpus;
+
+  std::optional<int> fresh_cpus;  // What it would have if it started now.
+  std::optional<int> cpus_at_start;
+  std::optional<CpuRange> start_range;  // Where evidence brackets the start count without fixing it.
+  bool start_observed = false;
+  std::string start_evidence;  // A sentence, or empty.
+  bool start_contradicted = false;
+  std::optional<absl::Time> changed_at;
+  uint64_t changes = 0;
+  std::vector<std::optional<int>> timeline_cpus;  // What it would count at each moment of the history.
+  std::vector<std::string> sized;                 // By its start count, or by the present one if it follows changes.
+  bool reason_in_finding = false;                 // A finding's own words include Reason().
+
+  // The verdict: a count that was read off the process stands above any prediction.
+  std::optional<int> cpus() const { return observed_cpus ? observed_cpus : by_rule.cpus; }
+  bool chose_for_itself() const { return observed_cpus && observed_cpus != by_rule.cpus; }
+  Cause cause() const { return chose_for_itself() ? Cause::kOverride : by_rule.cause; }
+  std::vector<Count> Counts() const;
+  std::string Reason() const;
+};
+
+struct ContainerReport;
+
+// Present when a report shows what a change to the spec would bring.
+struct WhatIfResult {
+  std::shared_ptr<const ContainerReport> before;
+  std::vector<std::string> assumptions;
+  std::vector<Finding> added;  // One of each kind and severity, as are the next.
+  std::vector<Finding> removed;
+};
+
+struct ContainerReport {
+  Identity identity;
+  State state = State::kOk;
+  std::string cgroup_path;
+  bool in_pod = false;  // By its cgroup or by its name.
+  std::optional<Qos> qos;
+  std::optional<Limits> limits;
+  std::optional<Millicpus> request;  // From the spec, or exactly from the cgroup.
+  Manifest manifest;
+  std::vector<Moment> timeline;
+  uint64_t moments_dropped = 0;
+  std::vector<RuntimeReport> runtimes;
+  std::vector<Finding> findings;  // Warnings first.
+  std::vector<Problem> problems;
+  std::optional<WhatIfResult> what_if;
+};
+
+// A container that exists only as a description.
+struct Forecast {
+  ContainerReport container;  // Has exactly one runtime.
+  std::vector<std::string> assumptions;
+};
+
+struct NodeReport {
+  std::string name;
+  CgroupVersion cgroup = CgroupVersion::kV2;
+  int online_cpus = 0;
+  bool from_api = false;
+  std::optional<Millicpus> capacity, reserved, allocatable, requested, limited;
+  std::optional<int> exclusive_cpus, shared_cpus;
+  std::optional<Millicpus> slot_size;
+  std::optional<int64_t> slots, free_slots;
+  std::vector<Finding> findings;
+};
+
+struct ApiHealth {
+  bool up = false;  // The last list of pods succeeded.
+  std::optional<absl::Time> last_success;
+  std::map<std::string, uint64_t> requests_by_code;
+};
+
+struct AgentHealth {
+  absl::Time last_scan;
+  absl::Duration scan_took;
+  absl::Duration scan_interval;
+  bool event_driven = false;
+  size_t watches = 0;
+  uint64_t overflows = 0;
+  bool host_pids_visible = true;
+  std::map<std::string, uint64_t> read_errors;
+  uint64_t reader_restarts = 0;
+  bool readers_lost = false;
+  bool ready = false;
+  std::optional<bool> state_file_ok;
+  std::optional<ApiHealth> api;
+};
+
+struct Snapshot {
+  struct Container {
+    std::shared_ptr<const ContainerReport> report;  // Shared between snapshots until something changes.
+    Counters counters;
+  };
+  NodeReport node;
+  std::vector<Container> containers;  // By namespace, pod and name, which are unique together.
+  AgentHealth health;
+};
+
+}  // namespace cpulens

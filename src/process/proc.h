@@ -1,0 +1,47 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/dir.h"
+#include "process/proc_files.h"
+
+namespace cpulens {
+
+inline constexpr size_t kMostLaunchBytes = 8 << 20;  // Linux allows 6 MiB for arguments and environment together.
+
+// A file under /proc/<pid>. On a recorded node it is an ordinary file, and is treated like any of a container's.
+absl::StatusOr<std::string> ReadProcFile(const Dir& directory, bool live, string_view path, size_t max_bytes);
+
+// A node's /proc, live or recorded, and the small reads of a process that need no capability.
+class Proc {
+ public:
+  // `root` must outlive the result.
+  static absl::StatusOr<Proc> Open(const Dir& root);
+
+  double SecondsSinceBoot() const;
+  absl::StatusOr<ProcStat> ReadStat(int pid) const;
+  std::vector<std::string> ReadArguments(int pid) const;
+  std::optional<int> ReadAffinity(int pid) const;
+  std::vector<Mount> ReadMounts(int pid) const;
+  bool InNestedPidNamespace(int pid) const;  // And not its first process.
+
+  const Dir& directory() const { return directory_; }
+  bool live() const { return live_; }
+  const std::string& node_cgroup_namespace() const { return node_cgroup_namespace_; }
+
+ private:
+  Proc(const Dir& root, Dir directory);
+  std::string ReadOrEmpty(int pid, const char* name, size_t max_bytes) const;
+
+  const Dir* root_;
+  Dir directory_;
+  bool live_;
+  bool own_pids_;  // Its pids are those of this process's namespace.
+  std::string node_cgroup_namespace_;
+};
+
+}  // namespace cpulens

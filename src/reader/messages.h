@@ -1,0 +1,51 @@
+// The messages between the agent and its reader processes.
+#pragma once
+
+#include <sys/socket.h>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+namespace cpulens {
+
+inline constexpr size_t kMostMessageBytes = 96 << 10;
+
+// A message's first byte. The rest is in the model's encoding.
+enum class Message : char {
+  kProbe = 'P',   // To a reader: requests.
+  kFork = 'F',    // To a reader: start another, on the socket that comes with this message.
+  kHello = 'H',   // From a new reader: its pid.
+  kResult = 'R',  // From a reader: one container's probe.
+  kDone = 'D',    // From a reader: every request without a result is unchanged.
+};
+
+inline std::string Compose(Message type, const std::string& body = "") { return static_cast<char>(type) + body; }
+
+// In memory that the agent shares with its readers. It tells which container a silent reader is stuck on, and spares
+// a message for each of the many that are unchanged. Times are of the steady clock, in nanoseconds.
+struct ReaderProgress {
+  std::atomic<uint64_t> key;
+  std::atomic<int64_t> began;
+  std::atomic<int64_t> heartbeat;
+};
+
+// The header for sendmsg or recvmsg of a message that can carry one descriptor. It points into itself.
+struct Envelope {
+  Envelope(char* bytes, size_t size) : data{bytes, size} {
+    header.msg_iov = &data;
+    header.msg_iovlen = 1;
+    header.msg_control = control.data();
+    header.msg_controllen = control.size();
+  }
+  Envelope(const Envelope&) = delete;
+  Envelope& operator=(const Envelope&) = delete;
+  ~Envelope() = default;
+
+  iovec data;
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr header{};
+};
+
+}  // namespace cpulens

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+#include <absl/time/time.h>
+#include <sys/types.h>
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "host/dir.h"
+#include "reader/messages.h"
+#include "reader/readers.h"
+
+namespace cpulens {
+
+inline constexpr size_t kMostStuckReaders = 8;  // Killed, but still held by the kernel.
+inline constexpr int kReplacementBurst = 10;    // After that many, one replacement every kReplacementPeriod.
+inline constexpr absl::Duration kReplacementPeriod = absl::Seconds(5);
+inline constexpr int kProbeTimeouts = 5;  // A probe that keeps moving may take this many read timeouts in all.
+
+// The agent's side of its two reader processes: one at work and a spare. The agent gives up its capabilities and
+// so cannot start a reader later; either reader can start the other's replacement.
+class ReaderPool final : public Readers {
+ public:
+  // REQUIRES: the process has one thread and still has its capabilities.
+  static absl::StatusOr<std::unique_ptr<ReaderPool>> Start(const Dir& root, CgroupVersion version,
+                                                           absl::Duration timeout);
+  ReaderPool(const ReaderPool&) = delete;
+  ReaderPool& operator=(const ReaderPool&) = delete;
+  ~ReaderPool() override;
+
+  void Submit(ProbeRequest request, bool urgent) override;
+  void Forget(uint64_t key) override;
+  std::vector<Outcome> Pump() override;
+  std::vector<int> descriptors() const override;
+  absl::Duration patience() const override;
+  bool lost() const override { return !active_ && !spare_; }
+  bool has_stuck_reader() const override { return !dying_.empty(); }
+  uint64_t replacements() const override { return replacements_; }
+
+ private:
+  struct Child {
+    Fd socket;
+    pid_t pid = 0;  // 0 until it has said hello.
+    int64_t since = 0;
+  };
+
+  ReaderPool(ReaderProgress* progress, absl::Duration timeout);
+
+  bool Receive(Child& child, std::vector<Outcome>& outcomes);
+  bool Accept(Child& child, string_view message, std::vector<Outcome>& outcomes);
+  void Finish(size_t count, std::vector<Outcome>& outcomes);
+  void Abandon(Outcome::Kind why, std::vector<Outcome>& outcomes);
+  void Kill(std::optional<Child>& child);
+  void RequestSpare();
+  void SendBatch();
+  int64_t Deadline() const;
+
+  ReaderProgress* progress_;
+  const int64_t timeout_;
+  std::optional<Child> active_;
+  std::optional<Child> spare_;
+  std::deque<ProbeRequest> queue_;
+  std::deque<ProbeRequest> batch_;  // Sent, and without an outcome yet.
+  bool busy_ = false;
+  int64_t sent_at_ = 0;
+  std::vector<pid_t> dying_;
+  int64_t replacement_debt_until_ = 0;
+  uint64_t replacements_ = 0;
+  std::string buffer_;
+};
+
+}  // namespace cpulens

@@ -1,0 +1,192 @@
+// --inspect and --predict for people.
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+
+#include "model/phrases.h"
+#include "report/blocks.h"
+#include "report/reports.h"
+#include "report/timeline.h"
+
+namespace cpulens {
+namespace {
+
+using Style = Terminal::Style;
+
+std::string DescribeLimits(const Limits& limits) {
+  const auto own = limits.ContainerQuota();
+  std::string text = absl::StrCat(DescribeShare(limits), ", ", own ? absl::StrCat("quota ", own->cpus()) : "no quota");
+  if (const auto effective = limits.EffectiveQuota(); effective && effective != own)
+    absl::StrAppend(&text, ", parent's quota ", effective->cpus());
+  return absl::StrCat(text, ", CPUs ", limits.cpuset);
+}
+
+std::string SettingsChain(const ContainerReport& container, const char* source, const Terminal& terminal) {
+  const Manifest& manifest = container.manifest;
+  std::string out;
+  if (manifest.from_template)
+    out += Link(terminal, "template", Describe(*manifest.from_template), manifest.template_owner);
+  if (manifest.spec) {
+    out += Link(terminal, "spec",
+                absl::StrCat(Describe(*manifest.spec), manifest.resize_pending ? "; resize pending" : ""),
+                source == nullptr ? "Kubernetes API" : source);
+  } else if (container.request) {
+    out +=
+        Link(terminal, "spec", *container.request == 0 ? "no request" : "request " + FormatQuantity(*container.request),
+             "worked back from the cgroup");
+  } else if (container.in_pod && source == nullptr) {
+    out += Link(terminal, "spec", "unknown", "needs the Kubernetes API");
+  }
+  if (!container.limits) return out + Link(terminal, "cgroup", "unknown");
+  out +=
+      Link(terminal, "cgroup", DescribeLimits(*container.limits), source == nullptr ? "read from the kernel" : source);
+  return out + Link(terminal, "allowed", Cpus(container.limits->EffectiveCpus()), "smallest quota or cpuset");
+}
+
+std::string CpusOrUnknown(std::optional<int> cpus) { return cpus ? Cpus(*cpus) : "unknown"; }
+
+std::string StartLink(const RuntimeReport& runtime, const Terminal& terminal) {
+  const auto& range = runtime.start_range;
+  const char* known =
+      runtime.start_observed ? "observed: cpulens saw it start" : "assumed: cpulens did not see it start";
+  std::string out = Link(terminal, "at start", range ? Describe(*range) : CpusOrUnknown(runtime.cpus_at_start), known);
+  return runtime.start_evidence.empty() ? out : out + Link(terminal, "", runtime.start_evidence);
+}
+
+std::string HowKnown(const RuntimeReport& runtime, bool running) {
+  const Prediction& now = runtime.by_rule;
+  if (runtime.observed_cpus) return "observed on the process";
+  if (!now.cpus) return "";
+  const bool rests_on_start = running && now.fixed_at_start && !runtime.start_observed && now.cause != Cause::kOverride;
+  if (rests_on_start) return "predicted from the assumed start";
+  return now.rule == kSeveralRules ? "predicted by every candidate rule" : absl::StrCat("predicted by rule ", now.rule);
+}
+
+std::string RuntimeChain(const RuntimeReport& runtime, const ContainerReport& container, bool running,
+                         const Terminal& terminal) {
+  const Runtime& program = runtime.runtime;
+  const std::vector<Count> counts = runtime.Counts();
+  std::string title = runtime.title;
+  if (!program.library_version.empty())
+    absl::StrAppend(&title, ", ", runtime.library_title, " ", program.library_version);
+  if (running)
+    absl::StrAppend(&title, ", pid ", runtime.pid,
+                    runtime.processes > 1 ? absl::StrCat(" and ", runtime.processes - 1, " more") : "");
+  std::string out =
+      Link(terminal, "runtime", title, program.version_source.empty() ? "" : "version from " + program.version_source);
+  if (container.limits && container.limits->own_levels != runtime.limits.own_levels) {
+    out += Link(terminal, "", DescribeLimits(runtime.limits), "the sub-cgroup that it runs in");
+  }
+  if (running) out += StartLink(runtime, terminal);
+  out += Link(terminal, running ? "now" : "counts",
+              absl::StrCat(CpusOrUnknown(runtime.cpus()), ": ", counts.front().call), HowKnown(runtime, running));
+  std::vector<std::string> others;
+  for (size_t i = 1; i < counts.size(); ++i)
+    others.push_back(absl::StrCat(counts[i].call, " ", CountOrUnknown(counts[i].cpus)));
+  if (!others.empty()) out += Link(terminal, "", absl::StrJoin(others, ", "));
+  if (!runtime.reason_in_finding) out += Link(terminal, "because", runtime.Reason());
+  if (!runtime.sized.empty()) out += Link(terminal, running ? "sized" : "sizes", absl::StrJoin(runtime.sized, "; "));
+  for (const std::string& note : runtime.by_rule.notes) out += Link(terminal, "note", note);
+  return out;
+}
+
+std::string StateNote(const ContainerReport& container, const Terminal& terminal) {
+  std::string out;
+  if (container.state == State::kOpaque) {
+    out +=
+        Link(terminal, "runtime", "unknown: the container runs inside gVisor or Kata, which the node cannot see into");
+  } else if (container.runtimes.empty()) {
+    const bool sure = container.state == State::kOk && container.problems.empty();
+    out += Link(terminal, "runtime",
+                sure ? "none that cpulens knows" : absl::StrCat("unknown (state ", Name(container.state), ")"));
+  }
+  for (const Problem& problem : container.problems) out += Link(terminal, "problem", problem.text);
+  return out;
+}
+
+// The first finding is shown in full, and so is each later one that is a warning. A fix is given once.
+std::string FindingsBlock(const ContainerReport& container, const Identity* identity, const Terminal& terminal) {
+  if (container.findings.empty()) {
+    const bool known = container.state == State::kOk && container.problems.empty() &&
+                       std::all_of(container.runtimes.begin(), container.runtimes.end(),
+                                   [](const RuntimeReport& runtime) { return runtime.cpus(); });
+    return absl::StrCat("\n", known ? terminal.Paint(Style::kGood, "No findings.") : "No findings in what is known.",
+                        "\n");
+  }
+  std::string out;
+  for (auto finding = container.findings.begin(); finding != container.findings.end(); ++finding) {
+    const bool brief = finding != container.findings.begin() && finding->severity == Severity::kInfo;
+    const bool repeated = std::any_of(container.findings.begin(), finding,
+                                      [&](const Finding& earlier) { return earlier.fix == finding->fix; });
+    absl::StrAppend(&out, brief ? "" : "\n",
+                    brief || repeated ? BriefFinding(*finding, terminal) : FindingBlock(*finding, identity, terminal));
+  }
+  return out;
+}
+
+std::string WhatIfSummary(const ContainerReport& container, const WhatIfResult& what_if, const Terminal& terminal) {
+  const ContainerReport& before = *what_if.before;
+  std::string out = absl::StrCat("\n", terminal.Paint(Style::kBold, "Compared with now"), "\n");
+  if (before.limits) out += Link(terminal, "cgroup", absl::StrCat("is now ", DescribeLimits(*before.limits)));
+  for (size_t i = 0; i < container.runtimes.size(); ++i) {
+    out += Link(terminal, "count",
+                absl::StrCat(container.runtimes[i].title, ": ", CountOrUnknown(before.runtimes[i].cpus()), " -> ",
+                             CountOrUnknown(container.runtimes[i].cpus())));
+  }
+  for (const Finding& finding : what_if.added) out += Link(terminal, "comes", PaintKind(finding, terminal));
+  for (const Finding& finding : what_if.removed) out += Link(terminal, "goes", finding.kind);
+  for (const std::string& assumption : what_if.assumptions) out += Link(terminal, "note", assumption);
+  return out;
+}
+
+std::string Heading(const ContainerReport& container, const NodeReport& node, const Terminal& terminal) {
+  const Identity& identity = container.identity;
+  const std::string name = identity.pod.empty() ? absl::StrCat("container ", identity.container)
+                                                : absl::StrCat(identity.pod_namespace, "/", identity.pod,
+                                                               ", container ", identity.container);
+  const std::string& workload = container.manifest.workload;
+  return terminal.Wrap(
+      "", absl::StrCat(terminal.Paint(Style::kBold, name), " (", workload, workload.empty() ? "on " : " on ",
+                       node.name.empty() ? "this node" : node.name, ": cgroup ", Name(node.cgroup), ", ",
+                       Cpus(node.online_cpus), ")", container.what_if ? ", after the change and a restart" : ""));
+}
+
+}  // namespace
+
+std::string InspectReport(const Snapshot& snapshot, const Terminal& terminal) {
+  std::vector<std::string> blocks;
+  for (const Snapshot::Container& entry : snapshot.containers) {
+    const ContainerReport& container = *entry.report;
+    std::string out = Heading(container, snapshot.node, terminal);
+    out += SettingsChain(container, container.what_if ? "what if" : nullptr, terminal);
+    const Counters& counters = entry.counters;
+    if (counters.periods > 0 && counters.throttled_periods > 0 && !container.what_if) {
+      out += Link(
+          terminal, "throttled",
+          absl::StrCat("in ", counters.throttled_periods.value_or(0), " of ", counters.periods.value_or(0), " periods"),
+          "read from the kernel");
+    }
+    for (const RuntimeReport& runtime : container.runtimes)
+      out += RuntimeChain(runtime, container, !container.what_if, terminal);
+    out += StateNote(container, terminal);
+    out += TimelineBlock(container, terminal);
+    out += FindingsBlock(container, &container.identity, terminal);
+    if (container.what_if) out += WhatIfSummary(container, *container.what_if, terminal);
+    blocks.push_back(std::move(out));
+  }
+  return absl::StrJoin(blocks, "\n");
+}
+
+std::string ForecastReport(const Forecast& forecast, const Terminal& terminal) {
+  const ContainerReport& container = forecast.container;
+  const Limits limits = container.limits.value_or(Limits());
+  std::string out = absl::StrCat(terminal.Paint(Style::kBold, container.runtimes[0].title), " (cgroup ",
+                                 Name(limits.cgroup), ", node of ", Cpus(limits.online_cpus), ")\n");
+  if (!forecast.assumptions.empty()) out += Link(terminal, "assumed", absl::StrJoin(forecast.assumptions, "; "));
+  out += SettingsChain(container, "from the flags", terminal);
+  out += RuntimeChain(container.runtimes[0], container, false, terminal);
+  return out + FindingsBlock(container, nullptr, terminal);
+}
+
+}  // namespace cpulens

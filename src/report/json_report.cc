@@ -1,0 +1,174 @@
+// The JSON of --list, --inspect and --predict. Keys may be added, never renamed or removed.
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "model/phrases.h"
+#include "report/fix_text.h"
+#include "report/reports.h"
+
+namespace cpulens {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kSchema = 1;
+
+// 8 rather than 8.0.
+Json Amount(std::optional<double> value) {
+  if (!value) return nullptr;
+  return *value == std::floor(*value) && std::abs(*value) < 1e15 ? Json(static_cast<int64_t>(*value)) : Json(*value);
+}
+Json MilliAmount(std::optional<Millicpus> cpus) { return cpus ? Amount(ToCpus(*cpus)) : nullptr; }
+Json QuotaAmount(const std::optional<Quota>& quota) { return quota ? Amount(quota->cpus()) : nullptr; }
+Json TextOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json ResourcesJson(const std::optional<CpuResources>& resources) {
+  if (!resources) return nullptr;
+  return {{"request_cpus", MilliAmount(resources->request)}, {"limit_cpus", MilliAmount(resources->limit)}};
+}
+
+void AddLimits(const std::optional<Limits>& limits, Json& object) {
+  const auto share_on = [&](CgroupVersion cgroup) {
+    return limits && limits->cgroup == cgroup ? Amount(limits->share) : nullptr;
+  };
+  object["shares"] = share_on(CgroupVersion::kV1);
+  object["weight"] = share_on(CgroupVersion::kV2);
+  object["quota_cpus"] = limits ? QuotaAmount(limits->ContainerQuota()) : nullptr;
+  object["cpuset"] = limits ? Json(limits->cpuset) : Json();
+  object["cpuset_cpus"] = limits ? Json(limits->cpuset_cpus) : Json();
+  object["effective_cpus"] = limits ? Amount(limits->EffectiveCpus()) : nullptr;
+}
+
+Json FindingsJson(const std::vector<Finding>& findings, const Identity* container) {
+  Json list = Json::array();
+  for (const Finding& finding : findings) {
+    list.push_back({{"kind", finding.kind},
+                    {"severity", Name(finding.severity)},
+                    {"runtime", TextOrNull(finding.runtime)},
+                    {"why", finding.why},
+                    {"fix", FixText(finding.fix)},
+                    {"confirm", TextOrNull(ConfirmCommand(finding.confirm, container))}});
+  }
+  return list;
+}
+
+Json RuntimeJson(const RuntimeReport& report) {
+  Json counts = Json::object();
+  for (const Count& count : report.Counts()) counts[count.call] = Amount(count.cpus);
+  Json resources = Json::object();
+  for (const auto& [name, amount] : report.runtime.resources) resources[name] = Amount(amount);
+  const auto& range = report.start_range;
+  return {{"name", report.runtime.name},
+          {"version", TextOrNull(report.runtime.version)},
+          {"rule", report.by_rule.rule},
+          {"cpus", Amount(report.cpus())},
+          {"cpus_basis", report.observed_cpus ? "observed" : "predicted"},
+          {"cpus_at_start", Amount(report.cpus_at_start)},
+          {"start_basis", report.start_observed ? "observed" : "assumed"},
+          {"start_range", range ? Json::array({range->least, range->most}) : Json()},
+          {"start_evidence", TextOrNull(report.start_evidence)},
+          {"cpus_if_restarted", Amount(report.fresh_cpus)},
+          {"changes", report.changes},
+          {"counts", std::move(counts)},
+          {"why", report.Reason()},
+          {"sized", report.sized},
+          {"notes", report.by_rule.notes},
+          {"library_version", TextOrNull(report.runtime.library_version)},
+          {"resources", std::move(resources)},
+          {"pid", report.pid == 0 ? Json() : Json(report.pid)},
+          {"processes", report.processes}};
+}
+
+Json HistoryJson(const ContainerReport& container) {
+  Json history = Json::array();
+  for (size_t i = 0; i < container.timeline.size(); ++i) {
+    Json moment = {{"time", FormatUtc(container.timeline[i].time)}, {"seen_live", container.timeline[i].seen_live}};
+    AddLimits(container.timeline[i].limits, moment);
+    Json& counts = moment["runtime_cpus"] = Json::array();
+    for (const RuntimeReport& runtime : container.runtimes)
+      counts.push_back(i < runtime.timeline_cpus.size() ? Amount(runtime.timeline_cpus[i]) : nullptr);
+    history.push_back(std::move(moment));
+  }
+  return history;
+}
+
+Json ContainerJson(const ContainerReport& container, const Counters& counters) {
+  const Identity& identity = container.identity;
+  Json cgroup = {{"path", container.cgroup_path}};
+  AddLimits(container.limits, cgroup);
+  cgroup["usage_seconds"] = Amount(counters.usage_seconds);
+  cgroup["periods"] = Amount(counters.periods);
+  cgroup["throttled_periods"] = Amount(counters.throttled_periods);
+  Json runtimes = Json::array();
+  for (const RuntimeReport& runtime : container.runtimes) runtimes.push_back(RuntimeJson(runtime));
+  Json problems = Json::array();
+  for (const Problem& problem : container.problems)
+    problems.push_back({{"reason", problem.reason}, {"text", problem.text}});
+  Json object = {{"namespace", TextOrNull(identity.pod_namespace)},
+                 {"pod", TextOrNull(identity.pod)},
+                 {"container", identity.container},
+                 {"id", identity.id},
+                 {"workload", TextOrNull(container.manifest.workload)},
+                 {"state", Name(container.state)},
+                 {"template", ResourcesJson(container.manifest.from_template)},
+                 {"spec", ResourcesJson(container.manifest.spec)},
+                 {"cgroup", std::move(cgroup)},
+                 {"runtimes", std::move(runtimes)},
+                 {"history", HistoryJson(container)},
+                 {"findings", FindingsJson(container.findings, &identity)},
+                 {"problems", std::move(problems)}};
+  if (!container.what_if) return object;
+
+  const ContainerReport& before = *container.what_if->before;
+  const auto kinds = [](const std::vector<Finding>& findings) {
+    Json list = Json::array();
+    for (const Finding& finding : findings) list.push_back(finding.kind);
+    return list;
+  };
+  object["what_if"] = {{"findings_added", kinds(container.what_if->added)},
+                       {"findings_removed", kinds(container.what_if->removed)},
+                       {"assumptions", container.what_if->assumptions},
+                       {"before", ContainerJson(before, counters)}};
+  return object;
+}
+
+Json NodeJson(const NodeReport& node) {
+  return {{"name", TextOrNull(node.name)},
+          {"cgroup", Name(node.cgroup)},
+          {"online_cpus", node.online_cpus},
+          {"capacity_cpus", MilliAmount(node.capacity)},
+          {"reserved_cpus", MilliAmount(node.reserved)},
+          {"allocatable_cpus", MilliAmount(node.allocatable)},
+          {"requested_cpus", MilliAmount(node.requested)},
+          {"limited_cpus", MilliAmount(node.limited)},
+          {"exclusive_cpus", Amount(node.exclusive_cpus)},
+          {"shared_cpus", Amount(node.shared_cpus)},
+          {"slots", Amount(node.slots)},
+          {"free_slots", Amount(node.free_slots)},
+          {"findings", FindingsJson(node.findings, nullptr)}};
+}
+
+std::string DumpJson(const Json& document) {
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+std::string JsonReport(const Snapshot& snapshot) {
+  Json containers = Json::array();
+  for (const Snapshot::Container& container : snapshot.containers)
+    containers.push_back(ContainerJson(*container.report, container.counters));
+  return DumpJson({{"schema", kSchema}, {"node", NodeJson(snapshot.node)}, {"containers", std::move(containers)}});
+}
+
+std::string JsonForecast(const Forecast& forecast) {
+  Json cgroup = Json::object();
+  AddLimits(forecast.container.limits, cgroup);
+  return DumpJson({{"schema", kSchema},
+                   {"runtime", RuntimeJson(forecast.container.runtimes[0])},
+                   {"cgroup", std::move(cgroup)},
+                   {"assumptions", forecast.assumptions},
+                   {"findings", FindingsJson(forecast.container.findings, nullptr)}});
+}
+
+}  // namespace cpulens

@@ -1,0 +1,42 @@
+#include "runtimes/detecting.h"
+
+#include <absl/strings/strip.h>
+
+#include <cstring>
+
+#include "runtimes/kinds.h"
+
+namespace cpulens {
+
+Runtime MakeRuntime(const char* id, string_view version, const char* source) {
+  constexpr size_t kLongestVersion = 24;
+  const bool valid = version.size() <= kLongestVersion && KindOf(id).releases.parse(version);
+  return valid ? Runtime{id, std::string(version), source} : Runtime{id};
+}
+
+std::string LeadingNumber(string_view text) {
+  return std::string(absl::StripSuffix(text.substr(0, text.find_first_not_of("0123456789.")), "."));
+}
+
+std::string NumberAfter(string_view text, string_view marker) {
+  const size_t at = text.rfind(marker);
+  return at == string_view::npos ? "" : LeadingNumber(text.substr(at + marker.size()));
+}
+
+absl::StatusOr<std::string> FindVersion(Elf& elf, const char* prefix) {
+  auto found = elf.Search(elf.ConstantData(), {{prefix, true}});
+  if (!found.ok()) return found.status();
+  return LeadingNumber((*found)[prefix]);
+}
+
+std::string BytesOfExport(Elf& elf, const std::map<std::string, uint64_t>& exports, const char* name) {
+  return exports.contains(name) ? elf.ReadAddress(exports.at(name), 24).value_or("") : "";
+}
+
+uint32_t Word32(string_view bytes, size_t at) {
+  uint32_t word = 0;
+  if (at + sizeof word <= bytes.size()) std::memcpy(&word, bytes.data() + at, sizeof word);
+  return word;
+}
+
+}  // namespace cpulens

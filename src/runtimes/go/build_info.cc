@@ -1,0 +1,140 @@
+// The format is described in Go's debug/buildinfo/buildinfo.go.
+#include "runtimes/go/build_info.h"
+
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace cpulens {
+namespace {
+
+constexpr string_view kBuildInfoMagic = "\xff Go buildinf:";
+constexpr size_t kBuildInfoHeaderBytes = 32;
+constexpr uint64_t kMostBuildInfoBytes = 1 << 20;
+
+absl::Status MalformedBuildInfo() { return absl::DataLossError("malformed Go build info"); }
+
+std::optional<string_view> TakeVarintString(string_view& bytes) {
+  uint64_t length = 0;
+  for (unsigned shift = 0; !bytes.empty() && shift < 35; shift += 7) {
+    const auto byte = static_cast<unsigned char>(bytes[0]);
+    bytes.remove_prefix(1);
+    length |= uint64_t{byte & 0x7FU} << shift;
+    if (byte >= 0x80) continue;
+    if (length > bytes.size()) break;
+    const string_view text = bytes.substr(0, length);
+    bytes.remove_prefix(length);
+    return text;
+  }
+  return std::nullopt;
+}
+
+uint64_t NativeWord(string_view bytes, size_t index, size_t width) {
+  uint64_t wide = 0;
+  uint32_t narrow = 0;
+  if ((index + 1) * width > bytes.size()) return 0;
+  std::memcpy(width == 8 ? static_cast<void*>(&wide) : &narrow, bytes.data() + index * width, width);
+  return wide | narrow;
+}
+
+// Before Go 1.18 the header points at string headers.
+absl::StatusOr<std::string> ReadGoString(Elf& elf, uint64_t address, size_t width) {
+  const auto header = elf.ReadAddress(address, 2 * width);
+  if (!header.ok()) return header.status();
+  return elf.ReadAddress(NativeWord(*header, 0, width), std::min(NativeWord(*header, 1, width), kMostBuildInfoBytes));
+}
+
+// The bytes from the header on; empty if there is none.
+absl::StatusOr<std::string> LocateBuildInfo(Elf& elf) {
+  if (const auto section = elf.Section(".go.buildinfo")) {
+    return elf.Read(section->offset, std::min(section->size, kMostBuildInfoBytes));
+  }
+  if (elf.has_sections()) return "";
+  for (const Elf::Region& segment : elf.writable_segments()) {
+    const auto data = elf.Read(segment.offset, std::min(segment.size, 16 * kMostBuildInfoBytes));
+    if (!data.ok()) return data.status();
+    const size_t at = string_view(*data).find(kBuildInfoMagic);
+    if (at != string_view::npos) return data->substr(at, kMostBuildInfoBytes);
+  }
+  return "";
+}
+
+// "go1.25.1", "go1.22.3 X:boringcrypto", "devel go1.26-1a2b3c".
+std::string GoRelease(string_view text) {
+  const size_t at = text.find("go1");
+  if (at == string_view::npos) return "";
+  text.remove_prefix(at + 2);
+  return std::string(text.substr(0, text.find_first_of(" -")));
+}
+
+// Lines such as "dep\tgo.uber.org/automaxprocs\tv1.6.0\th1:..." and "build\tDefaultGODEBUG=a=0,b=1".
+void ParseModuleInfo(string_view text, GoBuildInfo& info) {
+  bool after_automaxprocs = false;
+  for (string_view line : absl::StrSplit(text, '\n')) {
+    if (std::exchange(after_automaxprocs, false) && absl::ConsumePrefix(&line, "=>\t")) {
+      const bool same_module = TakeUntil(line, '\t') == "go.uber.org/automaxprocs";
+      info.automaxprocs = std::string(same_module ? TakeUntil(line, '\t') : "");
+    } else if (absl::ConsumePrefix(&line, "dep\tgo.uber.org/automaxprocs\t")) {
+      info.automaxprocs = std::string(TakeUntil(line, '\t'));
+      after_automaxprocs = true;
+    } else if (absl::ConsumePrefix(&line, "build\tDefaultGODEBUG=")) {
+      for (const string_view setting : absl::StrSplit(line, absl::ByAnyChar(",\""))) {
+        if (absl::StrContains(setting, "maxprocs=") && info.default_godebug.size() < 256) {
+          absl::StrAppend(&info.default_godebug, setting.substr(0, 64), ",");
+        }
+      }
+    }
+  }
+}
+
+// The linker drops functions that nothing calls, and the names of the rest survive stripping.
+absl::Status CheckAutomaxprocs(Elf& elf, GoBuildInfo& info) {
+  std::vector<Elf::Region> regions = elf.ConstantData();
+  for (const char* name : {".data.rel.ro", ".data.rel.ro.gopclntab", ".gopclntab"}) {
+    if (const auto section = elf.Section(name)) regions = {*section};
+  }
+  const auto found =
+      elf.Search(regions, {{"go.uber.org/automaxprocs/maxprocs.Set"}, {"go.uber.org/automaxprocs.init"}});
+  if (!found.ok()) return found.status();
+  info.automaxprocs_runs = !found->empty();
+  if (!found->empty() && !info.automaxprocs) info.automaxprocs = "";
+  if (found->empty() && elf.Section(".gopclntab")) info.automaxprocs.reset();
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::optional<GoBuildInfo>> ReadGoBuildInfo(Elf& elf) {
+  const auto blob = LocateBuildInfo(elf);
+  if (!blob.ok()) return blob.status();
+  GoBuildInfo info;
+  if (blob->empty()) return elf.Section(".gopclntab") ? std::optional(info) : std::nullopt;
+  if (blob->size() < kBuildInfoHeaderBytes || !absl::StartsWith(*blob, kBuildInfoMagic)) return MalformedBuildInfo();
+
+  std::string modules;
+  if ((static_cast<unsigned char>((*blob)[15]) & 2U) != 0) {
+    string_view rest = string_view(*blob).substr(kBuildInfoHeaderBytes);
+    const auto version = TakeVarintString(rest);
+    const auto text = TakeVarintString(rest);
+    if (!version || !text) return MalformedBuildInfo();
+    info.version = GoRelease(*version);
+    modules = std::string(*text);
+  } else {
+    const size_t width = (*blob)[14] == 4 ? 4 : 8;
+    const string_view pointers = string_view(*blob).substr(16);
+    info.version = GoRelease(ReadGoString(elf, NativeWord(pointers, 0, width), width).value_or(""));
+    modules = ReadGoString(elf, NativeWord(pointers, 1, width), width).value_or("");
+  }
+  ParseModuleInfo(modules, info);
+  // Builds outside module mode list no dependencies.
+  if (info.automaxprocs || !absl::StrContains(modules, "\nmod\t")) {
+    if (auto status = CheckAutomaxprocs(elf, info); !status.ok()) return status;
+  }
+  return info;
+}
+
+}  // namespace cpulens

@@ -1,0 +1,175 @@
+// Go: runtime/cgroup_linux.go and runtime/proc.go. automaxprocs: maxprocs/maxprocs.go.
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+
+#include "model/fields.h"
+#include "runtimes/configuring.h"
+#include "runtimes/counting.h"
+#include "runtimes/detecting.h"
+#include "runtimes/go/build_info.h"
+#include "runtimes/predict.h"
+
+namespace cpulens {
+namespace {
+
+constexpr const char* kGomaxprocs = "runtime.GOMAXPROCS";
+constexpr Version kContainerAwareGo{1, 25};
+
+struct GoDetails {
+  bool ignores_quota = false;    // containermaxprocs=0.
+  bool ignores_changes = false;  // updatemaxprocs=0.
+  bool godebug_from_env = false;
+  bool gomaxprocs_exists = false;  // The variable, with a count or without.
+  bool automaxprocs_linked = false;
+  bool automaxprocs_runs = false;  // Else it may never be called.
+  bool operator==(const GoDetails&) const = default;
+};
+CPULENS_FIELDS(GoDetails, ignores_quota, ignores_changes, godebug_from_env, gomaxprocs_exists, automaxprocs_linked,
+               automaxprocs_runs)
+
+// "a=1,b=0"; the last setting of a key wins. Says whether containermaxprocs was among them.
+bool ApplyGodebug(string_view list, GoDetails& go) {
+  bool found = false;
+  for (string_view value : absl::StrSplit(list, ',')) {
+    const string_view key = TakeUntil(value, '=');
+    if (value != "0" && !ParseCount(value)) continue;
+    if (key == "updatemaxprocs") go.ignores_changes = value == "0";
+    if (key == "containermaxprocs") {
+      go.ignores_quota = value == "0";
+      found = true;
+    }
+  }
+  return found;
+}
+
+void ConfigureGoBuild(const GoBuildInfo& build, const Launch& launch, Runtime& runtime) {
+  GoDetails go;
+  ApplyGodebug(build.default_godebug, go);
+  go.godebug_from_env = ApplyGodebug(launch.Env("GODEBUG").value_or(""), go);
+  OverrideFromEnv(launch, "GOMAXPROCS", runtime);
+  go.gomaxprocs_exists = launch.Env("GOMAXPROCS").has_value();
+  if (build.automaxprocs) {
+    if (const auto version = ParseVersion(*build.automaxprocs)) runtime.library_version = version->ToString();
+    go.automaxprocs_linked = true;
+    go.automaxprocs_runs = build.automaxprocs_runs;
+  }
+  runtime.details = Details::Of(go);
+}
+
+Detection DetectGo(ProcessView& process) {
+  const auto build = process.ExamineExecutable(ReadGoBuildInfo);
+  if (!build) return {};
+  Runtime runtime = MakeRuntime("go", build->version, "its build info");
+  ConfigureGoBuild(*build, process.ReadLaunch(), runtime);
+  return {std::move(runtime)};
+}
+
+void ConfigureGo(const Launch& launch, Runtime& runtime) {
+  GoBuildInfo build{.automaxprocs_runs = true};
+  const auto module = ParseVersion(launch.Build("go.mod").value_or(""));
+  if (module && *module < kContainerAwareGo) build.default_godebug = "containermaxprocs=0,updatemaxprocs=0";
+  if (const auto library = launch.Build("automaxprocs")) build.automaxprocs = std::string(*library);
+  ConfigureGoBuild(build, launch, runtime);
+}
+
+std::vector<std::string> AssumeGo(const Launch& launch, const Runtime& /*runtime*/) {
+  if (launch.Build("go.mod")) return {};
+  return {"go.mod names the toolchain's version (--build go.mod=)"};
+}
+
+Answer CountGoDefault(const GoDetails& go, const Version& version, const Settings& settings) {
+  if (version < kContainerAwareGo) return CountAffinity(settings, "Go before 1.25 does not read cgroups");
+  if (go.ignores_quota) {
+    return CountAffinity(settings, go.godebug_from_env
+                                       ? "GODEBUG=containermaxprocs=0 makes it ignore the quota"
+                                       : "It was built with containermaxprocs=0, the default when go.mod says less "
+                                         "than 1.25, and ignores the quota");
+  }
+  const auto quota = settings.OwnQuota();
+  if (!quota) return CountWithoutQuota(settings);
+  if (version < Version(1, 26) && settings.view.bind_mounted) {
+    return CountAffinity(settings,
+                         "Go 1.25 looks for its quota under the wrong path when the container has no "
+                         "cgroup namespace, as on cgroup v1");
+  }
+  if (quota->RoundedUp() < 2 && settings.affinity_cpus() >= 2) {
+    return {2, Cause::kQuota, absl::StrCat("It reads its quota of ", Cpus(quota->cpus()), ", but never goes below 2.")};
+  }
+  return CountQuota(settings, *quota, quota->RoundedUp(), "up");
+}
+
+// Nothing if the library leaves Go's own choice alone.
+std::optional<Answer> CountAutomaxprocs(const Version& library, const Settings& settings) {
+  const bool v2 = settings.limits.cgroup == CgroupVersion::kV2;
+  if (!settings.reads_cgroup() || (v2 && (library < Version(1, 5, 1) || !settings.view.at_usual_path))) {
+    return std::nullopt;
+  }
+  // Before 1.5.2 it read cpu.max at the mount's root.
+  const auto quota = settings.limits.QuotaAt(v2 && library < Version(1, 5, 2) ? settings.view.visible_ancestors : 0);
+  if (!quota) return std::nullopt;
+  const int cpus =
+      std::max(library < Version(1, 1) ? 2 : 1, library < Version(1, 2) ? quota->RoundedUp() : quota->RoundedDown());
+  return Answer{cpus, Cause::kQuota,
+                absl::StrCat("automaxprocs reads the quota of ", Cpus(quota->cpus()), " once and sets GOMAXPROCS to ",
+                             cpus, ".")};
+}
+
+Prediction PredictGomaxprocs(const Runtime& runtime, const Version& version, const Settings& settings) {
+  if (auto answer = CountOverride(runtime)) return Conclude("go-env", kGomaxprocs, Timing::kAtStart, *answer);
+
+  const auto& go = runtime.details.As<GoDetails>();
+  const bool aware = version >= kContainerAwareGo;
+  const bool follows = aware && !go.ignores_changes;
+  Prediction own = Conclude(aware && !go.ignores_quota ? "go-quota" : "go-affinity", kGomaxprocs,
+                            follows ? Timing::kEveryCall : Timing::kAtStart, CountGoDefault(go, version, settings));
+  own.resizes_itself = follows;
+  if (!go.automaxprocs_linked) return own;
+  if (go.gomaxprocs_exists) {
+    own.notes.emplace_back(
+        "automaxprocs stands down because GOMAXPROCS exists in the environment, even without a count.");
+    return own;
+  }
+
+  std::vector<Prediction> answers;
+  if (!go.automaxprocs_runs) answers.push_back(own);
+  const auto library = ParseVersion(runtime.library_version);
+  for (const Version& release : library ? std::vector{*library} : std::vector<Version>{{1, 4}, {1, 6}}) {
+    const auto answer = CountAutomaxprocs(release, settings);
+    answers.push_back(answer ? Conclude("go-automaxprocs", kGomaxprocs, Timing::kAtStart, *answer) : own);
+  }
+  return Consensus(answers, library ? "whether it calls automaxprocs" : "which automaxprocs it has");
+}
+
+Prediction PredictGo(const Runtime& runtime, const Version& version, const Settings& settings) {
+  Prediction prediction = PredictGomaxprocs(runtime, version, settings);
+  prediction.counts.push_back({"runtime.NumCPU", settings.affinity_cpus(), true});
+  return prediction;
+}
+
+std::vector<std::string> SizedByGo(const Runtime& /*runtime*/, int cpus) {
+  return {absl::StrCat(Counted(cpus, "thread"), " running Go code and GC at once")};
+}
+
+Fix AdviseGo(const Runtime& runtime, Target target) {
+  return {{SetEnv{"GOMAXPROCS", absl::StrCat(target.cpus), runtime.override.has_value()}}};
+}
+
+}  // namespace
+
+RuntimeKind GoKind() {
+  return {
+      .names = {.id = "go", .title = "Go", .aliases = {"golang"}, .library = "automaxprocs"},
+      .releases = {.examples = {"1.25.1"}, .newest_tested = {1, 26}, .stretches = {{1, 5}, kContainerAwareGo, {1, 26}}},
+      .decode_details = DecodeDetailsAs<GoDetails>,
+      .detect = DetectGo,
+      .build_keys = {{"go.mod", "1.24", IsVersion}, {"automaxprocs", "1.6.0", IsVersion}},
+      .configure = ConfigureGo,
+      .assume = AssumeGo,
+      .predict = PredictGo,
+      .sized = SizedByGo,
+      .advise = AdviseGo};
+}
+
+}  // namespace cpulens

@@ -1,0 +1,129 @@
+// Recognising HotSpot, its version and its options.
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <array>
+
+#include "runtimes/detecting.h"
+#include "runtimes/java/hotspot.h"
+#include "runtimes/java/jdk.h"
+#include "runtimes/java/perf_data.h"
+
+namespace cpulens {
+namespace {
+
+struct Libjvm {
+  std::string version;
+  std::optional<HotspotMarkers> markers;
+};
+
+absl::StatusOr<Libjvm> ExamineLibjvm(Elf& elf) {
+  constexpr std::array<std::pair<const char*, bool HotspotMarkers::*>, 7> kMarks = {
+      {{"UseContainerSupport", &HotspotMarkers::containers},
+       {"/cpu.max", &HotspotMarkers::v2},
+       {"PreferContainerQuotaForCPUCount", &HotspotMarkers::prefer_flag},
+       {"UseContainerCpuShares", &HotspotMarkers::shares_flag},
+       {"optional cpuset", &HotspotMarkers::optional_cpuset},
+       {"cgroup.controllers", &HotspotMarkers::controllers_file},
+       {"Adjusting controller path for cpu", &HotspotMarkers::ancestors}}};
+  std::vector<Elf::Needle> needles = {{" VM (", true}, {" JRE (1.", true}};
+  for (const auto& [text, marker] : kMarks) needles.push_back({text});
+  auto found = elf.Search(elf.ConstantData(), needles);
+  if (!found.ok()) return found.status();
+  // The absence of a string says something only in a library that is HotSpot.
+  if (found->empty()) return absl::DataLossError("not HotSpot");
+  HotspotMarkers markers;
+  for (const auto& [text, marker] : kMarks) markers.*marker = found->contains(text);
+
+  // "OpenJDK 64-Bit Server VM (17.0.8+7) for linux-amd64 JRE (17.0.8+7)"; Java 8 has "VM (25.<update>-b08)".
+  string_view vm = (*found)[" VM ("];
+  vm = vm.substr(0, vm.find(')'));
+  const auto number = ParseVersion(LeadingNumber(vm));
+  const bool legacy = number && number->line() >= 24 && number->line() <= 25 && number->given == 2;
+  if (const std::string& jre = (*found)[" JRE (1."]; absl::StrContains(jre.substr(0, 4), '_')) {
+    return Libjvm{absl::StrCat("1.", jre.substr(0, jre.find_first_not_of("0123456789._"))), markers};
+  }
+  return Libjvm{legacy ? absl::StrCat(number->line() - 17, "u", number->parts[1]) : LeadingNumber(vm), markers};
+}
+
+// A running JVM that calls itself "17" is 17.0.0, not some release of 17.
+std::string CanonicalJavaVersion(string_view text) {
+  auto version = ParseJavaVersion(text);
+  if (!version) return "";
+  if (version->line() > 8) {
+    version->given = std::max(version->given, 3);
+    return version->ToString();
+  }
+  return absl::StrCat("1.", version->line(), ".0", version->exact() ? absl::StrCat("_", version->parts[2]) : "");
+}
+
+PerfData ReadPerfData(ProcessView& process) {
+  for (const MappedFile& file : process.Mappings()) {
+    if (!absl::StartsWith(BaseName(DirName(file.path)), "hsperfdata_")) continue;
+    if (file.deleted) break;
+    const auto bytes = process.ReadFile(file.path, kMostPerfDataBytes, "hsperfdata", ProcessView::Presence::kExpected);
+    if (!bytes) break;
+    auto data = ParsePerfData(*bytes);
+    if (data.ok()) return *std::move(data);
+    process.Report(data.status(), "hsperfdata");
+    break;
+  }
+  return {};
+}
+
+void ApplyPerfData(const PerfData& perf, HotspotDetails& hotspot) {
+  constexpr int kMostCompilerThreads = 1024;
+  if (perf.compiler_threads > 0 && perf.compiler_threads < kMostCompilerThreads) {
+    hotspot.compiler_threads = static_cast<int>(perf.compiler_threads.value_or(0));
+  }
+  if (absl::StrContains(perf.vm_version, "jvmci")) hotspot.options.compilers_tuned = true;
+  for (const auto& [policy, collector] :
+       {std::pair{"Copy:MSC", Collector::kSerial}, std::pair{"ParScav:MSC", Collector::kParallel},
+        std::pair{"GarbageFirst", Collector::kG1}, std::pair{"ParNew:CMS", Collector::kCms}}) {
+    if (perf.collector_policy == policy) hotspot.options.collector = collector;
+  }
+}
+
+Runtime FindJavaVersion(ProcessView& process, const PerfData& perf, const MappedFile& file, const Libjvm& library) {
+  Runtime runtime = MakeRuntime("jvm", CanonicalJavaVersion(perf.java_version), "hsperfdata");
+  const auto is_exact = [&] {
+    return ParseJavaVersion(runtime.version).value_or(Version()).given >= 3 && !runtime.version.empty();
+  };
+  const auto consider = [&](string_view version, const char* source) {
+    if (ParseJavaVersion(version)) runtime = MakeRuntime("jvm", CanonicalJavaVersion(version), source);
+  };
+  if (!is_exact()) consider(library.version, "libjvm.so");
+  if (!is_exact()) consider(JavaVersionIn(ReadReleaseFile(process, file)), "the release file");
+  return runtime;
+}
+
+JavaOptions ReadHotspotOptions(const Launch& launch, JavaSources sources, Runtime& runtime) {
+  const auto version = ParseJavaVersion(runtime.version);
+  sources.variables = {"JAVA_TOOL_OPTIONS"};
+  sources.since_java9 = !version || version->line() >= 9;
+  // Java 8 ignores this variable and later versions obey it.
+  if (!version && launch.Env("JDK_JAVA_OPTIONS")) runtime.overrides_unknown = true;
+  return ReadJavaOptions(launch, sources, runtime);
+}
+
+}  // namespace
+
+Detection DetectHotspot(ProcessView& process) {
+  const MappedFile* libjvm = process.FindMapping({"libjvm.so"});
+  if (libjvm == nullptr || FindLibj9vm(process) != nullptr) return {};
+  const PerfData perf = ReadPerfData(process);
+  const Libjvm library = process.Examine(*libjvm, ExamineLibjvm, "libjvm.so");
+  Runtime runtime = FindJavaVersion(process, perf, *libjvm, library);
+  const JavaSources sources{.launcher = LauncherOf(process), .recorded = perf.options};
+  HotspotDetails hotspot{ReadHotspotOptions(ReadJavaLaunch(process), sources, runtime), library.markers};
+  ApplyPerfData(perf, hotspot);
+  runtime.details = Details::Of(hotspot);
+  return {.runtime = std::move(runtime), .still_starting = !perf.ready, .started_unix_ms = perf.started_unix_ms};
+}
+
+void ConfigureHotspot(const Launch& launch, Runtime& runtime) {
+  runtime.details = Details::Of(HotspotDetails{ReadHotspotOptions(launch, {}, runtime)});
+}
+
+}  // namespace cpulens

@@ -1,0 +1,63 @@
+// What HotSpot's ergonomics make of the count at start.
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "model/phrases.h"
+#include "runtimes/java/hotspot.h"
+
+namespace cpulens {
+namespace {
+
+int Log2(int value) { return static_cast<int>(std::bit_width(static_cast<unsigned>(std::max(value, 1)))) - 1; }
+
+int CompilerThreads(int cpus) { return std::max(Log2(cpus) * Log2(Log2(cpus)) * 3 / 2, 2); }
+
+int GcThreads(int cpus) { return cpus <= 8 ? cpus : 8 + 5 * (cpus - 8) / 8; }
+
+std::string DescribeCollector(const Runtime& runtime, int cpus) {
+  constexpr std::array kNames = {"Serial", "Parallel", "G1", "CMS", "Z", "Shenandoah"};
+  const auto version = ParseJavaVersion(runtime.version);
+  const int line = version ? version->line() : 0;
+  const JavaOptions& options = runtime.details.As<HotspotDetails>().options;
+  const bool small_machines_differ = line < 27;
+  Collector usual = line == 8 ? Collector::kParallel : Collector::kG1;
+  if (cpus < 2 && small_machines_differ) usual = Collector::kSerial;
+  const Collector collector = options.collector.value_or(usual);
+  std::string text = absl::StrCat(kNames.at(static_cast<size_t>(collector)), " GC");
+  if (collector == Collector::kSerial) return text;
+  // Z and Shenandoah size their threads in ways of their own, which vary by release.
+  if (collector != Collector::kZ && collector != Collector::kShenandoah) {
+    absl::StrAppend(&text, " with ", Counted(options.gc_threads.value_or(GcThreads(cpus)), "thread"));
+  }
+  return options.collector || !small_machines_differ ? text : absl::StrCat(text, " (Serial GC below 1792 MiB)");
+}
+
+}  // namespace
+
+std::optional<StartEvidence> StartFromCompilerThreads(const Runtime& runtime, int online_cpus) {
+  const auto& hotspot = runtime.details.As<HotspotDetails>();
+  const auto threads = hotspot.compiler_threads;
+  if (!threads || hotspot.options.compilers_tuned || runtime.override || runtime.overrides_unknown) {
+    return std::nullopt;
+  }
+  // The number changes only at powers of two, and is the same for 1 to 3.
+  std::optional<CpuRange> range;
+  for (int least = 1; least <= online_cpus; least *= 2) {
+    if (CompilerThreads(least) != *threads) continue;
+    range = CpuRange{range ? range->least : least, std::min(2 * least - 1, online_cpus)};
+  }
+  if (!range) return std::nullopt;
+  return StartEvidence{*range, absl::StrCat("Its ", *threads, " compiler threads (hsperfdata)")};
+}
+
+std::vector<std::string> SizedByHotspot(const Runtime& runtime, int cpus) {
+  const JavaOptions& options = runtime.details.As<HotspotDetails>().options;
+  std::vector<std::string> sized = {DescribeCollector(runtime, cpus), DescribeForkJoin(options, cpus)};
+  if (!options.compilers_tuned) sized.push_back(Counted(CompilerThreads(cpus), "compiler thread"));
+  return sized;
+}
+
+}  // namespace cpulens

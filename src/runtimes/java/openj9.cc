@@ -1,0 +1,84 @@
+// Eclipse OMR: port/unix/omrsysinfo.c. The version is OpenJ9's own, such as 0.43.0.
+#include <absl/strings/match.h>
+
+#include <algorithm>
+
+#include "runtimes/counting.h"
+#include "runtimes/detecting.h"
+#include "runtimes/java/jdk.h"
+
+namespace cpulens {
+namespace {
+
+void ConfigureOpenJ9From(JavaSources sources, const Launch& launch, Runtime& runtime) {
+  sources.variables = {"JAVA_TOOL_OPTIONS", "OPENJ9_JAVA_OPTIONS", "IBM_JAVA_OPTIONS"};
+  runtime.details = Details::Of(ReadJavaOptions(launch, sources, runtime));
+}
+
+Detection DetectOpenJ9(ProcessView& process) {
+  const MappedFile* libj9vm = FindLibj9vm(process);
+  if (libj9vm == nullptr) return {};
+  const std::string release = ReadReleaseFile(process, *libj9vm);
+  const Examiner<std::string> find_version = [](Elf& elf) { return FindVersion(elf, "openj9-"); };
+  Runtime runtime = MakeRuntime("openj9", process.Examine(*libj9vm, find_version, "libj9vm.so"), "libj9vm.so");
+  if (const size_t at = release.find("openj9-0."); runtime.version.empty() && at != std::string::npos) {
+    const string_view version = string_view(release).substr(at + 7);
+    runtime = MakeRuntime("openj9", version.substr(0, version.find_first_not_of("0123456789.")), "the release file");
+  }
+  const bool java8 = absl::StartsWith(JavaVersionIn(release), "1.8");
+  ConfigureOpenJ9From({.since_java9 = !java8, .launcher = LauncherOf(process)}, ReadJavaLaunch(process), runtime);
+  return {std::move(runtime)};
+}
+
+Answer CountOpenJ9(const Runtime& runtime, const Version& version, const Settings& settings) {
+  if (auto answer = CountOverride(runtime)) return *std::move(answer);
+  if (!runtime.details.As<JavaOptions>().container_support.value_or(version >= Version(0, 11))) {
+    return CountAffinity(settings, "Container support is off");
+  }
+  if (settings.limits.cgroup == CgroupVersion::kV2 && version < Version(0, 33)) {
+    return CountAffinity(settings, "OpenJ9 before 0.33 does not know cgroup v2");
+  }
+  if (settings.limits.cgroup == CgroupVersion::kV1 && settings.view.visible_ancestors > 0) {
+    // Which directory it reads then depends on whether it takes itself to be in a container.
+    if (settings.OwnQuota() != settings.limits.QuotaAt(settings.view.visible_ancestors)) {
+      return {std::nullopt, Cause::kUnknown,
+              "With more than its own cgroup mounted, it may or may not find its quota."};
+    }
+  }
+  const auto quota = settings.OwnQuota();
+  if (!quota) return CountWithoutQuota(settings);
+  return CountQuota(settings, *quota, std::max(1, quota->RoundedToNearest()), "it");
+}
+
+Prediction PredictOpenJ9(const Runtime& runtime, const Version& version, const Settings& settings) {
+  return Conclude("openj9-quota", "Runtime.availableProcessors", Timing::kEveryCall,
+                  CountOpenJ9(runtime, version, settings));
+}
+
+std::vector<std::string> SizedByOpenJ9(const Runtime& runtime, int cpus) {
+  return {Counted(std::min(cpus, 64), "GC thread"), DescribeForkJoin(runtime.details.As<JavaOptions>(), cpus)};
+}
+
+Fix AdviseOpenJ9(const Runtime& runtime, Target target) {
+  return {{SetActiveProcessorCount(runtime, runtime.details.As<JavaOptions>(), target.cpus)}};
+}
+
+}  // namespace
+
+RuntimeKind OpenJ9Kind() {
+  return {.names = {"openj9", "OpenJ9"},
+          // Java's version in the place of OpenJ9's own would get the newest rule.
+          .releases = {.examples = {"0.43.0"},
+                       .newest_tested = {0, 61},
+                       .stretches = {{0, 11}, {0, 33}},
+                       .mistaken_from = 1},
+          .decode_details = DecodeDetailsAs<JavaOptions>,
+          .search = Search::kEverywhere,
+          .detect = DetectOpenJ9,
+          .configure = [](const Launch& launch, Runtime& runtime) { ConfigureOpenJ9From({}, launch, runtime); },
+          .predict = PredictOpenJ9,
+          .sized = SizedByOpenJ9,
+          .advise = AdviseOpenJ9};
+}
+
+}  // namespace cpulens

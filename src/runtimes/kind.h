@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/finding.h"
+#include "model/limits.h"
+#include "model/runtime.h"
+#include "runtimes/launch.h"
+#include "runtimes/process_view.h"
+#include "runtimes/version.h"
+
+namespace cpulens {
+
+struct Names {
+  const char* id;
+  const char* title;
+  std::vector<const char*> aliases;  // What else people type, in lower case.
+  const char* library = "";          // The one whose version is in Runtime::library_version.
+};
+
+struct Releases {
+  std::vector<const char*> examples;  // One for each way of spelling a version.
+  Version newest_tested;              // Only the parts that can bring a new rule: 25 for Java, 1.26 for Go; 0 for none.
+  std::vector<Version> stretches;     // The first release of every stretch of releases that count alike, ascending.
+  std::optional<Version> (*parse)(string_view) = ParseVersion;
+  std::optional<Version> mistaken_from;  // Whoever types this or more has given another product's version.
+};
+
+// Whose pools the count sizes, which decides when a wrong count does harm.
+enum class Sizing {
+  kOwnPools,
+  kApplication,  // Only if the application asks.
+  kLibrary,      // Threads inside another runtime's process.
+};
+
+struct Processes {
+  int idle_threads = 0;          // Those that it has whatever the count.
+  bool count_apart = false;      // Two that were started alike still have a count each.
+  bool run_others = false;       // It starts processes of other runtimes, and sizes their pools itself.
+  bool date_themselves = false;  // Once started, it records when it began.
+};
+
+// In which processes `detect` is tried.
+enum class Search {
+  kEverywhere,
+  kUnlessOwned,  // Not where an earlier kind owns the executable.
+  kLastResort,   // Nor where an earlier kind was found at all.
+};
+
+struct Detection {
+  std::optional<Runtime> runtime;
+  bool owns_executable = false;  // The executable is this kind's own program, even if this process counts nothing.
+  bool still_starting = false;   // A later look may find more.
+  std::optional<int64_t> started_unix_ms;
+};
+
+// A fact about a binary that a person can state for a runtime that does not run.
+struct BuildKey {
+  const char* name;
+  const char* example;
+  bool (*accepts)(string_view value);
+};
+
+// What a fix is to achieve.
+struct Target {
+  int cpus = 1;
+  bool shares_read_as_unset = false;  // That is the fault to be fixed.
+};
+
+// What a running process shows of the count that it started with.
+struct StartEvidence {
+  CpuRange range;
+  std::string witness;  // The subject of "... mean a start with".
+};
+
+// All that cpulens knows of one runtime. Only `detect`, `predict` and `advise` must be given.
+struct RuntimeKind {
+  Names names;
+  Releases releases;
+  Sizing sizing = Sizing::kOwnPools;
+  Processes processes;
+  Details (*decode_details)(const nlohmann::json&) = nullptr;  // DecodeDetailsAs, if it has any.
+
+  // A runtime that runs.
+  Search search = Search::kUnlessOwned;
+  Detection (*detect)(ProcessView&) = nullptr;
+  std::optional<int> (*observe)(ProcessView&) = nullptr;  // The count that it holds. Called at every probe.
+  std::optional<StartEvidence> (*start_evidence)(const Runtime&, int online_cpus) = nullptr;
+  void (*forget_run)(Runtime&) = nullptr;  // Drops what would not hold after a restart.
+
+  // A runtime that is only described. `assume` words what it takes for granted where the description is silent.
+  std::vector<BuildKey> build_keys;
+  void (*configure)(const Launch&, Runtime&) = nullptr;
+  std::vector<std::string> (*assume)(const Launch&, const Runtime&) = nullptr;
+
+  // Its rule, and what a count sizes, in short phrases.
+  Prediction (*predict)(const Runtime&, const Version&, const Settings&) = nullptr;
+  std::vector<std::string> (*sized)(const Runtime&, int cpus) = nullptr;
+
+  // Advice. `confirm` is a command for inside the container that prints the count.
+  Fix (*advise)(const Runtime&, Target) = nullptr;
+  std::string (*confirm)(const Runtime&) = nullptr;
+  bool (*is_deliberate)(const Runtime&, int cpus) = nullptr;  // A low count that no override explains.
+  std::optional<Finding> (*own_finding)(const Runtime&, int cpus) = nullptr;
+};
+
+}  // namespace cpulens

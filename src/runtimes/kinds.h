@@ -1,0 +1,36 @@
+// The table of runtimes.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <string>
+#include <vector>
+
+#include "runtimes/kind.h"
+
+namespace cpulens {
+
+const std::vector<RuntimeKind>& AllKinds();
+
+// Throws std::out_of_range for a name that is not in the table. None gets past DecodeDetails or ParseRuntime.
+const RuntimeKind& KindOf(string_view id);
+inline const RuntimeKind& KindOf(const Runtime& runtime) { return KindOf(runtime.name); }
+
+// A DetailsDecoder.
+Details DecodeDetails(const std::string& runtime, const nlohmann::json& fields);
+
+// What all kinds find in one process.
+struct Detections {
+  struct Found {
+    Runtime runtime;
+    std::optional<int64_t> started_unix_ms;
+  };
+  std::vector<Found> found;
+  bool still_starting = false;
+};
+Detections Detect(ProcessView& process);
+
+// "JVM 11.0.15", "Go of unknown version".
+std::string Describe(const Runtime& runtime);
+
+}  // namespace cpulens

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/text.h"
+
+namespace cpulens {
+
+// How a program was started. It holds secrets: it is turned into a Runtime and dropped.
+struct Launch {
+  std::vector<std::string> args;  // Without the program's name.
+  std::vector<std::string> env;   // "NAME=value".
+  bool env_known = true;
+  bool musl = false;
+  std::map<std::string, std::string> build;  // What a person says of a binary that cannot be read, by BuildKey.
+  std::function<std::optional<std::string>(string_view path)> read_file;  // For option files; may be empty.
+
+  std::optional<string_view> Env(string_view name) const;
+  std::optional<string_view> Build(const std::string& name) const;
+};
+
+}  // namespace cpulens

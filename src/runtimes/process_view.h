@@ -1,0 +1,83 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <any>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "elf/elf.h"
+#include "runtimes/launch.h"
+
+namespace cpulens {
+
+struct MappedFile {
+  std::string path;
+  bool deleted = false;
+};
+
+// Looks for something in a binary. It is run once for each file, however many processes share it.
+template <typename Result>
+using Examiner = absl::StatusOr<Result> (*)(Elf&);
+
+// An Examiner without its type.
+struct Examination {
+  template <typename Result>
+  static Examination Of(Examiner<Result> examiner) {
+    const auto run = [examiner](Elf& elf) -> absl::StatusOr<std::any> {
+      auto result = examiner(elf);
+      if (!result.ok()) return result.status();
+      return std::any(*std::move(result));
+    };
+    return {reinterpret_cast<void (*)()>(examiner), run};
+  }
+
+  void (*key)();
+  std::function<absl::StatusOr<std::any>(Elf&)> run;
+};
+
+// All that a runtime's code may learn of a process. Each thing is read on first use. What cannot be read becomes a
+// problem of the container, in which `what` names the file, and the caller goes on without it.
+class ProcessView {
+ public:
+  virtual ~ProcessView() = default;
+
+  virtual const MappedFile& Executable() = 0;
+  virtual const std::vector<MappedFile>& Mappings() = 0;
+  string_view ExecutableName() { return BaseName(Executable().path); }
+
+  // The mapped file whose name, without its directory, starts with the earliest of these.
+  const MappedFile* FindMapping(std::initializer_list<string_view> name_prefixes);
+
+  virtual const Launch& ReadLaunch() = 0;
+  virtual const std::string& ReadTitle() = 0;  // argv[0].
+
+  // These are cheap enough for every probe, and give nothing where they fail. The first two include argv[0].
+  virtual std::vector<std::string> ReadArguments() = 0;
+  virtual std::vector<std::string> ReadParentArguments() = 0;  // Of a parent inside the container.
+  virtual std::vector<std::string> ReadChildTitles() = 0;
+
+  // Paths are the process's own. A missing file is a problem only if it is expected.
+  enum class Presence { kOptional, kExpected };
+  virtual std::optional<std::string> ReadFile(string_view path, size_t max_bytes, string_view what, Presence) = 0;
+  virtual std::vector<std::string> List(string_view directory) = 0;
+  virtual void Report(const absl::Status& status, string_view what) = 0;
+
+  // These give an empty result if the file cannot be examined.
+  template <typename Result>
+  Result ExamineExecutable(Examiner<Result> examiner) {
+    return Examine(Executable(), examiner, "an executable");
+  }
+  template <typename Result>
+  Result Examine(const MappedFile& file, Examiner<Result> examiner, string_view what) {
+    std::any found = Run(file, Examination::Of(examiner), what);
+    return found.has_value() ? std::any_cast<Result>(std::move(found)) : Result();
+  }
+
+ private:
+  virtual std::any Run(const MappedFile& file, const Examination& examination, string_view what) = 0;
+};
+
+}  // namespace cpulens

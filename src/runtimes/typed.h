@@ -1,0 +1,30 @@
+// Runtimes as people type them, for one that is described and does not run.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <string>
+#include <vector>
+
+#include "runtimes/kind.h"
+
+namespace cpulens {
+
+// For help texts and messages, which then need to name no runtime themselves.
+inline constexpr const char* kExampleRuntime = "jvm@11.0.15";
+inline constexpr const char* kExampleVariable = "GOMAXPROCS=4";
+inline constexpr const char* kExampleArgument = "-XX:+UseG1GC";
+
+std::string ListRuntimes();   // "jvm, openj9, ...".
+std::string ListBuildKeys();  // "go.mod=1.24, ...".
+
+// "jvm@17.0.8", "java@8u212", "go@unknown", "openmp". An error says how to write it.
+absl::StatusOr<Runtime> ParseRuntime(string_view text);
+
+// Whether any kind has that key, and takes that value for it.
+bool IsBuildFact(string_view key, string_view value);
+
+// Fills in what `launch` says, and returns what had to be assumed.
+std::vector<std::string> Configure(const Launch& launch, Runtime& runtime);
+
+}  // namespace cpulens

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "model/snapshot.h"
+#include "scenario/kubelet.h"
+
+namespace cpulens {
+
+enum class Controller { kCpu, kCpuacct, kCpuset, kMemory };
+
+// A container that does not exist, and its node.
+struct Description {
+  Runtime runtime;
+  Launch launch;
+
+  CgroupVersion cgroup = CgroupVersion::kV2;
+  int node_cpus = 1;
+  WeightFormula formula = WeightFormula::kLinear;
+  std::set<Controller> missing_controllers;
+  std::set<Controller> missing_rows;  // In /proc/cgroups, of controllers that are there.
+
+  std::optional<CpuResources> spec;  // As written. Nothing if only the cgroup's values are known.
+  int64_t period_us = kDefaultPeriodUs;
+  std::optional<int> share;  // These two stand in for what the spec would give.
+  std::optional<int64_t> quota_us;
+  std::optional<int64_t> pod_quota_us;
+  CpuList cpuset;
+  std::optional<int> pinned_cpus;
+  CgroupNamespace cgroup_namespace = CgroupNamespace::kPrivate;
+};
+
+// Sets the container up the way the kubelet and runc would, and diagnoses it. The assumptions are the runtime's.
+Forecast MakeForecast(Description description);
+
+}  // namespace cpulens

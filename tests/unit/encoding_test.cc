@@ -1,0 +1,78 @@
+#include "model/encoding.h"
+
+#include <absl/strings/str_replace.h>
+
+#include <limits>
+
+#include "reader/messages.h"
+#include "runtimes/kinds.h"
+#include "unit/forecasts.h"
+
+namespace cpulens::test {
+namespace {
+
+ProbeResult RayResult() {
+  Sighting ray{
+      Foretell("ray@2.52.1 arg=--head arg=--num-cpus=3").runtimes[0].runtime, {1, 2, 3}, 0, {}, 4, 5, 6, 7, 8, 9};
+  ray.runtime.resources = {{"runtime", 0.5}};
+  return {9, 1, {.first_start_ticks = 10, .sightings = {ray}, .problems = {{"io", "text"}}}};
+}
+
+TEST(Encoding, AResultSurvivesTheTripAndNoPartOfOneIsAccepted) {
+  const std::string text = EncodeResult(RayResult());
+  EXPECT_EQ(DecodeResult(text, DecodeDetails).value().probe, RayResult().probe);
+  for (size_t size = 0; size < text.size(); ++size)
+    EXPECT_FALSE(DecodeResult(text.substr(0, size), DecodeDetails).ok());
+}
+
+TEST(Encoding, EveryRuntimesDetailsSurviveTheTrip) {
+  for (const char* words :
+       {"jvm@17.0.8 arg=-XX:+UseZGC arg=-XX:-UseContainerSupport arg=-Xint arg=-XX:ParallelGCThreads=3",
+        "openj9@0.43.0 arg=-XX:+UseContainerSupport",
+        "go@1.25.1 build=go.mod=1.24 build=automaxprocs=1.6.0 env=GOMAXPROCS=", "erlang@27.3.4 arg=+S4:-1 arg=+SP50",
+        "openmp env=OMP_PLACES=cores", "openblas@0.3.28 build=max_threads=4"}) {
+    const Runtime runtime = Foretell(words).runtimes[0].runtime;
+    ASSERT_GT(runtime.details.CountKnown(), 1U) << words;
+    const auto result = DecodeResult(EncodeResult({.probe = {.sightings = {{runtime}}}}), DecodeDetails);
+    EXPECT_EQ(result.value().probe.sightings.at(0).runtime, runtime) << words;
+  }
+}
+
+TEST(Encoding, AMissingKeyGivesTheDefaultAndAnUnknownOneIsSkipped) {
+  const auto result =
+      DecodeResult(R"({"later": 1, "probe": {"sightings": [{"runtime": {"name": "go"}}]}})", DecodeDetails);
+  EXPECT_THAT(result.value().probe.sightings, ElementsAre(Sighting{{"go"}}));
+}
+
+TEST(Encoding, WhatAReaderCouldNotHaveFoundIsRefused) {
+  const std::string text = EncodeResult(RayResult());
+  const std::vector<std::pair<std::string, std::string>> forgeries = {
+      {R"("name":"ray")", R"("name":"cobol")"},
+      {R"("reason":"io")", R"("reason":"new")"},
+      {R"("text":"text")", R"("text":"\u001b[2J")"},
+      {R"("runtime":0.5)", R"("\u001b[2J":0.5)"},
+      {R"("text":"text")", R"("text":")" + std::string(300, 'x') + "\""},
+      {R"("cpus":3)", R"("cpus":2000000000)"},
+      {R"("cpus":3)", R"("cpus":1e300)"},
+      {R"("head":true)", R"("head":"yes")"},
+      {R"("observed_cpus":9)", R"("observed_cpus":-1)"},
+      {R"("affinity_cpus":4)", R"("affinity_cpus":0)"},
+      {R"("head":true)", R"("deep":)" + std::string(40000, '[') + std::string(40000, ']')}};
+  for (const auto& [honest, forged] : forgeries) {
+    ASSERT_THAT(text, HasSubstr(honest));
+    EXPECT_FALSE(DecodeResult(absl::StrReplaceAll(text, {{honest, forged}}), DecodeDetails).ok())
+        << forged.substr(0, 40);
+  }
+}
+
+TEST(Encoding, TheLargestRequestFitsItsBoundAndAMessage) {
+  const std::vector<std::vector<int>> groups(kMostProcesses, {std::numeric_limits<int>::max()});
+  const ProbeRequest request{std::numeric_limits<uint64_t>::max(), groups};
+  const std::string text = EncodeRequests({request});
+  EXPECT_LE(text.size(), MostEncodedBytes(request) + 2);
+  EXPECT_LT(MostEncodedBytes(request) + 4, kMostMessageBytes);
+  EXPECT_THAT(DecodeRequests(text).value(), ElementsAre(request));
+}
+
+}  // namespace
+}  // namespace cpulens::test

@@ -1,0 +1,75 @@
+#include "process/proc_files.h"
+
+#include "runtimes/java/perf_data.h"
+#include "support/files.h"
+#include "unit/forecasts.h"
+
+namespace cpulens::test {
+namespace {
+
+using namespace std::string_literals;
+
+TEST(ProcFiles, StatSurvivesAHostileName) {
+  const auto stat = ParseProcStat("7 (a) S 9 (b\n) S 818 1 1 0 -1 64 0 0 0 0 0 0 0 0 20 0 17 0 18543 4096");
+  ASSERT_TRUE(stat);
+  EXPECT_EQ(stat->comm, "a) S 9 (b\n");
+  EXPECT_EQ(stat->parent, 818);
+  EXPECT_EQ(stat->threads, 17);
+  EXPECT_EQ(stat->start_ticks, 18543U);
+  EXPECT_TRUE(stat->forked_without_exec);
+  EXPECT_FALSE(ParseProcStat("7 (a) S"));
+}
+
+TEST(ProcFiles, MapsHaveBlanksAndDeletedFiles) {
+  const auto files = ParseMaps(
+      "1-2 r--p 0 fe:10 5    /a b/lib.so (deleted)\n2-3 r-xp 0 fe:10 5    /a b/lib.so (deleted)\n3-4 rw-p 0 0:0 0  "
+      "[heap]\n");
+  ASSERT_EQ(files.size(), 1U);
+  EXPECT_EQ(files[0].path, "/a b/lib.so");
+  EXPECT_TRUE(files[0].deleted);
+}
+
+TEST(ProcFiles, AnOverwrittenEnvironmentIsUnknownAndAnEmptyOneIsNot) {
+  EXPECT_THAT(*ParseEnvironment("A=b\0C=\0"s), ElementsAre("A=b", "C="));
+  EXPECT_THAT(*ParseEnvironment(""), IsEmpty());
+  EXPECT_FALSE(ParseEnvironment("\0\0\0\0"s));
+  EXPECT_FALSE(ParseEnvironment("ocess\0\0A=b\0"s));
+}
+
+View ViewOf(CgroupVersion version, const std::string& root, const std::string& path,
+            std::optional<bool> own_namespace = std::nullopt, const std::string& optional_field = "") {
+  const bool v1 = version == CgroupVersion::kV1;
+  return ParseView(ParseMountinfo("1 2 0:3 " + root + " /sys/fs/cgroup ro " + optional_field +
+                                  (v1 ? "- cgroup cgroup rw,cpu" : "- cgroup2 cgroup rw")),
+                   (v1 ? "3:cpuset:/other\n2:cpuacct,cpu:" : "0::") + path, version, own_namespace);
+}
+
+TEST(ProcessView, CountsVisibleAncestorsFromAnyNamespace) {
+  EXPECT_EQ(ViewOf(CgroupVersion::kV2, "/kubepods/pod/c", "/kubepods/pod/c").visible_ancestors, 0);
+  EXPECT_EQ(ViewOf(CgroupVersion::kV2, "/", "/kubepods/pod/c").visible_ancestors, 3);
+  EXPECT_EQ(ViewOf(CgroupVersion::kV2, "/../../pod/c", "/../../pod/c").visible_ancestors, 0);
+  EXPECT_EQ(ViewOf(CgroupVersion::kV2, "/../../..", "/../../pod/c").visible_ancestors, 3);
+  EXPECT_TRUE(ViewOf(CgroupVersion::kV1, "/docker/ab", "/docker/abc").outside_mount);
+}
+
+TEST(ProcessView, TellsABindMountFromANamespace) {
+  EXPECT_TRUE(ViewOf(CgroupVersion::kV1, "/a", "/a").bind_mounted);
+  EXPECT_TRUE(ViewOf(CgroupVersion::kV1, "/a", "/a", true, "master:1 ").bind_mounted);
+  EXPECT_FALSE(ViewOf(CgroupVersion::kV1, "/a", "/a", true).bind_mounted);
+  EXPECT_FALSE(ViewOf(CgroupVersion::kV1, "/", "/a", false).bind_mounted);
+  EXPECT_FALSE(ViewOf(CgroupVersion::kV2, "/a", "/a").bind_mounted);
+}
+
+TEST(PerfDataFile, IsReadWholeOrNotAtAll) {
+  const TempDir node;
+  UnpackNode("node-b", node.path());
+  const std::string bytes = ReadFile(node / "root/proc/1061/root/tmp/hsperfdata_root/1");
+  const auto data = ParsePerfData(bytes);
+  ASSERT_TRUE(data.ok());
+  EXPECT_EQ(data->java_version, "11.0.15-internal");
+  EXPECT_EQ(data->compiler_threads, 4);
+  for (size_t size = 0; size < 8000; size += 97) EXPECT_FALSE(ParsePerfData(bytes.substr(0, size)).ok()) << size;
+}
+
+}  // namespace
+}  // namespace cpulens::test
