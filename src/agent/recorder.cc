@@ -11,6 +11,12 @@ constexpr absl::Duration kStartSlack = absl::Milliseconds(15);
 // A probe that answers later than this after a change may have found a program that was exec'ed after it.
 constexpr absl::Duration kPromptProbe = absl::Milliseconds(20);
 
+// By the runtime's own word, or else by its process's. `asked` stands in where neither is known.
+absl::Time EarliestStart(const Arrival& arrival, absl::Time asked) { return arrival.began.value_or(arrival.forked.value_or(asked)); }
+
+// The timeline is of the container's main cgroup, and says nothing of one below it.
+bool InCgroupOf(const Moment& moment, const Arrival& arrival) { return arrival.limits.own_levels == moment.limits.own_levels; }
+
 // While they start, some runtimes pin themselves to each CPU in turn to learn the topology.
 bool ForgetPassingMask(absl::Time now, const Arrival& arrival, RuntimeStart& start) {
   constexpr absl::Duration kSettling = absl::Seconds(3);
@@ -63,37 +69,58 @@ const Moment* Recorder::MomentAt(absl::Time time) const {
   return found == timeline.rend() ? nullptr : &*found;
 }
 
+// Whether the agent was watching this container when the runtime started.
+bool Recorder::SawItStart(const Arrival& arrival, const Discovery& discovery) const {
+  const absl::Duration allowed_lag = from_birth_ ? kLongestLag : absl::ZeroDuration();
+  const bool older_than_watch = EarliestStart(arrival, discovery.asked) < watching_since_ - allowed_lag;
+  if (!discovery.look_before) return from_birth_ && !older_than_watch;
+  // It was not there at the last look. A process that is older than the watch must then have exec'ed since, unless
+  // the runtime itself says that it is older.
+  const bool says_it_is_older = arrival.began && older_than_watch;
+  return !says_it_is_older;
+}
+
+// A time at which the limits were those that the runtime read. REQUIRES: SawItStart.
+absl::Time Recorder::EstimateStart(const Arrival& arrival, const Discovery& discovery) const {
+  // The container runtime writes the final limits and then execs, so its process is older than the program.
+  const bool execed_by_launcher = discovery.first_sight && !arrival.began;
+  if (execed_by_launcher) return discovery.asked;
+  // Later on, every change brings a probe at once, so a runtime that the probe finds began before that change, and
+  // after the look before it.
+  const absl::Time earliest = std::max(discovery.look_before.value_or(watching_since_), EarliestStart(arrival, discovery.asked) + kStartSlack);
+  const absl::Time latest = arrival.began ? std::max(discovery.asked, arrival.seen) : discovery.asked;
+  return std::min(earliest, latest);
+}
+
+// Whether a change that is on record after `at_start` may really have come before the runtime read its limits.
+bool Recorder::ChangesLeaveDoubt(const Moment& at_start, const Arrival& arrival, const Discovery& discovery) const {
+  const bool untimed_exec = !arrival.began && discovery.look_before > EarliestStart(arrival, discovery.asked);
+  const bool in_sub_cgroup = !InCgroupOf(at_start, arrival);
+  const auto& timeline = history_.timeline;
+  return std::any_of(&at_start + 1, timeline.data() + timeline.size(), [&](const Moment& change) {
+    const bool untimed_change = !change.seen_live;
+    const bool probed_late = arrival.seen - change.time > kPromptProbe;
+    return untimed_change || in_sub_cgroup || (untimed_exec && probed_late);
+  });
+}
+
 RuntimeStart Recorder::Begin(const Arrival& arrival, const Discovery& discovery) const {
-  const auto [asked, look_before, first_sight] = discovery;
-  RuntimeStart start{arrival.runtime, arrival.process,     asked, false,
-                     arrival.limits,  arrival.pinned_cpus, 0,     std::nullopt};
-  const absl::Time born = arrival.began.value_or(arrival.forked.value_or(asked));
-  const bool older_than_watch = born < watching_since_ - (from_birth_ ? kLongestLag : absl::ZeroDuration());
-  // A process that is older than the watch may still have exec'ed since the last look, unless it says otherwise.
-  const bool watched = look_before ? !(arrival.began && older_than_watch) : from_birth_ && !older_than_watch;
-  if (!watched) {
-    start.time = std::min(born, asked);
+  RuntimeStart start{.runtime = arrival.runtime, .process = arrival.process, .limits = arrival.limits, .pinned_cpus = arrival.pinned_cpus};
+  if (!SawItStart(arrival, discovery)) {
+    start.time = std::min(EarliestStart(arrival, discovery.asked), discovery.asked);
     return start;
   }
 
-  // The container runtime writes the final limits and then execs. Later on, every change brings a probe at once, so
-  // a runtime that the probe finds began before that change, and after the look before it.
-  if (!first_sight || arrival.began) {
-    start.time = std::min(std::max(look_before.value_or(watching_since_), born + kStartSlack),
-                          arrival.began ? std::max(asked, arrival.seen) : asked);
-  }
+  start.time = EstimateStart(arrival, discovery);
   const auto& timeline = history_.timeline;
-  const Moment* then = MomentAt(start.time);
-  if (then == nullptr && first_sight && !timeline.empty()) then = &timeline.front();
-  if (then == nullptr) return start;
-  const bool in_main_cgroup = arrival.limits.own_levels == then->limits.own_levels;
-  const bool undated_exec = !arrival.began && look_before > born;
-  const bool doubtful = std::any_of(then + 1, timeline.data() + timeline.size(), [&](const Moment& later) {
-    return !later.seen_live || !in_main_cgroup || (undated_exec && arrival.seen - later.time > kPromptProbe);
-  });
-  if (doubtful) return start;
+  const Moment* at_start = MomentAt(start.time);
+  const bool before_first_reading = at_start == nullptr && discovery.first_sight && !timeline.empty();
+  if (before_first_reading) at_start = &timeline.front();
+  if (at_start == nullptr || ChangesLeaveDoubt(*at_start, arrival, discovery)) return start;
+
   start.observed = true;
-  if (in_main_cgroup && then != &timeline.back()) start.limits = then->limits;
+  const bool changed_since = at_start != &timeline.back();
+  if (changed_since) start.limits = at_start->limits;
   return start;
 }
 
@@ -150,6 +177,16 @@ bool Recorder::NoteCount(const std::string& runtime, const ProcessId& process, s
   if (start->last_cpus) ++start->changes;
   start->last_cpus = cpus;
   return true;
+}
+
+absl::Time Recorder::QuotaSince() const {
+  const auto& timeline = history_.timeline;
+  // The kubelet moves cpusets by itself; the spec has no part in that.
+  const auto differs = [&](const Moment& moment) {
+    return moment.limits.ContainerQuota() != timeline.back().limits.ContainerQuota();
+  };
+  const auto since = std::find_if(timeline.rbegin(), timeline.rend(), differs).base();
+  return since == timeline.end() ? absl::InfiniteFuture() : since->time;
 }
 
 bool Recorder::Merge(const History& other) {

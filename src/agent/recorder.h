@@ -50,6 +50,9 @@ class Recorder {
   // The agent was held up, and the limits changed meanwhile: whatever started since the last look was not seen.
   void NoteGap(absl::Time now);
 
+  // When the container's quota got its present value. The infinite future if it has none on record.
+  absl::Time QuotaSince() const;
+
   bool running() const { return running_; }
   const History& history() const { return history_; }
 
@@ -61,6 +64,9 @@ class Recorder {
     bool first_sight = false;  // Of the container's workload.
   };
 
+  bool SawItStart(const Arrival& arrival, const Discovery& discovery) const;
+  absl::Time EstimateStart(const Arrival& arrival, const Discovery& discovery) const;
+  bool ChangesLeaveDoubt(const Moment& at_start, const Arrival& arrival, const Discovery& discovery) const;
   RuntimeStart Begin(const Arrival& arrival, const Discovery& discovery) const;
   bool Revise(absl::Time now, const Arrival& arrival, RuntimeStart& start);
   const Moment* MomentAt(absl::Time time) const;

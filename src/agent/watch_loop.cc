@@ -24,29 +24,29 @@ void WatchLoop::Throttle::Run(const std::function<void()>& work) {
 }
 
 WatchLoop::WatchLoop(const Options& options, Node& node, Readers& readers, Clock& clock, Publisher publisher)
-    : interval_(options.tracking.interval),
+    : interval_(options.inventory.interval),
       stop_fd_(options.stop_fd),
       node_(node),
       readers_(readers),
       clock_(clock),
       publisher_(std::move(publisher)),
       state_(options.state_dir, node.boot_id),
-      tracker_(options.tracking, node, readers, clock, Restore(state_)) {
+      inventory_(options.inventory, node, readers, clock, Restore(state_)) {
   Rescan();
-  tracker_.SetCluster(options.objects);
+  inventory_.SetCluster(options.objects);
   if (options.api) {
     ApiConfig config = *options.api;
-    config.node_name = tracker_.node_name();
+    config.node_name = inventory_.node_name();
     api_health_.emplace();
     api_.emplace(config);
   }
-  tracker_.TakePodsStale();
+  inventory_.TakePodsStale();
 }
 
 bool WatchLoop::Step(absl::Duration patience) {
-  tracker_.Probe();
-  if (tracker_.TakePodsStale() && api_) api_->NoteChange();
-  patience = std::min({patience, Save(), Publish(), next_scan_ - clock_.Steady(), tracker_.next_look() - clock_.Now(),
+  inventory_.Probe();
+  if (inventory_.TakePodsStale() && api_) api_->NoteChange();
+  patience = std::min({patience, Save(), Publish(), next_scan_ - clock_.Steady(), inventory_.next_look() - clock_.Now(),
                        readers_.patience()});
   std::vector<int> descriptors = readers_.descriptors();
   descriptors.push_back(stop_fd_);
@@ -59,33 +59,33 @@ bool WatchLoop::Step(absl::Duration patience) {
 
   for (const int fd : clock_.WaitForInput(descriptors, patience)) {
     if (fd == stop_fd_) return false;
-    if (fd == node_.watcher.fd()) events_.Run([&] { tracker_.HandleEvents(); });
+    if (fd == node_.watcher.fd()) events_.Run([&] { inventory_.HandleEvents(); });
     if (api_ && fd == api_->fd()) TakeApiNews();
   }
   if (clock_.Steady() >= next_scan_) Rescan();
-  if (tracker_.next_look() <= clock_.Now()) tracker_.LookAtYoung();
+  if (inventory_.next_look() <= clock_.Now()) inventory_.LookAtYoung();
   return true;
 }
 
 void WatchLoop::Finish() {
-  if (state_.is_writer()) state_.Write(tracker_.StoredState());
+  if (state_.is_writer()) state_.Write(inventory_.StoredState());
 }
 
 void WatchLoop::Rescan() {
   next_scan_ = clock_.Steady() + interval_;
   // Pending events first, so that the changes they stand for count as seen.
-  if (ready_) tracker_.HandleEvents();
-  tracker_.Rescan();
+  if (ready_) inventory_.HandleEvents();
+  inventory_.Rescan();
   if (std::exchange(untrimmed_, false)) ReturnFreedMemory();
 }
 
 absl::Duration WatchLoop::Save() {
-  unsaved_ = tracker_.TakeStateStale() || unsaved_ || !state_.is_writer();
+  unsaved_ = inventory_.TakeStateStale() || unsaved_ || !state_.is_writer();
   if (!unsaved_) return absl::InfiniteDuration();
   if (clock_.Steady() < next_save_) return next_save_ - clock_.Steady();
   const bool was_ok = state_.ok();
-  if (const auto stored = state_.is_writer() ? std::nullopt : state_.TakeOver()) tracker_.Merge(*stored);
-  if (state_.is_writer()) state_.Write(tracker_.StoredState());
+  if (const auto stored = state_.is_writer() ? std::nullopt : state_.TakeOver()) inventory_.Merge(*stored);
+  if (state_.is_writer()) state_.Write(inventory_.StoredState());
   unsaved_ = !state_.is_writer();
   untrimmed_ = true;
   unpublished_ = unpublished_ || was_ok != state_.ok();
@@ -94,11 +94,11 @@ absl::Duration WatchLoop::Save() {
 }
 
 absl::Duration WatchLoop::Publish() {
-  unpublished_ = tracker_.TakeSnapshotStale() || unpublished_ || (!ready_ && !tracker_.probing());
+  unpublished_ = inventory_.TakeSnapshotStale() || unpublished_ || (!ready_ && !inventory_.probing());
   if (!unpublished_) return absl::InfiniteDuration();
   if (const absl::Duration wait = publishing_.wait(); wait > absl::ZeroDuration()) return wait;
   publishing_.Run([&] {
-    Snapshot snapshot = tracker_.MakeSnapshot();
+    Snapshot snapshot = inventory_.MakeSnapshot();
     snapshot.health.state_file_ok = state_.ok();
     snapshot.health.api = api_health_;
     ready_ = snapshot.health.ready;
@@ -112,7 +112,7 @@ absl::Duration WatchLoop::Publish() {
 void WatchLoop::TakeApiNews() {
   ApiState news = api_->Take();
   api_health_ = std::move(news.health);
-  tracker_.SetCluster(std::move(news.cluster));
+  inventory_.SetCluster(std::move(news.cluster));
   untrimmed_ = true;
 }
 

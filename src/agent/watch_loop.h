@@ -6,7 +6,7 @@
 #include <string>
 
 #include "agent/state_file.h"
-#include "agent/tracker.h"
+#include "agent/inventory.h"
 #include "host/allocator.h"
 #include "host/clock.h"
 #include "kube/client.h"
@@ -17,7 +17,7 @@ namespace cpulens {
 class WatchLoop {
  public:
   struct Options {
-    Tracker::Options tracking;
+    Inventory::Options inventory;
     std::string state_dir;
     std::optional<ApiConfig> api;            // Its node name is still to be filled in.
     std::shared_ptr<const Cluster> objects;  // In place of the API.
@@ -65,7 +65,7 @@ class WatchLoop {
   Clock& clock_;
   const Publisher publisher_;
   StateFile state_;
-  Tracker tracker_;
+  Inventory inventory_;
   std::optional<ApiClient> api_;
   std::optional<ApiHealth> api_health_;
   Lender<Snapshot> published_;

@@ -68,7 +68,7 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api) {
             "For --inspect, --list and --predict (default text)");
   AddParsed(app, "--what-if", flags.what_if, ParseWhatIf, "CHANGE",
             "With --inspect or --list: request=Q,limit=Q|none,weight-formula=quadratic");
-  AddParsed(app, "--slot-cpus", flags.tracking.slot_size, ParseSlotSize, "Q",
+  AddParsed(app, "--slot-cpus", flags.inventory.slot_size, ParseSlotSize, "Q",
             "With --list: count the node's slots of this size");
 
   app.option_defaults()->group("The node");
@@ -76,7 +76,7 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api) {
   AddText(app, "--cgroup-root", flags.node.cgroup_root, "PATH", "Look only below this cgroup")
       ->envname("CPULENS_CGROUP_ROOT");
   AddText(app, "--state-dir", flags.state_dir, "DIR", "History that outlives the agent")->envname("CPULENS_STATE_DIR");
-  AddText(app, "--node-name", flags.tracking.node_name, "NAME", "Its name in Kubernetes (default: its hostname)")
+  AddText(app, "--node-name", flags.inventory.node_name, "NAME", "Its name in Kubernetes (default: its hostname)")
       ->envname("NODE_NAME");
   AddPeriod(app, "--read-timeout", flags.read_timeout, "How long a read of a container may hang")
       ->envname("CPULENS_READ_TIMEOUT");
@@ -84,7 +84,7 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api) {
   app.option_defaults()->group("Serving");
   AddParsed(app, "--web.listen-address", flags.listen, ParseListenAddress, "ADDRESS",
             WithDefault("Where to serve /metrics", absl::StrCat(":", flags.listen.port)));
-  AddPeriod(app, "--interval", flags.tracking.interval, "The rescan period");
+  AddPeriod(app, "--interval", flags.inventory.interval, "The rescan period");
   AddSize(app, "--max-watches", flags.node.max_watches, "inotify watches to use at most; 0 only rescans");
   AddWords(app, "--namespace-include", flags.selection.include, "LIST",
            "Report only these namespaces; patterns such as team-* work");
@@ -168,7 +168,7 @@ absl::Status Interpret(const CLI::App& app, ApiFlags& api, Flags& flags) {
   flags.node.read_once = flags.mode != Flags::Mode::kServe;
   SplitAtCommas(flags.selection.include);
   SplitAtCommas(flags.selection.exclude);
-  flags.tracking.node_name = Sanitize(flags.tracking.node_name);
+  flags.inventory.node_name = Sanitize(flags.inventory.node_name);
   return flags.mode == Flags::Mode::kPredict ? absl::OkStatus() : ChooseApi(api, flags);
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "agent/node.h"
-#include "agent/tracker.h"
+#include "agent/inventory.h"
 #include "cli/predict.h"
 #include "exporter/http_server.h"
 #include "exporter/selection.h"
@@ -25,7 +25,7 @@ struct Flags {
   bool json = false;
 
   Node::Options node{.max_watches = 65536};
-  Tracker::Options tracking;
+  Inventory::Options inventory;
   std::string state_dir = "/run/cpulens";
   absl::Duration read_timeout = absl::Seconds(2);
   ListenAddress listen{.port = 9977};

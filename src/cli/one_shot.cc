@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "agent/state_file.h"
-#include "agent/tracker.h"
+#include "agent/inventory.h"
 #include "cli/commands.h"
 #include "cli/startup.h"
 #include "cli/target.h"
@@ -16,12 +16,12 @@ namespace cpulens {
 namespace {
 
 // The keys of the containers that --inspect is about. Needs no probe.
-absl::StatusOr<std::set<uint64_t>> FindTargets(const Tracker& tracker, const std::string& target) {
+absl::StatusOr<std::set<uint64_t>> FindTargets(const Inventory& inventory, const std::string& target) {
   std::vector<Candidate> candidates;
   std::vector<uint64_t> keys;
-  for (const auto& [path, container] : tracker.containers()) {
-    if (!container.has_processes() && !container.named() && !container.listed()) continue;
-    Candidate& candidate = candidates.emplace_back(Candidate{container.identity(), {}});
+  for (const auto& [path, container] : inventory.containers()) {
+    if (!container.evidence().has_processes() && !container.evidence().named && !container.listed()) continue;
+    Candidate& candidate = candidates.emplace_back(Candidate{container.evidence().identity, {}});
     for (const ProcessGroup& group : container.cgroup().groups)
       candidate.pids.insert(candidate.pids.end(), group.pids.begin(), group.pids.end());
     keys.push_back(container.key());
@@ -34,31 +34,31 @@ absl::StatusOr<std::set<uint64_t>> FindTargets(const Tracker& tracker, const std
 }
 
 // --inspect needs the owner of one pod only. Empty for all, as where no log link tells the target yet.
-std::set<std::string> PodsOfInterest(const Flags& flags, const Tracker& tracker) {
+std::set<std::string> PodsOfInterest(const Flags& flags, const Inventory& inventory) {
   std::set<std::string> pods;
   if (flags.mode != Flags::Mode::kInspect) return pods;
-  const auto targets = FindTargets(tracker, flags.target).value_or(std::set<uint64_t>());
-  for (const auto& [path, container] : tracker.containers()) {
-    if (targets.contains(container.key()) && container.named()) pods.insert(container.identity().pod);
+  const auto targets = FindTargets(inventory, flags.target).value_or(std::set<uint64_t>());
+  for (const auto& [path, container] : inventory.containers()) {
+    if (targets.contains(container.key()) && container.evidence().named) pods.insert(container.evidence().identity.pod);
   }
   return pods;
 }
 
-std::optional<ApiHealth> AskTheApi(const Flags& flags, Tracker& tracker) {
+std::optional<ApiHealth> AskTheApi(const Flags& flags, Inventory& inventory) {
   if (!flags.api) return std::nullopt;
   ApiConfig config = *flags.api;
-  config.node_name = tracker.node_name();
-  const std::set<std::string> wanted = PodsOfInterest(flags, tracker);
+  config.node_name = inventory.node_name();
+  const std::set<std::string> wanted = PodsOfInterest(flags, inventory);
   ApiState state = FetchOnce(config, [&](const Pod& pod) { return wanted.empty() || wanted.contains(pod.name); });
-  tracker.SetCluster(std::move(state.cluster));
+  inventory.SetCluster(std::move(state.cluster));
   return state.health;
 }
 
-Tracker::Reporter ReporterFor(const std::optional<WhatIf>& change, const Tracker& tracker) {
-  if (!change) return &Tracked::Report;
+Inventory::Reporter ReporterFor(const std::optional<WhatIf>& change, const Inventory& inventory) {
+  if (!change) return &WatchedContainer::Report;
   FormulaPoll poll;
-  for (const auto& [path, container] : tracker.containers()) poll.Add(container.Facts());
-  return [change = *change, usual = poll.winner()](Tracked& container) {
+  for (const auto& [path, container] : inventory.containers()) poll.Add(container.Facts());
+  return [change = *change, usual = poll.winner()](WatchedContainer& container) {
     return std::make_shared<const ContainerReport>(DiagnoseWhatIf(container.Facts(), change, usual));
   };
 }
@@ -87,22 +87,22 @@ absl::StatusOr<int> ReportOnce(const Flags& flags, std::string& out) {
   Node& node = *startup->node;
   Readers& readers = *startup->readers;
   SystemClock clock;
-  Tracker tracker(flags.tracking, node, readers, clock, StateFile(flags.state_dir, node.boot_id).Read(true));
-  tracker.Rescan();
-  tracker.SetCluster(startup->objects);
-  const auto api = AskTheApi(flags, tracker);
+  Inventory inventory(flags.inventory, node, readers, clock, StateFile(flags.state_dir, node.boot_id).Read(true));
+  inventory.Rescan();
+  inventory.SetCluster(startup->objects);
+  const auto api = AskTheApi(flags, inventory);
 
   const bool inspect = flags.mode == Flags::Mode::kInspect;
-  const auto targets = inspect ? FindTargets(tracker, flags.target) : std::set<uint64_t>();
+  const auto targets = inspect ? FindTargets(inventory, flags.target) : std::set<uint64_t>();
   if (!targets.ok()) return targets.status();
-  const auto is_wanted = [&](const Tracked& container) { return !inspect || targets->contains(container.key()); };
-  for (tracker.Probe(is_wanted); tracker.probing(); tracker.Probe(is_wanted)) {
+  const auto is_wanted = [&](const WatchedContainer& container) { return !inspect || targets->contains(container.key()); };
+  for (inventory.Probe(is_wanted); inventory.probing(); inventory.Probe(is_wanted)) {
     clock.WaitForInput(readers.descriptors(), readers.patience());
   }
 
-  const Tracker::Reporter reporter = ReporterFor(flags.what_if, tracker);
+  const Inventory::Reporter reporter = ReporterFor(flags.what_if, inventory);
   Snapshot snapshot =
-      tracker.MakeSnapshot([&](Tracked& container) { return is_wanted(container) ? reporter(container) : nullptr; });
+      inventory.MakeSnapshot([&](WatchedContainer& container) { return is_wanted(container) ? reporter(container) : nullptr; });
   snapshot.health.api = api;
   if (inspect && snapshot.containers.empty()) {
     return absl::NotFoundError(absl::StrCat(

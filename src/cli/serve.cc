@@ -36,7 +36,7 @@ absl::StatusOr<int> Serve(const Flags& flags) {
   Routes routes(flags.selection);
   // It stops last: idle clients can hold it up, and the next agent waits for the state file's lock.
   std::unique_ptr<HttpServer> server;
-  WatchLoop loop({flags.tracking, flags.state_dir, flags.api, startup->objects, signals.get()}, *startup->node,
+  WatchLoop loop({flags.inventory, flags.state_dir, flags.api, startup->objects, signals.get()}, *startup->node,
                  *startup->readers, clock,
                  [&routes](std::shared_ptr<const Snapshot> snapshot) { routes.Publish(std::move(snapshot)); });
 

@@ -60,7 +60,7 @@ Millicpus SumContainers(const Pod& pod, const std::function<Millicpus(const Cont
 }  // namespace
 
 Manifest ResolveManifest(const Cluster& cluster, const Pod& pod, const std::string& container,
-                         absl::Time limits_since) {
+                         absl::Time quota_since) {
   const Owner* owner = FindOwner(cluster, pod);
   Manifest manifest;
   manifest.workload = WorkloadOf(pod, owner);
@@ -77,7 +77,7 @@ Manifest ResolveManifest(const Cluster& cluster, const Pod& pod, const std::stri
   const bool request_lags = spec->allocated && spec->cpu.request && spec->allocated != spec->cpu.request;
   manifest.resize_pending = pod.resize_pending || limit_lags || request_lags;
   manifest.may_be_resized = pod.may_be_resized || manifest.resize_pending;
-  manifest.older_than_limits = cluster.read_at < limits_since;
+  manifest.older_than_limits = cluster.read_at < quota_since;
 
   // A container that the template lacks was injected, not rewritten.
   if (const PodTemplate* from = owner != nullptr ? TemplateOf(pod, *owner) : nullptr) {

@@ -66,6 +66,9 @@ struct Probe {
   bool operator==(const Probe&) const = default;
 };
 
+// A probe that takes this long is reported even if nothing has changed.
+inline constexpr int64_t kSlowProbeMs = 50;
+
 struct ProbeResult {
   uint64_t key = 0;
   int64_t took_ms = 0;

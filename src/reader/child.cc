@@ -71,7 +71,6 @@ class Reader {
       : progress_(progress), prober_(root, version, [&progress] { progress.heartbeat = SteadyNanoseconds(); }) {}
 
   void Serve(const Fd& socket, string_view body) {
-    constexpr int64_t kSlowMs = 50;
     const uint64_t binaries_before = prober_.binaries_read();
     bool forgot = false;
     for (const ProbeRequest& request : DecodeRequests(body).value_or(std::vector<ProbeRequest>())) {
@@ -87,7 +86,7 @@ class Reader {
       ProbeResult result{request.key, 0, prober_.Run(request)};
       result.took_ms = (SteadyNanoseconds() - began) / 1'000'000;
       const auto [last, is_new] = last_.try_emplace(request.key);
-      if (!is_new && request.has_result && result.probe == last->second && result.took_ms < kSlowMs) continue;
+      if (!is_new && request.has_result && result.probe == last->second && result.took_ms < kSlowProbeMs) continue;
       SendToAgent(socket, Compose(Message::kResult, EncodeResult(result)));
       last->second = std::move(result.probe);
     }

@@ -1,5 +1,5 @@
-// Feeding the containers. tracker_snapshot.cc turns them into snapshots.
-#include "agent/tracker.h"
+// Feeding the containers. inventory_snapshot.cc turns them into snapshots.
+#include "agent/inventory.h"
 
 #include <absl/strings/str_cat.h>
 
@@ -21,7 +21,7 @@ void SetMember(std::set<uint64_t>& keys, uint64_t key, bool member) {
 
 }  // namespace
 
-Tracker::Tracker(Options options, Node& node, Readers& readers, const Clock& clock, StoredContainers restored)
+Inventory::Inventory(Options options, Node& node, Readers& readers, const Clock& clock, StoredContainers restored)
     : options_(std::move(options)),
       node_(node),
       readers_(readers),
@@ -33,7 +33,7 @@ Tracker::Tracker(Options options, Node& node, Readers& readers, const Clock& clo
   health_.scan_interval = options_.interval;
 }
 
-void Tracker::WatchLinks() {
+void Inventory::WatchLinks() {
   // Adding it again finds a directory that is new or was made anew, and is refused for one that is watched.
   if (const auto watch = node_.watcher.Add(node_.root, kLogLinkDirectory)) {
     if (links_watch_) node_.watcher.Remove(*links_watch_);
@@ -41,7 +41,7 @@ void Tracker::WatchLinks() {
   }
 }
 
-void Tracker::Rescan() {
+void Inventory::Rescan() {
   const absl::Time began = clock_.Now();
   if (node_.live) context_.booted = clock_.Booted();
   const CgroupTree::Changes changes = node_.tree->Rescan();
@@ -60,7 +60,7 @@ void Tracker::Rescan() {
   health_.scan_took = clock_.Now() - began;
 }
 
-void Tracker::HandleEvents() {
+void Inventory::HandleEvents() {
   const Watcher::Events events = node_.watcher.Drain();
   if (events.overflowed) {
     ++health_.overflows;
@@ -76,33 +76,33 @@ void Tracker::HandleEvents() {
   if (links_changed) LinksChanged();
 }
 
-void Tracker::LookAtYoung() {
+void Inventory::LookAtYoung() {
   const absl::Time now = clock_.Now();
   std::vector<std::string> due;
   for (const uint64_t key : young_) {
-    const Tracked& container = *by_key_.at(key);
-    if (container.next_look() <= now) due.push_back(container.cgroup().path);
+    const WatchedContainer& container = *by_key_.at(key);
+    if (container.looks().next() <= now) due.push_back(container.cgroup().path);
   }
   node_.tree->BeginPass();
   for (const std::string& path : due) Refresh(path, Source::kEvent);
 }
 
-absl::Time Tracker::next_look() const {
+absl::Time Inventory::next_look() const {
   absl::Time next = absl::InfiniteFuture();
-  for (const uint64_t key : young_) next = std::min(next, by_key_.at(key)->next_look());
+  for (const uint64_t key : young_) next = std::min(next, by_key_.at(key)->looks().next());
   return next;
 }
 
-void Tracker::Take(const CgroupTree::Changes& changes, Source source) {
+void Inventory::Take(const CgroupTree::Changes& changes, Source source) {
   for (const std::string& path : changes.removed) Remove(path);
   for (const std::string& path : changes.touched) Refresh(path, source);
 }
 
-void Tracker::Remove(const std::string& path) {
+void Inventory::Remove(const std::string& path) {
   const auto found = containers_.find(path);
   if (found == containers_.end()) return;
   const uint64_t key = found->second.key();
-  if (found->second.waiting()) --probes_out_;
+  if (found->second.probes().in_flight()) --probes_out_;
   readers_.Forget(key);
   by_key_.erase(key);
   wanting_.erase(key);
@@ -113,11 +113,11 @@ void Tracker::Remove(const std::string& path) {
   snapshot_stale_ = state_stale_ = pods_stale_ = true;
 }
 
-void Tracker::Refresh(const std::string& path, Source source) {
+void Inventory::Refresh(const std::string& path, Source source) {
   auto found = containers_.find(path);
   const bool is_new = found == containers_.end();
   // Half of a node's containers are pause containers. In a pod that has names, one without is not worth a rescan.
-  if (!is_new && source == Source::kRescan && found->second.is_pause() && !found->second.identity().pod.empty()) {
+  if (!is_new && source == Source::kRescan && found->second.evidence().is_pause() && !found->second.evidence().identity.pod.empty()) {
     return node_.tree->CloseFiles(path);
   }
   ContainerCgroup cgroup = node_.tree->Read(path);
@@ -126,10 +126,10 @@ void Tracker::Refresh(const std::string& path, Source source) {
     auto stored = restored_.extract(path);
     History history = stored && stored.mapped().inode == cgroup.inode ? std::move(stored.mapped().history) : History();
     found =
-        containers_.try_emplace(path, last_key_ + 1, now, source == Source::kEvent, std::move(history), context_).first;
+        containers_.try_emplace(path, last_key_ + 1, now, source == Source::kEvent, std::move(history), context_, health_.read_errors).first;
     by_key_[++last_key_] = &found->second;
   }
-  Tracked& container = found->second;
+  WatchedContainer& container = found->second;
   const auto quota_and_share = [&] {
     const auto& limits = container.cgroup().limits;
     return limits ? std::optional(std::pair{limits->ContainerQuota(), limits->share}) : std::nullopt;
@@ -141,21 +141,21 @@ void Tracker::Refresh(const std::string& path, Source source) {
     pods_stale_ = shares_stale_ = true;
     Name(container);
   }
-  if (container.wants_probe()) wanting_[container.key()] |= source == Source::kEvent || (resized && !is_new);
+  if (container.probes().wanted()) wanting_[container.key()] |= source == Source::kEvent || (resized && !is_new);
   Settle(container);
 }
 
-void Tracker::Settle(Tracked& container) {
-  SetMember(young_, container.key(), container.next_look() != absl::InfiniteFuture());
+void Inventory::Settle(WatchedContainer& container) {
+  SetMember(young_, container.key(), container.looks().next() != absl::InfiniteFuture());
   snapshot_stale_ = container.TakeNews() || snapshot_stale_;
   state_stale_ = state_stale_ || container.stored_stale();
 }
 
-void Tracker::Probe(const std::function<bool(const Tracked&)>& only) {
+void Inventory::Probe(const std::function<bool(const WatchedContainer&)>& only) {
   for (bool first = true; first || !wanting_.empty(); first = false) {
     const absl::Time now = clock_.Now();
     for (const auto& [key, urgent] : std::exchange(wanting_, {})) {
-      Tracked& container = *by_key_.at(key);
+      WatchedContainer& container = *by_key_.at(key);
       auto request = only && !only(container) ? std::nullopt : container.TakeRequest(now, readers_.has_stuck_reader());
       if (!request) continue;
       readers_.Submit(*std::move(request), urgent);
@@ -164,7 +164,7 @@ void Tracker::Probe(const std::function<bool(const Tracked&)>& only) {
     for (Readers::Outcome& outcome : readers_.Pump()) {
       const auto found = by_key_.find(outcome.result.key);
       if (found == by_key_.end()) continue;
-      Tracked& container = *found->second;
+      WatchedContainer& container = *found->second;
       const bool fresh = outcome.kind == Readers::Outcome::Kind::kProbed;
       --probes_out_;
       container.Accept(clock_.Now(), std::move(outcome));
@@ -172,9 +172,9 @@ void Tracker::Probe(const std::function<bool(const Tracked&)>& only) {
         ReportDenial(container);
         Name(container);
         // Knowing the pause container can settle the name of its sibling.
-        if (container.is_pause()) NameTheUnnamed();
+        if (container.evidence().is_pause()) NameTheUnnamed();
       }
-      if (container.wants_probe()) wanting_[container.key()] = true;
+      if (container.probes().wanted()) wanting_[container.key()] = true;
       Settle(container);
     }
   }
@@ -184,37 +184,37 @@ void Tracker::Probe(const std::function<bool(const Tracked&)>& only) {
     Log("both process readers are lost; /healthz fails until the agent is restarted");
 }
 
-void Tracker::Name(Tracked& container) {
-  const ContainerCgroup& cgroup = container.cgroup();
-  const Pod* pod = pods_.Find(cgroup);
+// Whether no other container of its pod runs anything but the pause program.
+bool Inventory::IsOnlyWorkload(const Evidence& evidence) const {
+  // A pod's containers are neighbours in the order of paths.
+  const std::string& path = evidence.cgroup.path;
+  const std::string pod_path = path.substr(0, path.find_last_of("/:") + 1);
+  for (auto other = containers_.lower_bound(pod_path); other != containers_.end() && other->first.starts_with(pod_path); ++other) {
+    const Evidence& sibling = other->second.evidence();
+    if (&sibling != &evidence && sibling.has_processes() && !sibling.is_pause()) return false;
+  }
+  return evidence.probe && !evidence.is_pause() && !evidence.probed_as(Probe::Kind::kStarting);
+}
+
+void Inventory::Name(WatchedContainer& container) {
+  const Evidence& evidence = container.evidence();
+  const Pod* pod = pods_.Find(evidence.cgroup);
   // A name that is certain outlives its link.
-  if (!container.named()) {
-    const auto is_only_workload = [&] {
-      // A pod's containers are neighbours in the order of paths.
-      const std::string pod_path = cgroup.path.substr(0, cgroup.path.find_last_of("/:") + 1);
-      for (auto other = containers_.lower_bound(pod_path);
-           other != containers_.end() && other->first.starts_with(pod_path); ++other) {
-        if (&other->second != &container && other->second.has_processes() && !other->second.is_pause()) return false;
-      }
-      return container.probe() && !container.is_pause() && container.probe()->kind != Probe::Kind::kStarting;
-    };
-    Naming naming =
-        NameContainer(cgroup, links_, pod, container.probe() ? &*container.probe() : nullptr, is_only_workload);
+  if (!evidence.named) {
+    Naming naming = NameContainer(evidence.cgroup, links_, pod, evidence.probe ? &*evidence.probe : nullptr, [&] { return IsOnlyWorkload(evidence); });
     container.SetIdentity(std::move(naming.identity), naming.certain);
   }
-  SetMember(unnamed_, container.key(), !container.named() && !container.is_pause());
-  SetMember(paused_, container.key(), container.is_pause());
-  container.SetManifest(pod == nullptr ? Manifest()
-                                       : ResolveManifest(*pods_.cluster(), *pod, container.identity().container,
-                                                         container.limits_since()));
+  SetMember(unnamed_, container.key(), !evidence.named && !evidence.is_pause());
+  SetMember(paused_, container.key(), evidence.is_pause());
+  container.SetManifest(pod == nullptr ? Manifest() : ResolveManifest(*pods_.cluster(), *pod, evidence.identity.container, container.quota_since()));
   Settle(container);
 }
 
-void Tracker::NameTheUnnamed() {
+void Inventory::NameTheUnnamed() {
   for (const uint64_t key : std::vector(unnamed_.begin(), unnamed_.end())) Name(*by_key_.at(key));
 }
 
-void Tracker::LinksChanged() {
+void Inventory::LinksChanged() {
   // A workload can run the pause program too, and only its link tells.
   for (const uint64_t key : paused_) {
     if (links_.FindById(by_key_.at(key)->cgroup().name.id) != nullptr) unnamed_.insert(key);
@@ -222,7 +222,7 @@ void Tracker::LinksChanged() {
   NameTheUnnamed();
 }
 
-void Tracker::SetCluster(std::shared_ptr<const Cluster> cluster) {
+void Inventory::SetCluster(std::shared_ptr<const Cluster> cluster) {
   snapshot_stale_ = true;
   if (cluster.get() == pods_.cluster()) return;
   pods_ = PodIndex(std::move(cluster));
@@ -237,7 +237,7 @@ void Tracker::SetCluster(std::shared_ptr<const Cluster> cluster) {
   }
 }
 
-void Tracker::Merge(const StoredContainers& stored) {
+void Inventory::Merge(const StoredContainers& stored) {
   for (const auto& [path, theirs] : stored) {
     const auto found = containers_.find(path);
     if (found == containers_.end() || found->second.cgroup().inode != theirs.inode) continue;
@@ -248,7 +248,7 @@ void Tracker::Merge(const StoredContainers& stored) {
 }
 
 // Without hostPID, cgroup.procs shows zeros on v2, and nothing on v1 although the containers use CPU.
-void Tracker::CheckPidsVisible() {
+void Inventory::CheckPidsVisible() {
   size_t visible = 0;
   size_t zeros = 0;
   size_t empty = 0;
@@ -271,9 +271,9 @@ void Tracker::CheckPidsVisible() {
   }
 }
 
-void Tracker::ReportDenial(const Tracked& container) {
-  const auto& probe = container.probe();
-  if (!probe || container.is_pause() || !(probe->maps_denied || probe->environment_denied) ||
+void Inventory::ReportDenial(const WatchedContainer& container) {
+  const auto& probe = container.evidence().probe;
+  if (!probe || container.evidence().is_pause() || !(probe->maps_denied || probe->environment_denied) ||
       !said_.insert("denied").second)
     return;
   const auto [ptrace, dac] = node_.capabilities;

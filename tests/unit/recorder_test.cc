@@ -1,18 +1,10 @@
 #include "agent/recorder.h"
 
-#include <absl/strings/match.h>
-
-#include "agent/tracked.h"
-#include "cgroup/files.h"
-#include "host/cpu_list.h"
-#include "support/files.h"
-#include "support/table.h"
 #include "unit/forecasts.h"
+#include "unit/test_clock.h"
 
 namespace cpulens::test {
 namespace {
-
-absl::Time At(double seconds) { return absl::FromUnixSeconds(1767607200) + absl::Seconds(seconds); }
 
 Arrival Jvm(double forked, const Limits& now, int pid = 7) {
   return {.runtime = "jvm", .process = {pid, 1, 1}, .forked = At(forked), .limits = now, .will_date_itself = true};
@@ -148,124 +140,26 @@ TEST(Recorder, TakesOverWhatAnOverlappingAgentObserved) {
   EXPECT_EQ(new_agent.history().starts, old_agent.history().starts);
 }
 
-// Plays the log of one container's cgroup on a real node to a Tracked, as events would, with the log's own clock.
-class TimelineReplay {
- public:
-  TimelineReplay(CgroupVersion version, Runtime runtime) : runtime_(std::move(runtime)) {
-    cgroup_.pod = PodName{"uid", Qos::kBurstable};
-    cgroup_.limits = PodLimits(0, version == CgroupVersion::kV1 ? kDefaultShares : kDefaultWeight, version);
-  }
-
-  ContainerReport Play(const std::string& node, const std::string& pod) {
-    const auto rows = ReadTable(DataPath("nodes/" + node + ".timeline.tsv"));
-    std::string id = "no link";
-    for (const Row& row : rows) {
-      if (absl::StartsWith(row.at("path"), "/var/log/containers/" + pod + "_"))
-        id = row.at("path").substr(row.at("path").size() - 68, 64);
-    }
-    for (const Row& row : rows) {
-      if (absl::StrContains(row.at("path"), id)) Step(row);
-    }
-    return *tracked_.value().Report();
-  }
-
- private:
-  void Write(string_view file, const std::string& value) {
-    Limits& limits = *cgroup_.limits;
-    if (file == "cpu.max") limits.quotas[0] = *ParseCpuMax(value);
-    if (file == "cpu.cfs_quota_us")
-      limits.quotas[0] = value == "-1" ? std::nullopt : std::optional(Quota{std::stoi(value), 100000});
-    if (file == "cpu.shares" || file == "cpu.weight") limits.share = std::stoi(value);
-    if (file == "cpuset.cpus" && !value.empty()) {
-      limits.cpuset = value;
-      limits.cpuset_cpus = CpuList::Parse(value)->size();
-    }
-    joined_ = joined_ || (file == "cgroup.procs" && !value.empty());
-  }
-
-  void Step(const Row& row) {
-    absl::Time now;
-    ASSERT_TRUE(absl::ParseTime(absl::RFC3339_full, row.at("time"), &now, nullptr));
-    if (!tracked_) tracked_.emplace(1, now, true, History(), node_);
-    if (row.at("event") == "value") Write(BaseName(row.at("path")), row.at("value"));
-    // One log has no exec events; there the log link stands in, which comes right after.
-    running_ = running_ || row.at("event") == "exec" || absl::StartsWith(row.at("path"), "/var/log");
-    if (joined_ || running_) cgroup_.groups = {{*cgroup_.limits, {7}}};
-    tracked_->Update(now, cgroup_, true);
-    if (!tracked_->TakeRequest(now, false)) return;
-    Probe probe{running_ ? Probe::Kind::kRunning : Probe::Kind::kStarting};
-    if (running_) probe.sightings = {{runtime_, {7, 1, 1}}};
-    tracked_->Accept(now, {Readers::Outcome::Kind::kProbed, {1, 0, probe}});
-  }
-
-  Runtime runtime_;
-  NodeContext node_;
-  ContainerCgroup cgroup_;
-  std::optional<Tracked> tracked_;
-  bool joined_ = false;
-  bool running_ = false;
-};
-
-TEST(RealTimeline, AResizeFollowsAnObservedStart) {
-  const ContainerReport report = TimelineReplay(CgroupVersion::kV2, {"go", "1.25.10"}).Play("node-a", "resized");
-  const RuntimeReport& go = report.runtimes.at(0);
-  EXPECT_TRUE(go.start_observed);
-  EXPECT_EQ(go.cpus_at_start, 2);
-  EXPECT_EQ(go.cpus(), 4);
-  EXPECT_EQ(go.changes, 1U);
-  EXPECT_THAT(report.findings.at(0).why, HasSubstr("2026-12-25T09:06:45.066Z"));
-}
-
-TEST(RealTimeline, TheCpuManagerTakesOneCpu) {
-  const ContainerReport jvm = TimelineReplay(CgroupVersion::kV2, {"jvm", "11.0.15"}).Play("node-a", "ignite-1000m");
-  EXPECT_EQ(jvm.runtimes.at(0).cpus_at_start, 8);
-  EXPECT_EQ(jvm.runtimes[0].cpus(), 7);
-  EXPECT_EQ(jvm.timeline.size(), 2U);
-  const ContainerReport go = TimelineReplay(CgroupVersion::kV2, {"go", "1.24.13"}).Play("node-a", "node-agent-node-a");
-  EXPECT_EQ(go.runtimes.at(0).cpus(), 8);
-  EXPECT_EQ(go.runtimes[0].changes, 0U);
-}
-
-TEST(RealTimeline, ProvisionalSharesOf1024AreNotTheStart) {
-  const ContainerReport report = TimelineReplay(CgroupVersion::kV1, {"jvm", "11.0.15"}).Play("node-b", "ignite-2000m");
-  EXPECT_TRUE(report.runtimes.at(0).start_observed);
-  EXPECT_EQ(report.runtimes[0].cpus_at_start, 2);
-  EXPECT_EQ(report.runtimes[0].changes, 0U);
-}
-
-TEST(TrackedContainer, AStartDuringAStallOfTheAgentIsAssumed) {
-  for (const double woke : {0.1, 5.0}) {
-    NodeContext node;
-    Tracked tracked(1, At(0), true, {}, node);
-    ContainerCgroup cgroup;
-    cgroup.limits = PodLimits(0);
-    tracked.Update(At(0), cgroup, true);
-    cgroup.limits = PodLimits(2);
-    cgroup.groups = {{PodLimits(2), {7}}};
-    tracked.Update(At(woke), cgroup, true);
-    ASSERT_TRUE(tracked.TakeRequest(At(woke), false));
-    tracked.Accept(At(woke), {Readers::Outcome::Kind::kProbed, {1, 0, {.sightings = {{{"go", "1.26.0"}, {7, 1, 1}}}}}});
-    EXPECT_EQ(tracked.Report()->runtimes.at(0).start_observed, woke < 1);
+TEST(Recorder, ARuntimeThatSaysItIsOlderThanTheWatchWasNotSeenToStart) {
+  for (const double began : {-60.0, 1.5}) {
+    Recorder recorder = RunningShell();
+    Arrival jvm = Jvm(-100, PodLimits(2));
+    jvm.began = At(began);
+    recorder.NoteRunning(At(2), {jvm}, true);
+    EXPECT_EQ(recorder.history().starts.at(0).observed, began > 0);
   }
 }
 
-TEST(TrackedContainer, ATimeoutIsRetriedLaterAndNotWhileAReaderHangs) {
-  NodeContext node;
-  Tracked tracked(1, At(0), false, {}, node);
-  ContainerCgroup cgroup;
-  cgroup.limits = PodLimits(2);
-  cgroup.groups = {{PodLimits(2), {7}}};
-  const auto asks = [&](double time, bool stuck) {
-    tracked.Update(At(time), cgroup, false);
-    return tracked.TakeRequest(At(time), stuck).has_value();
-  };
-  ASSERT_TRUE(asks(0, false));
-  tracked.Accept(At(2), {Readers::Outcome::Kind::kTimeout, {}});
-  EXPECT_EQ(tracked.Report()->state, State::kTimeout);
-  EXPECT_FALSE(asks(10, false));
-  EXPECT_FALSE(asks(20, true));
-  EXPECT_TRUE(asks(30, false));
-  EXPECT_EQ(node.read_errors.at("timeout"), 1U);
+TEST(Recorder, ChangesOfTheMainCgroupLeaveAStartInASubCgroupInDoubt) {
+  Limits inner = PodLimits(1);
+  inner.own_levels = 2;
+  for (const bool changed : {false, true}) {
+    Recorder recorder = RunningShell();
+    if (changed) recorder.NoteLimits(At(30), PodLimits(4), true);
+    recorder.NoteRunning(At(30), {Jvm(20, inner)}, true);
+    EXPECT_EQ(recorder.history().starts.at(0).observed, !changed);
+    EXPECT_EQ(recorder.history().starts[0].limits, inner);
+  }
 }
 
 }  // namespace

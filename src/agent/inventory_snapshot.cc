@@ -2,31 +2,31 @@
 #include <compare>
 #include <tuple>
 
-#include "agent/tracker.h"
+#include "agent/inventory.h"
 #include "diagnosis/node_account.h"
 
 namespace cpulens {
 namespace {
 
-auto NameOf(const Tracked& container) {
-  const Identity& identity = container.identity();
+auto NameOf(const WatchedContainer& container) {
+  const Identity& identity = container.evidence().identity;
   return std::tie(identity.pod_namespace, identity.pod, identity.container);
 }
 
 // Of two containers with one name, the newer replaces the older; one that a tenant could have made never does.
-auto ClaimOf(const Tracked& container) {
-  return std::tuple(!container.cgroup().nested, container.named(), container.has_processes(),
-                    container.probe() ? container.probe()->first_start_ticks : 0, container.key());
+auto ClaimOf(const WatchedContainer& container) {
+  return std::tuple(!container.cgroup().nested, container.evidence().named, container.evidence().has_processes(),
+                    container.evidence().probe ? container.evidence().probe->first_start_ticks : 0, container.key());
 }
 
 }  // namespace
 
 // Under gVisor and Kata one sandbox process runs the whole pod, and the containers' own cgroups stay empty.
-void Tracker::MarkOpaquePods() {
+void Inventory::MarkOpaquePods() {
   std::set<string_view> opaque;
   for (const auto& [path, container] : containers_) {
     const ContainerCgroup& cgroup = container.cgroup();
-    if (cgroup.pod && !cgroup.nested && (container.is_sandbox() || cgroup.name.virtual_machine))
+    if (cgroup.pod && !cgroup.nested && (container.evidence().is_sandbox() || cgroup.name.virtual_machine))
       opaque.insert(cgroup.pod->uid);
   }
   for (auto& [path, container] : containers_) {
@@ -34,42 +34,42 @@ void Tracker::MarkOpaquePods() {
   }
 }
 
-std::vector<Tracked*> Tracker::Listed() {
+std::vector<WatchedContainer*> Inventory::Listed() {
   MarkOpaquePods();
-  std::vector<Tracked*> listed;
+  std::vector<WatchedContainer*> listed;
   for (auto& [path, container] : containers_) {
     if (container.listed()) listed.push_back(&container);
   }
-  std::sort(listed.begin(), listed.end(), [](const Tracked* a, const Tracked* b) {
+  std::sort(listed.begin(), listed.end(), [](const WatchedContainer* a, const WatchedContainer* b) {
     const auto order = NameOf(*a) <=> NameOf(*b);
     return std::is_neq(order) ? std::is_lt(order) : ClaimOf(*a) > ClaimOf(*b);
   });
   listed.erase(std::unique(listed.begin(), listed.end(),
-                           [](const Tracked* a, const Tracked* b) { return NameOf(*a) == NameOf(*b); }),
+                           [](const WatchedContainer* a, const WatchedContainer* b) { return NameOf(*a) == NameOf(*b); }),
                listed.end());
 
   // A sandbox is shown only for a pod that has no container to show.
   std::set<string_view> pods_with_names;
-  const auto is_bare_sandbox = [](const Tracked* c) {
-    return !c->named() && c->cgroup().pod && (c->is_sandbox() || c->cgroup().name.virtual_machine);
+  const auto is_bare_sandbox = [](const WatchedContainer* c) {
+    return !c->evidence().named && c->cgroup().pod && (c->evidence().is_sandbox() || c->cgroup().name.virtual_machine);
   };
   if (std::none_of(listed.begin(), listed.end(), is_bare_sandbox)) return listed;
-  for (const Tracked* container : listed) {
-    if (container->named() && container->cgroup().pod) pods_with_names.insert(container->cgroup().pod->uid);
+  for (const WatchedContainer* container : listed) {
+    if (container->evidence().named && container->cgroup().pod) pods_with_names.insert(container->cgroup().pod->uid);
   }
   std::erase_if(listed,
-                [&](const Tracked* c) { return is_bare_sandbox(c) && pods_with_names.contains(c->cgroup().pod->uid); });
+                [&](const WatchedContainer* c) { return is_bare_sandbox(c) && pods_with_names.contains(c->cgroup().pod->uid); });
   return listed;
 }
 
-NodeReport Tracker::Account() const {
+NodeReport Inventory::Account() const {
   NodeFacts facts{node_name_, node_.tree->version(), node_.tree->online().size(), shares_, pods_.cluster()};
   facts.slot_size = options_.slot_size;
   facts.all_containers = node_.sees_all_pods;
   for (const auto& [path, container] : containers_) {
     const ContainerCgroup& cgroup = container.cgroup();
     // A pause container has no quota, and keeps every CPU or the shared pool, so it changes no sum.
-    if (!cgroup.pod || cgroup.nested || container.is_pause() || !(container.has_processes() || container.listed()))
+    if (!cgroup.pod || cgroup.nested || container.evidence().is_pause() || !(container.evidence().has_processes() || container.listed()))
       continue;
     if (cgroup.limits) {
       facts.containers.emplace_back(cgroup.pod->qos, &*cgroup.limits);
@@ -80,12 +80,12 @@ NodeReport Tracker::Account() const {
   return AccountForNode(facts);
 }
 
-Snapshot Tracker::MakeSnapshot(const Reporter& reporter) {
+Snapshot Inventory::MakeSnapshot(const Reporter& reporter) {
   if (std::exchange(shares_stale_, false)) shares_ = node_.tree->ReadKubeletShares();
   Snapshot snapshot;
-  const std::vector<Tracked*> listed = Listed();
+  const std::vector<WatchedContainer*> listed = Listed();
   snapshot.containers.reserve(listed.size());
-  for (Tracked* container : listed) {
+  for (WatchedContainer* container : listed) {
     if (auto report = reporter(*container))
       snapshot.containers.push_back({std::move(report), container->cgroup().counters});
   }
@@ -93,13 +93,12 @@ Snapshot Tracker::MakeSnapshot(const Reporter& reporter) {
   health_.ready = health_.ready || !probing();
   health_.event_driven = node_.watcher.complete();
   health_.watches = node_.watcher.watches();
-  health_.read_errors = context_.read_errors;
   health_.readers_lost = readers_.lost();
   snapshot.health = health_;
   return snapshot;
 }
 
-std::vector<string_view> Tracker::StoredState() {
+std::vector<string_view> Inventory::StoredState() {
   std::vector<string_view> stored;
   for (auto& [path, container] : containers_) {
     if (!container.Stored().empty()) stored.emplace_back(container.Stored());

@@ -9,14 +9,14 @@
 #include "agent/naming.h"
 #include "agent/node.h"
 #include "agent/state_format.h"
-#include "agent/tracked.h"
+#include "agent/watched_container.h"
 #include "host/clock.h"
 #include "kube/log_links.h"
 
 namespace cpulens {
 
 // All containers of a node: feeds each with what the readers find, and makes snapshots of them. For one thread.
-class Tracker {
+class Inventory {
  public:
   struct Options {
     std::string node_name;  // Empty to go by the API's objects, or else the hostname.
@@ -25,7 +25,7 @@ class Tracker {
   };
 
   // `node`, `readers` and `clock` must outlive it.
-  Tracker(Options options, Node& node, Readers& readers, const Clock& clock, StoredContainers restored);
+  Inventory(Options options, Node& node, Readers& readers, const Clock& clock, StoredContainers restored);
 
   // These read cgroups and links, and note which containers want a probe.
   void Rescan();
@@ -33,7 +33,7 @@ class Tracker {
   void LookAtYoung();
 
   // Submits the wanted probes of those containers for which `only` holds, and takes in the answers that have come.
-  void Probe(const std::function<bool(const Tracked&)>& only = nullptr);
+  void Probe(const std::function<bool(const WatchedContainer&)>& only = nullptr);
 
   void SetCluster(std::shared_ptr<const Cluster> cluster);
   void Merge(const StoredContainers& stored);
@@ -47,11 +47,11 @@ class Tracker {
   bool TakePodsStale() { return std::exchange(pods_stale_, false); }
 
   // `reporter` gives each listed container's report, or null to leave it out. The default is its own.
-  using Reporter = std::function<std::shared_ptr<const ContainerReport>(Tracked&)>;
-  Snapshot MakeSnapshot(const Reporter& reporter = &Tracked::Report);
+  using Reporter = std::function<std::shared_ptr<const ContainerReport>(WatchedContainer&)>;
+  Snapshot MakeSnapshot(const Reporter& reporter = &WatchedContainer::Report);
   std::vector<string_view> StoredState();
 
-  const std::map<std::string, Tracked>& containers() const { return containers_; }
+  const std::map<std::string, WatchedContainer>& containers() const { return containers_; }
   const std::string& node_name() const { return node_name_; }
 
  private:
@@ -60,15 +60,16 @@ class Tracker {
   void Take(const CgroupTree::Changes& changes, Source source);
   void Refresh(const std::string& path, Source source);
   void Remove(const std::string& path);
-  void Name(Tracked& container);
+  bool IsOnlyWorkload(const Evidence& evidence) const;
+  void Name(WatchedContainer& container);
   void NameTheUnnamed();
   void LinksChanged();
-  void Settle(Tracked& container);
+  void Settle(WatchedContainer& container);
   void WatchLinks();
   void CheckPidsVisible();
-  void ReportDenial(const Tracked& container);
+  void ReportDenial(const WatchedContainer& container);
   void MarkOpaquePods();
-  std::vector<Tracked*> Listed();  // In the order of their names, one for each name.
+  std::vector<WatchedContainer*> Listed();  // In the order of their names, one for each name.
   NodeReport Account() const;
 
   const Options options_;
@@ -83,8 +84,8 @@ class Tracker {
   std::string node_name_;
   KubeletShares shares_;
 
-  std::map<std::string, Tracked> containers_;  // By cgroup path.
-  std::unordered_map<uint64_t, Tracked*> by_key_;
+  std::map<std::string, WatchedContainer> containers_;  // By cgroup path.
+  std::unordered_map<uint64_t, WatchedContainer*> by_key_;
   std::map<uint64_t, bool> wanting_;  // Keys that want a probe, and whether urgently.
   std::set<uint64_t> young_;
   std::set<uint64_t> unnamed_;  // Without those that look like pause containers.
@@ -93,7 +94,7 @@ class Tracker {
   size_t probes_out_ = 0;
 
   AgentHealth health_;
-  std::set<std::string> said_;
+  std::set<std::string> said_;  // The subjects of warnings, each of which is logged once.
   bool snapshot_stale_ = false;
   bool state_stale_ = false;
   bool pods_stale_ = false;

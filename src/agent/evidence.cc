@@ -1,0 +1,83 @@
+#include "agent/evidence.h"
+
+#include <algorithm>
+
+namespace cpulens {
+namespace {
+
+// Unseen, a pause container is one without a name, request or limit in a pod that has names.
+bool LooksLikePause(const Evidence& evidence) {
+  const auto& limits = evidence.cgroup.limits;
+  const bool bare = limits && limits->share <= 2 && !limits->ContainerQuota();
+  return bare && !evidence.named && !evidence.identity.pod.empty();
+}
+
+}  // namespace
+
+const Limits* Evidence::LimitsOf(int pid) const {
+  for (const ProcessGroup& group : cgroup.groups) {
+    if (cgroup.limits && std::binary_search(group.pids.begin(), group.pids.end(), pid)) return &group.limits;
+  }
+  return nullptr;
+}
+
+std::optional<int> Evidence::PinnedCpusOf(int pid) const {
+  const auto found = pinned_cpus.find(pid);
+  return found == pinned_cpus.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool IsHidden(const Evidence& evidence, const NodeContext& node) {
+  return (evidence.cgroup.groups.empty() && evidence.cgroup.hidden_processes) ||
+         (node.pids_hidden && evidence.cgroup.counters.usage_seconds > 0);
+}
+
+bool IsListed(const Evidence& evidence, const NodeContext& node) {
+  // A sandbox runs its pod's containers, whose own cgroups stay empty.
+  if (evidence.in_opaque_pod && evidence.named) return true;
+  if (evidence.is_pause()) return false;
+  if (IsHidden(evidence, node)) return !LooksLikePause(evidence);
+  if (evidence.failure) return evidence.has_processes() && !LooksLikePause(evidence);
+  // An empty cgroup has ended. One that cannot be read only seems empty.
+  if (!evidence.has_processes()) return !evidence.cgroup.limits;
+  const bool may_become_pause = !evidence.named && evidence.probed_as(Probe::Kind::kStarting);
+  return evidence.probe && !may_become_pause;
+}
+
+State StateOf(const Evidence& evidence, const NodeContext& node) {
+  if (!evidence.cgroup.limits) return State::kUnreadable;
+  if (evidence.cgroup.name.virtual_machine || evidence.is_sandbox() || (evidence.in_opaque_pod && !evidence.has_processes())) return State::kOpaque;
+  if (IsHidden(evidence, node)) return State::kDenied;
+  if (evidence.failure) return State::kTimeout;
+  // Without the right to trace, hidepid makes a process look gone.
+  const bool denied = evidence.probe && (evidence.probe->maps_denied || evidence.probe->environment_denied ||
+                                 (evidence.probe->kind == Probe::Kind::kGone && !node.may_trace && node.booted));
+  return denied ? State::kDenied : State::kOk;
+}
+
+std::vector<Problem> ProblemsOf(const Evidence& evidence, const NodeContext& node) {
+  std::vector<Problem> problems = evidence.cgroup.problems;
+  if (IsHidden(evidence, node)) {
+    AddProblem(problems, {"denied", "its processes are outside the agent's pid namespace"});
+  } else if (evidence.failure) {
+    AddProblem(problems, *evidence.failure);
+  } else if (evidence.probe && evidence.has_processes()) {
+    if (evidence.probe->maps_denied) AddProblem(problems, {"denied", "its processes may not be read"});
+    if (evidence.probe->kind == Probe::Kind::kGone && !evidence.probe->maps_denied)
+      AddProblem(problems, {"io", "its processes are not in /proc"});
+    for (const Problem& problem : evidence.probe->problems) AddProblem(problems, problem);
+  }
+  return problems;
+}
+
+std::vector<RuntimeFacts> RuntimesOf(const Evidence& evidence, const NodeContext& node) {
+  std::vector<RuntimeFacts> runtimes;
+  if (!evidence.probe || IsHidden(evidence, node)) return runtimes;
+  for (const Sighting& sighting : evidence.probe->sightings) {
+    const Limits* limits = evidence.LimitsOf(sighting.process.pid);
+    if (limits == nullptr) continue;
+    runtimes.push_back({sighting, {*limits, sighting.view, node.gaps, evidence.PinnedCpusOf(sighting.process.pid)}});
+  }
+  return runtimes;
+}
+
+}  // namespace cpulens

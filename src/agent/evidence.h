@@ -1,0 +1,53 @@
+// The latest that is known of one container, and what follows from that alone. Time plays no part.
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "cgroup/container.h"
+#include "model/facts.h"
+
+namespace cpulens {
+
+// What all containers of a node share.
+struct NodeContext {
+  KernelGaps gaps;
+  std::optional<absl::Time> booted;  // Unknown in a recording.
+  bool may_trace = false;
+  bool pids_hidden = false;
+};
+
+struct Evidence {
+  ContainerCgroup cgroup;
+  Identity identity;
+  bool named = false;  // A log link or the API has its id, so it is no pause container.
+  bool in_opaque_pod = false;
+  Manifest manifest;
+  std::optional<Probe> probe;      // The last that succeeded.
+  std::optional<Problem> failure;  // Of a later one.
+  std::map<int, int> pinned_cpus;  // By pid, where the affinity mask is narrower than the cpuset.
+
+  bool has_processes() const { return !cgroup.groups.empty() || cgroup.hidden_processes; }
+  bool probed_as(Probe::Kind kind) const { return probe && probe->kind == kind; }
+  bool is_sandbox() const { return probed_as(Probe::Kind::kOpaque) && has_processes(); }
+  bool is_pause() const { return !named && probed_as(Probe::Kind::kPause); }
+
+  // Of the cgroup that the process is in. Null if it has left, or the limits cannot be read.
+  const Limits* LimitsOf(int pid) const;
+  std::optional<int> PinnedCpusOf(int pid) const;
+};
+
+// Its processes are outside the agent's pid namespace.
+bool IsHidden(const Evidence& evidence, const NodeContext& node);
+
+// Whether it is a workload that reports show.
+bool IsListed(const Evidence& evidence, const NodeContext& node);
+
+State StateOf(const Evidence& evidence, const NodeContext& node);
+std::vector<Problem> ProblemsOf(const Evidence& evidence, const NodeContext& node);
+std::vector<RuntimeFacts> RuntimesOf(const Evidence& evidence, const NodeContext& node);
+
+}  // namespace cpulens

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <absl/time/time.h>
+
+#include "agent/evidence.h"
+
+namespace cpulens {
+
+// When to read a container again unprompted. exec and fork raise no event, so a young one is looked at often.
+class LookSchedule {
+ public:
+  // Its youth begins, or begins anew. Until then it counts as old.
+  void BeginYouth(absl::Time now) { young_since_ = now; }
+  bool was_seen_young() const { return young_since_ != absl::InfinitePast(); }
+  absl::Duration age(absl::Time now) const { return now - young_since_; }
+
+  // `running`: its workload has been seen.
+  void Plan(absl::Time now, const Evidence& evidence, bool running);
+  absl::Time next() const { return next_; }  // The infinite future once it is old.
+
+ private:
+  absl::Time young_since_ = absl::InfinitePast();
+  absl::Time next_ = absl::InfiniteFuture();
+};
+
+}  // namespace cpulens

@@ -1,0 +1,243 @@
+#include "agent/watched_container.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+
+#include "agent/state_format.h"
+#include "diagnosis/diagnose.h"
+#include "host/allocator.h"
+#include "runtimes/kinds.h"
+
+namespace cpulens {
+namespace {
+
+bool SameLimits(const std::vector<ProcessGroup>& a, const std::vector<ProcessGroup>& b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [](const auto& x, const auto& y) { return x.limits == y.limits; });
+}
+
+size_t CountProcesses(const std::vector<ProcessGroup>& groups) {
+  size_t processes = 0;
+  for (const ProcessGroup& group : groups) processes += group.pids.size();
+  return processes;
+}
+
+absl::Time AtTicks(absl::Time booted, uint64_t ticks) {
+  return booted + absl::Seconds(static_cast<double>(ticks) / kTicksPerSecond);
+}
+
+
+std::vector<std::vector<int>> PidsToProbe(const std::vector<ProcessGroup>& groups) {
+  std::vector<std::vector<int>> pids;
+  size_t room = kMostProcesses;
+  for (const ProcessGroup& group : groups) {
+    const size_t taken = std::min(room, group.pids.size());
+    if (taken > 0) pids.emplace_back(group.pids.begin(), group.pids.begin() + static_cast<std::ptrdiff_t>(taken));
+    room -= taken;
+  }
+  return pids;
+}
+
+}  // namespace
+
+WatchedContainer::WatchedContainer(uint64_t key, absl::Time now, bool from_birth, History restored, const NodeContext& node, ReadErrors& read_errors)
+    : key_(key), node_(node), read_errors_(read_errors), recorder_(now, from_birth, std::move(restored)) {
+  if (from_birth) looks_.BeginYouth(now);
+}
+
+void WatchedContainer::Invalidate() {
+  report_.reset();
+  news_ = unsettled_ = true;
+}
+
+void WatchedContainer::HistoryChanged(bool changed) {
+  if (!changed) return;
+  Invalidate();
+  stored_.clear();
+}
+
+void WatchedContainer::Update(absl::Time now, ContainerCgroup cgroup, bool seen_live) {
+  if (CountProcesses(cgroup.groups) > kMostProcesses) {
+    AddProblem(cgroup.problems, {"too_many", absl::StrCat("only ", kMostProcesses, " of its processes are examined")});
+  }
+  const ContainerCgroup& before = evidence_.cgroup;
+  const bool moved = cgroup.limits != before.limits || !SameLimits(cgroup.groups, before.groups);
+  const bool differs = moved || cgroup.problems != before.problems || cgroup.hidden_processes != before.hidden_processes;
+  OverwriteInPlace(evidence_.cgroup, cgroup);
+  // Events carry no time, but a look that is overdue shows that they have waited.
+  const bool agent_was_held_up = now - looks_.next() > kLongestLag;
+  if (moved && agent_was_held_up) {
+    recorder_.NoteGap(now);
+    seen_live = false;
+  }
+  if (cgroup.limits) HistoryChanged(recorder_.NoteLimits(now, *cgroup.limits, seen_live));
+  probes_.SetWanted(!cgroup.groups.empty() && !node_.pids_hidden);
+  if (moved) probes_.NoteLimitsMoved();
+  if (IsHidden(evidence_, node_)) {
+    HistoryChanged(recorder_.NoteRunning(now, {}, false));
+  } else if (cgroup.groups.empty()) {
+    recorder_.NoteNotRunning(now);
+  }
+  if (differs || unsettled_) {
+    Invalidate();
+    Recount();
+    CountProblems();
+    unsettled_ = false;
+  }
+  PlanNextLook(now);
+}
+
+std::optional<ProbeRequest> WatchedContainer::TakeRequest(absl::Time now, bool reader_stuck) {
+  if (!probes_.Launch(now, reader_stuck)) return std::nullopt;
+  const auto& probe = evidence_.probe;
+  const bool has_name = evidence_.named || (probe && !probe->container_name.empty());
+  return ProbeRequest{.key = key_, .groups = PidsToProbe(cgroup().groups),
+                      .wants_name = cgroup().pod && !has_name && !evidence_.is_pause(), .has_result = probe && !evidence_.failure};
+}
+
+void WatchedContainer::Accept(absl::Time now, Readers::Outcome outcome) {
+  using Kind = Readers::Outcome::Kind;
+  probes_.Land(now, absl::Milliseconds(outcome.result.took_ms), looks_.age(now));
+  if (outcome.kind == Kind::kProbed) {
+    Probe& fresh = outcome.result.probe;
+    if (fresh.container_name.empty() && evidence_.probe) fresh.container_name = evidence_.probe->container_name;
+    if (evidence_.failure || evidence_.probe != fresh) Invalidate();
+    evidence_.probe = std::move(fresh);
+    evidence_.failure.reset();
+    probes_.Forgive();
+  } else if (outcome.kind == Kind::kNoReader) {
+    evidence_.failure = Problem{"timeout", "no process reader is free: too many have crashed or hang"};
+  } else if (outcome.kind != Kind::kUnchanged) {
+    evidence_.failure = outcome.kind == Kind::kTimeout
+                   ? Problem{"timeout", "a read of its processes or files did not finish in time"}
+                   : Problem{"crashed", "the reader ended while it read this container"};
+    probes_.Penalise(now);
+  }
+  if (evidence_.failure) {
+    Invalidate();
+  } else {
+    Digest(now);
+  }
+  if (std::exchange(unsettled_, false)) CountProblems();
+}
+
+
+void WatchedContainer::UpdatePinning() {
+  std::map<int, int> pinned;
+  for (const Sighting& sighting : evidence_.probe->sightings) {
+    const int pid = sighting.process.pid;
+    const Limits* limits = evidence_.LimitsOf(pid);
+    if (limits == nullptr || !sighting.affinity_cpus || *sighting.affinity_cpus >= limits->cpuset_cpus) continue;
+    // A mask that was read before the cpuset grew would look like pinning.
+    const bool may_be_stale = probes_.limits_moved() && !evidence_.pinned_cpus.contains(pid);
+    if (!may_be_stale) pinned[pid] = *sighting.affinity_cpus;
+  }
+  if (std::exchange(evidence_.pinned_cpus, pinned) != pinned) Invalidate();
+}
+
+// One for each runtime of the last probe that is still in the container.
+std::vector<Arrival> WatchedContainer::Arrivals(absl::Time now) const {
+  std::vector<Arrival> arrivals;
+  for (const Sighting& sighting : evidence_.probe->sightings) {
+    const int pid = sighting.process.pid;
+    const Limits* limits = evidence_.LimitsOf(pid);
+    if (limits == nullptr) continue;
+    Arrival& arrival = arrivals.emplace_back(Arrival{.runtime = sighting.runtime.name, .process = sighting.process, .limits = *limits,
+                                                     .pinned_cpus = evidence_.PinnedCpusOf(pid), .seen = now,
+                                                     .will_date_itself = KindOf(sighting.runtime).processes.date_themselves});
+    if (!node_.booted) continue;
+    arrival.forked = AtTicks(*node_.booted, sighting.process.start_ticks);
+    if (sighting.started_unix_ms)
+      arrival.began = std::max(absl::FromUnixMillis(*sighting.started_unix_ms), *arrival.forked);
+  }
+  return arrivals;
+}
+
+// Brings the history up to date with a probe's answer, which may be the same as the last.
+void WatchedContainer::Digest(absl::Time now) {
+  if (!evidence_.probe || evidence_.probed_as(Probe::Kind::kGone)) return;
+  const Probe& probe = *evidence_.probe;
+  const bool was_running = recorder_.running();
+  if (probe.kind == Probe::Kind::kStarting) {
+    recorder_.NoteNotRunning(probes_.launched_at());
+    if (!was_running && !looks_.was_seen_young()) looks_.BeginYouth(now);
+    return PlanNextLook(now);
+  }
+
+  UpdatePinning();
+  const std::vector<Arrival> arrivals = Arrivals(now);
+  const bool complete = !probe.maps_denied && probe.problems.empty() && arrivals.size() == probe.sightings.size();
+  HistoryChanged(recorder_.NoteRunning(probes_.launched_at(), arrivals, complete));
+  if (unsettled_) Recount();
+  if (was_running) return;
+  const bool just_started = node_.booted && now - AtTicks(*node_.booted, probe.first_start_ticks) < absl::Seconds(10);
+  if (just_started || looks_.was_seen_young()) looks_.BeginYouth(now);
+  PlanNextLook(now);
+}
+
+void WatchedContainer::Recount() {
+  for (const RuntimeFacts& runtime : RuntimesOf(evidence_, node_)) {
+    const Sighting& sighting = runtime.sighting;
+    const RuntimeStart* start = recorder_.history().FindStart(sighting.runtime.name, sighting.process);
+    HistoryChanged(
+        recorder_.NoteCount(sighting.runtime.name, sighting.process, EvaluateRuntime(runtime, start, {}).cpus()));
+  }
+}
+
+// A problem is counted when it appears, not at every rescan while it lasts.
+void WatchedContainer::CountProblems() {
+  std::vector<Problem> problems = ProblemsOf(evidence_, node_);
+  for (const Problem& problem : problems) {
+    if (std::find(counted_.begin(), counted_.end(), problem) == counted_.end()) ++read_errors_[problem.reason];
+  }
+  counted_ = std::move(problems);
+}
+
+void WatchedContainer::SetIdentity(Identity identity, bool named) {
+  if (identity == evidence_.identity && named == evidence_.named) return;
+  evidence_.identity = std::move(identity);
+  evidence_.named = named;
+  Invalidate();
+}
+
+void WatchedContainer::SetManifest(Manifest manifest) {
+  if (manifest == evidence_.manifest) return;
+  evidence_.manifest = std::move(manifest);
+  Invalidate();
+}
+
+void WatchedContainer::SetInOpaquePod(bool opaque) {
+  if (std::exchange(evidence_.in_opaque_pod, opaque) != opaque) Invalidate();
+}
+
+void WatchedContainer::Merge(const History& other) { HistoryChanged(recorder_.Merge(other)); }
+
+ContainerFacts WatchedContainer::Facts() const {
+  ContainerFacts facts;
+  facts.identity = evidence_.identity;
+  facts.state = StateOf(evidence_, node_);
+  facts.cgroup_path = Sanitize(evidence_.cgroup.path, 1024);
+  if (evidence_.cgroup.pod) facts.qos = evidence_.cgroup.pod->qos;
+  facts.limits = evidence_.cgroup.limits;
+  facts.pod_share = evidence_.cgroup.pod_share;
+  if (facts.state == State::kOk || facts.state == State::kDenied) facts.runtimes = RuntimesOf(evidence_, node_);
+  facts.manifest = evidence_.manifest;
+  // While only the container runtime is there, the limits are not yet the spec's.
+  if (!recorder_.running() && !evidence_.failure) facts.manifest.older_than_limits = true;
+  facts.history = recorder_.history();
+  facts.problems = ProblemsOf(evidence_, node_);
+  return facts;
+}
+
+const std::shared_ptr<const ContainerReport>& WatchedContainer::Report() {
+  if (!report_) report_ = std::make_shared<const ContainerReport>(Diagnose(Facts()));
+  return report_;
+}
+
+const std::string& WatchedContainer::Stored() {
+  if (stored_stale()) stored_ = EncodeStoredContainer(evidence_.cgroup.path, evidence_.cgroup.inode, recorder_.history());
+  return stored_;
+}
+
+}  // namespace cpulens

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/evidence.h"
+#include "agent/look_schedule.h"
+#include "agent/probe_pacing.h"
+#include "agent/recorder.h"
+#include "model/snapshot.h"
+#include "reader/readers.h"
+
+namespace cpulens {
+
+using ReadErrors = std::map<std::string, uint64_t>;  // By reason.
+
+// One container over time: takes in what is read of it, and keeps its history and its report in step. Does no I/O.
+class WatchedContainer {
+ public:
+  // `from_birth`: its cgroup was seen to appear. `node` and `read_errors` must outlive it.
+  WatchedContainer(uint64_t key, absl::Time now, bool from_birth, History restored, const NodeContext& node, ReadErrors& read_errors);
+
+  // `seen_live`: an event prompted this reading, so any change in it happened just now.
+  void Update(absl::Time now, ContainerCgroup cgroup, bool seen_live);
+
+  // The request to submit, if a probe is wanted and may be sent now.
+  std::optional<ProbeRequest> TakeRequest(absl::Time now, bool reader_stuck);
+  void Accept(absl::Time now, Readers::Outcome outcome);
+
+  void SetIdentity(Identity identity, bool named);
+  void SetManifest(Manifest manifest);
+  void SetInOpaquePod(bool opaque);
+  void Merge(const History& other);
+
+  uint64_t key() const { return key_; }
+  const Evidence& evidence() const { return evidence_; }
+  const ContainerCgroup& cgroup() const { return evidence_.cgroup; }
+  const LookSchedule& looks() const { return looks_; }
+  const ProbePacing& probes() const { return probes_; }
+  bool listed() const { return IsListed(evidence_, node_); }
+  absl::Time quota_since() const { return recorder_.QuotaSince(); }
+
+  ContainerFacts Facts() const;
+  const std::shared_ptr<const ContainerReport>& Report();
+
+  // Has the report made anew. TakeNews is true once after that.
+  void Invalidate();
+  bool TakeNews() { return std::exchange(news_, false); }
+
+  // Its part of the state file; empty until it runs.
+  const std::string& Stored();
+  bool stored_stale() const { return stored_.empty() && recorder_.running() && !evidence_.is_pause(); }
+
+ private:
+  void Digest(absl::Time now);
+  void UpdatePinning();
+  std::vector<Arrival> Arrivals(absl::Time now) const;
+  void Recount();
+  void CountProblems();
+  void HistoryChanged(bool changed);
+  void PlanNextLook(absl::Time now) { looks_.Plan(now, evidence_, recorder_.running()); }
+
+  const uint64_t key_;
+  const NodeContext& node_;
+  ReadErrors& read_errors_;
+
+  Evidence evidence_;
+  Recorder recorder_;
+  LookSchedule looks_;
+  ProbePacing probes_;
+
+  // Derived from the above.
+  std::shared_ptr<const ContainerReport> report_;
+  std::string stored_;
+  std::vector<Problem> counted_;
+  bool news_ = false;
+  bool unsettled_ = false;  // Counts and problems are still to be noted.
+};
+
+}  // namespace cpulens

@@ -1,0 +1,222 @@
+// The loop in this process, on a node of plain files, with scripted readers and time under the test's control.
+#include "agent/watch_loop.h"
+
+#include <absl/strings/str_cat.h>
+#include <sys/eventfd.h>
+
+#include <filesystem>
+
+#include "support/files.h"
+#include "unit/forecasts.h"
+#include "unit/scripted_readers.h"
+#include "unit/test_clock.h"
+
+namespace cpulens::test {
+namespace {
+
+using absl::Milliseconds;
+using absl::Minutes;
+using absl::Seconds;
+
+// A container is known by the pid of its one process, from 1 to 9.
+class Loop : public ::testing::Test {
+ protected:
+  Loop() {
+    WriteFile(files_ / "root/sys/devices/system/cpu/online", "0-7\n");
+    WriteFile(files_ / "root/sys/fs/cgroup/cgroup.controllers", "cpu memory\n");
+    std::filesystem::create_directory(files_ / "root/sys/fs/cgroup/docker");
+  }
+
+  void StartAgent(size_t watches = 100) {
+    loop_.reset();
+    node_ = Node::Open({.root = files_ / "root", .max_watches = watches}).value();
+    node_->live = true;
+    loop_.emplace(WatchLoop::Options{.state_dir = files_ / "state", .stop_fd = stop_.get()}, *node_, readers_, clock_,
+                  [this](std::shared_ptr<const Snapshot> snapshot) { snapshot_ = std::move(snapshot); });
+  }
+
+  void RunFor(absl::Duration time) {
+    for (const absl::Duration end = clock_.Steady() + time; clock_.Steady() < end;) ASSERT_TRUE(loop_->Step(end - clock_.Steady()));
+  }
+
+  static std::string IdOf(int pid) { return std::string(64, static_cast<char>('0' + pid)); }
+  std::string CgroupOf(int pid) const { return files_ / ("root/sys/fs/cgroup/docker/" + IdOf(pid)); }
+  void SetQuota(int pid, int cpus) { WriteFile(CgroupOf(pid) + "/cpu.max", absl::StrCat(cpus * 100000, " 100000\n")); }
+
+  // As the container runtime does: the process joins its cgroup, and gets its limits only then.
+  void Create(int pid) {
+    readers_.processes[pid] = {.kind = Probe::Kind::kStarting, .first_start_ticks = static_cast<uint64_t>(clock_.Steady() / Milliseconds(10))};
+    WriteFile(CgroupOf(pid) + "/cgroup.procs", absl::StrCat(pid, "\n"));
+  }
+
+  // Without a runtime it is a shell. Like the real one, this raises no event.
+  void Exec(int pid, const std::optional<Runtime>& runtime = Runtime{"dotnet", "8.0.15"}) {
+    Probe& probe = readers_.processes.at(pid);
+    probe.kind = Probe::Kind::kRunning;
+    if (runtime) probe.sightings = {{*runtime, {pid, probe.first_start_ticks, 1}}};
+  }
+
+  void Launch(int pid, int cpus) {
+    Create(pid);
+    SetQuota(pid, cpus);
+    Exec(pid);
+  }
+
+  const ContainerReport& ReportOf(int pid) const {
+    for (const Snapshot::Container& container : snapshot_->containers) {
+      if (container.report->identity.id == IdOf(pid)) return *container.report;
+    }
+    throw std::out_of_range("it is not in the snapshot");
+  }
+  const RuntimeReport& RuntimeOf(int pid) const { return ReportOf(pid).runtimes.at(0); }
+  StoredContainers Saved() const { return StateFile(files_ / "state", "").Read(true); }
+
+  const TempDir files_;
+  const Fd stop_{::eventfd(0, EFD_CLOEXEC)};
+  TestClock clock_;
+  ScriptedReaders readers_{clock_};
+  std::unique_ptr<Node> node_;
+  std::optional<WatchLoop> loop_;
+  std::shared_ptr<const Snapshot> snapshot_;
+};
+
+TEST_F(Loop, IsReadyOnceEveryContainerIsProbed) {
+  Launch(1, 2);
+  Launch(2, 4);
+  clock_.Pass(Minutes(5));
+  readers_.delay = Seconds(1);
+  StartAgent();
+  RunFor(Milliseconds(1900));
+  EXPECT_FALSE(loop_->ready());
+  RunFor(Milliseconds(200));
+  EXPECT_TRUE(loop_->ready());
+  EXPECT_EQ(RuntimeOf(2).cpus(), 4);
+  EXPECT_FALSE(RuntimeOf(2).start_observed);
+}
+
+TEST_F(Loop, ObservesAStartAndDatesAResize) {
+  StartAgent();
+  Create(1);
+  RunFor(Milliseconds(300));
+  SetQuota(1, 2);
+  RunFor(Milliseconds(100));
+  EXPECT_THAT(snapshot_->containers, IsEmpty());
+  Exec(1);
+  RunFor(Milliseconds(3600));
+  SetQuota(1, 6);
+  RunFor(Milliseconds(10));
+
+  EXPECT_TRUE(RuntimeOf(1).start_observed);
+  EXPECT_EQ(RuntimeOf(1).cpus_at_start, 2);
+  EXPECT_EQ(RuntimeOf(1).fresh_cpus, 6);
+  EXPECT_EQ(RuntimeOf(1).changed_at, At(4));
+  ASSERT_EQ(ReportOf(1).timeline.size(), 2U);
+  EXPECT_TRUE(ReportOf(1).timeline[1].seen_live);
+}
+
+TEST_F(Loop, AssumesAStartThatItWasHeldUpFor) {
+  StartAgent();
+  Create(1);
+  RunFor(Milliseconds(10));
+  SetQuota(1, 2);
+  Exec(1);
+  clock_.Pass(Seconds(1));
+  SetQuota(1, 6);
+  RunFor(Seconds(1));
+  EXPECT_FALSE(RuntimeOf(1).start_observed);
+}
+
+TEST_F(Loop, LooksOftenAtAYoungContainerAndOnlyRescansAnOldOne) {
+  StartAgent();
+  Create(1);
+  Exec(1, std::nullopt);
+  RunFor(Seconds(61));
+  Exec(1);
+  RunFor(Milliseconds(2010));
+  EXPECT_TRUE(RuntimeOf(1).start_observed);
+
+  RunFor(At(175) - clock_.Now());
+  readers_.asked.clear();
+  RunFor(Seconds(30));
+  EXPECT_THAT(readers_.asked[1], ElementsAre(At(180), At(190), At(200)));
+}
+
+TEST_F(Loop, WithoutWatchesARescanFindsAChangeButCannotDateIt) {
+  Launch(1, 2);
+  clock_.Pass(Minutes(5));
+  StartAgent(0);
+  RunFor(Seconds(1));
+  SetQuota(1, 6);
+  RunFor(Milliseconds(8990));
+  EXPECT_EQ(ReportOf(1).limits.value().EffectiveCpus(), 2);
+  RunFor(Milliseconds(20));
+  EXPECT_EQ(ReportOf(1).limits.value().EffectiveCpus(), 6);
+  EXPECT_FALSE(ReportOf(1).timeline.back().seen_live);
+}
+
+TEST_F(Loop, RescansGoOnAfterTheWallClockStepsBack) {
+  StartAgent();
+  RunFor(Seconds(1));
+  clock_.StepWallClock(-absl::Hours(1));
+  RunFor(Seconds(10));
+  EXPECT_EQ(snapshot_->health.last_scan, At(10 - 3600));
+}
+
+TEST_F(Loop, AContainerThatHangsTheReaderWaitsEverLongerAndCostsNoOther) {
+  Launch(1, 2);
+  Launch(2, 4);
+  clock_.Pass(Minutes(5));
+  readers_.failures[1] = Readers::Outcome::Kind::kTimeout;
+  StartAgent();
+  RunFor(Seconds(125));
+  EXPECT_EQ(ReportOf(1).state, State::kTimeout);
+  EXPECT_EQ(RuntimeOf(2).cpus(), 4);
+  EXPECT_EQ(snapshot_->health.read_errors.at("timeout"), 1U);
+  // The first rescans after 15, 30 and 60 seconds.
+  EXPECT_THAT(readers_.asked[1], ElementsAre(At(300), At(320), At(360)));
+  readers_.failures.clear();
+  RunFor(Seconds(10));
+  EXPECT_EQ(RuntimeOf(1).cpus(), 2);
+}
+
+TEST_F(Loop, SavesWithinHalfASecondAndTheNextAgentGoesOnFromThere) {
+  StartAgent();
+  Launch(1, 2);
+  RunFor(Milliseconds(500));
+  SetQuota(1, 6);
+  RunFor(Milliseconds(500));
+  EXPECT_EQ(Saved().at("/docker/" + IdOf(1)).history.timeline.size(), 2U);
+
+  clock_.Pass(Minutes(1));
+  StartAgent();
+  RunFor(Seconds(1));
+  EXPECT_TRUE(RuntimeOf(1).start_observed);
+  EXPECT_EQ(RuntimeOf(1).cpus(), 2);
+}
+
+TEST_F(Loop, ForgetsAContainerThatEndsWhileItsProbeIsOut) {
+  StartAgent();
+  Launch(1, 2);
+  RunFor(Seconds(1));
+  readers_.delay = Seconds(5);
+  RunFor(Seconds(1));
+  std::filesystem::remove_all(CgroupOf(1));
+  RunFor(Seconds(6));
+  EXPECT_THAT(snapshot_->containers, IsEmpty());
+  EXPECT_THAT(Saved(), IsEmpty());
+  EXPECT_EQ(readers_.forgotten, 1);
+}
+
+TEST_F(Loop, StopsWhenToldAndSavesWhatIsPending) {
+  StartAgent();
+  Launch(1, 2);
+  RunFor(Milliseconds(50));
+  ASSERT_THAT(Saved(), IsEmpty());
+  ::eventfd_write(stop_.get(), 1);
+  EXPECT_FALSE(loop_->Step(absl::InfiniteDuration()));
+  loop_->Finish();
+  EXPECT_EQ(Saved().size(), 1U);
+}
+
+}  // namespace
+}  // namespace cpulens::test

@@ -1,0 +1,156 @@
+#include "agent/watched_container.h"
+
+#include <absl/strings/match.h>
+
+#include "cgroup/files.h"
+#include "host/cpu_list.h"
+#include "support/files.h"
+#include "support/table.h"
+#include "unit/forecasts.h"
+#include "unit/test_clock.h"
+
+
+namespace cpulens::test {
+namespace {
+
+// Plays the log of one container's cgroup on a real node to a WatchedContainer, as events would, with the log's own clock.
+class TimelineReplay {
+ public:
+  TimelineReplay(CgroupVersion version, Runtime runtime) : runtime_(std::move(runtime)) {
+    cgroup_.pod = PodName{"uid", Qos::kBurstable};
+    cgroup_.limits = PodLimits(0, version == CgroupVersion::kV1 ? kDefaultShares : kDefaultWeight, version);
+  }
+
+  ContainerReport Play(const std::string& node, const std::string& pod) {
+    const auto rows = ReadTable(DataPath("nodes/" + node + ".timeline.tsv"));
+    std::string id = "no link";
+    for (const Row& row : rows) {
+      if (absl::StartsWith(row.at("path"), "/var/log/containers/" + pod + "_"))
+        id = row.at("path").substr(row.at("path").size() - 68, 64);
+    }
+    for (const Row& row : rows) {
+      if (absl::StrContains(row.at("path"), id)) Step(row);
+    }
+    return *watched_.value().Report();
+  }
+
+ private:
+  void Write(string_view file, const std::string& value) {
+    Limits& limits = *cgroup_.limits;
+    if (file == "cpu.max") limits.quotas[0] = *ParseCpuMax(value);
+    if (file == "cpu.cfs_quota_us")
+      limits.quotas[0] = value == "-1" ? std::nullopt : std::optional(Quota{std::stoi(value), 100000});
+    if (file == "cpu.shares" || file == "cpu.weight") limits.share = std::stoi(value);
+    if (file == "cpuset.cpus" && !value.empty()) {
+      limits.cpuset = value;
+      limits.cpuset_cpus = CpuList::Parse(value)->size();
+    }
+    joined_ = joined_ || (file == "cgroup.procs" && !value.empty());
+  }
+
+  void Step(const Row& row) {
+    absl::Time now;
+    ASSERT_TRUE(absl::ParseTime(absl::RFC3339_full, row.at("time"), &now, nullptr));
+    if (!watched_) watched_.emplace(1, now, true, History(), node_, errors_);
+    if (row.at("event") == "value") Write(BaseName(row.at("path")), row.at("value"));
+    // One log has no exec events; there the log link stands in, which comes right after.
+    running_ = running_ || row.at("event") == "exec" || absl::StartsWith(row.at("path"), "/var/log");
+    if (joined_ || running_) cgroup_.groups = {{*cgroup_.limits, {7}}};
+    watched_->Update(now, cgroup_, true);
+    if (!watched_->TakeRequest(now, false)) return;
+    Probe probe{running_ ? Probe::Kind::kRunning : Probe::Kind::kStarting};
+    if (running_) probe.sightings = {{runtime_, {7, 1, 1}}};
+    watched_->Accept(now, {Readers::Outcome::Kind::kProbed, {1, 0, probe}});
+  }
+
+  Runtime runtime_;
+  NodeContext node_;
+  ReadErrors errors_;
+  ContainerCgroup cgroup_;
+  std::optional<WatchedContainer> watched_;
+  bool joined_ = false;
+  bool running_ = false;
+};
+
+TEST(RealTimeline, AResizeFollowsAnObservedStart) {
+  const ContainerReport report = TimelineReplay(CgroupVersion::kV2, {"go", "1.25.10"}).Play("node-a", "resized");
+  const RuntimeReport& go = report.runtimes.at(0);
+  EXPECT_TRUE(go.start_observed);
+  EXPECT_EQ(go.cpus_at_start, 2);
+  EXPECT_EQ(go.cpus(), 4);
+  EXPECT_EQ(go.changes, 1U);
+  EXPECT_THAT(report.findings.at(0).why, HasSubstr("2026-12-25T09:06:45.066Z"));
+}
+
+TEST(RealTimeline, TheCpuManagerTakesOneCpu) {
+  const ContainerReport jvm = TimelineReplay(CgroupVersion::kV2, {"jvm", "11.0.15"}).Play("node-a", "ignite-1000m");
+  EXPECT_EQ(jvm.runtimes.at(0).cpus_at_start, 8);
+  EXPECT_EQ(jvm.runtimes[0].cpus(), 7);
+  EXPECT_EQ(jvm.timeline.size(), 2U);
+  const ContainerReport go = TimelineReplay(CgroupVersion::kV2, {"go", "1.24.13"}).Play("node-a", "node-agent-node-a");
+  EXPECT_EQ(go.runtimes.at(0).cpus(), 8);
+  EXPECT_EQ(go.runtimes[0].changes, 0U);
+}
+
+TEST(RealTimeline, ProvisionalSharesOf1024AreNotTheStart) {
+  const ContainerReport report = TimelineReplay(CgroupVersion::kV1, {"jvm", "11.0.15"}).Play("node-b", "ignite-2000m");
+  EXPECT_TRUE(report.runtimes.at(0).start_observed);
+  EXPECT_EQ(report.runtimes[0].cpus_at_start, 2);
+  EXPECT_EQ(report.runtimes[0].changes, 0U);
+}
+
+TEST(OneContainer, AStartDuringAStallOfTheAgentIsAssumed) {
+  for (const double woke : {0.1, 5.0}) {
+    const NodeContext node;
+    ReadErrors errors;
+    WatchedContainer watched(1, At(0), true, {}, node, errors);
+    ContainerCgroup cgroup;
+    cgroup.limits = PodLimits(0);
+    watched.Update(At(0), cgroup, true);
+    cgroup.limits = PodLimits(2);
+    cgroup.groups = {{PodLimits(2), {7}}};
+    watched.Update(At(woke), cgroup, true);
+    ASSERT_TRUE(watched.TakeRequest(At(woke), false));
+    watched.Accept(At(woke), {Readers::Outcome::Kind::kProbed, {1, 0, {.sightings = {{{"go", "1.26.0"}, {7, 1, 1}}}}}});
+    EXPECT_EQ(watched.Report()->runtimes.at(0).start_observed, woke < 1);
+  }
+}
+
+TEST(OneContainer, ATimeoutIsRetriedLaterAndNotWhileAReaderHangs) {
+  const NodeContext node;
+  ReadErrors errors;
+  WatchedContainer watched(1, At(0), false, {}, node, errors);
+  ContainerCgroup cgroup;
+  cgroup.limits = PodLimits(2);
+  cgroup.groups = {{PodLimits(2), {7}}};
+  const auto asks = [&](double time, bool stuck) {
+    watched.Update(At(time), cgroup, false);
+    return watched.TakeRequest(At(time), stuck).has_value();
+  };
+  ASSERT_TRUE(asks(0, false));
+  watched.Accept(At(2), {Readers::Outcome::Kind::kTimeout, {}});
+  EXPECT_EQ(watched.Report()->state, State::kTimeout);
+  EXPECT_FALSE(asks(10, false));
+  EXPECT_FALSE(asks(20, true));
+  EXPECT_TRUE(asks(30, false));
+  EXPECT_EQ(errors.at("timeout"), 1U);
+}
+
+TEST(Pacing, ProbesThatStaySlowGetTwoPercentOfTheReaderOnceTheStartIsOver) {
+  for (const auto& [age, waits] : {std::pair{5, false}, std::pair{60, true}}) {
+    ProbePacing pacing;
+    const auto launches = [&](double time) {
+      pacing.SetWanted(true);
+      return pacing.Launch(At(time), false);
+    };
+    for (const double time : {0, 1}) {
+      ASSERT_TRUE(launches(time));
+      pacing.Land(At(time), absl::Milliseconds(200), absl::Seconds(age));
+    }
+    EXPECT_EQ(launches(10.9), !waits);
+    EXPECT_EQ(launches(11), waits);  // Without a wait, the last one is still out.
+  }
+}
+
+}  // namespace
+}  // namespace cpulens::test
