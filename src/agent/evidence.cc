@@ -45,12 +45,15 @@ bool IsListed(const Evidence& evidence, const NodeContext& node) {
 
 State StateOf(const Evidence& evidence, const NodeContext& node) {
   if (!evidence.cgroup.limits) return State::kUnreadable;
-  if (evidence.cgroup.name.virtual_machine || evidence.is_sandbox() || (evidence.in_opaque_pod && !evidence.has_processes())) return State::kOpaque;
+  if (evidence.cgroup.name.virtual_machine || evidence.is_sandbox() ||
+      (evidence.in_opaque_pod && !evidence.has_processes()))
+    return State::kOpaque;
   if (IsHidden(evidence, node)) return State::kDenied;
   if (evidence.failure) return State::kTimeout;
   // Without the right to trace, hidepid makes a process look gone.
-  const bool denied = evidence.probe && (evidence.probe->maps_denied || evidence.probe->environment_denied ||
-                                 (evidence.probe->kind == Probe::Kind::kGone && !node.may_trace && node.booted));
+  const bool denied =
+      evidence.probe && (evidence.probe->maps_denied || evidence.probe->environment_denied ||
+                         (evidence.probe->kind == Probe::Kind::kGone && !node.may_trace && node.booted));
   return denied ? State::kDenied : State::kOk;
 }
 

@@ -117,7 +117,8 @@ void Inventory::Refresh(const std::string& path, Source source) {
   auto found = containers_.find(path);
   const bool is_new = found == containers_.end();
   // Half of a node's containers are pause containers. In a pod that has names, one without is not worth a rescan.
-  if (!is_new && source == Source::kRescan && found->second.evidence().is_pause() && !found->second.evidence().identity.pod.empty()) {
+  if (!is_new && source == Source::kRescan && found->second.evidence().is_pause() &&
+      !found->second.evidence().identity.pod.empty()) {
     return node_.tree->CloseFiles(path);
   }
   ContainerCgroup cgroup = node_.tree->Read(path);
@@ -125,8 +126,10 @@ void Inventory::Refresh(const std::string& path, Source source) {
   if (is_new) {
     auto stored = restored_.extract(path);
     History history = stored && stored.mapped().inode == cgroup.inode ? std::move(stored.mapped().history) : History();
-    found =
-        containers_.try_emplace(path, last_key_ + 1, now, source == Source::kEvent, std::move(history), context_, health_.read_errors).first;
+    found = containers_
+                .try_emplace(path, last_key_ + 1, now, source == Source::kEvent, std::move(history), context_,
+                             health_.read_errors)
+                .first;
     by_key_[++last_key_] = &found->second;
   }
   WatchedContainer& container = found->second;
@@ -189,7 +192,8 @@ bool Inventory::IsOnlyWorkload(const Evidence& evidence) const {
   // A pod's containers are neighbours in the order of paths.
   const std::string& path = evidence.cgroup.path;
   const std::string pod_path = path.substr(0, path.find_last_of("/:") + 1);
-  for (auto other = containers_.lower_bound(pod_path); other != containers_.end() && other->first.starts_with(pod_path); ++other) {
+  for (auto other = containers_.lower_bound(pod_path); other != containers_.end() && other->first.starts_with(pod_path);
+       ++other) {
     const Evidence& sibling = other->second.evidence();
     if (&sibling != &evidence && sibling.has_processes() && !sibling.is_pause()) return false;
   }
@@ -201,12 +205,15 @@ void Inventory::Name(WatchedContainer& container) {
   const Pod* pod = pods_.Find(evidence.cgroup);
   // A name that is certain outlives its link.
   if (!evidence.named) {
-    Naming naming = NameContainer(evidence.cgroup, links_, pod, evidence.probe ? &*evidence.probe : nullptr, [&] { return IsOnlyWorkload(evidence); });
+    Naming naming = NameContainer(evidence.cgroup, links_, pod, evidence.probe ? &*evidence.probe : nullptr,
+                                  [&] { return IsOnlyWorkload(evidence); });
     container.SetIdentity(std::move(naming.identity), naming.certain);
   }
   SetMember(unnamed_, container.key(), !evidence.named && !evidence.is_pause());
   SetMember(paused_, container.key(), evidence.is_pause());
-  container.SetManifest(pod == nullptr ? Manifest() : ResolveManifest(*pods_.cluster(), *pod, evidence.identity.container, container.quota_since()));
+  container.SetManifest(
+      pod == nullptr ? Manifest()
+                     : ResolveManifest(*pods_.cluster(), *pod, evidence.identity.container, container.quota_since()));
   Settle(container);
 }
 

@@ -44,9 +44,10 @@ std::vector<WatchedContainer*> Inventory::Listed() {
     const auto order = NameOf(*a) <=> NameOf(*b);
     return std::is_neq(order) ? std::is_lt(order) : ClaimOf(*a) > ClaimOf(*b);
   });
-  listed.erase(std::unique(listed.begin(), listed.end(),
-                           [](const WatchedContainer* a, const WatchedContainer* b) { return NameOf(*a) == NameOf(*b); }),
-               listed.end());
+  listed.erase(
+      std::unique(listed.begin(), listed.end(),
+                  [](const WatchedContainer* a, const WatchedContainer* b) { return NameOf(*a) == NameOf(*b); }),
+      listed.end());
 
   // A sandbox is shown only for a pod that has no container to show.
   std::set<string_view> pods_with_names;
@@ -57,8 +58,9 @@ std::vector<WatchedContainer*> Inventory::Listed() {
   for (const WatchedContainer* container : listed) {
     if (container->evidence().named && container->cgroup().pod) pods_with_names.insert(container->cgroup().pod->uid);
   }
-  std::erase_if(listed,
-                [&](const WatchedContainer* c) { return is_bare_sandbox(c) && pods_with_names.contains(c->cgroup().pod->uid); });
+  std::erase_if(listed, [&](const WatchedContainer* c) {
+    return is_bare_sandbox(c) && pods_with_names.contains(c->cgroup().pod->uid);
+  });
   return listed;
 }
 
@@ -69,7 +71,8 @@ NodeReport Inventory::Account() const {
   for (const auto& [path, container] : containers_) {
     const ContainerCgroup& cgroup = container.cgroup();
     // A pause container has no quota, and keeps every CPU or the shared pool, so it changes no sum.
-    if (!cgroup.pod || cgroup.nested || container.evidence().is_pause() || !(container.evidence().has_processes() || container.listed()))
+    if (!cgroup.pod || cgroup.nested || container.evidence().is_pause() ||
+        !(container.evidence().has_processes() || container.listed()))
       continue;
     if (cgroup.limits) {
       facts.containers.emplace_back(cgroup.pod->qos, &*cgroup.limits);

@@ -30,7 +30,8 @@ void ProbePacing::Land(absl::Time now, absl::Duration took, absl::Duration age) 
   in_flight_ = false;
   const bool slow = took >= absl::Milliseconds(kSlowProbeMs);
   const bool slow_again = std::exchange(was_slow_, slow) && slow;
-  if (slow_again && !wanted_ && age > absl::Seconds(10)) not_before_ = now + std::min(kRestPerWork * took, kLongestPenalty);
+  if (slow_again && !wanted_ && age > absl::Seconds(10))
+    not_before_ = now + std::min(kRestPerWork * took, kLongestPenalty);
 }
 
 void ProbePacing::Penalise(absl::Time now) {

@@ -12,10 +12,14 @@ constexpr absl::Duration kStartSlack = absl::Milliseconds(15);
 constexpr absl::Duration kPromptProbe = absl::Milliseconds(20);
 
 // By the runtime's own word, or else by its process's. `asked` stands in where neither is known.
-absl::Time EarliestStart(const Arrival& arrival, absl::Time asked) { return arrival.began.value_or(arrival.forked.value_or(asked)); }
+absl::Time EarliestStart(const Arrival& arrival, absl::Time asked) {
+  return arrival.began.value_or(arrival.forked.value_or(asked));
+}
 
 // The timeline is of the container's main cgroup, and says nothing of one below it.
-bool InCgroupOf(const Moment& moment, const Arrival& arrival) { return arrival.limits.own_levels == moment.limits.own_levels; }
+bool InCgroupOf(const Moment& moment, const Arrival& arrival) {
+  return arrival.limits.own_levels == moment.limits.own_levels;
+}
 
 // While they start, some runtimes pin themselves to each CPU in turn to learn the topology.
 bool ForgetPassingMask(absl::Time now, const Arrival& arrival, RuntimeStart& start) {
@@ -87,7 +91,8 @@ absl::Time Recorder::EstimateStart(const Arrival& arrival, const Discovery& disc
   if (execed_by_launcher) return discovery.asked;
   // Later on, every change brings a probe at once, so a runtime that the probe finds began before that change, and
   // after the look before it.
-  const absl::Time earliest = std::max(discovery.look_before.value_or(watching_since_), EarliestStart(arrival, discovery.asked) + kStartSlack);
+  const absl::Time earliest =
+      std::max(discovery.look_before.value_or(watching_since_), EarliestStart(arrival, discovery.asked) + kStartSlack);
   const absl::Time latest = arrival.began ? std::max(discovery.asked, arrival.seen) : discovery.asked;
   return std::min(earliest, latest);
 }
@@ -105,7 +110,10 @@ bool Recorder::ChangesLeaveDoubt(const Moment& at_start, const Arrival& arrival,
 }
 
 RuntimeStart Recorder::Begin(const Arrival& arrival, const Discovery& discovery) const {
-  RuntimeStart start{.runtime = arrival.runtime, .process = arrival.process, .limits = arrival.limits, .pinned_cpus = arrival.pinned_cpus};
+  RuntimeStart start{.runtime = arrival.runtime,
+                     .process = arrival.process,
+                     .limits = arrival.limits,
+                     .pinned_cpus = arrival.pinned_cpus};
   if (!SawItStart(arrival, discovery)) {
     start.time = std::min(EarliestStart(arrival, discovery.asked), discovery.asked);
     return start;

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "agent/state_file.h"
 #include "agent/inventory.h"
+#include "agent/state_file.h"
 #include "host/allocator.h"
 #include "host/clock.h"
 #include "kube/client.h"

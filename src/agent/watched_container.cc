@@ -27,7 +27,6 @@ absl::Time AtTicks(absl::Time booted, uint64_t ticks) {
   return booted + absl::Seconds(static_cast<double>(ticks) / kTicksPerSecond);
 }
 
-
 std::vector<std::vector<int>> PidsToProbe(const std::vector<ProcessGroup>& groups) {
   std::vector<std::vector<int>> pids;
   size_t room = kMostProcesses;
@@ -41,7 +40,8 @@ std::vector<std::vector<int>> PidsToProbe(const std::vector<ProcessGroup>& group
 
 }  // namespace
 
-WatchedContainer::WatchedContainer(uint64_t key, absl::Time now, bool from_birth, History restored, const NodeContext& node, ReadErrors& read_errors)
+WatchedContainer::WatchedContainer(uint64_t key, absl::Time now, bool from_birth, History restored,
+                                   const NodeContext& node, ReadErrors& read_errors)
     : key_(key), node_(node), read_errors_(read_errors), recorder_(now, from_birth, std::move(restored)) {
   if (from_birth) looks_.BeginYouth(now);
 }
@@ -63,7 +63,8 @@ void WatchedContainer::Update(absl::Time now, ContainerCgroup cgroup, bool seen_
   }
   const ContainerCgroup& before = evidence_.cgroup;
   const bool moved = cgroup.limits != before.limits || !SameLimits(cgroup.groups, before.groups);
-  const bool differs = moved || cgroup.problems != before.problems || cgroup.hidden_processes != before.hidden_processes;
+  const bool differs =
+      moved || cgroup.problems != before.problems || cgroup.hidden_processes != before.hidden_processes;
   OverwriteInPlace(evidence_.cgroup, cgroup);
   // Events carry no time, but a look that is overdue shows that they have waited.
   const bool agent_was_held_up = now - looks_.next() > kLongestLag;
@@ -92,8 +93,10 @@ std::optional<ProbeRequest> WatchedContainer::TakeRequest(absl::Time now, bool r
   if (!probes_.Launch(now, reader_stuck)) return std::nullopt;
   const auto& probe = evidence_.probe;
   const bool has_name = evidence_.named || (probe && !probe->container_name.empty());
-  return ProbeRequest{.key = key_, .groups = PidsToProbe(cgroup().groups),
-                      .wants_name = cgroup().pod && !has_name && !evidence_.is_pause(), .has_result = probe && !evidence_.failure};
+  return ProbeRequest{.key = key_,
+                      .groups = PidsToProbe(cgroup().groups),
+                      .wants_name = cgroup().pod && !has_name && !evidence_.is_pause(),
+                      .has_result = probe && !evidence_.failure};
 }
 
 void WatchedContainer::Accept(absl::Time now, Readers::Outcome outcome) {
@@ -110,8 +113,8 @@ void WatchedContainer::Accept(absl::Time now, Readers::Outcome outcome) {
     evidence_.failure = Problem{"timeout", "no process reader is free: too many have crashed or hang"};
   } else if (outcome.kind != Kind::kUnchanged) {
     evidence_.failure = outcome.kind == Kind::kTimeout
-                   ? Problem{"timeout", "a read of its processes or files did not finish in time"}
-                   : Problem{"crashed", "the reader ended while it read this container"};
+                            ? Problem{"timeout", "a read of its processes or files did not finish in time"}
+                            : Problem{"crashed", "the reader ended while it read this container"};
     probes_.Penalise(now);
   }
   if (evidence_.failure) {
@@ -121,7 +124,6 @@ void WatchedContainer::Accept(absl::Time now, Readers::Outcome outcome) {
   }
   if (std::exchange(unsettled_, false)) CountProblems();
 }
-
 
 void WatchedContainer::UpdatePinning() {
   std::map<int, int> pinned;
@@ -143,9 +145,13 @@ std::vector<Arrival> WatchedContainer::Arrivals(absl::Time now) const {
     const int pid = sighting.process.pid;
     const Limits* limits = evidence_.LimitsOf(pid);
     if (limits == nullptr) continue;
-    Arrival& arrival = arrivals.emplace_back(Arrival{.runtime = sighting.runtime.name, .process = sighting.process, .limits = *limits,
-                                                     .pinned_cpus = evidence_.PinnedCpusOf(pid), .seen = now,
-                                                     .will_date_itself = KindOf(sighting.runtime).processes.date_themselves});
+    Arrival& arrival =
+        arrivals.emplace_back(Arrival{.runtime = sighting.runtime.name,
+                                      .process = sighting.process,
+                                      .limits = *limits,
+                                      .pinned_cpus = evidence_.PinnedCpusOf(pid),
+                                      .seen = now,
+                                      .will_date_itself = KindOf(sighting.runtime).processes.date_themselves});
     if (!node_.booted) continue;
     arrival.forked = AtTicks(*node_.booted, sighting.process.start_ticks);
     if (sighting.started_unix_ms)
@@ -236,7 +242,8 @@ const std::shared_ptr<const ContainerReport>& WatchedContainer::Report() {
 }
 
 const std::string& WatchedContainer::Stored() {
-  if (stored_stale()) stored_ = EncodeStoredContainer(evidence_.cgroup.path, evidence_.cgroup.inode, recorder_.history());
+  if (stored_stale())
+    stored_ = EncodeStoredContainer(evidence_.cgroup.path, evidence_.cgroup.inode, recorder_.history());
   return stored_;
 }
 

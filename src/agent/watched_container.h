@@ -23,7 +23,8 @@ using ReadErrors = std::map<std::string, uint64_t>;  // By reason.
 class WatchedContainer {
  public:
   // `from_birth`: its cgroup was seen to appear. `node` and `read_errors` must outlive it.
-  WatchedContainer(uint64_t key, absl::Time now, bool from_birth, History restored, const NodeContext& node, ReadErrors& read_errors);
+  WatchedContainer(uint64_t key, absl::Time now, bool from_birth, History restored, const NodeContext& node,
+                   ReadErrors& read_errors);
 
   // `seen_live`: an event prompted this reading, so any change in it happened just now.
   void Update(absl::Time now, ContainerCgroup cgroup, bool seen_live);

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/node.h"
 #include "agent/inventory.h"
+#include "agent/node.h"
 #include "cli/predict.h"
 #include "exporter/http_server.h"
 #include "exporter/selection.h"

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "agent/state_file.h"
 #include "agent/inventory.h"
+#include "agent/state_file.h"
 #include "cli/commands.h"
 #include "cli/startup.h"
 #include "cli/target.h"
@@ -95,14 +95,16 @@ absl::StatusOr<int> ReportOnce(const Flags& flags, std::string& out) {
   const bool inspect = flags.mode == Flags::Mode::kInspect;
   const auto targets = inspect ? FindTargets(inventory, flags.target) : std::set<uint64_t>();
   if (!targets.ok()) return targets.status();
-  const auto is_wanted = [&](const WatchedContainer& container) { return !inspect || targets->contains(container.key()); };
+  const auto is_wanted = [&](const WatchedContainer& container) {
+    return !inspect || targets->contains(container.key());
+  };
   for (inventory.Probe(is_wanted); inventory.probing(); inventory.Probe(is_wanted)) {
     clock.WaitForInput(readers.descriptors(), readers.patience());
   }
 
   const Inventory::Reporter reporter = ReporterFor(flags.what_if, inventory);
-  Snapshot snapshot =
-      inventory.MakeSnapshot([&](WatchedContainer& container) { return is_wanted(container) ? reporter(container) : nullptr; });
+  Snapshot snapshot = inventory.MakeSnapshot(
+      [&](WatchedContainer& container) { return is_wanted(container) ? reporter(container) : nullptr; });
   snapshot.health.api = api;
   if (inspect && snapshot.containers.empty()) {
     return absl::NotFoundError(absl::StrCat(

@@ -54,6 +54,17 @@ TEST(Kinds, EachIsInTheHelpAndInTheDocs) {
   }
 }
 
+TEST(Kinds, ReplicasAreComparedForThoseThatSizeTheirOwnPools) {
+  const std::string rules = ReadFile(DataPath("../../deploy/helm/cpulens/files/alerts.yaml"));
+  const std::string marker = "runtime=~\"";
+  const size_t begin = rules.find(marker, rules.find("record: cpulens:replica:cpus")) + marker.size();
+  const std::set<std::string> compared = absl::StrSplit(rules.substr(begin, rules.find('"', begin) - begin), '|');
+  for (const RuntimeKind& kind : AllKinds()) {
+    EXPECT_EQ(compared.contains(kind.names.id), kind.sizing == Sizing::kOwnPools && !kind.processes.run_others)
+        << kind.names.id;
+  }
+}
+
 TEST(Detectors, GoByLibrariesAndTheirPaths) {
   EXPECT_THAT(Detected(Running("/bin/dotnet", {"/shared/Microsoft.NETCore.App/8.0.15/libcoreclr.so"})),
               ElementsAre(".NET 8.0.15"));

@@ -30,8 +30,9 @@ class ScriptedReaders : public Readers {
     std::vector<Outcome> outcomes;
     for (; !queue_.empty() && queue_.front().due <= clock_.Steady(); queue_.pop_front()) {
       const Pending& next = queue_.front();
-      outcomes.push_back(failures.contains(next.pid) ? Outcome{failures.at(next.pid), {next.key}}
-                                                     : Outcome{Outcome::Kind::kProbed, {next.key, 0, processes.at(next.pid)}});
+      outcomes.push_back(failures.contains(next.pid)
+                             ? Outcome{failures.at(next.pid), {next.key}}
+                             : Outcome{Outcome::Kind::kProbed, {next.key, 0, processes.at(next.pid)}});
     }
     return outcomes;
   }

@@ -36,7 +36,8 @@ class Loop : public ::testing::Test {
   }
 
   void RunFor(absl::Duration time) {
-    for (const absl::Duration end = clock_.Steady() + time; clock_.Steady() < end;) ASSERT_TRUE(loop_->Step(end - clock_.Steady()));
+    for (const absl::Duration end = clock_.Steady() + time; clock_.Steady() < end;)
+      ASSERT_TRUE(loop_->Step(end - clock_.Steady()));
   }
 
   static std::string IdOf(int pid) { return std::string(64, static_cast<char>('0' + pid)); }
@@ -45,7 +46,8 @@ class Loop : public ::testing::Test {
 
   // As the container runtime does: the process joins its cgroup, and gets its limits only then.
   void Create(int pid) {
-    readers_.processes[pid] = {.kind = Probe::Kind::kStarting, .first_start_ticks = static_cast<uint64_t>(clock_.Steady() / Milliseconds(10))};
+    readers_.processes[pid] = {.kind = Probe::Kind::kStarting,
+                               .first_start_ticks = static_cast<uint64_t>(clock_.Steady() / Milliseconds(10))};
     WriteFile(CgroupOf(pid) + "/cgroup.procs", absl::StrCat(pid, "\n"));
   }
 

@@ -9,11 +9,11 @@
 #include "unit/forecasts.h"
 #include "unit/test_clock.h"
 
-
 namespace cpulens::test {
 namespace {
 
-// Plays the log of one container's cgroup on a real node to a WatchedContainer, as events would, with the log's own clock.
+// Plays the log of one container's cgroup on a real node to a WatchedContainer, as events would, with the log's own
+// clock.
 class TimelineReplay {
  public:
   TimelineReplay(CgroupVersion version, Runtime runtime) : runtime_(std::move(runtime)) {
