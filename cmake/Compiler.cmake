@@ -5,6 +5,11 @@ endif()
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Nothing is exported, so the compiler may inline any function, and the linker drops those that nothing calls.
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+add_compile_options(-ffunction-sections -fdata-sections)
+add_link_options(LINKER:--gc-sections)
+
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG -D_FORTIFY_SOURCE=2")
 add_compile_definitions(_GLIBCXX_ASSERTIONS CPULENS_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers -fstack-protector-strong)

@@ -22,6 +22,11 @@ add_folder(agent cgroup diagnosis reader)
 add_folder(scenario diagnosis)
 add_folder(cli agent exporter report scenario CLI11::CLI11)
 
+# Code counts as the agent's memory, so those folders that have next to no work at a rescan are compiled for size.
+foreach(name IN ITEMS cli diagnosis kube report runtimes scenario)
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Os>)
+endforeach()
+
 # All but main(), for the program and for the tests that run in-process.
 add_library(product ALIAS cli)
 
