@@ -47,7 +47,9 @@ void Inventory::Rescan() {
   const CgroupTree::Changes changes = node_.tree->Rescan();
   WatchLinks();
   const bool links_changed = links_.Rescan(node_.root);
-  Take(changes, Source::kRescan);
+  for (const std::string& path : changes.removed) Remove(path);
+  for (auto& [path, container] : containers_) Refresh(container, Source::kRescan);
+  for (const std::string& path : changes.touched) Admit(path, Source::kRescan);
   if (links_changed) LinksChanged();
   CheckPidsVisible();
   restored_.clear();
@@ -72,30 +74,34 @@ void Inventory::HandleEvents() {
     // A pod's cgroup can come or go without a container.
     if (event.directory) shares_stale_ = snapshot_stale_ = true;
   }
-  Take(node_.tree->Apply(events.list), Source::kEvent);
+  const CgroupTree::Changes changes = node_.tree->Apply(events.list);
+  for (const std::string& path : changes.removed) Remove(path);
+  for (const std::string& path : changes.touched) {
+    const auto known = containers_.find(path);
+    if (known == containers_.end()) {
+      Admit(path, Source::kEvent);
+    } else {
+      Refresh(known->second, Source::kEvent);
+    }
+  }
   if (links_changed) LinksChanged();
 }
 
 void Inventory::LookAtYoung() {
   const absl::Time now = clock_.Now();
-  std::vector<std::string> due;
+  std::vector<WatchedContainer*> due;
   for (const uint64_t key : young_) {
-    const WatchedContainer& container = *by_key_.at(key);
-    if (container.looks().next() <= now) due.push_back(container.cgroup().path);
+    WatchedContainer& container = *by_key_.at(key);
+    if (container.looks().next() <= now) due.push_back(&container);
   }
   node_.tree->BeginPass();
-  for (const std::string& path : due) Refresh(path, Source::kEvent);
+  for (WatchedContainer* container : due) Refresh(*container, Source::kEvent);
 }
 
 absl::Time Inventory::next_look() const {
   absl::Time next = absl::InfiniteFuture();
   for (const uint64_t key : young_) next = std::min(next, by_key_.at(key)->looks().next());
   return next;
-}
-
-void Inventory::Take(const CgroupTree::Changes& changes, Source source) {
-  for (const std::string& path : changes.removed) Remove(path);
-  for (const std::string& path : changes.touched) Refresh(path, source);
 }
 
 void Inventory::Remove(const std::string& path) {
@@ -113,39 +119,46 @@ void Inventory::Remove(const std::string& path) {
   snapshot_stale_ = state_stale_ = pods_stale_ = true;
 }
 
-void Inventory::Refresh(const std::string& path, Source source) {
-  auto found = containers_.find(path);
-  const bool is_new = found == containers_.end();
-  // Half of a node's containers are pause containers. In a pod that has names, one without is not worth a rescan.
-  if (!is_new && source == Source::kRescan && found->second.evidence().is_pause() &&
-      !found->second.evidence().identity.pod.empty()) {
-    return node_.tree->CloseFiles(path);
-  }
+void Inventory::Admit(const std::string& path, Source source) {
   ContainerCgroup cgroup = node_.tree->Read(path);
+  auto stored = restored_.extract(path);
+  History history = stored && stored.mapped().inode == cgroup.inode ? std::move(stored.mapped().history) : History();
+  const uint64_t key = ++last_key_;
+  const bool from_birth = source == Source::kEvent;
   const absl::Time now = clock_.Now();
-  if (is_new) {
-    auto stored = restored_.extract(path);
-    History history = stored && stored.mapped().inode == cgroup.inode ? std::move(stored.mapped().history) : History();
-    found = containers_
-                .try_emplace(path, last_key_ + 1, now, source == Source::kEvent, std::move(history), context_,
-                             health_.read_errors)
-                .first;
-    by_key_[++last_key_] = &found->second;
+  WatchedContainer& container =
+      containers_.try_emplace(path, key, now, from_birth, std::move(history), context_, health_.read_errors)
+          .first->second;
+  by_key_[key] = &container;
+  container.Update(now, std::move(cgroup), from_birth);
+  NoteResize(container);
+  if (container.probes().wanted()) wanting_[key] = from_birth;
+  Settle(container);
+}
+
+void Inventory::Refresh(WatchedContainer& container, Source source) {
+  const Evidence& evidence = container.evidence();
+  // Half of a node's containers are pause containers. In a pod that has names, one without is not worth a rescan.
+  if (source == Source::kRescan && evidence.is_pause() && !evidence.identity.pod.empty()) {
+    return node_.tree->CloseFiles(evidence.cgroup.path);
   }
-  WatchedContainer& container = found->second;
   const auto quota_and_share = [&] {
     const auto& limits = container.cgroup().limits;
     return limits ? std::optional(std::pair{limits->ContainerQuota(), limits->share}) : std::nullopt;
   };
   const auto before = quota_and_share();
-  container.Update(now, std::move(cgroup), source == Source::kEvent);
+  ContainerCgroup cgroup = node_.tree->Read(evidence.cgroup.path);
+  container.Update(clock_.Now(), std::move(cgroup), source == Source::kEvent);
   const bool resized = quota_and_share() != before;
-  if (is_new || resized) {
-    pods_stale_ = shares_stale_ = true;
-    Name(container);
-  }
-  if (container.probes().wanted()) wanting_[container.key()] |= source == Source::kEvent || (resized && !is_new);
+  if (resized) NoteResize(container);
+  if (container.probes().wanted()) wanting_[container.key()] |= source == Source::kEvent || resized;
   Settle(container);
+}
+
+// Its request or limit is new, so its pod's objects and the node's sums may be too.
+void Inventory::NoteResize(WatchedContainer& container) {
+  pods_stale_ = shares_stale_ = true;
+  Name(container);
 }
 
 void Inventory::Settle(WatchedContainer& container) {
@@ -274,7 +287,7 @@ void Inventory::CheckPidsVisible() {
   if (std::exchange(context_.pids_hidden, hidden) == hidden) return;
   for (auto& [path, container] : containers_) {
     container.Invalidate();
-    Refresh(path, Source::kRescan);
+    Refresh(container, Source::kRescan);
   }
 }
 

@@ -57,8 +57,9 @@ class Inventory {
  private:
   enum class Source { kRescan, kEvent };
 
-  void Take(const CgroupTree::Changes& changes, Source source);
-  void Refresh(const std::string& path, Source source);
+  void Admit(const std::string& path, Source source);
+  void Refresh(WatchedContainer& container, Source source);
+  void NoteResize(WatchedContainer& container);
   void Remove(const std::string& path);
   bool IsOnlyWorkload(const Evidence& evidence) const;
   void Name(WatchedContainer& container);

@@ -14,11 +14,12 @@ namespace {
 
 constexpr size_t kMostDirectoryEntries = 200'000;
 
-std::optional<struct stat> StatDirectory(const Dir& hierarchy, const std::string& path) {
+// With more children than this, opening a directory costs less than walking its path again for each.
+constexpr size_t kFewChildren = 8;
+
+std::optional<struct stat> StatDirectory(int base_fd, const char* relative) {
   struct stat info {};
-  const char* relative = path.empty() ? "." : &path[1];
-  if (::fstatat(hierarchy.fd(), relative, &info, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISDIR(info.st_mode))
-    return std::nullopt;
+  if (::fstatat(base_fd, relative, &info, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISDIR(info.st_mode)) return std::nullopt;
   return info;
 }
 
@@ -84,10 +85,11 @@ CgroupTree::Changes CgroupTree::Rescan() {
   watcher_.ResetRefusals();
   Changes changes;
   // The cgroup given as --cgroup-root can be made anew, and nothing watches its parent.
-  const auto top = StatDirectory(hierarchies_.cpu, top_->path);
+  const auto top = StatDirectory(whole_.fd, whole_.Relative(top_->path));
   if (top && std::exchange(top_->inode, top->st_ino) != top->st_ino) Unwatch(*top_);
-  Walk(*top_, std::nullopt, DepthOf(*top_), changes);
-  TouchBelow(root_, changes);
+  Walk(*top_, std::nullopt, whole_, changes);
+  // The cgroup root can itself be a container, or lie in one.
+  if (last_rescan_pass_ == 0) TouchBelow(root_, changes);
   last_rescan_pass_ = pass_;
   return changes;
 }
@@ -100,7 +102,7 @@ CgroupTree::Changes CgroupTree::Apply(const std::vector<Watcher::Event>& events)
     if (found == watched_.end()) continue;
     Cgroup& cgroup = *found->second;
     if (event.directory && event.watch == cgroup.watch) {
-      SyncChild(cgroup, event.name, DepthOf(cgroup) + 1, changes);
+      SyncChild(cgroup, event.name, whole_, changes);
       TouchOwner(cgroup, changes);
     } else if (event.directory) {
       // v1's cpuset twin of a cgroup can come after the cgroup itself.
@@ -116,11 +118,11 @@ CgroupTree::Changes CgroupTree::Apply(const std::vector<Watcher::Event>& events)
   return changes;
 }
 
-void CgroupTree::SyncChild(Cgroup& parent, const std::string& name, int depth, Changes& changes) {
+void CgroupTree::SyncChild(Cgroup& parent, const std::string& name, Anchor anchor, Changes& changes) {
   const auto known = parent.children.find(name);
   Cgroup* child = known == parent.children.end() ? nullptr : known->second.get();
   const auto info =
-      StatDirectory(hierarchies_.cpu, child != nullptr ? child->path : absl::StrCat(parent.path, "/", name));
+      StatDirectory(anchor.fd, anchor.Relative(child != nullptr ? child->path : absl::StrCat(parent.path, "/", name)));
   if (child != nullptr && (!info || info->st_ino != child->inode)) {
     RemoveChild(parent, name, changes);
     child = nullptr;
@@ -128,7 +130,8 @@ void CgroupTree::SyncChild(Cgroup& parent, const std::string& name, int depth, C
   if (!info) return;
   if (child == nullptr) {
     Cgroup* outermost = parent.outermost_container;
-    if (depth > kMostCgroupDepth || (outermost != nullptr && outermost->inner_cgroups >= kMostInnerCgroups)) {
+    if (DepthOf(parent) >= kMostCgroupDepth ||
+        (outermost != nullptr && outermost->inner_cgroups >= kMostInnerCgroups)) {
       if (outermost != nullptr) outermost->inner_cgroups_cut = true;
       return;
     }
@@ -136,11 +139,11 @@ void CgroupTree::SyncChild(Cgroup& parent, const std::string& name, int depth, C
     child->inode = info->st_ino;
     if (child->container) changes.touched.insert(child->path);
   }
-  Walk(*child, info->st_nlink, depth, changes);
+  Walk(*child, info->st_nlink, anchor, changes);
 }
 
 // `links` is the directory's link count, if the caller has just read it.
-void CgroupTree::Walk(Cgroup& cgroup, std::optional<size_t> links, int depth, Changes& changes) {
+void CgroupTree::Walk(Cgroup& cgroup, std::optional<size_t> links, Anchor anchor, Changes& changes) {
   // Watch first, then list, so that nothing falls between the two.
   if (!cgroup.watch) {
     cgroup.watch = watcher_.Add(hierarchies_.cpu, cgroup.path);
@@ -152,14 +155,20 @@ void CgroupTree::Walk(Cgroup& cgroup, std::optional<size_t> links, int depth, Ch
   cgroup.inner_cgroups_cut = false;
   cgroup.CloseCpusetUnlessReadSince(last_rescan_pass_);
 
+  Fd own;
+  if (is_cgroupfs_ && cgroup.children.size() > kFewChildren) {
+    own = Fd(::openat(anchor.fd, anchor.Relative(cgroup.path), O_PATH | O_DIRECTORY | O_CLOEXEC));
+    if (own.valid()) anchor = {own.get(), cgroup.path.size()};
+  }
   std::string name;  // A copy, since the child may be removed.
   for (auto child = cgroup.children.begin(); child != cgroup.children.end();) {
     name = (child++)->first;
-    SyncChild(cgroup, name, depth + 1, changes);
+    SyncChild(cgroup, name, anchor, changes);
   }
 
   // cgroupfs counts subdirectories in the link count, which saves nearly all listing.
-  if (const auto info = is_cgroupfs_ && !links ? StatDirectory(hierarchies_.cpu, cgroup.path) : std::nullopt) {
+  if (const auto info =
+          is_cgroupfs_ && !links ? StatDirectory(anchor.fd, anchor.Relative(cgroup.path)) : std::nullopt) {
     links = info->st_nlink;
   }
   if (is_cgroupfs_ && links == cgroup.children.size() + 2) return;
@@ -169,7 +178,7 @@ void CgroupTree::Walk(Cgroup& cgroup, std::optional<size_t> links, int depth, Ch
   }
   if (!entries.ok()) return;
   for (const DirEntry& entry : *entries) {
-    if (entry.is_directory && !cgroup.children.contains(entry.name)) SyncChild(cgroup, entry.name, depth + 1, changes);
+    if (entry.is_directory && !cgroup.children.contains(entry.name)) SyncChild(cgroup, entry.name, anchor, changes);
   }
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -35,7 +34,7 @@ class CgroupTree {
   CgroupTree& operator=(const CgroupTree&) = delete;
   ~CgroupTree() = default;
 
-  // Walks the whole tree. Every container is touched.
+  // Walks the whole tree. Only new containers are touched, although any may have changed.
   Changes Rescan();
 
   // Follows the events that are this tree's.
@@ -56,10 +55,17 @@ class CgroupTree {
   const CpuList& online() const { return online_; }
 
  private:
+  // An open directory of the cpu hierarchy, from which the paths below it are resolved.
+  struct Anchor {
+    int fd = -1;
+    size_t path_size = 0;
+    const char* Relative(const std::string& path) const { return path.size() > path_size ? &path[path_size + 1] : "."; }
+  };
+
   CgroupTree(const Dir& root, Hierarchies hierarchies, CpuList online, const Options& options, Watcher& watcher);
 
-  void Walk(Cgroup& cgroup, std::optional<size_t> links, int depth, Changes& changes);
-  void SyncChild(Cgroup& parent, const std::string& name, int depth, Changes& changes);
+  void Walk(Cgroup& cgroup, std::optional<size_t> links, Anchor anchor, Changes& changes);
+  void SyncChild(Cgroup& parent, const std::string& name, Anchor anchor, Changes& changes);
   Cgroup& AddChild(Cgroup& parent, const std::string& name);
   void RemoveChild(Cgroup& parent, const std::string& name, Changes& changes);
   void Forget(Cgroup& cgroup, Changes& changes);
@@ -70,13 +76,14 @@ class CgroupTree {
 
   const Dir& root_dir_;
   Hierarchies hierarchies_;
+  const Anchor whole_{hierarchies_.cpu.fd()};
   const bool is_cgroupfs_;
   CpuList online_;
   Watcher& watcher_;
   ControlFilePool pool_;  // Before `root_`, whose files return their descriptors to it.
   Cgroup root_;
   Cgroup* top_ = &root_;  // Where walks begin.
-  std::map<std::string, Cgroup*> containers_;
+  std::unordered_map<std::string, Cgroup*> containers_;
   std::set<Cgroup*> kubelet_cgroups_;  // kubepods and its pods, outside any container.
   std::unordered_map<int, Cgroup*> watched_;
   uint64_t pass_ = 1;

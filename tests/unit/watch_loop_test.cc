@@ -27,9 +27,9 @@ class Loop : public ::testing::Test {
     std::filesystem::create_directory(files_ / "root/sys/fs/cgroup/docker");
   }
 
-  void StartAgent(size_t watches = 100) {
+  void StartAgent(size_t watches = 100, const std::string& cgroup_root = "") {
     loop_.reset();
-    node_ = Node::Open({.root = files_ / "root", .max_watches = watches}).value();
+    node_ = Node::Open({.root = files_ / "root", .cgroup_root = cgroup_root, .max_watches = watches}).value();
     node_->live = true;
     loop_.emplace(WatchLoop::Options{.state_dir = files_ / "state", .stop_fd = stop_.get()}, *node_, readers_, clock_,
                   [this](std::shared_ptr<const Snapshot> snapshot) { snapshot_ = std::move(snapshot); });
@@ -154,6 +154,15 @@ TEST_F(Loop, WithoutWatchesARescanFindsAChangeButCannotDateIt) {
   RunFor(Milliseconds(20));
   EXPECT_EQ(ReportOf(1).limits.value().EffectiveCpus(), 6);
   EXPECT_FALSE(ReportOf(1).timeline.back().seen_live);
+}
+
+TEST_F(Loop, FindsAContainerThatIsItselfTheCgroupRoot) {
+  Launch(1, 2);
+  Launch(2, 4);
+  StartAgent(100, "/docker/" + IdOf(2));
+  RunFor(Seconds(11));
+  EXPECT_EQ(snapshot_->containers.size(), 1U);
+  EXPECT_EQ(RuntimeOf(2).cpus(), 4);
 }
 
 TEST_F(Loop, RescansGoOnAfterTheWallClockStepsBack) {
