@@ -9,6 +9,8 @@ import signal
 import subprocess
 import sys
 
+from support.processes import ServerExited
+
 from . import cgroups, changes, churn, cost, lab, scale
 from .report import Report
 from .steady import CYCLE_SECONDS
@@ -44,7 +46,7 @@ def main() -> int:
         with cgroups.subtree() as top:
             for name in options.names:
                 BENCHMARKS[name](top, options.seconds, report)
-    except (lab.BenchError, OSError, subprocess.CalledProcessError, KeyboardInterrupt) as error:
+    except (lab.BenchError, ServerExited, OSError, subprocess.CalledProcessError, KeyboardInterrupt) as error:
         print(f"bench/run: {str(error) or 'interrupted'}", file=sys.stderr)
         return 2
     print(f"{report.met} targets met, {report.missed} missed")

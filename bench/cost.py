@@ -21,11 +21,11 @@ def time_inspect(agent: Cpulens) -> float:
     times = []
     for _ in range(INSPECTIONS):
         began = time.perf_counter()
-        process = agent.launch(cgroup, ["--inspect", f"{pod.namespace}/{pod.name}"], subprocess.PIPE)
-        output = b"".join(process.communicate()).decode()
+        done = subprocess.run([*agent.command(cgroup), "--inspect", f"{pod.namespace}/{pod.name}"], env=agent.env,
+                              capture_output=True, text=True, check=False)
         times.append(time.perf_counter() - began)
-        if process.returncode not in (0, 1) or "availableProcessors" not in output:
-            raise BenchError(f"--inspect did not explain the JVM:\n{output}")
+        if done.returncode not in (0, 1) or "availableProcessors" not in done.stdout:
+            raise BenchError(f"--inspect did not explain the JVM:\n{done.stdout}{done.stderr}")
     cgroup.remove()
     return statistics.median(times)
 
@@ -41,13 +41,12 @@ def run(top: Cgroup, seconds: int, report: Report) -> None:
         print(f"cost: {node.describe()}; {seconds} s")
         node.settle()
         with Cpulens(node) as agent:
-            began = time.monotonic()
             agent.wait_until_complete()
             agent.warm_up()
             with Cadvisor(node) as peer:
                 peer.wait_until_complete()
                 # Halfway between two rescans, so that neither finds the files warm from the other.
-                time.sleep((began + RESCAN_SECONDS / 2 - time.monotonic()) % RESCAN_SECONDS)
+                time.sleep((agent.began + RESCAN_SECONDS / 2 - time.monotonic()) % RESCAN_SECONDS)
                 kernel_before = kernel_memory()
                 with Floor(node) as floor:
                     time.sleep(0.3)

@@ -110,7 +110,9 @@ class Node:
             namespace, name, mix[number % len(mix)], quota is not None, cgroup, cgroup.make_child(sandbox_id, 2),
             cgroup.make_child(container_id, shares, quota), LOG_LINKS / f"{name}_{namespace}_app-{container_id}.log")
         for own, command in (pod.sandbox, [f"{HELPERS}/pause"]), (pod.container, COMMANDS[pod.runtime]):
-            pod.pids.append(os.posix_spawn(HELPERS / "runc", ["runc", own.path, own.path, *command], {"HOSTNAME": name},
+            # A JVM that finds no memory hierarchy ignores its quota.
+            launch = ["runc", "--tmp", "--controllers=cpu,cpuacct,cpuset,memory", own.path, *command]
+            pod.pids.append(os.posix_spawn(HELPERS / "runc", launch, {"HOSTNAME": name},
                                            file_actions=[(os.POSIX_SPAWN_DUP2, self._told, 1)]))
         pod.link.symlink_to(f"/var/log/pods/{namespace}_{name}_{uid}/app/0.log")
         return pod

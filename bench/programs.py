@@ -4,15 +4,17 @@ import http.client
 import os
 import re
 import shutil
-import subprocess
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from support.agent import BINARY, Agent
+from support.processes import Server
+
 from . import lab
-from .cgroups import MOST_SHARES, Cgroup
+from .cgroups import CONTROLLERS, MOST_SHARES, Cgroup
 from .lab import HELPERS, WORK, BenchError
 from .node import Node
 
@@ -53,29 +55,29 @@ class Program:
         self.binary = lab.private_copy(binary, name)
         self.arguments = arguments
         self.log = WORK / f"{name}.log"
+        self.env = {"LD_LIBRARY_PATH": str(self.binary.parent)}
 
     def __enter__(self) -> Self:
         self.cgroup = self.node.top.make_child(self.name, MOST_SHARES)
-        with self.log.open("w") as log:
-            self.process = self.launch(self.cgroup, self.arguments, log.fileno())
+        self.began = time.monotonic()
+        self.server = self.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.process.terminate()
-        try:
-            self.process.wait(10)
-        except subprocess.TimeoutExpired:
-            self.process.kill()
-            self.process.wait()
+        self.server.stop(10)
         self.cgroup.remove()
 
-    def launch(self, cgroup: Cgroup, arguments: Sequence[str], output: int) -> "subprocess.Popen[bytes]":
-        return subprocess.Popen([HELPERS / "runc", cgroup.path, self.node.root.path, self.binary, *arguments],
-                                env={"LD_LIBRARY_PATH": str(self.binary.parent)}, stdout=output, stderr=output)
+    def command(self, cgroup: Cgroup) -> list[str | Path]:
+        """Runs the binary in that cgroup, with the node's as the root of each hierarchy."""
+        return [HELPERS / "runc", "--tmp", f"--controllers={','.join(CONTROLLERS)}", f"--show={self.node.root.path}",
+                cgroup.path, self.binary]
+
+    def start(self) -> Server:
+        return Server(self.log, *self.command(self.cgroup), *self.arguments, env=self.env)
 
     def require_running(self) -> None:
-        if self.process.poll() is not None:
-            raise BenchError(f"{self.name} ended with status {self.process.returncode}:\n{self.log.read_text()}")
+        if (status := self.server.process.poll()) is not None:
+            raise BenchError(f"{self.name} ended with status {status}:\n{self.log.read_text()}")
 
     def cpu_seconds(self) -> float:
         self.require_running()
@@ -128,13 +130,16 @@ class Exporter(Program):
 
 
 class Cpulens(Exporter):
-    port = 9977
     state_file = Path("/run/cpulens/state.json")
 
     def __init__(self, node: Node, arguments: Sequence[str] = ()) -> None:
-        super().__init__("cpulens", node, Path(os.environ["CPULENS"]),
-                         ["--web.listen-address", f"127.0.0.1:{self.port}", *arguments])
+        super().__init__("cpulens", node, BINARY, arguments)
         shutil.rmtree(self.state_file.parent, ignore_errors=True)
+
+    def start(self) -> Server:
+        agent = Agent(self.log, *self.arguments, command=self.command(self.cgroup), env=self.env)
+        self.port = agent.port
+        return agent
 
     def missing(self, text: str) -> int:
         pods = self.node.pods.values()

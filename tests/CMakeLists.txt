@@ -11,6 +11,17 @@ target_compile_definitions(test_support PUBLIC CPULENS_TEST_DATA="${CMAKE_CURREN
 target_link_libraries(test_support PUBLIC GTest::gmock GTest::gtest nlohmann_json::nlohmann_json absl::strings
                                           absl::str_format)
 
+# Static, so that no loader runs before it is in its cgroup. The sanitizers cannot link such a program.
+add_executable(runc support/runc.c)
+set_target_properties(runc PROPERTIES COMPILE_OPTIONS "-O2;-Wall;-Wextra;-Werror" LINK_OPTIONS -static UNITY_BUILD OFF)
+
+# Nodes to point the binary at, and the binary as a server.
+add_library(test_lab STATIC support/agent.cc support/cgroups.cc support/fake_node.cc support/http.cc
+                            support/live_node.cc support/proc.cc)
+target_compile_definitions(test_lab PRIVATE CPULENS_TEST_RUNC="$<TARGET_FILE:runc>")
+target_link_libraries(test_lab PUBLIC test_support)
+add_dependencies(test_lab runc)
+
 # One test program of all the sources in a folder. Its tests are labelled with the folder's name.
 function(add_test_folder name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
@@ -30,5 +41,5 @@ if(CPULENS_FUZZ)
 endif()
 
 add_test_folder(unit fuzz_targets)
-add_test_folder(nodes)
-add_test_folder(live)
+add_test_folder(nodes test_lab)
+add_test_folder(live test_lab)

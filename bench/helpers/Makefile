@@ -1,15 +1,16 @@
 # Builds the benchmark's programs in the current directory: make -f .../bench/helpers/Makefile
 here := $(dir $(lastword $(MAKEFILE_LIST)))
-VPATH := $(here)
-CXXFLAGS := -std=c++20 -O2 -Wall -Wextra -Werror
+VPATH := $(here) $(here)../../tests/support
+CFLAGS := -O2 -Wall -Wextra -Werror
+CXXFLAGS := -std=c++20 $(CFLAGS)
 LDFLAGS := -static
 
 .DELETE_ON_ERROR:
 all: runc floor plain pause ticker-go Ticker.class
 
 # cpulens knows a container's launcher and its sandbox by these names.
-runc: launch.cc
-	$(LINK.cc) $< -o $@
+runc: runc.c
+	$(LINK.c) $< -o $@
 pause: ticker.cc
 	$(LINK.cc) -DNEVER_WAKE $< -o $@
 plain: ticker.cc

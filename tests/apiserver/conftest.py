@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from apiserver.agent import Agent
+from apiserver.agent_pod import AgentPod
 from apiserver.recorded_node import RecordedNode
 from cluster.control_plane import ControlPlane
 
@@ -30,7 +30,8 @@ def node(cluster: ControlPlane) -> RecordedNode:
 
 
 @pytest.fixture
-def agent(cluster: ControlPlane, node: RecordedNode, request: pytest.FixtureRequest) -> Iterator[Agent]:
-    agent = Agent(Path(os.environ["CPULENS"]), cluster, node.root, cluster.directory / request.node.name)
-    yield agent
-    agent.stop()
+def pod(cluster: ControlPlane, node: RecordedNode, request: pytest.FixtureRequest) -> Iterator[AgentPod]:
+    pod = AgentPod(cluster, node.root, cluster.directory / request.node.name)
+    yield pod
+    if pod.agent:
+        assert pod.agent.stop() == 0

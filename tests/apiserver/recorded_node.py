@@ -2,14 +2,13 @@
 
 import json
 import os
-import tarfile
 from pathlib import Path
 
 from cluster.control_plane import ControlPlane, Object
-from cluster.processes import eventually
+from support.processes import eventually
+from support.recordings import unpack_node
 
 NODE = "node-a"
-ARCHIVE = Path(__file__).resolve().parents[1] / f"data/nodes/{NODE}.tar.gz"
 MANIFESTS = Path(__file__).parent / "manifests"
 
 
@@ -42,10 +41,8 @@ def _ray_pod(owner: Object, role: str, group: str, template: Object) -> Object:
 class RecordedNode:
     def __init__(self, cluster: ControlPlane) -> None:
         self._cluster = cluster
-        self._directory = cluster.directory / NODE
+        self._directory = unpack_node(NODE, cluster.directory)
         self.root = self._directory / "root"
-        with tarfile.open(ARCHIVE) as archive:
-            archive.extractall(self._directory)
 
         recorded = self._recorded("node.json")
         self._create({"apiVersion": "v1", "kind": "Node", "metadata": {"name": NODE}, "status": recorded["status"]})

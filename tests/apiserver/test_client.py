@@ -7,7 +7,7 @@ import urllib.parse
 import pytest
 
 from cluster.authority import Authority
-from cluster.processes import eventually
+from support.processes import eventually
 
 REQUESTS = "cpulens_kube_api_requests_total"
 
@@ -60,8 +60,8 @@ def chart_without_owner_rules(cluster):
     eventually(lambda: rules_allow(True), 60)
 
 
-def test_pods_owners_and_node_reach_the_metrics(agent):
-    agent.start()
+def test_pods_owners_and_node_reach_the_metrics(pod):
+    agent = pod.start()
     series = agent.scrape_when(knows_owners)
     assert series.value("cpulens_container_info", container="search", workload="Deployment/search") == 1
     assert series.value("cpulens_container_info", container="ray-head", workload="RayCluster/raycluster") == 1
@@ -72,23 +72,23 @@ def test_pods_owners_and_node_reach_the_metrics(agent):
 
 
 @pytest.mark.parametrize("target, limit", [("search", None), ("raycluster-head", 2)])
-def test_inspect_shows_both_sides_of_a_rewrite(agent, target, limit):
-    container = agent.inspect(target)
+def test_inspect_shows_both_sides_of_a_rewrite(pod, target, limit):
+    container = pod.inspect(target)
     assert (container["template"]["request_cpus"], container["template"]["limit_cpus"]) == (2, limit)
     assert (container["spec"]["request_cpus"], container["spec"]["limit_cpus"]) == (0.664, limit)
     [finding] = [f for f in container["findings"] if f["kind"] == "rewritten_on_admission"]
     assert "664" in finding["why"]
 
 
-def test_ray_worker_is_compared_with_its_own_group(agent):
-    container = agent.inspect("ray/raycluster-worker")
+def test_ray_worker_is_compared_with_its_own_group(pod):
+    container = pod.inspect("ray/raycluster-worker")
     assert (container["template"]["request_cpus"], container["template"]["limit_cpus"]) == (0.25, 1)
     kinds = [finding["kind"] for finding in container["findings"]]
     assert "ray_single_task" in kinds and "rewritten_on_admission" not in kinds
 
 
-def test_lists_only_its_nodes_pods_from_the_cache_and_keeps_owners(agent, audited):
-    agent.start()
+def test_lists_only_its_nodes_pods_from_the_cache_and_keeps_owners(pod, audited):
+    agent = pod.start()
     agent.scrape_when(knows_owners)
     agent.scrape_when(lambda _: sum(request["verb"] == "list" for request in audited()) >= 3)
     requests = audited()
@@ -102,8 +102,8 @@ def test_lists_only_its_nodes_pods_from_the_cache_and_keeps_owners(agent, audite
     assert sum(request["objectRef"]["resource"] == "replicasets" for request in requests) == 1
 
 
-def test_server_stopped_and_restarted(agent, cluster):
-    agent.start()
+def test_server_stopped_and_restarted(pod, cluster):
+    agent = pod.start()
     before = agent.scrape_when(knows_owners)
     cluster.apiserver.kill()
     try:
@@ -117,8 +117,8 @@ def test_server_stopped_and_restarted(agent, cluster):
     assert agent.scrape_when(knows_owners).value(last_success) > down.value(last_success)
 
 
-def test_server_that_stops_answering(agent, cluster):
-    agent.start()
+def test_server_that_stops_answering(pod, cluster):
+    agent = pod.start()
     agent.scrape_when(knows_owners)
     cluster.apiserver.process.send_signal(signal.SIGSTOP)
     try:
@@ -129,38 +129,38 @@ def test_server_that_stops_answering(agent, cluster):
     agent.scrape_when(knows_owners)
 
 
-def test_rotated_token_is_read_again(agent):
-    agent.start()
+def test_rotated_token_is_read_again(pod):
+    agent = pod.start()
     agent.scrape_when(knows_owners)
-    revoked = agent.token
+    revoked = pod.token
     revoked.revoke()
     agent.scrape_when(lambda series: not is_up(series) and series.total(REQUESTS, code="401"))
     assert_works_without_api(agent)
-    agent.rotate_token()
+    pod.rotate_token()
     agent.scrape_when(knows_owners)
-    assert revoked.text.strip() not in agent.log()
+    assert revoked.text.strip() not in agent.log.read_text()
 
 
-def test_forbidden_owners_leave_the_spec_known(agent, chart_without_owner_rules):
-    agent.start()
+def test_forbidden_owners_leave_the_spec_known(pod, chart_without_owner_rules):
+    agent = pod.start()
     series = agent.scrape_when(
         lambda s: s.total(REQUESTS, code="403") and s.select("cpulens_container_request_cpus", container="search"))
     assert is_up(series) and rewritten(series) == []
-    container = agent.inspect("staging/search")
+    container = pod.inspect("staging/search")
     assert container["template"] is None and container["spec"]["request_cpus"] == 0.664
 
 
-def test_no_kube_owners_asks_for_nothing_forbidden(agent, chart_without_owner_rules, audited):
-    agent.start("--no-kube-owners")
+def test_no_kube_owners_asks_for_nothing_forbidden(pod, chart_without_owner_rules, audited):
+    agent = pod.start("--no-kube-owners")
     agent.scrape_when(lambda series: is_up(series) and series.total(REQUESTS, code="200") >= 4)
     assert {request["objectRef"]["resource"] for request in audited()} == {"pods", "nodes"}
 
 
-def test_server_signed_by_another_authority_gets_no_request(agent, cluster, audited):
-    agent.ca_file = Authority(cluster.directory / "other-pki").certificate
-    agent.start()
+def test_server_signed_by_another_authority_gets_no_request(pod, cluster, audited):
+    pod.ca_file = Authority(cluster.directory / "other-pki").certificate
+    agent = pod.start()
     series = agent.scrape_when(lambda s: s.total(REQUESTS, code="error"))
     assert series.total(REQUESTS) == series.total(REQUESTS, code="error")
     assert audited() == []
-    assert "certificate" in agent.log()
+    assert "certificate" in agent.log.read_text()
     assert_works_without_api(agent)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from cluster.processes import run
+from support.processes import run
 
 
 class KeyPair(NamedTuple):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cluster.authority import Authority, KeyPair, make_key
-from cluster.processes import Server, eventually, run
+from support.processes import Server, eventually, run
 
 Object = dict[str, Any]
 

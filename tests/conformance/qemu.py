@@ -1,29 +1,24 @@
 """Runs jobs in a guest with one cgroup version, and turns what they print into rows."""
 import shlex
 import shutil
-import subprocess
 from collections import defaultdict
 from pathlib import Path
 
+from support import guest
+
 from .cases import Case
-from .lab import HERE, LAB, debian, run
+from .lab import HERE, LAB, REPO, run
 from .sets import Job
 from .table import UNSET, Question, Table
 
-# What Debian 12's kernel needs to mount the lab over 9p, in load order.
-MODULES = ("virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_dev", "virtio_pci", "netfs", "fscache",
-           "9pnet", "9pnet_virtio", "9p")
 LIBRARIES = ("libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "libutil.so.1", "libresolv.so.2",
              "libcrypt.so.1", "libz.so.1", "libstdc++.so.6", "libgcc_s.so.1")
-# With fixed addresses, the code that QEMU translated for one process serves the next.
-KERNEL_ARGS = ("console=ttyS0 quiet panic=-1 nokaslr norandmaps mitigations=off nowatchdog tsc=reliable "
-               "init_on_alloc=0 cryptomgr.notests")
-# Longer than the limit that guest/init sets for one job.
+# Longer than the limit that jobs.sh sets for one job.
 SECONDS_PER_JOB = 700
 
 
 def _cgroup_files(case: Case, cgroup: str) -> dict[str, object]:
-    """What to write, in order, by path below the guest's /cgroup."""
+    """What to write, in order, by path below the guest's /sys/fs/cgroup."""
     pod, container = "kubepods/pod", "kubepods/pod/container"
     if cgroup == "v2":
         files: dict[str, object] = {
@@ -45,7 +40,7 @@ def _cgroup_files(case: Case, cgroup: str) -> dict[str, object]:
 
 
 def _script_line(number: int, job: Job, cgroup: str) -> str:
-    """A call of `job` in guest/init."""
+    """A call of `job` in jobs.sh."""
     settings = [f"{path}={value}" for path, value in _cgroup_files(job.case, cgroup).items()]
     pinning = ["taskset", "-c", job.case.affinity] if job.case.affinity else []
     command = [*pinning, "env", *job.env, *job.subject.launcher, *job.flags, *job.subject.program]
@@ -61,35 +56,15 @@ def _question(job: Job, cgroup: str, cpus: int, version: str, probe: str) -> Que
     return Question(*(str(cell or UNSET) for cell in cells))
 
 
-def _build_initramfs(directory: Path, kernel: Path, script: str) -> Path:
-    root = directory / "root"
-    for name in "bin dev etc proc sys tmp root cgroup modules lib64 lib/x86_64-linux-gnu".split():
-        (root / name).mkdir(parents=True)
-    for path in "bin/busybox", "lib64/ld-linux-x86-64.so.2", *(f"lib/x86_64-linux-gnu/{name}" for name in LIBRARIES):
-        shutil.copy(Path("/", path), root / path)
-    for order, name in enumerate(MODULES):
-        shutil.copy(next(kernel.rglob(f"{name}.ko")), root / f"modules/{order:02}-{name}.ko")
-    shutil.copy(HERE / "guest/init", root)
-    run("gcc", "-O2", "-Wall", "-Werror", "-static", "-o", root / "bin/contain", HERE / "guest/contain.c")
-    (root / "etc/passwd").write_text("root:x:0:0::/root:/bin/sh\n")
-    (root / "etc/group").write_text("root:x:0:\n")
-    (root / "lab-path").write_text(str(LAB))
-    (root / "jobs").write_text(script)
-    run("sh", "-c", "find . | cpio --quiet -o -H newc >../initramfs", cwd=root)
-    return directory / "initramfs"
-
-
-def _boot(directory: Path, cgroup: str, cpus: int, script: list[str]) -> str:
-    kernel = debian("bookworm", "linux-image-amd64", meta=True)
-    initramfs = _build_initramfs(directory, kernel, "\n".join(script) + "\n")
-    # One thread emulates all the CPUs: a thread each is slower on a host with fewer.
-    subprocess.run(["qemu-system-x86_64", "-accel", "tcg,thread=single,tb-size=1024", "-cpu", "Westmere", "-m", "4G",
-                    "-smp", f"{cpus},sockets=1,cores={cpus},threads=1", "-nodefaults", "-nic", "none",
-                    "-display", "none", "-no-reboot", "-kernel", str(next(kernel.glob("boot/vmlinuz-*"))),
-                    "-initrd", str(initramfs), "-append", f"{KERNEL_ARGS} CGROUP={cgroup}",
-                    "-virtfs", f"local,path={LAB},mount_tag=lab,security_model=none,readonly=on",
-                    "-serial", f"file:{directory}/console.log", "-serial", f"file:{directory}/jobs.log"],
-                   stdin=subprocess.DEVNULL, check=True, timeout=SECONDS_PER_JOB * len(script))
+def _boot(directory: Path, cgroup: str, cpus: int, jobs: list[str]) -> str:
+    directory.mkdir(parents=True)
+    run("gcc", "-O2", "-Wall", "-Werror", "-static", "-o", directory / "runc", REPO / "tests/support/runc.c")
+    libraries = ["/lib64/ld-linux-x86-64.so.2", *(f"/lib/x86_64-linux-gnu/{name}" for name in LIBRARIES)]
+    files = {"/bin/runc": directory / "runc", **{path: Path(path) for path in libraries}}
+    script = [f"CGROUP={cgroup} LAB={shlex.quote(str(LAB))}", (HERE / "jobs.sh").read_text(), *jobs, ""]
+    with open(directory / "jobs.log", "wb") as output:
+        guest.boot(directory, "\n".join(script), shared=LAB, files=files, cpus=cpus, parallel=False,
+                   seconds=SECONDS_PER_JOB * len(jobs), output=output)
     return (directory / "jobs.log").read_text(errors="replace")
 
 

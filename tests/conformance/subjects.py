@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from .lab import HERE, LAB, Word, conda, debian, run
+from support import debian
+
+from .lab import HERE, LAB, Word, conda, run
 
 PROBES = HERE / "probes"
 
@@ -57,7 +59,7 @@ def jvm(version: str) -> Subject:
 def _add_automaxprocs(module: Path, suite: str) -> str:
     """Makes the module import the automaxprocs of that Debian release, and returns its version."""
     name = "go.uber.org/automaxprocs"
-    package = debian(suite, "golang-uber-automaxprocs-dev")
+    package = debian.unpack(suite, "golang-uber-automaxprocs-dev")
     version = (package / "version").read_text()
     shutil.copytree(package / "usr/share/gocode/src" / name, module / "automaxprocs")
     # Its own go.mod asks for test libraries, which would have to be downloaded.

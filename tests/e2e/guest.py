@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from cluster.control_plane import ControlPlane
-from cluster.processes import Server, run
+from support.processes import Server, run
 
 NODE = "node"
 CPUS = 6

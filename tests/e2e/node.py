@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cluster.control_plane import AGENT_NAMESPACE, ControlPlane, Object
-from cluster.processes import eventually
-from cluster.series import Series
+from support.processes import eventually
+from support.series import Series
 from e2e.prometheus import Prometheus
 
 NAMESPACE = "shop"

@@ -4,8 +4,8 @@ import json
 import urllib.parse
 from pathlib import Path
 
-from cluster.processes import Server
-from cluster.series import Sample, Series, fetch
+from support.processes import Server
+from support.series import Sample, Series, fetch
 
 ADDRESS = "127.0.0.1:9090"
 

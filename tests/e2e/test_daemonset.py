@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from cluster.control_plane import AGENT_NAMESPACE, url_host
-from cluster.processes import eventually
-from cluster.series import fetch
+from support.processes import eventually
+from support.series import fetch
 from e2e.guest import CPUS, NODE
 from e2e.node import AGENT_PORT, NAMESPACE, SETTLE_SECONDS, Node
 

@@ -5,6 +5,7 @@
 #include <list>
 
 #include "live/fixture.h"
+#include "live/gate.h"
 
 namespace cpulens::test {
 namespace {
@@ -20,7 +21,7 @@ class Detection : public LiveTest {
   }
 
   // Starts on first use.
-  const LiveAgent& agent() { return agent_ ? *agent_ : agent_.emplace(node()); }
+  const Agent& agent() { return agent_ ? *agent_ : agent_.emplace(node()); }
 
   void ExpectBelief(const LiveContainer& container, const std::string& runtime, const Belief& belief) {
     SCOPED_TRACE(container.pod());
@@ -43,7 +44,7 @@ class Detection : public LiveTest {
 
  private:
   std::list<LiveContainer> containers_;
-  std::optional<LiveAgent> agent_;
+  std::optional<Agent> agent_;
 };
 
 TEST_F(Detection, Go) {
@@ -118,11 +119,13 @@ TEST_F(Detection, OpenMp) {
 TEST_F(Detection, OpenBlasThatIsLoadedLater) {
   NEEDS("/usr/lib/python3/dist-packages/numpy", "python3-numpy");
   NEEDS("/usr/share/doc/libopenblas0-pthread", "libopenblas0-pthread");
+  const Gate gate(node().work());
   const Command python = {"/usr/bin/python3", Script("count_blas.py")};
   const LiveContainer& plain = Start("plain", python);
   const LiveContainer& limited = Start("override", python, {"OPENBLAS_NUM_THREADS=1"});
   ASSERT_TRUE(agent().Until([](const Metrics& now) { return now.Find("cpulens_runtime_cpus").size() == 2; }));
-  WriteFile(node().work() + "/go", "");
+  gate.LetOneThrough();
+  gate.LetOneThrough();
   ExpectBelief(plain, "openblas", plain.Says("openblas", 2));
   ExpectBelief(limited, "openblas", limited.Says("openblas", 1));
 }

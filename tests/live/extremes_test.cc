@@ -6,6 +6,7 @@
 #include <list>
 
 #include "live/fixture.h"
+#include "live/gate.h"
 
 namespace cpulens::test {
 namespace {
@@ -29,7 +30,7 @@ TEST_F(Extremes, TenThousandProcessesInOneContainer) {
   ASSERT_TRUE(Eventually([&] { return crowd.out().ends_with('\n'); }));
   if (crowd.out() != "made 10000\n") GTEST_SKIP() << "this machine's limits on processes are too low: " << crowd.out();
 
-  const LiveAgent agent(node());
+  const Agent agent(node());
   other.SetQuota(1);
   EXPECT_TRUE(agent.Shows("cpulens_runtime_cpus", RuntimeIn(other, "jvm"), 1));
   EXPECT_TRUE(agent.Shows("cpulens_container_info", {{"pod", "crowd"}, {"state", "ok"}}, 1));
@@ -39,10 +40,10 @@ TEST_F(Extremes, TenThousandProcessesInOneContainer) {
 }
 
 TEST_F(Extremes, VeryDeepSubCgroupsAreCutWithAReason) {
-  const LiveAgent agent(node());
+  const Agent agent(node());
   LiveContainer app(node(), "search");
   StartJvm(app);
-  std::string deep = app.directory("cpu");
+  std::string deep = app.directory();
   for (int level = 0; level < 200; ++level) std::filesystem::create_directory(deep += "/d");
   app.SetQuota(1);
   EXPECT_TRUE(agent.Shows("cpulens_runtime_cpus", {}, 1));
@@ -52,13 +53,13 @@ TEST_F(Extremes, VeryDeepSubCgroupsAreCutWithAReason) {
 }
 
 TEST_F(Extremes, AJvmInASubCgroupCountsThatOnesQuota) {
-  const LiveAgent agent(node());
+  const Agent agent(node());
   LiveContainer app(node(), "search");
-  app.Start({"sh", "-c", "until [ -e go ]; do sleep 0.02; done; exec " + absl::StrJoin(Java(), " ")});
-  const LiveCgroup service(app.path() + "/service");
+  const Gate gate(node().work());
+  app.Start({"sh", "-c", "read _ <gate; exec " + absl::StrJoin(Java(), " ")});
+  const LiveCgroup service(app.path() + "/service", app.pid());
   service.SetQuota(1);
-  service.Add(app.pid());
-  WriteFile(node().work() + "/go", "");
+  gate.LetOneThrough();
   EXPECT_TRUE(agent.Shows("cpulens_runtime_cpus", RuntimeIn(app, "jvm"), app.Says("jvm").cpus));
   EXPECT_EQ(agent.Scrape().Value("cpulens_container_effective_cpus"), 2);
 }
@@ -68,13 +69,14 @@ TEST_F(Extremes, ContainersThatComeAndGoDuringReadsLeaveNothingBehind) {
   constexpr size_t kAtOnce = 4;
   LiveContainer steady(node(), "steady");
   StartJvm(steady);
-  const LiveAgent agent(node(), {{"--interval", "100ms"}});
+  const Agent agent(node(), {{"--interval", "100ms"}});
   const auto watches = agent.Scrape().Value("cpulens_watches");
+  const Command forks_without_end = {"sh", "-c", "while :; do sleep 0.01; done"};
   const auto pod = [](int i) { return absl::StrCat("brief-", i); };
 
   std::list<LiveContainer> alive;
   for (int i = 0; i < kContainers; ++i) {
-    alive.emplace_back(node(), pod(i)).Start(i % 3 == 0 ? Java() : Command{"sh", "-c", "while :; do sleep 0.01; done"});
+    alive.emplace_back(node(), pod(i)).Start(i % 3 == 0 ? Java() : forks_without_end);
     alive.back().SetQuota(0.5);
     // Every other one ends while the agent is still finding out what it is.
     if (i % 2 == 0) {

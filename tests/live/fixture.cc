@@ -61,10 +61,6 @@ std::string LiveTest::BuildC(const std::string& source, const Command& options) 
   return Build(source, compiler, output);
 }
 
-Finished LiveTest::Call(const Labels& flags) {
-  return test::Run(CommandFor(node(), flags), {{}, [&] { node().MountRoot(); }});
-}
-
 json LiveTest::Inspect(const LiveContainer& container) {
   const Finished call = Call({{"--inspect", "shop/" + container.pod()}, {"--output", "json"}});
   if (call.status != 0 && call.status != 1)

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "live/agent.h"
-#include "live/node.h"
+#include "support/agent.h"
+#include "support/live_node.h"
 
 // Skips the test unless the file, which a Debian package brings, is there.
 #define NEEDS(file, package) \
@@ -40,7 +40,7 @@ class LiveTest : public testing::Test {
   std::string BuildC(const std::string& source, const Command& options = {});
 
   // One call of the binary on this node.
-  Finished Call(const Labels& flags);
+  Finished Call(const Flags& flags) { return CallOn(node(), flags); }
 
   // What --inspect says in JSON of the pod's container.
   json Inspect(const LiveContainer& container);

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "live/fixture.h"
+#include "live/gate.h"
 
 namespace cpulens::test {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 using History = LiveJvmTest;
 
 TEST_F(History, AJvmStartsOnOneCountAndIsMovedToAnother) {
-  const LiveAgent agent(node());
+  const Agent agent(node());
   LiveContainer app(node(), "search");
   agent.AwaitWatchOn(app);
   app.SetQuota(2);
@@ -45,7 +46,7 @@ TEST_F(History, AJvmStartsOnOneCountAndIsMovedToAnother) {
 }
 
 TEST_F(History, OutlivesAKilledAgent) {
-  LiveAgent first(node());
+  Agent first(node());
   LiveContainer app(node(), "search");
   first.AwaitWatchOn(app);
   app.SetQuota(1);
@@ -61,7 +62,7 @@ TEST_F(History, OutlivesAKilledAgent) {
   ASSERT_EQ(first.Stop(SIGKILL), 128 + SIGKILL);
   for (const pid_t reader : readers) EXPECT_TRUE(Eventually([&] { return HasEnded(reader); }));
 
-  const LiveAgent second(node());
+  const Agent second(node());
   const Metrics metrics = second.Scrape();
   EXPECT_EQ(metrics.Value("cpulens_runtime_cpus"), app.Says("jvm", 2).cpus);
   EXPECT_EQ(metrics.Value("cpulens_runtime_start_cpus", {{"basis", "observed"}}), 1);
@@ -72,7 +73,7 @@ TEST_F(History, OutlivesAKilledAgent) {
 }
 
 TEST_F(History, AChangeBetweenTwoAgentsIsCountedButNotDated) {
-  LiveAgent first(node());
+  Agent first(node());
   LiveContainer app(node(), "search");
   first.AwaitWatchOn(app);
   StartJvm(app);
@@ -80,7 +81,7 @@ TEST_F(History, AChangeBetweenTwoAgentsIsCountedButNotDated) {
   ASSERT_EQ(first.Stop(SIGTERM), 0);
   app.SetQuota(1);
 
-  const LiveAgent second(node());
+  const Agent second(node());
   EXPECT_EQ(second.Scrape().Value("cpulens_runtime_start_cpus", {{"basis", "observed"}}), 2);
   EXPECT_EQ(second.Scrape().Value("cpulens_runtime_cpu_changes_total"), 1);
   json history = Inspect(app)["history"];
@@ -89,17 +90,18 @@ TEST_F(History, AChangeBetweenTwoAgentsIsCountedButNotDated) {
 }
 
 TEST_F(History, AJvmThatAWrapperExecsLaterStartsWithTheLimitsOfThatTime) {
-  const LiveAgent agent(node());
+  const Agent agent(node());
   LiveContainer app(node(), "search");
   agent.AwaitWatchOn(app);
   app.SetQuota(2);
-  app.Start({"sh", "-c", "until [ -e go ]; do sleep 0.02; done; exec " + absl::StrJoin(Java(), " ")});
+  const Gate gate(node().work());
+  app.Start({"sh", "-c", "read _ <gate; exec " + absl::StrJoin(Java(), " ")});
   ASSERT_TRUE(agent.Shows("cpulens_container_quota_cpus", {{"pod", "search"}}, 2));
   app.SetQuota(1);
   ASSERT_TRUE(agent.Shows("cpulens_container_quota_cpus", {}, 1));
   EXPECT_TRUE(agent.Scrape().Find("cpulens_runtime_cpus").empty());
 
-  WriteFile(node().work() + "/go", "");
+  gate.LetOneThrough();
   ASSERT_EQ(app.Says("jvm").cpus, 1);
   ASSERT_TRUE(agent.Shows("cpulens_runtime_start_cpus", {{"basis", "observed"}}, 1));
   EXPECT_EQ(agent.Scrape().Value("cpulens_runtime_cpu_changes_total"), 0);
@@ -107,7 +109,7 @@ TEST_F(History, AJvmThatAWrapperExecsLaterStartsWithTheLimitsOfThatTime) {
 }
 
 TEST_F(History, FollowsACpusetThatShrinksAndGrows) {
-  const LiveAgent agent(node());
+  const Agent agent(node());
   LiveContainer app(node(), "search");
   agent.AwaitWatchOn(app);
   StartJvm(app);
@@ -124,7 +126,7 @@ TEST_F(History, FollowsACpusetThatShrinksAndGrows) {
 
 TEST_F(History, CountsEveryChangeAndKeepsABoundedTimeline) {
   constexpr int kChanges = 100;
-  const LiveAgent agent(node());
+  const Agent agent(node());
   LiveContainer app(node(), "search");
   agent.AwaitWatchOn(app);
   StartJvm(app);
@@ -141,7 +143,7 @@ TEST_F(History, CountsEveryChangeAndKeepsABoundedTimeline) {
 }
 
 TEST_F(History, AContainerThatIsGoneLeavesTheMetricsAndTheState) {
-  const LiveAgent agent(node());
+  const Agent agent(node());
   const std::string state = node().state_dir() + "/state.json";
   std::optional<LiveContainer> app(std::in_place, node(), "search");
   const std::string id = app->id();
@@ -155,7 +157,7 @@ TEST_F(History, AContainerThatIsGoneLeavesTheMetricsAndTheState) {
 }
 
 TEST_F(History, ARestartedContainerBeginsAfreshWithoutDuplicateSeries) {
-  const LiveAgent agent(node());
+  const Agent agent(node());
   LiveContainer before(node(), "search");
   agent.AwaitWatchOn(before);
   StartJvm(before);

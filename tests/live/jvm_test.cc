@@ -11,7 +11,7 @@ namespace {
 
 class Jvm : public LiveJvmTest {
  protected:
-  void ExpectAgreement(const LiveAgent& agent, const LiveContainer& container, int cpus) {
+  void ExpectAgreement(const Agent& agent, const LiveContainer& container, int cpus) {
     const Belief belief = container.Says("jvm");
     EXPECT_EQ(belief.cpus, cpus);
     EXPECT_TRUE(agent.Shows("cpulens_runtime_cpus", RuntimeIn(container, "jvm", {{"version", belief.version}}), cpus));
@@ -29,7 +29,8 @@ class Jvm : public LiveJvmTest {
     const std::string command = report.substr(begin, report.find('\n', begin) - begin);
     const Finished shell =
         test::Run({"sh", "-c", absl::StrCat("PATH=", DataPath("../live/programs"), ":$PATH; ", command)},
-                  {{"POD=" + container.pod(), absl::StrCat("TARGET=", container.pid()), "CGROUP=" + container.path()}});
+                  {{"POD=" + container.pod(), absl::StrCat("TARGET=", container.pid()),
+                    "CGROUPS=" + absl::StrJoin(container.directories(), " ")}});
     EXPECT_EQ(shell.status, 0) << command << "\n" << shell.err;
     return shell.out;
   }
@@ -37,13 +38,17 @@ class Jvm : public LiveJvmTest {
 
 TEST_F(Jvm, WithoutAQuotaCountsItsCpuset) {
   LiveContainer app(node(), "search");
-  app.SetShares(1024);
+  app.SetShare(kDefaultShare);
   StartJvm(app);
-  const LiveAgent agent(node());
+  const Agent agent(node());
   ExpectAgreement(agent, app, 2);
   const Metrics metrics = agent.Scrape();
   const Labels pod = {{"node", "live"}, {"pod", "search"}};
-  EXPECT_EQ(metrics.Value("cpulens_container_cpu_shares", pod), 1024);
+  if (IsCgroupV2()) {
+    EXPECT_EQ(metrics.Value("cpulens_container_cpu_weight", pod), 100);
+  } else {
+    EXPECT_EQ(metrics.Value("cpulens_container_cpu_shares", pod), 1024);
+  }
   EXPECT_EQ(metrics.Value("cpulens_container_effective_cpus", pod), 2);
   EXPECT_TRUE(metrics.Find("cpulens_container_quota_cpus").empty());
   EXPECT_GT(metrics.Value("cpulens_container_cpu_usage_seconds_total", pod), 0);
@@ -51,7 +56,7 @@ TEST_F(Jvm, WithoutAQuotaCountsItsCpuset) {
 }
 
 TEST_F(Jvm, WithAQuotaRoundsItUp) {
-  const LiveAgent agent(node());
+  const Agent agent(node());
   LiveContainer small(node(), "small");
   small.SetQuota(0.75);
   StartJvm(small);
@@ -74,7 +79,7 @@ TEST_F(Jvm, CannotSeeItsPodsQuota) {
   LiveContainer app(node(), "search");
   node().Pod("search").SetQuota(1);
   StartJvm(app);
-  const LiveAgent agent(node());
+  const Agent agent(node());
   ExpectAgreement(agent, app, 2);
   EXPECT_EQ(agent.Scrape().Value("cpulens_container_effective_cpus"), 1);
   EXPECT_EQ(agent.Scrape().Value("cpulens_runtime_cpu_discrepancy"), 1);
@@ -94,7 +99,7 @@ TEST_F(Jvm, ObeysOptionsFromEverySourceInTheirOrder) {
   LiveContainer blind(node(), "blind");
   blind.SetQuota(1);
   StartJvm(blind, {"-XX:-UseContainerSupport"});
-  const LiveAgent agent(node());
+  const Agent agent(node());
   ExpectAgreement(agent, tool, 3);
   ExpectAgreement(agent, line, 4);
   ExpectAgreement(agent, file, 5);
@@ -102,17 +107,17 @@ TEST_F(Jvm, ObeysOptionsFromEverySourceInTheirOrder) {
   ExpectAgreement(agent, blind, 2);
 }
 
-TEST_F(Jvm, ThatReadsSharesTakes1024ForUnset) {
+TEST_F(Jvm, ThatReadsSharesTakesTheDefaultForUnset) {
   const Command reads_shares = {"-XX:+UseContainerCpuShares"};
   if (test::Run({"/usr/bin/java", reads_shares[0], "-version"}).status != 0)
     GTEST_SKIP() << "this JDK no longer has " << reads_shares[0];
   LiveContainer exact(node(), "exact");
-  exact.SetShares(1024);
+  exact.SetShare(kDefaultShare);
   StartJvm(exact, reads_shares);
   LiveContainer below(node(), "below");
-  below.SetShares(1022);
+  below.SetShare({1022, 39});  // A request of 999m, with the linear weight.
   StartJvm(below, reads_shares);
-  const LiveAgent agent(node());
+  const Agent agent(node());
   ExpectAgreement(agent, exact, 2);
   ExpectAgreement(agent, below, 1);
   const Metrics metrics = agent.Scrape();
@@ -128,7 +133,7 @@ TEST_F(Jvm, IsFoundUnderAnotherNameBelowAShell) {
   MakeLink(node().work() + "/jdk/lib", launcher.parent_path().parent_path() / "lib");
   std::filesystem::create_directory(node().work() + "/jdk/bin");
   std::filesystem::copy_file(launcher, command[0]);
-  const LiveAgent agent(node());
+  const Agent agent(node());
   LiveContainer app(node(), "search");
   app.SetQuota(1);
   app.Start({"sh", "-c", absl::StrJoin(command, " ") + "; exit"});

@@ -11,17 +11,17 @@ namespace {
 
 class Readers : public LiveJvmTest {
  protected:
-  static Labels Impatient() { return {{"--interval", "100ms"}, {"--read-timeout", "500ms"}}; }
+  static Flags Impatient() { return {{"--interval", "100ms"}, {"--read-timeout", "500ms"}}; }
 
   // Only a reader can tell the agent of a new JVM.
-  void ExpectToFindANewJvm(const LiveAgent& agent) {
+  void ExpectToFindANewJvm(const Agent& agent) {
     LiveContainer fresh(node(), "fresh");
     StartJvm(fresh);
     EXPECT_TRUE(agent.Shows("cpulens_runtime_cpus", RuntimeIn(fresh, "jvm"), 2));
     EXPECT_EQ(agent.Get("/healthz").status, 200);
   }
 
-  static bool HasTwoReadersOtherThan(const LiveAgent& agent, pid_t old) {
+  static bool HasTwoReadersOtherThan(const Agent& agent, pid_t old) {
     const std::vector<pid_t> readers = agent.Readers();
     return readers.size() == 2 && readers[0] != old && readers[1] != old;
   }
@@ -48,7 +48,7 @@ class HangingReads : public Readers {
 TEST_F(Readers, OneThatIsStoppedIsReplaced) {
   LiveContainer app(node(), "search");
   StartJvm(app);
-  const LiveAgent agent(node(), Impatient());
+  const Agent agent(node(), Impatient());
   ASSERT_TRUE(Eventually([&] { return HasTwoReadersOtherThan(agent, 0); }));
   const pid_t active = agent.Readers().front();
   ::kill(active, SIGSTOP);
@@ -60,7 +60,7 @@ TEST_F(Readers, OneThatIsStoppedIsReplaced) {
 }
 
 TEST_F(Readers, EitherIsReplacedWhenKilled) {
-  const LiveAgent agent(node());
+  const Agent agent(node());
   for (const int which : {0, 1}) {
     const pid_t victim = agent.Readers().at(which);
     ::kill(victim, SIGKILL);
@@ -71,7 +71,7 @@ TEST_F(Readers, EitherIsReplacedWhenKilled) {
 }
 
 TEST_F(Readers, ItRecoversWhenBothAreStopped) {
-  const LiveAgent agent(node(), Impatient());
+  const Agent agent(node(), Impatient());
   for (const pid_t reader : agent.Readers()) ::kill(reader, SIGSTOP);
   ExpectToFindANewJvm(agent);
 }
@@ -79,34 +79,41 @@ TEST_F(Readers, ItRecoversWhenBothAreStopped) {
 TEST_F(Readers, LosingBothFailsTheHealthCheckButNotTheScrapes) {
   LiveContainer app(node(), "search");
   StartJvm(app);
-  const LiveAgent agent(node());
+  const Agent agent(node());
   const std::vector<pid_t> readers = agent.Readers();
   // Neither may get the time to start the other's replacement.
-  ::kill(agent.pid(), SIGSTOP);
-  ASSERT_TRUE(Eventually([&] { return StatusField(agent.pid(), "State").starts_with('T'); }));
+  agent.Pause();
   for (const pid_t reader : readers) ::kill(reader, SIGKILL);
   ASSERT_TRUE(Eventually([&] { return HasEnded(readers.at(0)) && HasEnded(readers.at(1)); }));
-  ::kill(agent.pid(), SIGCONT);
+  agent.Resume();
   EXPECT_TRUE(Eventually([&] { return agent.Get("/healthz").status == 503; }));
   app.SetQuota(1);
   EXPECT_TRUE(agent.Shows("cpulens_container_quota_cpus", {}, 1));
   EXPECT_EQ(Occurrences(agent.log(), "readers are lost"), 1) << agent.log();
 }
 
+// A replacement that is held back shows as a rescan that finds no reader. A slow machine earns new replacements
+// meanwhile, so it takes more kills there.
 TEST_F(Readers, ReplacementsAreRationedAfterABurst) {
   constexpr int kBurst = 10;
-  constexpr std::chrono::seconds kPeriod{5};
-  const LiveAgent agent(node());
+  LiveContainer idle(node(), "idle");
+  idle.Start({"sleep", "infinity"});
+  const Agent agent(node(), {{"--interval", "100ms"}});
   const pid_t active = agent.Readers().front();
-  const auto began = std::chrono::steady_clock::now();
-  for (int killed = 0; killed <= kBurst; ++killed) {
+  int killed = 0;
+  while (agent.Scrape().Value("cpulens_read_errors_total", {{"reason", "timeout"}}).value_or(0) == 0) {
+    ASSERT_LT(killed++, 10 * kBurst) << "no replacement was held back";
     const pid_t spare = agent.Readers().back();
     ASSERT_NE(spare, active);
+    // It has introduced itself by the time that it waits for work.
+    ASSERT_TRUE(Eventually([&] { return StatusField(spare, "State").starts_with('S'); }));
     ::kill(spare, SIGKILL);
-    ASSERT_TRUE(Eventually([&] { return HasTwoReadersOtherThan(agent, spare); }));
-    EXPECT_EQ(agent.Get("/healthz").status, 200);
+    ASSERT_TRUE(Eventually([&] {
+      EXPECT_EQ(agent.Get("/healthz").status, 200);
+      return HasTwoReadersOtherThan(agent, spare);
+    }));
   }
-  EXPECT_GE(std::chrono::steady_clock::now() - began, kPeriod);
+  EXPECT_GT(killed, kBurst);
   ExpectToFindANewJvm(agent);
 }
 
@@ -116,7 +123,7 @@ TEST_F(HangingReads, MarkOnlyTheirContainer) {
   StartJvm(stuck);
   StartJvm(other);
   const auto hang = Hang(stuck);
-  const LiveAgent agent(node(), Impatient());
+  const Agent agent(node(), Impatient());
   ASSERT_TRUE(agent.Shows("cpulens_container_info", {{"pod", "stuck"}, {"state", "timeout"}}, 1));
   EXPECT_GE(agent.Scrape().Value("cpulens_read_errors_total", {{"reason", "timeout"}}), 1);
   other.SetQuota(1);
@@ -142,7 +149,7 @@ TEST_F(HangingReads, HoldABoundedNumberOfReaders) {
     StartJvm(containers.emplace_back(node(), absl::StrCat("stuck-", i)));
     hangs.push_back(Hang(containers.back()));
   }
-  const LiveAgent agent(node(), {{"--interval", "100ms"}, {"--read-timeout", "200ms"}});
+  const Agent agent(node(), {{"--interval", "100ms"}, {"--read-timeout", "200ms"}});
   ASSERT_TRUE(agent.Shows("cpulens_containers", {{"state", "timeout"}}, kContainers));
   EXPECT_LE(agent.Readers().size(), kMostStuck + 2);
   EXPECT_EQ(agent.Get("/healthz").status, 200);

@@ -39,7 +39,7 @@ class Rights : public LiveJvmTest {
 };
 
 TEST_F(Rights, OnlyTheReadersKeepCapabilities) {
-  const LiveAgent agent(node());
+  const Agent agent(node());
   ExpectConfined(agent.pid(), 0);
   const pid_t replaced = agent.Readers().front();
   ::kill(replaced, SIGKILL);
@@ -54,7 +54,7 @@ TEST_F(Rights, OnlyTheReadersKeepCapabilities) {
 TEST_F(Rights, TwoCapabilitiesAreEnoughToReadAnotherUsersJvm) {
   LiveContainer app(node(), "search");
   StartJvmAsNobody(app, {"-XX:ActiveProcessorCount=3"});
-  const LiveAgent agent(node(), {}, WithCapabilities(",+sys_ptrace,+dac_read_search"));
+  const Agent agent(node(), {}, WithCapabilities(",+sys_ptrace,+dac_read_search"));
   const Metrics metrics = agent.Scrape();
   EXPECT_EQ(metrics.Value("cpulens_container_info", {{"state", "ok"}}), 1);
   EXPECT_EQ(metrics.Value("cpulens_runtime_cpus", {{"version", app.Says("jvm").version}}), 3);
@@ -64,7 +64,7 @@ TEST_F(Rights, TwoCapabilitiesAreEnoughToReadAnotherUsersJvm) {
 TEST_F(Rights, WithoutCapabilitiesItGivesTheCgroupAndNamesThemOnce) {
   LiveContainer first(node(), "first");
   StartJvmAsNobody(first);
-  const LiveAgent agent(node(), {}, WithCapabilities(""));
+  const Agent agent(node(), {}, WithCapabilities(""));
   LiveContainer second(node(), "second");
   StartJvmAsNobody(second);
   second.SetQuota(0.5);
@@ -79,7 +79,7 @@ TEST_F(Rights, WithoutCapabilitiesItGivesTheCgroupAndNamesThemOnce) {
 TEST_F(Rights, WithOneCapabilityItNamesTheOtherAndGuessesNoCount) {
   LiveContainer app(node(), "search");
   StartJvmAsNobody(app);
-  const LiveAgent agent(node(), {}, WithCapabilities(",+sys_ptrace"));
+  const Agent agent(node(), {}, WithCapabilities(",+sys_ptrace"));
   EXPECT_EQ(agent.Scrape().Value("cpulens_container_info", {{"state", "denied"}}), 1);
   // The environment, which it cannot read, could hold an override.
   EXPECT_TRUE(agent.Scrape().Find("cpulens_runtime_cpus").empty()) << agent.Scrape().text();
@@ -91,7 +91,7 @@ TEST_F(Rights, WithoutHostPidsItGivesTheCgroupAndSaysWhy) {
   LiveContainer app(node(), "search");
   app.SetQuota(1);
   StartJvm(app);
-  const LiveAgent agent(node(), {}, {"unshare", "--pid", "--kill-child", "--mount-proc"});
+  const Agent agent(node(), {}, {"unshare", "--pid", "--kill-child", "--mount-proc"});
   const Metrics metrics = agent.Scrape();
   EXPECT_EQ(metrics.Value("cpulens_host_pids_visible"), 0);
   EXPECT_EQ(metrics.Value("cpulens_container_info", {{"pod", "search"}, {"state", "denied"}}), 1);
@@ -105,7 +105,7 @@ TEST_F(Rights, ASecretOfAContainerIsInNoOutput) {
   const std::string option = "-Dpassword=" + secret;
   const std::string file = secret + ".options";
   WriteFile(node().work() + "/" + file, option + " -XX:ActiveProcessorCount=8");
-  LiveAgent agent(node());
+  Agent agent(node());
   LiveContainer app(node(), "search");
   app.SetQuota(1);
   StartJvm(app, {option, "@" + file}, {"TOKEN=" + secret, "JAVA_TOOL_OPTIONS=" + option});
@@ -115,11 +115,11 @@ TEST_F(Rights, ASecretOfAContainerIsInNoOutput) {
   // A complaint about the file must not give it away either.
   for (const bool file_is_there : {true, false}) {
     if (!file_is_there) std::filesystem::remove(node().work() + "/" + file);
-    for (const Labels& flags : std::vector<Labels>{{{"--once", ""}},
-                                                   {{"--list", ""}},
-                                                   {{"--list", ""}, {"--output", "json"}},
-                                                   {{"--inspect", "search"}},
-                                                   {{"--inspect", "search"}, {"--what-if", "limit=2"}}}) {
+    for (const Flags& flags : std::vector<Flags>{{{"--once", ""}},
+                                                 {{"--list", ""}},
+                                                 {{"--list", ""}, {"--output", "json"}},
+                                                 {{"--inspect", "search"}},
+                                                 {{"--inspect", "search"}, {"--what-if", "limit=2"}}}) {
       const Finished call = Call(flags);
       EXPECT_THAT(call.out, HasSubstr("search"));
       said += call.out + call.err;

@@ -1,6 +1,7 @@
 // The HTTP side, as Prometheus, the kubelet's probes and careless clients meet it.
 #include <absl/strings/str_cat.h>
 
+#include <algorithm>
 #include <csignal>
 #include <list>
 
@@ -17,7 +18,7 @@ TEST_F(Serving, PrometheusScrapesItAndAnswersAQuery) {
   LiveContainer app(node(), "search");
   app.SetQuota(1);
   const Belief belief = StartJvm(app, {"-XX:ActiveProcessorCount=6"});
-  const LiveAgent agent(node());
+  const Agent agent(node());
   const TempDir files;
   WriteFile(files / "prometheus.yml",
             absl::StrCat("scrape_configs:\n- {job_name: cpulens, scrape_interval: 1s, static_configs: [targets: [",
@@ -42,7 +43,7 @@ TEST_F(Serving, PromtoolFindsNothingWrong) {
   LiveContainer app(node(), "search");
   app.SetQuota(1);
   StartJvm(app, {"-XX:ActiveProcessorCount=6"});
-  const LiveAgent agent(node());
+  const Agent agent(node());
   ASSERT_TRUE(agent.Shows("cpulens_container_finding", {{"kind", "exceeds_limit"}, {"severity", "warning"}}, 1));
   const Metrics metrics = agent.Scrape();
   EXPECT_EQ(metrics.Find("", {{"node", "live"}}).size(), metrics.Find("").size());
@@ -54,7 +55,7 @@ TEST_F(Serving, PromtoolFindsNothingWrong) {
 }
 
 TEST_F(HttpClients, GetGzipOnlyWhenTheyAsk) {
-  const LiveAgent agent(node());
+  const Agent agent(node());
   const Reply plain = agent.Get("/metrics");
   EXPECT_THAT(plain.head, HasSubstr("Content-Type: text/plain; version=0.0.4"));
   EXPECT_THAT(plain.head, Not(HasSubstr("Content-Encoding")));
@@ -68,7 +69,7 @@ TEST_F(HttpClients, GetGzipOnlyWhenTheyAsk) {
 }
 
 TEST_F(HttpClients, FindTheRoutesAndNothingElse) {
-  const LiveAgent agent(node());
+  const Agent agent(node());
   for (const char* path : {"/", "/healthz", "/readyz", "/metrics", "/metrics?name=x"})
     EXPECT_EQ(agent.Get(path).status, 200) << path;
   for (const char* path : {"/metric", "/metrics/x", "/index.html", "/state.json"})
@@ -84,7 +85,7 @@ TEST_F(HttpClients, FindTheRoutesAndNothingElse) {
 }
 
 TEST_F(HttpClients, ThatSendNonsenseAreRefused) {
-  const LiveAgent agent(node());
+  const Agent agent(node());
   const std::string huge(1 << 20, 'a');
   for (const std::string& request : std::vector<std::string>{
            "GET /" + huge + " HTTP/1.1\r\n\r\n", "GET /metrics HTTP/1.1\r\nCookie: " + huge + "\r\n\r\n",
@@ -101,25 +102,21 @@ TEST_F(HttpClients, ThatSendNonsenseAreRefused) {
   EXPECT_EQ(agent.Scrape().Value("cpulens_build_info"), 1);
 }
 
-TEST_F(HttpClients, ThatIdleOrDawdleDoNotFailAProbe) {
+// The answer must come while they all hang on, and not only once the server has dropped some.
+TEST_F(HttpClients, ThatIdleOrDawdleDoNotHoldUpAProbe) {
   constexpr int kClients = 100;
-  constexpr std::chrono::seconds kProbeTimeout{1};
-  constexpr int kFailureThreshold = 3;  // The kubelet's default.
-  const LiveAgent agent(node());
+  const Agent agent(node());
   for (const char* path : {"/healthz", "/metrics"}) {
-    int status = 0;
-    // The crowd is new for each try, since the server drops it after a while.
-    for (int tries = 0; status != 200 && tries < kFailureThreshold; ++tries) {
+    EXPECT_TRUE(Eventually([&] {
       std::list<Connection> crowd;
       for (int i = 0; i < kClients; ++i) crowd.emplace_back(agent.port()).Send(i % 2 == 0 ? "" : "GET /metrics HT");
-      status = Request(agent.port(), "GET", path, "", kProbeTimeout).status;
-    }
-    EXPECT_EQ(status, 200) << path;
+      return agent.Get(path).status == 200 && std::ranges::all_of(crowd, &Connection::IsWaiting);
+    })) << path;
   }
 }
 
 TEST_F(HttpClients, ThatNeverFinishAreDropped) {
-  const LiveAgent agent(node());
+  const Agent agent(node());
   const Connection dawdler(agent.port());
   dawdler.Send("GET /metrics HTTP/1.1\r\nX: ");
   EXPECT_TRUE(Eventually([&] { return !dawdler.Send("a"); }));
@@ -129,7 +126,7 @@ TEST_F(Serving, SignalsStopItCleanlyWithItsReaders) {
   LiveContainer app(node(), "search");
   StartJvm(app);
   for (const int signal : {SIGTERM, SIGINT}) {
-    LiveAgent agent(node());
+    Agent agent(node());
     const std::vector<pid_t> readers = agent.Readers();
     ASSERT_EQ(readers.size(), 2);
     EXPECT_EQ(agent.Stop(signal), 0);
@@ -139,7 +136,7 @@ TEST_F(Serving, SignalsStopItCleanlyWithItsReaders) {
 }
 
 TEST_F(HttpClients, ABusyPortIsAnErrorThatNamesIt) {
-  const LiveAgent agent(node());
+  const Agent agent(node());
   const std::string address = absl::StrCat("127.0.0.1:", agent.port());
   const Finished second = Call({{"--web.listen-address", address}});
   EXPECT_EQ(second.status, 2);

@@ -13,7 +13,7 @@ class StateFile : public LiveJvmTest {
 
   void ExpectSetAside(const std::string& content, const std::string& word) {
     WriteFile(path(), content);
-    const LiveAgent agent(node());
+    const Agent agent(node());
     EXPECT_EQ(Occurrences(agent.log(), "set aside"), 1) << agent.log();
     EXPECT_THAT(agent.log(), HasSubstr(word));
     EXPECT_EQ(agent.Scrape().Value("cpulens_state_file_ok"), 1);
@@ -27,7 +27,7 @@ class StateFile : public LiveJvmTest {
 };
 
 TEST_F(StateFile, PassesFromOneAgentToTheNextInARollout) {
-  LiveAgent old_agent(node());
+  Agent old_agent(node());
   LiveContainer early(node(), "early");
   old_agent.AwaitWatchOn(early);
   StartJvm(early);
@@ -35,13 +35,13 @@ TEST_F(StateFile, PassesFromOneAgentToTheNextInARollout) {
   early.SetQuota(1);
   ASSERT_TRUE(old_agent.Shows("cpulens_runtime_cpu_changes_total", {}, 1));
 
-  LiveAgent new_agent(node());
+  Agent new_agent(node());
   LiveContainer late(node(), "late");
   old_agent.AwaitWatchOn(late);
   new_agent.AwaitWatchOn(late);
   late.SetQuota(1);
   StartJvm(late);
-  const auto expect_both = [&](const LiveAgent& agent) {
+  const auto expect_both = [&](const Agent& agent) {
     EXPECT_TRUE(agent.Shows("cpulens_runtime_start_cpus", RuntimeIn(early, "jvm", {{"basis", "observed"}}), 2));
     EXPECT_TRUE(agent.Shows("cpulens_runtime_cpu_changes_total", RuntimeIn(early, "jvm"), 1));
     EXPECT_TRUE(agent.Shows("cpulens_runtime_start_cpus", RuntimeIn(late, "jvm", {{"basis", "observed"}}), 1));
@@ -56,7 +56,7 @@ TEST_F(StateFile, PassesFromOneAgentToTheNextInARollout) {
   ASSERT_TRUE(InspectUntil(
       late, [](json& report) { return report["history"].size() == 2 && report["history"][1]["seen_live"] == true; }));
   ASSERT_EQ(new_agent.Stop(SIGTERM), 0);
-  expect_both(LiveAgent(node()));
+  expect_both(Agent(node()));
 }
 
 TEST_F(StateFile, ThatIsCorruptIsSetAside) { ExpectSetAside(R"({"format":1,"boot_id":"x","contai)", "corrupt"); }
@@ -64,7 +64,7 @@ TEST_F(StateFile, ThatIsCorruptIsSetAside) { ExpectSetAside(R"({"format":1,"boot
 TEST_F(StateFile, ThatIsNewerIsSetAside) { ExpectSetAside(R"({"format":1000,"shape":"unknown"})", "newer"); }
 
 TEST_F(StateFile, OfAnotherBootIsIgnored) {
-  LiveAgent agent(node());
+  Agent agent(node());
   LiveContainer app(node(), "search");
   agent.AwaitWatchOn(app);
   StartJvm(app);
@@ -74,14 +74,14 @@ TEST_F(StateFile, OfAnotherBootIsIgnored) {
   json state = json::parse(ReadFile(path()));
   state["boot_id"] = "another";
   WriteFile(path(), state.dump());
-  EXPECT_EQ(LiveAgent(node()).Scrape().Value("cpulens_runtime_start_cpus", {{"basis", "assumed"}}), 2);
+  EXPECT_EQ(Agent(node()).Scrape().Value("cpulens_runtime_start_cpus", {{"basis", "assumed"}}), 2);
 }
 
 TEST_F(StateFile, ThatCannotBeWrittenGivesOneWarningUntilItCan) {
   // This stops root too, since the agent has given up its capabilities.
   std::filesystem::create_directory(node().state_dir());
   std::filesystem::permissions(node().state_dir(), std::filesystem::perms(0555));
-  const LiveAgent agent(node(), {{"--interval", "100ms"}});
+  const Agent agent(node(), {{"--interval", "100ms"}});
   LiveContainer app(node(), "search");
   StartJvm(app);
   app.SetQuota(1);

@@ -1,7 +1,4 @@
 // When events are missing, the rescan is the truth.
-#include <csignal>
-#include <thread>
-
 #include "live/fixture.h"
 
 namespace cpulens::test {
@@ -9,7 +6,7 @@ namespace {
 
 class Watching : public LiveJvmTest {
  protected:
-  void ExpectToFollowByPolling(const LiveAgent& agent) {
+  void ExpectToFollowByPolling(const Agent& agent) {
     std::optional<LiveContainer> app(std::in_place, node(), "search");
     StartJvm(*app);
     ASSERT_TRUE(agent.Shows("cpulens_runtime_cpus", RuntimeIn(*app, "jvm"), 2));
@@ -26,14 +23,14 @@ class Watching : public LiveJvmTest {
 };
 
 TEST_F(Watching, WithNoWatchesItPolls) {
-  const LiveAgent agent(node(), {{"--max-watches", "0"}, {"--interval", "100ms"}});
+  const Agent agent(node(), {{"--max-watches", "0"}, {"--interval", "100ms"}});
   ExpectToFollowByPolling(agent);
   EXPECT_EQ(agent.Scrape().Value("cpulens_watches"), 0);
   EXPECT_THAT(agent.log(), Not(HasSubstr("warning")));
 }
 
 TEST_F(Watching, WithTooFewWatchesItPollsAndSaysSoOnce) {
-  const LiveAgent agent(node(), {{"--max-watches", "2"}, {"--interval", "100ms"}});
+  const Agent agent(node(), {{"--max-watches", "2"}, {"--interval", "100ms"}});
   ExpectToFollowByPolling(agent);
   EXPECT_EQ(agent.Scrape().Value("cpulens_watches"), 2);
   EXPECT_EQ(Occurrences(agent.log(), "--max-watches"), 1) << agent.log();
@@ -42,7 +39,7 @@ TEST_F(Watching, WithTooFewWatchesItPollsAndSaysSoOnce) {
 TEST_F(Watching, AnOverflowOfTheQueueBringsARescan) {
   const int queue = std::stoi(ReadFile("/proc/sys/fs/inotify/max_queued_events"));
   if (queue > 1 << 18) GTEST_SKIP() << "fs.inotify.max_queued_events is too large to fill: " << queue;
-  const LiveAgent agent(node());
+  const Agent agent(node());
   LiveContainer stays(node(), "stays");
   std::optional<LiveContainer> goes(std::in_place, node(), "goes");
   StartJvm(stays);
@@ -50,15 +47,14 @@ TEST_F(Watching, AnOverflowOfTheQueueBringsARescan) {
   ASSERT_TRUE(agent.Shows("cpulens_runtime_cpus", RuntimeIn(stays, "jvm"), 2));
   ASSERT_TRUE(agent.Shows("cpulens_container_info", {{"pod", "goes"}}, 1));
 
-  ::kill(agent.pid(), SIGSTOP);
-  ASSERT_TRUE(Eventually([&] { return StatusField(agent.pid(), "State").starts_with('T'); }));
+  agent.Pause();
   // The kernel merges an event with a like one before it, so two files take turns.
-  for (int i = 0; i <= queue; ++i) node().Pod(i % 2 == 0 ? "stays" : "goes").SetShares(512);
+  for (int i = 0; i <= queue; ++i) node().Pod(i % 2 == 0 ? "stays" : "goes").SetShare(kDefaultShare);
   stays.SetQuota(1);
   goes.reset();
   LiveContainer comes(node(), "comes");
   StartJvm(comes);
-  ::kill(agent.pid(), SIGCONT);
+  agent.Resume();
 
   EXPECT_TRUE(agent.Shows("cpulens_watch_overflows_total", {}, 1));
   EXPECT_TRUE(agent.Shows("cpulens_runtime_cpus", RuntimeIn(stays, "jvm"), 1));
@@ -70,15 +66,16 @@ TEST_F(Watching, AnOverflowOfTheQueueBringsARescan) {
 
 // It could not see the count that the JVM started with, so it must not vouch for the one that it finds.
 TEST_F(Watching, AStartThatAStalledAgentMissedIsNotCalledObserved) {
-  const LiveAgent agent(node());
-  ::kill(agent.pid(), SIGSTOP);
-  ASSERT_TRUE(Eventually([&] { return StatusField(agent.pid(), "State").starts_with('T'); }));
+  // A younger process counts as seen from its start; see docs/history.md.
+  constexpr std::chrono::milliseconds kLongestLag{500};
+  const Agent agent(node());
+  agent.Pause();
   LiveContainer app(node(), "search");
   ASSERT_EQ(StartJvm(app).cpus, 2);
   app.SetQuota(1);
   app.Says("jvm", 1);
-  std::this_thread::sleep_for(std::chrono::seconds(1));
-  ::kill(agent.pid(), SIGCONT);
+  ASSERT_TRUE(Eventually([&] { return AgeOf(app.pid()) > 2 * kLongestLag; }));
+  agent.Resume();
   ASSERT_TRUE(agent.Shows("cpulens_runtime_cpus", {}, 1));
   EXPECT_NE(agent.Scrape().Value("cpulens_runtime_start_cpus", {{"basis", "observed"}}), 1);
 }

@@ -4,7 +4,8 @@
 #include <csignal>
 #include <memory>
 
-#include "nodes/fake_node.h"
+#include "support/agent.h"
+#include "support/fake_node.h"
 
 namespace cpulens::test {
 namespace {
@@ -22,25 +23,23 @@ class StandInApi : public ::testing::Test {
     WriteFile(node_.Beside("token"), "first\n");
     WriteFile(node_.Beside("accepted"), "first");
     server_ = std::make_unique<Child>(
-        std::vector<std::string>{"python3", DataPath("../nodes/api_server.py"), node_.Beside("")});
+        std::vector<std::string>{"python3", DataPath("../support/api_server.py"), node_.Beside("")});
     ASSERT_TRUE(Eventually([&] { return absl::EndsWith(server_->out(), "\n"); })) << server_->err();
-    api_ = {"--kube-api", "https://127.0.0.1:" + std::to_string(std::stoi(server_->out())), "--kube-token-file",
-            node_.Beside("token")};
   }
 
-  std::vector<std::string> Trusting(const std::string& authority, std::vector<std::string> more) const {
-    more.insert(more.end(), api_.begin(), api_.end());
-    more.insert(more.end(), {"--kube-ca-file", node_.Beside(authority + ".crt")});
+  Flags Trusting(const std::string& authority, Flags more) const {
+    more.insert({{"--kube-api", "https://127.0.0.1:" + std::to_string(std::stoi(server_->out()))},
+                 {"--kube-token-file", node_.Beside("token")},
+                 {"--kube-ca-file", node_.Beside(authority + ".crt")}});
     return more;
   }
 
   const NodeFiles node_{"node-b"};
   std::unique_ptr<Child> server_;
-  std::vector<std::string> api_;
 };
 
 TEST_F(StandInApi, GivesTheSameAnswerAsFiles) {
-  const json live = node_.List(Trusting("server", {}));
+  const json live = json::parse(CallOn(node_, Trusting("server", {{"--list", ""}, {"--output", "json"}})).out);
   const json files = node_.List({"--kube-objects", node_.Beside("api")});
   EXPECT_EQ(live["node"], files["node"]);
   EXPECT_EQ(ContainerOf(live, "search-6bf8cd76fb-2kq5f")["findings"],
@@ -48,27 +47,26 @@ TEST_F(StandInApi, GivesTheSameAnswerAsFiles) {
 }
 
 TEST_F(StandInApi, AServerOfAnotherAuthorityIsRefused) {
-  const Finished done = node_.Call(Trusting("stranger", {"--once"}));
+  const Finished done = CallOn(node_, Trusting("stranger", {{"--once", ""}}));
   EXPECT_THAT(done.err, HasSubstr("certificate"));
   EXPECT_THAT(done.out, HasSubstr("cpulens_kube_api_up{node=\"node-b\"} 0"));
   EXPECT_THAT(done.out, HasSubstr("shares_read_as_unset"));
 }
 
 TEST_F(StandInApi, TheAgentFollowsARotatedTokenAndOutlastsAHungServer) {
-  ServingAgent agent(node_.Arguments(Trusting("server", {"--kube-refresh=100ms"})));
-  EXPECT_TRUE(agent.Shows("rewritten_on_admission"));
+  Agent agent(node_, Trusting("server", {{"--kube-refresh", "100ms"}, {"--interval", "10s"}}));
+  EXPECT_TRUE(agent.Shows("cpulens_container_finding", {{"kind", "rewritten_on_admission"}}, 1));
   WriteFile(node_.Beside("accepted"), "second");
-  EXPECT_TRUE(agent.Shows("cpulens_kube_api_up{node=\"node-b\"} 0"));
+  EXPECT_TRUE(agent.Shows("cpulens_kube_api_up", {{"node", "node-b"}}, 0));
   WriteFile(node_.Beside("token"), "second\n");
-  EXPECT_TRUE(agent.Shows("cpulens_kube_api_up{node=\"node-b\"} 1"));
+  EXPECT_TRUE(agent.Shows("cpulens_kube_api_up", {{"node", "node-b"}}, 1));
 
   ::kill(server_->pid(), SIGSTOP);
   MakeLink(node_ / ("var/log/containers/late_ns_app-" + Id('a') + ".log"), "/var/log/pods/ns_late_uid/app/0.log");
   WriteFile(node_ / ("sys/fs/cgroup/cpu,cpuacct/docker/" + Id('a') + "/cgroup.procs"), "1061\n");
-  EXPECT_TRUE(agent.Shows("pod=\"late\""));
-  ::kill(agent.pid(), SIGTERM);
-  EXPECT_EQ(agent.Wait(), 0) << agent.err();
-  EXPECT_THAT(agent.err(), Not(HasSubstr("second")));
+  EXPECT_TRUE(agent.Shows("cpulens_container_info", {{"pod", "late"}}, 1));
+  EXPECT_EQ(agent.Stop(SIGTERM), 0) << agent.log();
+  EXPECT_THAT(agent.log(), Not(HasSubstr("second")));
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "nodes/fake_node.h"
+#include "support/fake_node.h"
 
 namespace cpulens::test {
 namespace {

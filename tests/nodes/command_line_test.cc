@@ -1,7 +1,7 @@
 #include <absl/strings/str_split.h>
 #include <pty.h>
 
-#include "nodes/fake_node.h"
+#include "support/fake_node.h"
 
 namespace cpulens::test {
 namespace {

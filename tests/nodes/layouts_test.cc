@@ -1,7 +1,8 @@
 // Cgroup layouts and log links of the container runtimes and distributions.
 #include <filesystem>
 
-#include "nodes/fake_node.h"
+#include "support/agent.h"
+#include "support/fake_node.h"
 
 namespace cpulens::test {
 namespace {
@@ -137,13 +138,13 @@ TEST(Links, OneThatComesLateNamesARunningAgentsContainerBeItThePauseProgram) {
   node.AddCgroup(kPod + Id('b'), "pause");
   node.AddCgroup(kPod + Id('c'), "pause");
   node.AddLink("other", "app", Id('d'), "uid");
-  const ServingAgent agent(node.Arguments({"--interval=1h"}));
-  EXPECT_TRUE(agent.Shows("container=\"aaaaaaaaaaaa\""));
+  const Agent agent(node);
+  EXPECT_TRUE(agent.Shows("cpulens_container_info", {{"container", "aaaaaaaaaaaa"}}, 1));
   node.AddLink("web", "app", Id('a'), kUid);
   node.AddLink("web", "placeholder", Id('b'), kUid);
-  EXPECT_TRUE(agent.Shows("pod=\"web\",container=\"app\""));
-  EXPECT_TRUE(agent.Shows("pod=\"web\",container=\"placeholder\""));
-  EXPECT_TRUE(agent.Shows("state=\"ok\"} 2\n"));
+  EXPECT_TRUE(agent.Shows("cpulens_container_info", {{"pod", "web"}, {"container", "app"}}, 1));
+  EXPECT_TRUE(agent.Shows("cpulens_container_info", {{"pod", "web"}, {"container", "placeholder"}}, 1));
+  EXPECT_TRUE(agent.Shows("cpulens_containers", {{"state", "ok"}}, 2));
 }
 
 TEST(Links, ATenantsNestedCgroupCannotTakeAnothersName) {

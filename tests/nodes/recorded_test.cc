@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "nodes/fake_node.h"
+#include "support/fake_node.h"
 #include "support/table.h"
 
 namespace cpulens::test {

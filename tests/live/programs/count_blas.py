@@ -1,12 +1,10 @@
-"""Imports NumPy once the file "go" exists, and prints how many threads its OpenBLAS has."""
+"""Imports NumPy once the FIFO "gate" gives it a byte, and prints how many threads its OpenBLAS has."""
 import ctypes
 import importlib
 import os
 import signal
-import time
 
-while not os.path.exists("go"):
-    time.sleep(0.02)
+os.read(os.open("gate", os.O_RDONLY), 1)
 importlib.import_module("numpy")
 with open("/proc/self/maps") as maps:
     blas = ctypes.CDLL(next(line.split()[-1] for line in maps if "/libopenblas" in line))

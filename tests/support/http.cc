@@ -1,9 +1,10 @@
-#include "live/http.h"
+#include "support/http.h"
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 #include <arpa/inet.h>
 #include <gtest/gtest.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -12,6 +13,8 @@
 #include <iomanip>
 #include <set>
 #include <sstream>
+
+#include "support/process.h"
 
 namespace cpulens::test {
 namespace {
@@ -29,9 +32,8 @@ Sample ParseSample(const std::string& line) {
 
 }  // namespace
 
-Connection::Connection(int port, std::chrono::seconds timeout)
-    : socket_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-  const timeval limit{timeout.count(), 0};
+Connection::Connection(int port) : socket_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  const timeval limit{kPatience.count(), 0};
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) ::setsockopt(socket_, SOL_SOCKET, option, &limit, sizeof limit);
   const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
   static_cast<void>(::connect(socket_, reinterpret_cast<const sockaddr*>(&address), sizeof address));
@@ -52,9 +54,13 @@ Reply Connection::Receive() const {
   return {std::stoi(text.substr(text.find(' '))), text.substr(0, gap + 2), text.substr(gap + 4)};
 }
 
-Reply Request(int port, const std::string& method, const std::string& path, const std::string& headers,
-              std::chrono::seconds timeout) {
-  const Connection connection(port, timeout);
+bool Connection::IsWaiting() const {
+  pollfd events{socket_, POLLIN, 0};
+  return ::poll(&events, 1, 0) == 0;
+}
+
+Reply Request(int port, const std::string& method, const std::string& path, const std::string& headers) {
+  const Connection connection(port);
   connection.Send(absl::StrCat(method, " ", path, " HTTP/1.0\r\nHost: 127.0.0.1\r\n", headers, "\r\n"));
   return connection.Receive();
 }

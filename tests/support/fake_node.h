@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "support/files.h"
+#include "support/node.h"
 #include "support/process.h"
 
 namespace cpulens::test {
@@ -20,14 +21,14 @@ using ::testing::IsEmpty;
 using ::testing::Not;
 
 // A directory with a node's files under root/.
-class NodeFiles {
+class NodeFiles : public Node {
  public:
   NodeFiles() = default;
   explicit NodeFiles(const std::string& recording) { UnpackNode(recording, dir_.path()); }
 
   std::string operator/(const std::string& path) const { return dir_ / ("root/" + path); }
   std::string Beside(const std::string& name) const { return dir_ / name; }
-  std::vector<std::string> Arguments(std::vector<std::string> more) const;
+  Flags flags() const override { return {{"--root", Beside("root")}, {"--state-dir", Beside("state")}}; }
 
   Finished Call(std::vector<std::string> args, const Launching& how = {}) const;
   json List(std::vector<std::string> args = {}) const;
@@ -52,18 +53,6 @@ class FakeNode : public NodeFiles {
  private:
   std::string cpu_mount_;
   int last_pid_ = 100;
-};
-
-// The agent, serving on a free port of loopback.
-class ServingAgent : public Child {
- public:
-  explicit ServingAgent(std::vector<std::string> args);
-
-  // Whether a scrape comes to have that text.
-  bool Shows(const std::string& text) const;
-
- private:
-  std::string url_;
 };
 
 std::string Id(char digit);

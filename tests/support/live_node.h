@@ -6,16 +6,21 @@
 #include <string>
 #include <vector>
 
-#include "live/cgroups.h"
+#include "support/cgroups.h"
+#include "support/node.h"
 #include "support/process.h"
 
 namespace cpulens::test {
 
-class LiveNode {
+class LiveNode : public Node {
  public:
   LiveNode();
 
-  const std::string& cgroup_root() const { return top_.path(); }
+  Flags flags() const override;
+
+  // Mounts /proc and /sys below root(), for the calling process alone.
+  void Enter() const override;
+
   std::string root() const { return files_ / "root"; }
   std::string state_dir() const { return files_ / "state"; }
 
@@ -25,9 +30,6 @@ class LiveNode {
   // The pod's cgroup, made on first use.
   const LiveCgroup& Pod(const std::string& name);
   void RemovePod(const std::string& name) { pods_.erase(name); }
-
-  // Mounts /proc and /sys below root(), for the calling process alone. For use between fork and exec.
-  void MountRoot() const;
 
  private:
   TempDir files_;
@@ -70,14 +72,5 @@ class LiveContainer : public LiveCgroup {
   std::unique_ptr<Child> shim_;
   pid_t pid_ = 0;
 };
-
-// Oldest first.
-std::vector<pid_t> ChildrenOf(pid_t pid);
-
-// The value of a line in /proc/<pid>/status, or "" if there is none.
-std::string StatusField(pid_t pid, const std::string& name);
-
-// Gone, or a zombie.
-bool HasEnded(pid_t pid);
 
 }  // namespace cpulens::test

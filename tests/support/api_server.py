@@ -1,4 +1,7 @@
-"""Serves a recorded node's api/ folder over TLS on loopback, and prints the port. Usage: api_server.py DIR"""
+"""Serves a recorded node's api/ folder on loopback, prints the port, and logs requests. Usage: api_server.py DIR
+
+It speaks TLS if DIR has server.crt and server.key, and asks for the token in DIR/accepted if there is one.
+"""
 import http.server
 import json
 import pathlib
@@ -10,7 +13,8 @@ DIR = pathlib.Path(sys.argv[1])
 
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self) -> None:
-        if self.headers["Authorization"] != "Bearer " + (DIR / "accepted").read_text():
+        accepted = DIR / "accepted"
+        if accepted.exists() and self.headers["Authorization"] != "Bearer " + accepted.read_text():
             self.send_error(401)
             return
         if "/replicasets/" in self.path:
@@ -24,8 +28,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 
 server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
-context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-context.load_cert_chain(DIR / "server.crt", DIR / "server.key")
-server.socket = context.wrap_socket(server.socket, server_side=True)
+if (DIR / "server.crt").exists():
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(DIR / "server.crt", DIR / "server.key")
+    server.socket = context.wrap_socket(server.socket, server_side=True)
 print(server.server_port, flush=True)
 server.serve_forever()

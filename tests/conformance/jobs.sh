@@ -1,39 +1,28 @@
-#!/bin/busybox sh
 # shellcheck shell=dash
-# The guest's first process. It runs the calls of `job` in /jobs. CGROUP, v1 or v2, comes from the kernel command line.
-set -e
-/bin/busybox --install -s /bin
-export PATH=/bin HOME=/root
+# Runs in the guest, before the calls of `job`. CGROUP is v1 or v2, and LAB the host's path of the shared directory.
 export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 COMPlus_EnableDiagnostics=0 DOTNET_EnableWriteXorExecute=0
 export RAY_USAGE_STATS_ENABLED=0
 
-mount -t proc proc /proc
-mount -t sysfs sysfs /sys
-mount -t devtmpfs dev /dev
-mkdir /dev/shm
-ip link set lo up
-for module in /modules/*; do insmod "$module"; done
-
 # The lab keeps its path, because conda packages embed their prefix.
-lab=$(cat /lab-path)
-mkdir -p "$lab"
-mount -t 9p -o trans=virtio,version=9p2000.L,ro,cache=loose,msize=512000 lab "$lab"
+mkdir -p "$LAB"
+mount --move /shared "$LAB"
 
 delegate() { [ "$CGROUP" = v1 ] || echo '+cpu +cpuset +memory +pids' >"$1/cgroup.subtree_control"; }
 
 if [ "$CGROUP" = v2 ]; then
-  hierarchies=/cgroup
-  mount -t cgroup2 -o nsdelegate,favordynmods cgroup2 /cgroup
+  hierarchies=/sys/fs/cgroup
+  mount -t cgroup2 -o nsdelegate,favordynmods cgroup2 /sys/fs/cgroup
 else
   hierarchies=
-  mount -t tmpfs tmpfs /cgroup
+  mount -t tmpfs tmpfs /sys/fs/cgroup
   for controllers in cpu,cpuacct cpuset memory pids; do
-    hierarchies="$hierarchies /cgroup/$controllers"
-    mkdir /cgroup/$controllers
-    mount -t cgroup -o $controllers,clone_children cgroup /cgroup/$controllers
+    hierarchies="$hierarchies /sys/fs/cgroup/$controllers"
+    mkdir /sys/fs/cgroup/$controllers
+    mount -t cgroup -o $controllers,clone_children cgroup /sys/fs/cgroup/$controllers
     # As under systemd. A container's bind mount then has "master:N" in mountinfo, which old Erlang needs.
-    mount --make-shared /cgroup/$controllers
+    mount --make-shared /sys/fs/cgroup/$controllers
   done
+  for controller in cpu cpuacct; do ln -s cpu,cpuacct /sys/fs/cgroup/$controller; done
 fi
 for hierarchy in $hierarchies; do
   delegate "$hierarchy"
@@ -48,12 +37,13 @@ run_in_pod() {
   done
   while [ "$1" != -- ]; do
     # A row must name the settings that the kernel held, so read each back.
-    echo "${1#*=}" >"/cgroup/${1%%=*}" && read -r held <"/cgroup/${1%%=*}" || return
+    echo "${1#*=}" >"/sys/fs/cgroup/${1%%=*}" && read -r held <"/sys/fs/cgroup/${1%%=*}" || return
     [ "$held" = "${1#*=}" ] || { echo "wrote $1, read $held" && return 1; }
     shift
   done
-  shift
-  contain "$CGROUP" "$@"
+  view=$2
+  shift 2
+  runc --view="$view" --time-limit=600 /kubepods/pod/container "$@"
 }
 
 # Usage: job NUMBER FILE=VALUE... -- VIEW COMMAND...
@@ -70,8 +60,3 @@ job() {
     rmdir "$hierarchy/kubepods/pod"
   done
 }
-
-stty -F /dev/ttyS1 raw -echo
-# shellcheck source=/dev/null
-. /jobs >/dev/ttyS1
-poweroff -f

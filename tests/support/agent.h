@@ -3,26 +3,30 @@
 #include <gtest/gtest.h>
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "live/http.h"
-#include "live/node.h"
+#include "support/cgroups.h"
+#include "support/http.h"
+#include "support/node.h"
+#include "support/proc.h"
+#include "support/process.h"
 
 namespace cpulens::test {
 
-// The command line that points the binary at a test's node. A flag in `flags` replaces the usual one.
-std::vector<std::string> CommandFor(const LiveNode& node, const Labels& flags);
+// One call of the binary on a node. A flag in `flags` replaces the usual one.
+Finished CallOn(const Node& node, const Flags& flags);
 
 // The binary, serving. Unless `flags` say otherwise it does not rescan within a test, so what it knows came from
 // events, and no read times out because the machine is busy.
-class LiveAgent {
+class Agent {
  public:
   // Returns once it is ready. `launcher` is a command such as setpriv that runs it.
-  explicit LiveAgent(const LiveNode& node, Labels flags = {}, std::vector<std::string> launcher = {});
+  explicit Agent(const Node& node, Flags flags = {}, std::vector<std::string> launcher = {});
 
   // Expects a clean stop, which is also how a sanitizer's verdict arrives.
-  ~LiveAgent();
+  ~Agent();
 
   pid_t pid() const { return pid_; }
   int port() const { return port_; }
@@ -31,6 +35,10 @@ class LiveAgent {
 
   // A start is observed only if the agent knew of the cgroup by then, which takes a while on a busy machine.
   void AwaitWatchOn(const LiveCgroup& cgroup) const;
+
+  // Returns once the kernel has stopped it.
+  void Pause() const;
+  void Resume() const;
 
   // The exit status.
   int Stop(int signal);

@@ -3,6 +3,11 @@
 import urllib.request
 from typing import NamedTuple
 
+from prometheus_client.parser import text_string_to_metric_families
+
+# A proxy named in the environment must not be asked for the lab's addresses.
+_HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
 
 class Sample(NamedTuple):
     name: str
@@ -12,10 +17,15 @@ class Sample(NamedTuple):
 
 class Series:
     def __init__(self, samples: list[Sample]) -> None:
-        self._samples = samples
+        self.samples = samples
+
+    @staticmethod
+    def parse(text: str) -> "Series":
+        families = text_string_to_metric_families(text)  # type: ignore[no-untyped-call]
+        return Series([Sample(s.name, s.labels, s.value) for family in families for s in family.samples])
 
     def select(self, name: str, **labels: str) -> list[Sample]:
-        return [s for s in self._samples if s.name == name and labels.items() <= s.labels.items()]
+        return [s for s in self.samples if s.name == name and labels.items() <= s.labels.items()]
 
     def value(self, name: str, **labels: str) -> float:
         found = self.select(name, **labels)
@@ -27,6 +37,6 @@ class Series:
 
 
 def fetch(url: str) -> str:
-    with urllib.request.urlopen(url, timeout=30) as response:
+    with _HTTP.open(url, timeout=30) as response:
         body: bytes = response.read()
     return body.decode()

@@ -1,13 +1,10 @@
 // An HTTP client for 127.0.0.1 that can also misbehave, and a reader of the Prometheus text format.
 #pragma once
 
-#include <chrono>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
-
-#include "support/process.h"
 
 namespace cpulens::test {
 
@@ -19,7 +16,7 @@ struct Reply {
 
 class Connection {
  public:
-  explicit Connection(int port, std::chrono::seconds timeout = kPatience);
+  explicit Connection(int port);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection();
@@ -28,13 +25,15 @@ class Connection {
   bool Send(const std::string& bytes) const;
   Reply Receive() const;
 
+  // The server has neither answered nor hung up.
+  bool IsWaiting() const;
+
  private:
   const int socket_;
 };
 
 // `headers` is whole lines.
-Reply Request(int port, const std::string& method, const std::string& path, const std::string& headers = "",
-              std::chrono::seconds timeout = kPatience);
+Reply Request(int port, const std::string& method, const std::string& path, const std::string& headers = "");
 
 using Labels = std::map<std::string, std::string>;
 

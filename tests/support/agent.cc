@@ -1,4 +1,4 @@
-#include "live/agent.h"
+#include "support/agent.h"
 
 #include <absl/strings/str_cat.h>
 #include <sys/stat.h>
@@ -9,18 +9,20 @@
 #include <fstream>
 
 namespace cpulens::test {
+namespace {
 
-std::vector<std::string> CommandFor(const LiveNode& node, const Labels& flags) {
-  Labels all = flags;
-  all.insert({{"--root", node.root()},
-              {"--cgroup-root", node.cgroup_root()},
-              {"--state-dir", node.state_dir()},
-              {"--node-name", "live"},
-              {"--kube-api", "none"},
-              {"--read-timeout", "60s"}});
+std::vector<std::string> CommandFor(const Node& node, Flags flags) {
+  flags.merge(node.flags());
+  flags.emplace("--read-timeout", "60s");
   std::vector<std::string> command = {CpulensPath()};
-  for (const auto& [flag, value] : all) command.push_back(value.empty() ? flag : absl::StrCat(flag, "=", value));
+  for (const auto& [flag, value] : flags) command.push_back(value.empty() ? flag : absl::StrCat(flag, "=", value));
   return command;
+}
+
+}  // namespace
+
+Finished CallOn(const Node& node, const Flags& flags) {
+  return Run(CommandFor(node, flags), {{}, [&] { node.Enter(); }});
 }
 
 int AwaitPort(Child& server, const std::string& marker) {
@@ -34,23 +36,23 @@ int AwaitPort(Child& server, const std::string& marker) {
   return std::stoi(log.substr(log.find(marker) + marker.size()));
 }
 
-LiveAgent::LiveAgent(const LiveNode& node, Labels flags, std::vector<std::string> launcher) {
+Agent::Agent(const Node& node, Flags flags, std::vector<std::string> launcher) {
   flags.insert({{"--web.listen-address", "127.0.0.1:0"}, {"--interval", "1h"}});
   for (std::string& word : CommandFor(node, flags)) launcher.push_back(std::move(word));
-  process_ = std::make_unique<Child>(launcher, Launching{{}, [&] { node.MountRoot(); }});
+  process_ = std::make_unique<Child>(launcher, Launching{{}, [&] { node.Enter(); }});
   port_ = AwaitPort(*process_, "serving http://127.0.0.1:");
   pid_ = launcher[0] == "unshare" ? ChildrenOf(process_->pid()).at(0) : process_->pid();
   EXPECT_TRUE(Eventually([&] { return Get("/readyz").status == 200; })) << log();
 }
 
-LiveAgent::~LiveAgent() {
+Agent::~Agent() {
   if (stopped_) return;
   EXPECT_EQ(Stop(SIGTERM), 0) << log();
 }
 
-void LiveAgent::AwaitWatchOn(const LiveCgroup& cgroup) const {
+void Agent::AwaitWatchOn(const LiveCgroup& cgroup) const {
   struct stat info {};
-  ASSERT_EQ(::stat(cgroup.directory("cpu").c_str(), &info), 0);
+  ASSERT_EQ(::stat(cgroup.directory().c_str(), &info), 0);
   const std::string watch = absl::StrCat(" ino:", absl::Hex(info.st_ino),
                                          " sdev:", absl::Hex(major(info.st_dev) << 20 | minor(info.st_dev)), " ");
   EXPECT_TRUE(Eventually([&] {
@@ -64,20 +66,27 @@ void LiveAgent::AwaitWatchOn(const LiveCgroup& cgroup) const {
   })) << cgroup.path();
 }
 
-int LiveAgent::Stop(int signal) {
+void Agent::Pause() const {
+  ::kill(pid_, SIGSTOP);
+  if (!Eventually([&] { return StatusField(pid_, "State").starts_with('T'); })) throw std::runtime_error("not stopped");
+}
+
+void Agent::Resume() const { ::kill(pid_, SIGCONT); }
+
+int Agent::Stop(int signal) {
   stopped_ = true;
   ::kill(pid_, signal);
-  ::kill(pid_, SIGCONT);
+  Resume();
   return process_->Wait();
 }
 
-Metrics LiveAgent::Scrape() const {
+Metrics Agent::Scrape() const {
   Reply reply = Get("/metrics");
   if (reply.status != 200) throw std::runtime_error(absl::StrCat("/metrics gave ", reply.status, ":\n", log()));
   return Metrics(std::move(reply.body));
 }
 
-testing::AssertionResult LiveAgent::Until(const std::function<bool(const Metrics&)>& holds) const {
+testing::AssertionResult Agent::Until(const std::function<bool(const Metrics&)>& holds) const {
   Metrics last("");
   if (Eventually([&] { return holds(last = Scrape()); })) return testing::AssertionSuccess();
   auto failure = testing::AssertionFailure() << "\n";
@@ -86,11 +95,11 @@ testing::AssertionResult LiveAgent::Until(const std::function<bool(const Metrics
   return failure << log();
 }
 
-testing::AssertionResult LiveAgent::Shows(const std::string& name, const Labels& labels, double value) const {
+testing::AssertionResult Agent::Shows(const std::string& name, const Labels& labels, double value) const {
   return Until([&](const Metrics& metrics) { return metrics.Value(name, labels) == value; });
 }
 
-testing::AssertionResult LiveAgent::Lacks(const std::string& name, const Labels& labels) const {
+testing::AssertionResult Agent::Lacks(const std::string& name, const Labels& labels) const {
   return Until([&](const Metrics& metrics) { return metrics.Find(name, labels).empty(); });
 }
 

@@ -1,17 +1,13 @@
-#include "nodes/fake_node.h"
+#include "support/fake_node.h"
 
 #include <algorithm>
 #include <stdexcept>
 
 namespace cpulens::test {
 
-std::vector<std::string> NodeFiles::Arguments(std::vector<std::string> more) const {
-  more.insert(more.end(), {"--root", Beside("root"), "--state-dir", Beside("state")});
-  return more;
-}
-
 Finished NodeFiles::Call(std::vector<std::string> args, const Launching& how) const {
-  return RunCpulens(Arguments(std::move(args)), how);
+  for (const auto& [flag, value] : flags()) args.insert(args.end(), {flag, value});
+  return RunCpulens(std::move(args), how);
 }
 
 json NodeFiles::List(std::vector<std::string> args) const {
@@ -62,25 +58,6 @@ void FakeNode::AddLink(const std::string& pod, const std::string& container, con
                        const std::string& uid) const {
   const std::string name = (pod + "_ns_" + container + "-" + id).substr(0, 251) + ".log";
   MakeLink(*this / ("var/log/containers/" + name), "/var/log/pods/ns_" + pod + "_" + uid + "/" + container + "/0.log");
-}
-
-namespace {
-
-std::vector<std::string> ServeOnLoopback(std::vector<std::string> args) {
-  args.insert(args.begin(), {CpulensPath(), "--web.listen-address=127.0.0.1:0"});
-  return args;
-}
-
-}  // namespace
-
-ServingAgent::ServingAgent(std::vector<std::string> args) : Child(ServeOnLoopback(std::move(args))) {
-  if (!Eventually([&] { return err().find("/metrics") != std::string::npos; })) throw std::runtime_error(err());
-  const std::string log = err();
-  url_ = log.substr(0, log.find("/metrics")).substr(log.find("http://")) + "/metrics";
-}
-
-bool ServingAgent::Shows(const std::string& text) const {
-  return Eventually([&] { return Run({"curl", "-s", url_}).out.find(text) != std::string::npos; });
 }
 
 std::string Id(char digit) {

@@ -1,0 +1,1 @@
+"""The lab that the tests and the benchmark share."""

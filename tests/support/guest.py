@@ -1,0 +1,54 @@
+"""Boots Debian's kernel in QEMU, by emulation and without a network device, and runs a script there."""
+import shutil
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO
+
+from .debian import unpack
+from .processes import run
+
+HERE = Path(__file__).resolve().parent
+# In load order. All but the last two are what Debian 12's kernel needs for 9p.
+MODULES = ("virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_dev", "virtio_pci", "netfs", "fscache",
+           "9pnet", "9pnet_virtio", "9p", "overlay", "fuse")
+# With fixed addresses, the code that QEMU translated for one process serves the next.
+KERNEL_ARGS = ("console=ttyS0 quiet panic=-1 nokaslr norandmaps mitigations=off nowatchdog tsc=reliable "
+               "init_on_alloc=0 cryptomgr.notests")
+
+
+def _build_initramfs(directory: Path, kernel: Path, script: str, files: Mapping[str, Path]) -> Path:
+    root = directory / "root"
+    for name in "dev etc proc sys tmp root shared".split():
+        (root / name).mkdir(parents=True)
+    modules = {f"/modules/{order:02}-{name}.ko": next(kernel.rglob(f"{name}.ko")) for order, name in enumerate(MODULES)}
+    programs = {"/init": HERE / "guest-init", "/bin/busybox": Path("/bin/busybox")}
+    for path, source in {**programs, **modules, **files}.items():
+        target = root / path.lstrip("/")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, target)
+    (root / "etc/passwd").write_text("root:x:0:0::/root:/bin/sh\n")
+    (root / "etc/group").write_text("root:x:0:\n")
+    (root / "main").write_text(script)
+    run("sh", "-c", "find . | cpio --quiet -o -H newc >../initramfs", cwd=root)
+    return directory / "initramfs"
+
+
+def boot(directory: Path, script: str, *, shared: Path, files: Mapping[str, Path], cpus: int, parallel: bool,
+         seconds: int, output: IO[bytes] | None = None) -> None:
+    """Returns when the guest is off. Its console is in `directory`/console.log.
+
+    BusyBox's shell runs the script, which sees `shared` read-only at /shared, and `files` at the paths that are their
+    keys. It prints to /dev/ttyS1, which leads to `output` or else to stdout. `parallel` gives each CPU a thread, which
+    is slower than one thread for all on a host that has fewer.
+    """
+    kernel = unpack("bookworm", "linux-image-amd64", meta=True)
+    initramfs = _build_initramfs(directory, kernel, script, files)
+    subprocess.run(["qemu-system-x86_64", "-accel", f"tcg,thread={'multi' if parallel else 'single'},tb-size=1024",
+                    "-cpu", "Westmere", "-m", "4G", "-smp", f"{cpus},sockets=1,cores={cpus},threads=1", "-nodefaults",
+                    "-nic", "none", "-display", "none", "-no-reboot",
+                    "-kernel", str(next(kernel.glob("boot/vmlinuz-*"))), "-initrd", str(initramfs),
+                    "-append", KERNEL_ARGS,
+                    "-virtfs", f"local,path={shared},mount_tag=shared,security_model=none,readonly=on,multidevs=remap",
+                    "-serial", f"file:{directory}/console.log", "-serial", "stdio"],
+                   stdin=subprocess.DEVNULL, stdout=output, check=True, timeout=seconds)
