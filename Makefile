@@ -4,10 +4,10 @@ BUILD_PACKAGES = g++ cmake ninja-build pkgconf libabsl-dev prometheus-cpp-dev li
   nlohmann-json3-dev libcurl4-openssl-dev zlib1g-dev libseccomp-dev libcap-dev libutf8proc-dev libgtest-dev libgmock-dev
 # The live tests run these.
 TEST_PACKAGES = default-jdk-headless golang-go nodejs python3 python3-numpy libopenblas0-pthread ruby nginx-light \
-  erlang-base rustc prometheus curl openssl procps
+  erlang-base rustc prometheus curl openssl procps python3-prometheus-client python3-yaml
 JOBS ?= $(shell nproc)
 
-.PHONY: all run test deb sanitize lint fuzz bench conformance e2e apiserver-test clean
+.PHONY: all run test test-v2 test-programs deb sanitize lint fuzz bench conformance e2e apiserver-test clean
 
 all: build/build.ninja
 	@scripts/apt-install $(BUILD_PACKAGES)
@@ -20,10 +20,15 @@ build/build.ninja:
 run: all
 	@scripts/run
 
-test: build/build.ninja
+test-programs: build/build.ninja
 	@scripts/apt-install $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@cmake --build build -j $(JOBS)
-	ctest --test-dir build -j $(JOBS) --output-on-failure
+
+test: test-programs
+	@scripts/test build -j $(JOBS) $(ARGS)
+
+test-v2: test-programs
+	tests/guest_v2/run $(ARGS)
 
 deb: all
 	@scripts/apt-install dpkg-dev file

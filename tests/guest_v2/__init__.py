@@ -1,0 +1,1 @@
+"""The live tests in a guest with cgroup v2."""
