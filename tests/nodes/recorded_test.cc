@@ -2,6 +2,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 
+#include <array>
 #include <set>
 
 #include "support/fake_node.h"
@@ -17,6 +18,38 @@ json RuntimeOf(const json& container, const std::string& name) {
   throw std::runtime_error(name + " was not detected");
 }
 
+// A row of truth.tsv whose count the recording holds too little to give.
+struct Unanswerable {
+  std::string node;
+  std::string row;  // "pod/container call"
+  const char* why;
+};
+
+constexpr const char* kNoStartCpuset =
+    "Go counted the cpuset that it started with. The CPU manager then gave one of those CPUs to another pod, and a "
+    "recording has only the cpuset of its own moment";
+constexpr const char* kNoLibuv = "on cgroup v2 the count depends on libuv's release, and a recording has no libuv";
+
+const std::vector<Unanswerable> kUnanswerable = {{"node-a", "node-agent-node-a/agent GOMAXPROCS", kNoStartCpuset},
+                                                 {"node-a", "node-agent-node-a/agent NumCPU", kNoStartCpuset},
+                                                 {"node-a", "api-go125/api NumCPU", kNoStartCpuset},
+                                                 {"node-a", "frontend/proxy GOMAXPROCS", kNoStartCpuset},
+                                                 {"node-a", "frontend/proxy NumCPU", kNoStartCpuset},
+                                                 {"node-a", "resized/api NumCPU", kNoStartCpuset},
+                                                 {"node-a", "frontend/app os.availableParallelism", kNoLibuv}};
+
+constexpr std::array kRecordings = {"node-a", "node-b", "node-a-runc14"};
+
+// The reasons, by row.
+std::map<std::string, std::string> UnanswerableIn(const std::string& node) {
+  std::map<std::string, std::string> rows;
+  for (const Unanswerable& entry : kUnanswerable) {
+    EXPECT_THAT(kRecordings, ::testing::Contains(entry.node));
+    if (entry.node == node) rows.emplace(entry.row, entry.why);
+  }
+  return rows;
+}
+
 class RecordedNode : public ::testing::TestWithParam<const char*> {};
 
 TEST_P(RecordedNode, EveryCountIsWhatTheWorkloadPrinted) {
@@ -25,6 +58,7 @@ TEST_P(RecordedNode, EveryCountIsWhatTheWorkloadPrinted) {
   const std::map<std::string, std::string> calls = {{"availableProcessors", "Runtime.availableProcessors"},
                                                     {"GOMAXPROCS", "runtime.GOMAXPROCS"},
                                                     {"NumCPU", "runtime.NumCPU"}};
+  std::map<std::string, std::string> unanswerable = UnanswerableIn(GetParam());
   std::set<std::string> running;
   for (const Row& row : ReadTable(node.Beside("truth.tsv"))) {
     SCOPED_TRACE(row.at("pod") + " " + row.at("probe"));
@@ -37,20 +71,21 @@ TEST_P(RecordedNode, EveryCountIsWhatTheWorkloadPrinted) {
     const json runtime = RuntimeOf(container, row.at("runtime"));
     const json count =
         runtime.at("counts").at(calls.contains(row.at("probe")) ? calls.at(row.at("probe")) : row.at("probe"));
-    int expected = std::stoi(row.at("observed_now"));
-    // A recording has no libuv, and no trace of the wider cpuset that a Go process started with.
-    if (row.at("probe") == "os.availableParallelism" && report["node"]["cgroup"] == "v2") {
-      EXPECT_EQ(count, nullptr);
+    const int printed = std::stoi(row.at("observed_now"));
+    if (const auto named = unanswerable.extract(row.at("pod") + "/" + row.at("container") + " " + row.at("probe"))) {
+      EXPECT_NE(count, printed) << "it is answered now, so take it off the list; it was there because "
+                                << named.mapped();
+      // cpulens can tell that it lacks libuv, but not that a cpuset was once wider.
+      EXPECT_EQ(count.is_null(), named.mapped() == kNoLibuv) << count;
       continue;
     }
-    if (row.at("runtime") == "go" && expected == report["node"]["online_cpus"])
-      expected = container["cgroup"]["cpuset_cpus"];
-    EXPECT_EQ(count, expected);
+    EXPECT_EQ(count, printed);
     if (row.at("runtime") == "jvm") {
       EXPECT_EQ(runtime.at("cpus_at_start"), std::stoi(row.at("observed_at_start")));
       EXPECT_EQ(runtime.at("version"), row.at("version").substr(0, row.at("version").find('-')));
     }
   }
+  EXPECT_THAT(unanswerable, IsEmpty()) << "these rows are not in the recording";
   EXPECT_EQ(Names(report), std::vector<std::string>(running.begin(), running.end()));
 }
 
@@ -66,7 +101,7 @@ TEST_P(RecordedNode, TheApiFindsEverySpecEnforcedAndHealthyPodsQuiet) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(All, RecordedNode, ::testing::Values("node-a", "node-b", "node-a-runc14"));
+INSTANTIATE_TEST_SUITE_P(All, RecordedNode, ::testing::ValuesIn(kRecordings));
 
 TEST(Incidents, RewrittenRequestRayWorkerAndSlots) {
   const NodeFiles node("node-a");
