@@ -43,3 +43,12 @@ endif()
 add_test_folder(unit fuzz_targets)
 add_test_folder(nodes test_lab)
 add_test_folder(live test_lab)
+
+# Names do not depend on the build, and the Python helpers pass no options to a sanitizer.
+if(NOT CPULENS_SANITIZE)
+  foreach(subject binary deploy)
+    add_test(NAME Released.${subject} COMMAND /usr/bin/python3 -B -m unittest released.test_${subject}
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(Released.${subject} PROPERTIES LABELS released TIMEOUT 300)
+  endforeach()
+endif()

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from shipped import RULES_FILE, Object
+from support.released import RELEASED
 
 # Past the longest `for`, with room for the rates to settle. Series have one sample a minute.
 MINUTES = 70
@@ -102,6 +103,10 @@ class Container:
 
 def firing(series: Series, *alerts: Labels, at: Sequence[int] = (MINUTES,)) -> Object:
     """A test that at each of these minutes exactly these alerts fire, of all the rules."""
+    # promtool holds an alert to exactly the labels given here, so no test may leave out a released one.
+    for labels in alerts:
+        gone = set(RELEASED["alerts"].get(labels["alertname"], {}).get("labels", [])) - set(labels)
+        assert not gone, f"{labels['alertname']} was released with the labels {gone}"
     samples = [{"labels": selector("", labels), "value": 1} for labels in alerts]
     query = 'count without (alertstate, severity, job) (ALERTS{alertstate="firing"})'
     return {"input_series": series,

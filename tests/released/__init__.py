@@ -1,0 +1,1 @@
+"""Holds the names of tests/data/released.yaml."""

@@ -1,0 +1,151 @@
+"""The binary still has each released name. Each is used or seen in real output, and none is taken from --help."""
+
+import json
+import re
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from support.agent import Agent, call
+from support.processes import Server
+from support.recordings import unpack_node
+from support.released import RELEASED
+
+API_SERVER = Path(__file__).resolve().parents[1] / "support/api_server.py"
+
+
+def key_paths(value, above=""):
+    """Every key of a document, as in ".containers.cgroup.path". Arrays add nothing to a path."""
+    if isinstance(value, list):
+        return {path for item in value for path in key_paths(item, above)}
+    if isinstance(value, dict):
+        return {path for key, item in value.items() for path in (f"{above}.{key}", *key_paths(item, f"{above}.{key}"))}
+    return set()
+
+
+def root_flags(recording):
+    return [f"--root={recording}/root", f"--state-dir={recording}/state"]
+
+
+def node_flags(recording):
+    return [*root_flags(recording), f"--kube-objects={recording}/api"]
+
+
+def report(*arguments):
+    done = call(*arguments, "--output=json")
+    assert done.returncode in (0, 1), done.stderr
+    return json.loads(done.stdout)
+
+
+def disturb(recording):
+    """Gives node-b what no recording has: a garbled file, an unenforced limit, a CPU more, and an ignored pod."""
+    paths = {entry["pod"]: entry["cgroup"]["path"] for entry in report("--list", *root_flags(recording))["containers"]}
+    for pod, quota in {"idle": "garbled", "billing": "1600000"}.items():
+        Path(f"{recording}/root/sys/fs/cgroup/cpu,cpuacct{paths[pod]}/cpu.cfs_quota_us").write_text(quota)
+    (recording / "root/sys/devices/system/cpu/online").write_text("0-8\n")
+    pods = json.loads((recording / "api/pods.json").read_text())
+    [ignored] = [pod for pod in pods["items"] if pod["metadata"]["name"] == "etl"]
+    ignored["metadata"].setdefault("annotations", {})["cpulens/ignore"] = "true"
+    (recording / "api/pods.json").write_text(json.dumps(pods))
+
+
+class Binary(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.directory = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="cpulens-released-")))
+        cls.v2 = unpack_node("node-a", cls.directory)
+        cls.v1 = unpack_node("node-b", cls.directory)
+        disturb(cls.v1)
+        (cls.v1 / "token").write_text("token")
+
+    def assert_none_missing(self, released, found):
+        self.assertTrue(released)
+        self.assertEqual(sorted(set(released) - set(found)), [], "these released names are gone")
+
+    def start_agent(self, *arguments, env=None):
+        agent = Agent(self.directory / "agent.log", *arguments, env=env)
+        self.addCleanup(agent.kill)
+        agent.wait_until_ready()
+        return agent
+
+    def start_api(self):
+        """Returns the flags for a client of it, and its log."""
+        server = Server(Path(tempfile.mkdtemp(dir=self.directory), "log"), sys.executable, API_SERVER, self.v1)
+        self.addCleanup(server.kill)
+        port = server.wait_until(lambda: re.findall(r"^(\d+)\n", server.log.read_text())[0], 60, pause=0.02)
+        return [f"--kube-api=http://127.0.0.1:{port}", "--node-name=node-b"], server.log
+
+    def words(self, line):
+        return [word.replace("$NODE", str(self.v1)) for word in line.split()]
+
+    def test_flags_of_calls(self):
+        for line in RELEASED["flags"]["calls"]:
+            with self.subTest(line):
+                done = call(*self.words(line))
+                self.assertIn(done.returncode, (0, 1), done.stderr)
+                self.assertTrue(done.stdout)
+
+    def test_flags_of_the_agent(self):
+        agent = self.start_agent(*self.words(" ".join(RELEASED["flags"]["agent"])), *self.start_api()[0])
+        self.assertEqual(agent.stop(), 0)
+
+    def test_environment_variables(self):
+        variables = {flag: variable for variable, flag in RELEASED["environment"].items()}
+
+        def error(flag, value, *others):
+            return call("--list", *others, env={variables.pop(flag): value}).stderr
+        self.assertIn("no-such-root", error("--root", f"{self.directory}/no-such-root"))
+        self.assertIn("no-such-cgroup", error("--cgroup-root", "/no-such-cgroup", *root_flags(self.v1)))
+        self.assertIn("soon", error("--read-timeout", "soon", *root_flags(self.v1)))
+        scrape = call("--once", *root_flags(self.v1), env={variables.pop("--node-name"): "named"}).stdout
+        self.assertIn('node="named"', scrape)
+
+        for env, asks in ({}, True), ({variables.pop("--no-kube-owners"): "true"}, False):
+            flags, log = self.start_api()
+            call("--list", *root_flags(self.v1), *flags, env=env)
+            self.assertIn("/pods", log.read_text())
+            self.assertEqual("/replicasets/" in log.read_text(), asks)
+
+        state = self.directory / "state-from-the-environment"
+        self.start_agent(f"--root={self.v1}/root", env={variables.pop("--state-dir"): str(state)}).stop()
+        self.assertTrue((state / "state.json").exists())
+        self.assertEqual(variables, {}, "nothing checks these")
+
+    def test_exit_codes(self):
+        for status, lines in RELEASED["exit_codes"].items():
+            for line in lines:
+                with self.subTest(line):
+                    self.assertEqual(call(*self.words(line)).returncode, status)
+
+    def test_json_keys(self):
+        node = [*node_flags(self.v1), "--slot-cpus=1"]
+        inspections = [["--inspect", pod, *node] for pod in ("search", "idle", "billing")]
+        calls = {"--list": [["--list", *node]], "--inspect": inspections,
+                 "--what-if": [["--list", *node, "--what-if=request=1"]],
+                 "--predict": [["--predict=jvm@8u212", "--limit=2"]]}
+        for name, keys in RELEASED["json"].items():
+            with self.subTest(name):
+                self.assert_none_missing(key_paths(keys), key_paths([report(*words) for words in calls[name]]))
+
+    def test_finding_kinds(self):
+        reports = [report("--list", *node_flags(recording)) for recording in (self.v1, self.v2)]
+        owners = [owner for each in reports for owner in (each["node"], *each["containers"])]
+        owners.append(report("--predict=jvm@21.0.2", "--limit=4", "--affinity=0"))
+        self.assert_none_missing(RELEASED["findings"],
+                                 [finding["kind"] for owner in owners for finding in owner["findings"]])
+
+    def test_routes(self):
+        agent = self.start_agent(*node_flags(self.v1))
+        for route in RELEASED["routes"]:
+            with self.subTest(route):
+                self.assertTrue(agent.get(route))
+
+    def test_series_and_their_labels(self):
+        with_api = self.start_agent(*root_flags(self.v1), *self.start_api()[0])
+        samples = with_api.scrape_when(lambda series: series.select("cpulens_node_cpus", kind="capacity")).samples
+        samples += self.start_agent(*node_flags(self.v2)).scrape().samples
+        self.assert_none_missing(
+            [f"{name}{{{label}}}" for group in RELEASED["series"] for name, labels in group["names"].items()
+             for label in group["labels"] + labels],
+            [f"{sample.name}{{{label}}}" for sample in samples for label in sample.labels])
