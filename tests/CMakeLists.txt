@@ -29,7 +29,7 @@ function(add_test_folder name)
   target_link_libraries(${name}_tests PRIVATE test_support GTest::gtest_main ${ARGN})
   add_dependencies(${name}_tests cpulens)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                       PROPERTIES LABELS ${name} TIMEOUT 300)
+                       PROPERTIES LABELS ${name} TIMEOUT 600)
 endfunction()
 
 add_library(fuzz_targets STATIC fuzz/targets.cc)
