@@ -132,13 +132,18 @@ void Prober::Examine(int pid, double now, ProcessRecords& records) {
   record.program_inode = process.program_inode();
   record.environment_denied = process.environment_denied();
   if (!record.runtimes.found.empty()) record.view = process.ReadView(version_);
+}
 
-  // If it exec'ed or ended meanwhile, what was read belongs to no one program.
-  if (const auto after = proc_->ReadStat(pid); proc_->live() && (!after.ok() || after->image != record.stat.image)) {
-    record.runtimes = {};
-    record.problems.clear();
-    record.examined_at = 0;
-  }
+// If it exec'ed or ended meanwhile, what was read belongs to no one program. Neither does a refusal: Linux may answer
+// EACCES for the links of a process that has just been reaped.
+void Prober::DiscardIfReplaced(int pid, ProcessRecord& record) const {
+  if (!proc_->live()) return;
+  if (const auto after = proc_->ReadStat(pid); after.ok() && after->image == record.stat.image) return;
+  record.runtimes = {};
+  record.maps_denied = false;
+  record.environment_denied = false;
+  record.problems.clear();
+  record.examined_at = 0;
 }
 
 // A health check or a `kubectl exec` enters from outside and is soon gone. It is not the workload.
@@ -180,7 +185,10 @@ Probe Prober::Run(const ProbeRequest& request) {
                                    parent->second.stat.image == record.stat.image &&
                                    ++forks[parent->first] > kForksExamined;
     heartbeat_();
-    if (!like_its_siblings && NeedsExamining(record, now)) Examine(pid, now, records);
+    if (!like_its_siblings && NeedsExamining(record, now)) {
+      Examine(pid, now, records);
+      DiscardIfReplaced(pid, record);
+    }
     if (record.role == ProcessRecord::Role::kLauncher) continue;
     probe.maps_denied = probe.maps_denied || record.maps_denied;
     probe.environment_denied = probe.environment_denied || record.environment_denied;

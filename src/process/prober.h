@@ -27,6 +27,7 @@ class Prober {
   void Refresh(const ProbeRequest& request, double now, ProcessRecords& records, Probe& probe);
   bool NeedsExamining(const ProcessRecord& record, double now) const;
   void Examine(int pid, double now, ProcessRecords& records);
+  void DiscardIfReplaced(int pid, ProcessRecord& record) const;
   bool IsVisitor(int pid, const ProcessRecords& records, double now) const;
   void Observe(const ProcessRecords& records, Sighting& sighting, std::vector<Problem>& problems);
 
