@@ -25,7 +25,7 @@ Probe ProbeWithRefusal(const Child& child, std::function<void()> meanwhile) {
   const auto root = Dir::Open("/");
   Prober prober(root.value(), CgroupVersion::kV2, [] {});
   BeforeRefusal() = std::move(meanwhile);
-  const Probe probe = prober.Run({.key = 1, .groups = {{child.pid()}}});
+  Probe probe = prober.Run({.key = 1, .groups = {{child.pid()}}});
   EXPECT_FALSE(std::exchange(BeforeRefusal(), nullptr)) << "the link was not read";
   return probe;
 }
