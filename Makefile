@@ -3,11 +3,11 @@
 BUILD_PACKAGES = g++ cmake ninja-build pkgconf libabsl-dev prometheus-cpp-dev libcivetweb-dev libcli11-dev \
   nlohmann-json3-dev libcurl4-openssl-dev zlib1g-dev libseccomp-dev libcap-dev libutf8proc-dev libgtest-dev libgmock-dev
 # The live tests run these.
-TEST_PACKAGES = default-jdk-headless golang-go nodejs python3 python3-numpy libopenblas0-pthread ruby nginx-light \
+TEST_PACKAGES = default-jdk-headless golang-go nodejs python3 python3-numpy libopenblas0-pthread ruby nginx-light haproxy \
   erlang-base rustc prometheus curl openssl procps python3-prometheus-client python3-yaml
 JOBS ?= $(shell nproc)
 
-.PHONY: all run test test-v2 test-programs deb sanitize lint fuzz bench conformance e2e apiserver-test clean
+.PHONY: all run test test-v2 test-programs deb sanitize lint fuzz bench conformance apps e2e apiserver-test clean
 
 all: build/build.ninja
 	@scripts/apt-install $(BUILD_PACKAGES)
@@ -50,6 +50,9 @@ bench: all
 
 conformance: all
 	tests/conformance/run $(ARGS)
+
+apps: all
+	tests/apps/run $(ARGS)
 
 apiserver-test: all
 	tests/apiserver/run

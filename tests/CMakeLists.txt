@@ -7,6 +7,7 @@ add_compile_options(-O0 -U_FORTIFY_SOURCE)
 add_library(test_support STATIC support/files.cc support/process.cc support/table.cc)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PUBLIC CPULENS_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
+                                               CPULENS_TEST_CACHE="${PROJECT_SOURCE_DIR}/build/go-cache"
                                                CPULENS_BINARY="${PROJECT_BINARY_DIR}/cpulens")
 target_link_libraries(test_support PUBLIC GTest::gmock GTest::gtest nlohmann_json::nlohmann_json absl::strings
                                           absl::str_format)

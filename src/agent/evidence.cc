@@ -78,7 +78,9 @@ std::vector<RuntimeFacts> RuntimesOf(const Evidence& evidence, const NodeContext
   for (const Sighting& sighting : evidence.probe->sightings) {
     const Limits* limits = evidence.LimitsOf(sighting.process.pid);
     if (limits == nullptr) continue;
-    runtimes.push_back({sighting, {*limits, sighting.view, node.gaps, evidence.PinnedCpusOf(sighting.process.pid)}});
+    runtimes.push_back({sighting,
+                        {*limits, sighting.view, node.gaps, evidence.PinnedCpusOf(sighting.process.pid)},
+                        evidence.recent_limits});
   }
   return runtimes;
 }

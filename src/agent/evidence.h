@@ -16,6 +16,8 @@ namespace cpulens {
 struct NodeContext {
   KernelGaps gaps;
   std::optional<absl::Time> booted;  // Unknown in a recording.
+  std::optional<int> cores;
+  std::optional<double> uptime;  // When the load was last sampled.
   bool may_trace = false;
   bool pids_hidden = false;
 };
@@ -26,9 +28,11 @@ struct Evidence {
   bool named = false;  // A log link or the API has its id, so it is no pause container.
   bool in_opaque_pod = false;
   Manifest manifest;
-  std::optional<Probe> probe;      // The last that succeeded.
-  std::optional<Problem> failure;  // Of a later one.
-  std::map<int, int> pinned_cpus;  // By pid, where the affinity mask is narrower than the cpuset.
+  std::optional<Probe> probe;         // The last that succeeded.
+  std::optional<Problem> failure;     // Of a later one.
+  std::map<int, int> pinned_cpus;     // By pid, where the affinity mask is narrower than the cpuset.
+  std::vector<Limits> recent_limits;  // Those that a runtime may still be going by.
+  bool throttled = false;
 
   bool has_processes() const { return !cgroup.groups.empty() || cgroup.hidden_processes; }
   bool probed_as(Probe::Kind kind) const { return probe && probe->kind == kind; }

@@ -45,6 +45,8 @@ void Inventory::Rescan() {
   const absl::Time began = clock_.Now();
   if (node_.live) context_.booted = clock_.Booted();
   const CgroupTree::Changes changes = node_.tree->Rescan();
+  if (std::exchange(cores_read_at_, node_.tree->online().size()) != cores_read_at_) context_.cores = node_.ReadCores();
+  scanned_at_ = clock_.Steady();
   WatchLinks();
   const bool links_changed = links_.Rescan(node_.root);
   for (const std::string& path : changes.removed) Remove(path);
@@ -167,7 +169,7 @@ void Inventory::Settle(WatchedContainer& container) {
   state_stale_ = state_stale_ || container.stored_stale();
 }
 
-void Inventory::Probe(const std::function<bool(const WatchedContainer&)>& only) {
+void Inventory::Probe(const Filter& only) {
   for (bool first = true; first || !wanting_.empty(); first = false) {
     const absl::Time now = clock_.Now();
     for (const auto& [key, urgent] : std::exchange(wanting_, {})) {
@@ -198,6 +200,21 @@ void Inventory::Probe(const std::function<bool(const WatchedContainer&)>& only) 
     snapshot_stale_ = true;
   if (readers_.lost() && said_.insert("lost").second)
     Log("both process readers are lost; /healthz fails until the agent is restarted");
+}
+
+void Inventory::SampleLoad(const StoredLoad& earlier, const Filter& only) {
+  context_.uptime = node_.ReadUptime();
+  if (context_.uptime && node_.live) *context_.uptime -= absl::ToDoubleSeconds(clock_.Steady() - scanned_at_);
+  for (auto& [path, container] : containers_) {
+    if (!container.cgroup().limits || container.evidence().is_pause() || (only && !only(container))) continue;
+    if (const auto found = earlier.find({path, container.cgroup().inode}); found != earlier.end()) {
+      for (const LoadSample& sample : found->second) container.NoteLoad(sample);
+    }
+    LoadSample sample = node_.tree->ReadLoad(container.cgroup());
+    sample.taken = absl::ToDoubleSeconds(scanned_at_);
+    container.NoteLoad(std::move(sample));
+    Settle(container);
+  }
 }
 
 // Whether no other container of its pod runs anything but the pause program.

@@ -6,6 +6,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "agent/load_format.h"
 #include "agent/naming.h"
 #include "agent/node.h"
 #include "agent/state_format.h"
@@ -33,7 +34,12 @@ class Inventory {
   void LookAtYoung();
 
   // Submits the wanted probes of those containers for which `only` holds, and takes in the answers that have come.
-  void Probe(const std::function<bool(const WatchedContainer&)>& only = nullptr);
+  using Filter = std::function<bool(const WatchedContainer&)>;
+  void Probe(const Filter& only = nullptr);
+
+  // Ends each container's window of load with the last rescan. `earlier` has another agent's samples.
+  void SampleLoad(const StoredLoad& earlier = {}, const Filter& only = nullptr);
+  StoredLoad LoadSamples() const;
 
   void SetCluster(std::shared_ptr<const Cluster> cluster);
   void Merge(const StoredContainers& stored);
@@ -84,6 +90,8 @@ class Inventory {
   PodIndex pods_;
   std::string node_name_;
   KubeletShares shares_;
+  int cores_read_at_ = 0;  // The number of online CPUs then.
+  absl::Duration scanned_at_;
 
   std::map<std::string, WatchedContainer> containers_;  // By cgroup path.
   std::unordered_map<uint64_t, WatchedContainer*> by_key_;

@@ -90,7 +90,7 @@ Snapshot Inventory::MakeSnapshot(const Reporter& reporter) {
   snapshot.containers.reserve(listed.size());
   for (WatchedContainer* container : listed) {
     if (auto report = reporter(*container))
-      snapshot.containers.push_back({std::move(report), container->cgroup().counters});
+      snapshot.containers.push_back({std::move(report), container->cgroup().counters, container->CurrentLoad()});
   }
   snapshot.node = Account();
   health_.ready = health_.ready || !probing();
@@ -99,6 +99,18 @@ Snapshot Inventory::MakeSnapshot(const Reporter& reporter) {
   health_.readers_lost = readers_.lost();
   snapshot.health = health_;
   return snapshot;
+}
+
+StoredLoad Inventory::LoadSamples() const {
+  StoredLoad load;
+  for (const auto& [path, container] : containers_) {
+    // The reader adds a third sample of its own.
+    const std::vector<LoadSample>& samples = container.load_samples();
+    if (samples.empty() || container.evidence().is_pause()) continue;
+    load[{path, container.cgroup().inode}].assign(samples.end() - std::min<std::ptrdiff_t>(2, std::ssize(samples)),
+                                                  samples.end());
+  }
+  return load;
 }
 
 std::vector<string_view> Inventory::StoredState() {

@@ -2,6 +2,8 @@
 
 #include <absl/time/time.h>
 
+#include <algorithm>
+
 #include "agent/evidence.h"
 
 namespace cpulens {
@@ -16,6 +18,13 @@ class LookSchedule {
 
   // `running`: its workload has been seen.
   void Plan(absl::Time now, const Evidence& evidence, bool running);
+
+  // A runtime is still to follow a change that came at `since`, and nothing will tell when it has. Holds until the next
+  // Plan.
+  void AwaitRuntime(absl::Time now, absl::Time since) {
+    next_ = std::min(next_, now + std::max((now - since) / 2, absl::Milliseconds(250)));
+  }
+
   absl::Time next() const { return next_; }  // The infinite future once it is old.
 
  private:

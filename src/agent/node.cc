@@ -2,7 +2,11 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/strip.h>
+
+#include <cmath>
+#include <set>
 
 namespace cpulens {
 namespace {
@@ -46,6 +50,26 @@ absl::StatusOr<std::unique_ptr<Node>> Node::Open(const Options& options) {
     node->in_pid_namespace = own->ReadLink("pid").value_or(kInitialPidNamespace) != kInitialPidNamespace;
   }
   return node;
+}
+
+// An offline CPU has no topology.
+std::optional<int> Node::ReadCores() const {
+  const auto cpus = root.Subdir("sys/devices/system/cpu");
+  if (!cpus.ok()) return std::nullopt;
+  std::set<std::string> cores;
+  for (const DirEntry& entry : cpus->List("", CpuList::kMostCpus).value_or(std::vector<DirEntry>())) {
+    if (!ParseInteger<int>(absl::StripPrefix(entry.name, "cpu"))) continue;
+    auto siblings = cpus->Read(entry.name + "/topology/thread_siblings_list", 4096);
+    if (siblings.ok()) cores.insert(*std::move(siblings));
+  }
+  return cores.empty() ? std::nullopt : std::optional(static_cast<int>(cores.size()));
+}
+
+std::optional<double> Node::ReadUptime() const {
+  const std::string text = ReadKernelValue(root, "proc/uptime");
+  double seconds = 0;
+  return absl::SimpleAtod(text.substr(0, text.find(' ')), &seconds) && std::isfinite(seconds) ? std::optional(seconds)
+                                                                                              : std::nullopt;
 }
 
 }  // namespace cpulens

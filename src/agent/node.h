@@ -22,6 +22,9 @@ struct Node {
   };
   static absl::StatusOr<std::unique_ptr<Node>> Open(const Options& options);
 
+  std::optional<int> ReadCores() const;  // The physical ones that have an online CPU.
+  std::optional<double> ReadUptime() const;
+
   Dir root;
   Watcher watcher;
   std::unique_ptr<CgroupTree> tree;

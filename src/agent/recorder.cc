@@ -179,12 +179,20 @@ bool Recorder::NoteRunning(absl::Time asked, const std::vector<Arrival>& arrival
   return changed || ended > 0;
 }
 
-bool Recorder::NoteCount(const std::string& runtime, const ProcessId& process, std::optional<int> cpus) {
+bool Recorder::NoteCount(const std::string& runtime, const ProcessId& process, std::optional<int> cpus,
+                         bool is_change) {
   RuntimeStart* start = history_.FindStart(runtime, process);
   if (start == nullptr || !cpus || start->last_cpus == cpus) return false;
-  if (start->last_cpus) ++start->changes;
+  if (start->last_cpus && is_change) ++start->changes;
   start->last_cpus = cpus;
   return true;
+}
+
+std::vector<Limits> Recorder::LimitsSince(absl::Time time) const {
+  std::vector<Limits> limits;
+  const auto& timeline = history_.timeline;
+  for (size_t i = timeline.size(); i > 1 && timeline[i - 1].time >= time; --i) limits.push_back(timeline[i - 2].limits);
+  return limits;
 }
 
 absl::Time Recorder::QuotaSince() const {

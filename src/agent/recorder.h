@@ -39,7 +39,8 @@ class Recorder {
   // `complete` is false if some processes could not be read; nothing is forgotten then.
   bool NoteRunning(absl::Time asked, const std::vector<Arrival>& arrivals, bool complete);
 
-  bool NoteCount(const std::string& runtime, const ProcessId& process, std::optional<int> cpus);
+  // `is_change`: a count that differs from the last one adds to the runtime's changes.
+  bool NoteCount(const std::string& runtime, const ProcessId& process, std::optional<int> cpus, bool is_change = true);
 
   // Takes from another agent's history of the same container what it saw earlier or better.
   bool Merge(const History& other);
@@ -52,6 +53,9 @@ class Recorder {
 
   // When the container's quota got its present value. The infinite future if it has none on record.
   absl::Time QuotaSince() const;
+
+  // The limits that were in force at some time since then, but for the present ones.
+  std::vector<Limits> LimitsSince(absl::Time time) const;
 
   bool running() const { return running_; }
   const History& history() const { return history_; }

@@ -16,14 +16,19 @@
 namespace cpulens {
 namespace {
 
-constexpr const char* kStateName = "state.json";
 constexpr size_t kMostStateBytes = 256 << 20;
 
 }  // namespace
 
-absl::StatusOr<StoredContainers> StateFile::Load() const {
+absl::StatusOr<std::string> StateFile::ReadText(const char* name) const {
   const auto directory = Dir::Open(directory_);
-  const auto text = directory.ok() ? directory->Read(kStateName, kMostStateBytes) : directory.status();
+  return directory.ok() ? directory->Read(name, kMostStateBytes) : directory.status();
+}
+
+StoredLoad StateFile::ReadLoad() const { return DecodeLoad(ReadText(kLoadName).value_or(""), boot_id_); }
+
+absl::StatusOr<StoredContainers> StateFile::Load() const {
+  const auto text = ReadText(kStateName);
   if (absl::IsNotFound(text.status())) return StoredContainers();
   if (!text.ok())
     return absl::Status(text.status().code(), absl::StrCat("cannot be used (", text.status().message(), ")"));
@@ -71,8 +76,7 @@ std::optional<StoredContainers> StateFile::TakeOver() {
 }
 
 // There is no fsync: the file only has to outlive the process, since another boot makes it worthless.
-void StateFile::Write(const std::vector<string_view>& containers) {
-  const std::string text = EncodeState(boot_id_, containers);
+void StateFile::Replace(const char* name, const std::string& text) {
   const std::string draft = PathOf("state.tmp");
   ::unlink(draft.c_str());
   const Fd file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
@@ -82,7 +86,7 @@ void StateFile::Write(const std::vector<string_view>& containers) {
     written = done > 0;
     if (written) rest.remove_prefix(done);
   }
-  if (written && std::rename(draft.c_str(), PathOf(kStateName).c_str()) == 0) {
+  if (written && std::rename(draft.c_str(), PathOf(name).c_str()) == 0) {
     failing_ = false;
     return;
   }

@@ -76,7 +76,16 @@ void WatchLoop::Rescan() {
   // Pending events first, so that the changes they stand for count as seen.
   if (ready_) inventory_.HandleEvents();
   inventory_.Rescan();
+  if (clock_.Steady() >= next_sample_) SampleLoad();
   if (std::exchange(untrimmed_, false)) ReturnFreedMemory();
+}
+
+// At every sixth rescan, within these bounds.
+void WatchLoop::SampleLoad() {
+  next_sample_ = clock_.Steady() + std::clamp(5.5 * interval_, absl::Seconds(2), absl::Seconds(55));
+  inventory_.SampleLoad();
+  if (state_.is_writer()) state_.WriteLoad(inventory_.LoadSamples());
+  untrimmed_ = true;
 }
 
 absl::Duration WatchLoop::Save() {

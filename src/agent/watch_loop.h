@@ -52,6 +52,7 @@ class WatchLoop {
   };
 
   void Rescan();
+  void SampleLoad();
   void TakeApiNews();
 
   // These two return how long until they have more to do.
@@ -73,6 +74,7 @@ class WatchLoop {
   Throttle publishing_{clock_, absl::Milliseconds(5)};
   absl::Duration next_scan_;
   absl::Duration next_save_;
+  absl::Duration next_sample_;
   bool unsaved_ = true;
   bool unpublished_ = true;
   bool untrimmed_ = true;

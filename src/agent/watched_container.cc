@@ -38,6 +38,13 @@ std::vector<std::vector<int>> PidsToProbe(const std::vector<ProcessGroup>& group
   return pids;
 }
 
+// Many programs set their count a moment after they start. That is their start count, and no change.
+bool IsStillChoosing(absl::Time now, const RuntimeFacts& runtime, const RuntimeStart& start) {
+  constexpr absl::Duration kChoosing = absl::Minutes(1);
+  return runtime.sighting.observed.cpus && now - start.time < kChoosing && start.changes == 0 &&
+         start.limits == runtime.settings.limits && start.pinned_cpus == runtime.settings.pinned_cpus;
+}
+
 }  // namespace
 
 WatchedContainer::WatchedContainer(uint64_t key, absl::Time now, bool from_birth, History restored,
@@ -80,13 +87,46 @@ void WatchedContainer::Update(absl::Time now, ContainerCgroup cgroup, bool seen_
   } else if (cgroup.groups.empty()) {
     recorder_.NoteNotRunning(now);
   }
-  if (differs || unsettled_) {
+  if (NoteRecentLimits(now) || differs || unsettled_) {
     Invalidate();
-    Recount();
+    Recount(now);
     CountProblems();
     unsettled_ = false;
   }
   PlanNextLook(now);
+}
+
+void WatchedContainer::PlanNextLook(absl::Time now) {
+  looks_.Plan(now, evidence_, recorder_.running());
+  if (catching_up_) looks_.AwaitRuntime(now, recorder_.history().timeline.back().time);
+}
+
+// Says whether they have changed. They matter only where a count is observed.
+bool WatchedContainer::NoteRecentLimits(absl::Time now) {
+  constexpr absl::Duration kFollowing = absl::Seconds(90);  // An idle Go program looks at its limits once a minute.
+  const auto& probe = evidence_.probe;
+  const bool observed = probe && std::any_of(probe->sightings.begin(), probe->sightings.end(),
+                                             [](const Sighting& sighting) { return sighting.observed.cpus; });
+  auto recent = observed ? recorder_.LimitsSince(now - kFollowing) : std::vector<Limits>();
+  if (recent == evidence_.recent_limits) return false;
+  evidence_.recent_limits = std::move(recent);
+  return true;
+}
+
+void WatchedContainer::NoteLoad(LoadSample sample) {
+  constexpr size_t kKeptSamples = 3;
+  if (load_samples_.size() == kKeptSamples) load_samples_.erase(load_samples_.begin());
+  load_samples_.push_back(std::move(sample));
+  const bool throttled = MeasureLoad(load_samples_, std::nullopt).throttled();
+  if (std::exchange(evidence_.throttled, throttled) != throttled) Invalidate();
+}
+
+std::optional<Load> WatchedContainer::CurrentLoad() const {
+  if (load_samples_.empty()) return std::nullopt;
+  const uint64_t started = evidence_.probe ? evidence_.probe->first_start_ticks : 0;
+  std::optional<double> age;
+  if (node_.uptime && started > 0) age = *node_.uptime - static_cast<double>(started) / kTicksPerSecond;
+  return MeasureLoad(load_samples_, age);
 }
 
 std::optional<ProbeRequest> WatchedContainer::TakeRequest(absl::Time now, bool reader_stuck) {
@@ -96,7 +136,8 @@ std::optional<ProbeRequest> WatchedContainer::TakeRequest(absl::Time now, bool r
   return ProbeRequest{.key = key_,
                       .groups = PidsToProbe(cgroup().groups),
                       .wants_name = cgroup().pod && !has_name && !evidence_.is_pause(),
-                      .has_result = probe && !evidence_.failure};
+                      .has_result = probe && !evidence_.failure,
+                      .throttled = evidence_.throttled};
 }
 
 void WatchedContainer::Accept(absl::Time now, Readers::Outcome outcome) {
@@ -175,19 +216,23 @@ void WatchedContainer::Digest(absl::Time now) {
   const std::vector<Arrival> arrivals = Arrivals(now);
   const bool complete = !probe.maps_denied && probe.problems.empty() && arrivals.size() == probe.sightings.size();
   HistoryChanged(recorder_.NoteRunning(probes_.launched_at(), arrivals, complete));
-  if (unsettled_) Recount();
+  if (NoteRecentLimits(now)) Invalidate();
+  if (unsettled_) Recount(now);
   if (was_running) return;
   const bool just_started = node_.booted && now - AtTicks(*node_.booted, probe.first_start_ticks) < absl::Seconds(10);
   if (just_started || looks_.was_seen_young()) looks_.BeginYouth(now);
   PlanNextLook(now);
 }
 
-void WatchedContainer::Recount() {
+void WatchedContainer::Recount(absl::Time now) {
+  catching_up_ = false;
   for (const RuntimeFacts& runtime : RuntimesOf(evidence_, node_)) {
     const Sighting& sighting = runtime.sighting;
     const RuntimeStart* start = recorder_.history().FindStart(sighting.runtime.name, sighting.process);
-    HistoryChanged(
-        recorder_.NoteCount(sighting.runtime.name, sighting.process, EvaluateRuntime(runtime, start, {}).cpus()));
+    const RuntimeReport report = EvaluateRuntime(runtime, start, {});
+    catching_up_ = catching_up_ || report.origin == Origin::kCatchingUp;
+    const bool choosing = start != nullptr && IsStillChoosing(now, runtime, *start);
+    HistoryChanged(recorder_.NoteCount(sighting.runtime.name, sighting.process, report.cpus(), !choosing));
   }
 }
 
@@ -228,6 +273,11 @@ ContainerFacts WatchedContainer::Facts() const {
   facts.limits = evidence_.cgroup.limits;
   facts.pod_share = evidence_.cgroup.pod_share;
   if (facts.state == State::kOk || facts.state == State::kDenied) facts.runtimes = RuntimesOf(evidence_, node_);
+  facts.node_cores = node_.cores;
+  if (evidence_.probe && evidence_.has_processes() && (facts.state == State::kOk || facts.state == State::kDenied)) {
+    facts.pools = evidence_.probe->pools;
+  }
+  facts.throttled = evidence_.throttled;
   facts.manifest = evidence_.manifest;
   // While only the container runtime is there, the limits are not yet the spec's.
   if (!recorder_.running() && !evidence_.failure) facts.manifest.older_than_limits = true;

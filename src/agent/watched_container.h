@@ -37,6 +37,7 @@ class WatchedContainer {
   void SetManifest(Manifest manifest);
   void SetInOpaquePod(bool opaque);
   void Merge(const History& other);
+  void NoteLoad(LoadSample sample);
 
   uint64_t key() const { return key_; }
   const Evidence& evidence() const { return evidence_; }
@@ -45,6 +46,9 @@ class WatchedContainer {
   const ProbePacing& probes() const { return probes_; }
   bool listed() const { return IsListed(evidence_, node_); }
   absl::Time quota_since() const { return recorder_.QuotaSince(); }
+
+  const std::vector<LoadSample>& load_samples() const { return load_samples_; }
+  std::optional<Load> CurrentLoad() const;  // As of the last sample.
 
   ContainerFacts Facts() const;
   const std::shared_ptr<const ContainerReport>& Report();
@@ -61,10 +65,11 @@ class WatchedContainer {
   void Digest(absl::Time now);
   void UpdatePinning();
   std::vector<Arrival> Arrivals(absl::Time now) const;
-  void Recount();
+  void Recount(absl::Time now);
+  bool NoteRecentLimits(absl::Time now);
   void CountProblems();
   void HistoryChanged(bool changed);
-  void PlanNextLook(absl::Time now) { looks_.Plan(now, evidence_, recorder_.running()); }
+  void PlanNextLook(absl::Time now);
 
   const uint64_t key_;
   const NodeContext& node_;
@@ -74,11 +79,13 @@ class WatchedContainer {
   Recorder recorder_;
   LookSchedule looks_;
   ProbePacing probes_;
+  std::vector<LoadSample> load_samples_;
 
   // Derived from the above.
   std::shared_ptr<const ContainerReport> report_;
   std::string stored_;
   std::vector<Problem> counted_;
+  bool catching_up_ = false;  // One of its runtimes has yet to follow its limits.
   bool news_ = false;
   bool unsettled_ = false;  // Counts and problems are still to be noted.
 };

@@ -27,7 +27,8 @@ Cgroup::Cgroup(Cgroup* above, std::string own_path, ControlFilePool& pool)
       configured_cpuset_file_(pool),
       procs_file_(pool),
       stat_file_(pool),
-      usage_file_(pool) {}
+      usage_file_(pool),
+      pressure_file_(pool) {}
 
 absl::StatusOr<std::optional<Quota>> Cgroup::ReadQuota(const Hierarchies& hierarchies) {
   const bool v1 = hierarchies.version == CgroupVersion::kV1;
@@ -99,6 +100,16 @@ Counters Cgroup::ReadCounters(const Hierarchies& hierarchies) {
     }
   }
   return counters;
+}
+
+Counters Cgroup::ReadThrottling(const Hierarchies& hierarchies) {
+  return ParseCpuStat(stat_file_.Read(hierarchies.cpu, path, "cpu.stat", ControlFile::Kind::kRareValue).value_or(""));
+}
+
+std::optional<double> Cgroup::ReadPressure(const Hierarchies& hierarchies) {
+  if (hierarchies.version == CgroupVersion::kV1) return std::nullopt;
+  return ParsePressure(
+      pressure_file_.Read(hierarchies.cpu, path, "cpu.pressure", ControlFile::Kind::kRareValue).value_or(""));
 }
 
 void Cgroup::CloseCpusetUnlessReadSince(uint64_t pass) {

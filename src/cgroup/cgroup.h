@@ -29,6 +29,8 @@ class Cgroup {
 
   absl::StatusOr<PidList> ReadPids(const Hierarchies& hierarchies);
   Counters ReadCounters(const Hierarchies& hierarchies);
+  Counters ReadThrottling(const Hierarchies& hierarchies);  // Without the usage, and keeps no descriptor.
+  std::optional<double> ReadPressure(const Hierarchies& hierarchies);
   void CloseFiles();
 
   // An ancestor's cpuset is often needed just once, while a new cgroup's own is still empty.
@@ -54,7 +56,7 @@ class Cgroup {
   absl::StatusOr<CpuList> cpuset_;
   uint64_t cpuset_pass_ = 0;
   ControlFile share_file_, quota_file_, period_file_, cpuset_file_, configured_cpuset_file_, procs_file_, stat_file_,
-      usage_file_;
+      usage_file_, pressure_file_;
 };
 
 }  // namespace cpulens

@@ -26,6 +26,7 @@ class ControlFile {
 
   enum class Kind {
     kValue,       // At most a page, which the kernel hands over in one read.
+    kRareValue,   // Read too seldom to be worth a descriptor.
     kList,        // Of any length.
     kCachedList,  // v1's cgroup.procs, whose content an open descriptor caches for a second.
   };

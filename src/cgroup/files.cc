@@ -61,8 +61,17 @@ Counters ParseCpuStat(string_view text) {
     if (key == "usage_usec" && value) counters.usage_seconds = static_cast<double>(*value) / 1e6;
     if (key == "nr_periods") counters.periods = value;
     if (key == "nr_throttled") counters.throttled_periods = value;
+    if (key == "throttled_usec" && value) counters.throttled_seconds = static_cast<double>(*value) / 1e6;
+    if (key == "throttled_time" && value) counters.throttled_seconds = static_cast<double>(*value) / 1e9;
   }
   return counters;
+}
+
+std::optional<double> ParsePressure(string_view text) {
+  const string_view some = FindLineValue(text, "some ").value_or("");
+  const size_t at = some.find("total=");
+  const auto total = at == string_view::npos ? std::nullopt : ParseInteger<uint64_t>(some.substr(at + 6));
+  return total ? std::optional(static_cast<double>(*total) / 1e6) : std::nullopt;
 }
 
 absl::StatusOr<PidList> ParsePidList(string_view text) {

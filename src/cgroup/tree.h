@@ -7,6 +7,7 @@
 
 #include "cgroup/cgroup.h"
 #include "cgroup/watcher.h"
+#include "model/load.h"
 
 namespace cpulens {
 
@@ -44,6 +45,9 @@ class CgroupTree {
   // REQUIRES: `path` was reported as touched and not since as removed.
   ContainerCgroup Read(const std::string& path);
   void BeginPass() { ++pass_; }
+
+  // Adds to what Read gave in this pass the pressure, and the throttling by quotas above and below.
+  LoadSample ReadLoad(const ContainerCgroup& container);
 
   // For a container that will not be read again soon: each kept descriptor holds a page of kernel memory.
   void CloseFiles(const std::string& path) { containers_.at(path)->CloseFiles(); }

@@ -81,6 +81,26 @@ ContainerCgroup CgroupTree::Read(const std::string& path) {
   return container;
 }
 
+LoadSample CgroupTree::ReadLoad(const ContainerCgroup& container) {
+  Cgroup& own = *containers_.at(container.path);
+  LoadSample sample{.usage_seconds = container.counters.usage_seconds,
+                    .pressure_seconds = own.ReadPressure(hierarchies_)};
+  const auto add = [&](int level, const Counters& counters) {
+    if (!counters.periods || !counters.throttled_periods) return;
+    sample.throttling.push_back(
+        {level, *counters.periods, *counters.throttled_periods, counters.throttled_seconds.value_or(0)});
+  };
+  const auto add_if_limited = [&](int level, Cgroup& cgroup) {
+    if (cgroup.ReadLevel(hierarchies_, pass_).quota) add(level, cgroup.ReadThrottling(hierarchies_));
+  };
+  add(0, container.counters);
+  if (const auto inner = own.children.find("container"); inner != own.children.end())
+    add_if_limited(-1, *inner->second);
+  int level = 0;
+  for (Cgroup* above = own.parent; above != nullptr; above = above->parent) add_if_limited(++level, *above);
+  return sample;
+}
+
 KubeletShares CgroupTree::ReadKubeletShares() {
   KubeletShares shares;
   if (version() != CgroupVersion::kV1) return shares;

@@ -80,6 +80,9 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api) {
       ->envname("NODE_NAME");
   AddPeriod(app, "--read-timeout", flags.read_timeout, "How long a read of a container may hang")
       ->envname("CPULENS_READ_TIMEOUT");
+  app.add_flag("--no-read-memory", flags.no_read_memory,
+               "Never open a process's memory; predict Go's and the JVM's counts")
+      ->envname("CPULENS_NO_READ_MEMORY");
 
   app.option_defaults()->group("Serving");
   AddParsed(app, "--web.listen-address", flags.listen, ParseListenAddress, "ADDRESS",

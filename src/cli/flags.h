@@ -28,6 +28,7 @@ struct Flags {
   Inventory::Options inventory;
   std::string state_dir = "/run/cpulens";
   absl::Duration read_timeout = absl::Seconds(2);
+  bool no_read_memory = false;
   ListenAddress listen{.port = 9977};
   Selection selection{.max_series = 50000};
 

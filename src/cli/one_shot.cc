@@ -87,7 +87,8 @@ absl::StatusOr<int> ReportOnce(const Flags& flags, std::string& out) {
   Node& node = *startup->node;
   Readers& readers = *startup->readers;
   SystemClock clock;
-  Inventory inventory(flags.inventory, node, readers, clock, StateFile(flags.state_dir, node.boot_id).Read(true));
+  const StateFile state(flags.state_dir, node.boot_id);
+  Inventory inventory(flags.inventory, node, readers, clock, state.Read(true));
   inventory.Rescan();
   inventory.SetCluster(startup->objects);
   const auto api = AskTheApi(flags, inventory);
@@ -98,6 +99,7 @@ absl::StatusOr<int> ReportOnce(const Flags& flags, std::string& out) {
   const auto is_wanted = [&](const WatchedContainer& container) {
     return !inspect || targets->contains(container.key());
   };
+  inventory.SampleLoad(state.ReadLoad(), is_wanted);
   for (inventory.Probe(is_wanted); inventory.probing(); inventory.Probe(is_wanted)) {
     clock.WaitForInput(readers.descriptors(), readers.patience());
   }

@@ -8,7 +8,8 @@ absl::StatusOr<Startup> StartUp(const Flags& flags) {
   auto node = Node::Open(flags.node);
   if (!node.ok()) return node.status();
   // Before anything large is in memory, and before any secret could be.
-  auto readers = ReaderPool::Start((*node)->root, (*node)->tree->version(), flags.read_timeout);
+  auto readers =
+      ReaderPool::Start((*node)->root, {(*node)->tree->version(), !flags.no_read_memory}, flags.read_timeout);
   if (!readers.ok()) return readers.status();
   Startup startup{*std::move(node), *std::move(readers)};
   if (!flags.kube_objects.empty()) {

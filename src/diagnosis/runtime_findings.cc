@@ -11,10 +11,13 @@
 namespace cpulens {
 namespace {
 
+constexpr const char* kNoPool = "Nothing shows that a pool was sized by it.";
+
 class RuntimeJudge {
  public:
-  RuntimeJudge(RuntimeReport& runtime, ContainerReport& container)
+  RuntimeJudge(RuntimeReport& runtime, const PoolEvidence& pools, ContainerReport& container)
       : runtime_(runtime),
+        pools_(pools),
         container_(container),
         limits_(runtime.limits),
         kind_(KindOf(runtime.runtime)),
@@ -22,44 +25,49 @@ class RuntimeJudge {
         request_(container.request) {}
 
   void Judge() {
-    if (const auto cpus = runtime_.cpus()) {
-      ExceedsLimit(*cpus);
-      SharesReadAsUnset(*cpus);
-      Undersized(*cpus);
-      OfItsOwnKind(*cpus);
-      SizedByRequest(*cpus);
-      WholeNode(*cpus);
-    }
+    // For the moment that it needs to follow its limits, its count says nothing.
+    if (runtime_.origin != Origin::kCatchingUp) JudgeCount();
     if (runtime_.fresh_cpus) ChangedSinceStart(*runtime_.fresh_cpus);
   }
 
  private:
-  // For a runtime that builds no pool by itself: what shows that the application sized one by `cpus`.
-  std::optional<std::string> EvidenceOfUse(int cpus) const {
-    constexpr int kHelperThreads = 4;
-    const int workers = runtime_.workers;
-    const int threads = runtime_.threads - kind_.processes.idle_threads;
-    // n, n+1 and 2n+1 are the usual formulas. A single child is as likely to be a launcher's.
-    if (cpus > 1 && workers >= cpus && workers <= 2 * cpus + 2) {
-      return absl::StrCat(" It runs ", workers, " worker processes, which fits that count.");
-    }
-    const bool library = kind_.sizing == Sizing::kLibrary;
-    if (cpus > 2 && threads >= cpus && (library || threads <= cpus + kHelperThreads)) {
-      return absl::StrCat(" It runs ", runtime_.threads, " threads, which fits that count.");
-    }
-    return std::nullopt;
+  void JudgeCount() {
+    const auto cpus = runtime_.cpus();
+    ExceedsLimit(cpus || !runtime_.start_read ? cpus : runtime_.cpus_at_start);
+    if (!cpus) return;
+    SharesReadAsUnset(*cpus);
+    Undersized(*cpus);
+    OfItsOwnKind(*cpus);
+    SizedByRequest(*cpus);
+    WholeNode(*cpus);
   }
 
   // A warning where the count sizes something.
   Severity Harm(int cpus, std::string& why) const {
     if (kind_.sizing == Sizing::kOwnPools) return Severity::kWarning;
-    const auto evidence = EvidenceOfUse(cpus);
-    why += evidence.value_or(" Nothing shows that a pool was sized by it.");
-    return evidence ? Severity::kWarning : Severity::kInfo;
+    const auto fit = pools_.SizedBy(runtime_, cpus);
+    absl::StrAppend(&why, " ", fit ? Describe(*fit) : kNoPool);
+    return fit ? Severity::kWarning : Severity::kInfo;
+  }
+
+  // The maths libraries of one process share their threads, and all obey the first one's variable unless they are
+  // given one of their own.
+  bool IsSaidOfAnotherLibrary(const Finding& finding) const {
+    if (kind_.sizing != Sizing::kLibrary) return false;
+    return std::any_of(container_.runtimes.begin(), container_.runtimes.end(), [&](const RuntimeReport& other) {
+      const auto& own_override = runtime_.runtime.override;
+      const bool alike = KindOf(other.runtime).sizing == Sizing::kLibrary && other.pid == runtime_.pid &&
+                         (!own_override || own_override == other.runtime.override);
+      return alike && std::any_of(container_.findings.begin(), container_.findings.end(), [&](const Finding& said) {
+               return said.runtime == other.runtime.name && said.kind == finding.kind &&
+                      said.severity == Severity::kWarning;
+             });
+    });
   }
 
   // Where the runtime cannot be asked from outside, the quota is what can be confirmed.
   void Add(Finding finding) {
+    if (IsSaidOfAnotherLibrary(finding)) return;
     finding.confirm =
         kind_.confirm != nullptr ? Confirmation{kind_.confirm(runtime_.runtime)} : ShowQuota(limits_.cgroup);
     finding.runtime = kind_.names.id;
@@ -68,7 +76,17 @@ class RuntimeJudge {
 
   void Add(const char* kind, Severity severity, std::string why, Target target) {
     target.cpus = std::max(1, target.cpus);
-    Add({kind, severity, std::move(why), kind_.advise(runtime_.runtime, target)});
+    Add({kind, severity, std::move(why), Advise(target)});
+  }
+
+  Fix Advise(Target target) const {
+    Fix fix = kind_.advise(runtime_.runtime, target);
+    if (runtime_.may_have_chosen()) {
+      fix.cautions.push_back(
+          absl::StrCat("The program ", runtime_.origin == Origin::kProgram ? "chose" : "may have chosen",
+                       " its count for itself, so a variable may not help: look for its own setting."));
+    }
+    return fix;
   }
 
   // For a finding's own words.
@@ -84,12 +102,22 @@ class RuntimeJudge {
     return *request_ == 0 ? " with no request" : absl::StrCat(" with a request of ", FormatQuantity(*request_));
   }
 
-  void ExceedsLimit(int cpus) {
-    if (!quota_ || cpus < 2 * quota_->RoundedUp() || cpus < quota_->RoundedUp() + 2) return;
-    std::string why =
-        absl::StrCat(Counts(cpus), " but may use ", quota_->cpus(), ", so busy threads get throttled. ", QuoteReason());
-    const Severity severity = Harm(cpus, why);
-    Add("exceeds_limit", severity, std::move(why), {quota_->RoundedUp()});
+  void ExceedsLimit(std::optional<int> cpus) {
+    const bool in_excess = cpus && IsInExcess(*cpus, quota_);
+    const std::vector<PoolFit> fits = pools_.InExcess(runtime_);
+    if (!quota_ || (!in_excess && fits.empty())) return;
+    const Target target{quota_->RoundedUp()};
+    std::string why = in_excess ? absl::StrCat(Counts(*cpus), " but may use ", quota_->cpus(),
+                                               ", so busy threads get throttled. ", QuoteReason())
+                                : absl::StrCat(runtime_.title, " may use ", Cpus(quota_->cpus()),
+                                               ", so a larger pool gets throttled when it is busy.");
+    if (kind_.sizing == Sizing::kOwnPools) return Add("exceeds_limit", Severity::kWarning, std::move(why), target);
+    absl::StrAppend(&why, " ", fits.empty() ? kNoPool : DescribePools(fits));
+    if (fits.empty()) return Add("exceeds_limit", Severity::kInfo, std::move(why), target);
+    // An override that is right already has been tried.
+    const bool may_help = in_excess || !runtime_.runtime.override;
+    Add({"exceeds_limit", fits.front().convincing ? Severity::kWarning : Severity::kInfo, std::move(why),
+         FixPools(fits, target, may_help ? std::optional(Advise(target)) : std::nullopt)});
   }
 
   void SharesReadAsUnset(int cpus) {
@@ -103,7 +131,8 @@ class RuntimeJudge {
   }
 
   void Undersized(int cpus) {
-    const bool deliberate = runtime_.cause() == Cause::kOverride || runtime_.runtime.override ||
+    const bool may_have_chosen = runtime_.origin == Origin::kRuleUnknown && !runtime_.settled;
+    const bool deliberate = runtime_.cause() == Cause::kOverride || runtime_.runtime.override || may_have_chosen ||
                             (kind_.is_deliberate != nullptr && kind_.is_deliberate(runtime_.runtime, cpus));
     const double granted = std::max(quota_ ? quota_->cpus() : 0, ToCpus(request_.value_or(0)));
     const double usable = std::min(granted, limits_.EffectiveCpus());
@@ -153,6 +182,7 @@ class RuntimeJudge {
   }
 
   RuntimeReport& runtime_;
+  const PoolEvidence& pools_;
   ContainerReport& container_;
   const Limits& limits_;
   const RuntimeKind& kind_;
@@ -162,8 +192,8 @@ class RuntimeJudge {
 
 }  // namespace
 
-void AddRuntimeFindings(RuntimeReport& runtime, ContainerReport& container) {
-  RuntimeJudge(runtime, container).Judge();
+void AddRuntimeFindings(RuntimeReport& runtime, const PoolEvidence& pools, ContainerReport& container) {
+  RuntimeJudge(runtime, pools, container).Judge();
 }
 
 }  // namespace cpulens

@@ -12,6 +12,7 @@ namespace cpulens {
 namespace {
 
 constexpr uint64_t kMostTableBytes = 32 << 20;
+constexpr uint64_t kChunk = 96 << 10;
 
 absl::Status MalformedElf() { return absl::DataLossError("not a well-formed ELF file"); }
 absl::Status OverBudget() { return absl::ResourceExhaustedError("over the byte budget"); }
@@ -44,6 +45,19 @@ std::optional<string_view> FindNeedle(string_view chunk, size_t limit, const Elf
   return std::nullopt;
 }
 
+template <typename Symbol>
+Elf::Symbols FindSymbols(string_view symbols, string_view strings, const std::vector<std::string>& names,
+                         bool defined) {
+  Elf::Symbols found;
+  for (size_t i = 0; i < symbols.size() / sizeof(Symbol); ++i) {
+    const auto symbol = RecordAt<Symbol>(symbols, i);
+    if ((symbol.st_shndx != SHN_UNDEF) != defined) continue;
+    const auto wanted = std::find(names.begin(), names.end(), NameAt(strings, symbol.st_name));
+    if (wanted != names.end()) found[*wanted] = symbol.st_value;
+  }
+  return found;
+}
+
 }  // namespace
 
 absl::StatusOr<Elf> Elf::Open(const File& file, const Heartbeat& heartbeat) {
@@ -74,6 +88,10 @@ absl::Status Elf::ReadTables() {
     if (segment.p_offset > file_->size() || segment.p_filesz > file_->size() - segment.p_offset) return MalformedElf();
     ((segment.p_flags & PF_W) != 0 ? writable_ : read_only_)
         .push_back({segment.p_vaddr, segment.p_offset, segment.p_filesz});
+    if ((segment.p_flags & PF_W) != 0 && segment.p_memsz > segment.p_filesz) {
+      zeroed_.push_back({segment.p_vaddr + segment.p_filesz, 0, segment.p_memsz - segment.p_filesz});
+    }
+    if ((segment.p_flags & PF_X) != 0 && !code_base_) code_base_ = segment.p_vaddr - segment.p_offset;
   }
 
   if (header.e_shoff == 0 || header.e_shstrndx >= header.e_shnum) return absl::OkStatus();
@@ -117,31 +135,78 @@ absl::StatusOr<std::string> Elf::ReadAddress(uint64_t address, uint64_t bytes) {
   return MalformedElf();
 }
 
-template <typename Symbol>
-absl::StatusOr<std::map<std::string, uint64_t>> Elf::FindExports(const std::vector<std::string>& names) {
-  std::map<std::string, uint64_t> exports;
-  if (!exports_) {
-    const auto symbol_section = Section(".dynsym");
-    const auto name_section = Section(".dynstr");
-    if (!symbol_section || !name_section) return exports;
-    if (std::max(symbol_section->size, name_section->size) > kMostTableBytes) return OverBudget();
-    auto symbols = Read(symbol_section->offset, symbol_section->size);
-    if (!symbols.ok()) return symbols.status();
-    auto strings = Read(name_section->offset, name_section->size);
-    if (!strings.ok()) return strings.status();
-    exports_ = SymbolTable{*std::move(symbols), *std::move(strings)};
-  }
-  for (size_t i = 0; i < exports_->symbols.size() / sizeof(Symbol); ++i) {
-    const auto symbol = RecordAt<Symbol>(exports_->symbols, i);
-    if (symbol.st_shndx == SHN_UNDEF) continue;
-    const auto wanted = std::find(names.begin(), names.end(), NameAt(exports_->names, symbol.st_name));
-    if (wanted != names.end()) exports[*wanted] = symbol.st_value;
-  }
-  return exports;
+bool Elf::IsZeroedData(uint64_t address) const {
+  return std::any_of(zeroed_.begin(), zeroed_.end(),
+                     [&](const Region& data) { return address >= data.address && address - data.address < data.size; });
 }
 
-absl::StatusOr<std::map<std::string, uint64_t>> Elf::Exports(const std::vector<std::string>& names) {
-  return wide_ ? FindExports<Elf64_Sym>(names) : FindExports<Elf32_Sym>(names);
+absl::StatusOr<uint64_t> Elf::ReadPointer(uint64_t address) {
+  const auto bytes = ReadAddress(address, sizeof(uint64_t));
+  if (!bytes.ok()) return bytes.status();
+  if (bytes->size() < sizeof(uint64_t)) return MalformedElf();
+  const auto stored = RecordAt<uint64_t>(*bytes, 0);
+  if (stored != 0) return stored;
+
+  // Some linkers leave the place empty in a position-independent file, and the value is in its relocation alone.
+  const Region table = Section(".rela.dyn").value_or(Section(".rela").value_or(Region()));
+  if (table.size > kMostTableBytes) return OverBudget();
+  static_assert(kChunk % sizeof(Elf64_Rela) == 0);
+  for (uint64_t done = 0; done < table.size; done += kChunk) {
+    const auto chunk = Read(table.offset + done, std::min(kChunk, table.size - done));
+    if (!chunk.ok()) return chunk.status();
+    for (size_t i = 0; i < chunk->size() / sizeof(Elf64_Rela); ++i) {
+      const auto relocation = RecordAt<Elf64_Rela>(*chunk, i);
+      if (relocation.r_offset == address) return relocation.r_addend;
+    }
+  }
+  return 0;
+}
+
+// Empty if the file has none.
+absl::StatusOr<Elf::SymbolTable> Elf::ReadSymbolTable(const char* symbols, const char* names) {
+  const auto symbol_section = Section(symbols);
+  const auto name_section = Section(names);
+  if (!symbol_section || !name_section) return SymbolTable();
+  if (std::max(symbol_section->size, name_section->size) > kMostTableBytes) return OverBudget();
+  auto records = Read(symbol_section->offset, symbol_section->size);
+  if (!records.ok()) return records.status();
+  auto strings = Read(name_section->offset, name_section->size);
+  if (!strings.ok()) return strings.status();
+  return SymbolTable{*std::move(records), *std::move(strings)};
+}
+
+Elf::Symbols Elf::Find(const SymbolTable& table, const std::vector<std::string>& names, bool defined) const {
+  return (wide_ ? FindSymbols<Elf64_Sym> : FindSymbols<Elf32_Sym>)(table.symbols, table.names, names, defined);
+}
+
+absl::StatusOr<Elf::Symbols> Elf::FindDynamic(const std::vector<std::string>& names, bool defined) {
+  if (!dynamic_) {
+    auto table = ReadSymbolTable(".dynsym", ".dynstr");
+    if (!table.ok()) return table.status();
+    dynamic_ = *std::move(table);
+  }
+  return Find(*dynamic_, names, defined);
+}
+
+absl::StatusOr<Elf::Symbols> Elf::Exports(const std::vector<std::string>& names) { return FindDynamic(names, true); }
+absl::StatusOr<Elf::Symbols> Elf::Imports(const std::vector<std::string>& names) { return FindDynamic(names, false); }
+
+absl::StatusOr<Elf::Symbols> Elf::Internals(const std::vector<std::string>& names) {
+  const auto table = ReadSymbolTable(".symtab", ".strtab");
+  if (!table.ok()) return table.status();
+  return Find(*table, names, true);
+}
+
+absl::StatusOr<Elf::Region> Elf::SkipTo(Region region, string_view bytes) {
+  for (uint64_t done = 0; done < region.size; done += kChunk) {
+    const auto chunk = Read(region.offset + done, std::min(kChunk + bytes.size(), region.size - done));
+    if (!chunk.ok()) return chunk.status();
+    const void* hit = ::memmem(chunk->data(), chunk->size(), bytes.data(), bytes.size());
+    if (hit == nullptr) continue;
+    done += static_cast<const char*>(hit) - chunk->data();
+    return Region{region.address + done, region.offset + done, region.size - done};
+  }
+  return absl::NotFoundError("not in the file");
 }
 
 std::vector<Elf::Region> Elf::ConstantData() const {
@@ -152,7 +217,6 @@ std::vector<Elf::Region> Elf::ConstantData() const {
 }
 
 absl::StatusOr<Elf::Found> Elf::Search(const std::vector<Region>& regions, const std::vector<Needle>& needles) {
-  constexpr uint64_t kChunk = 96 << 10;
   constexpr uint64_t kOverlap = 256;
   Found found;
   for (const Region& region : regions) {

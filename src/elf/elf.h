@@ -42,13 +42,30 @@ class Elf {
   std::optional<Region> Section(const std::string& name) const;
   bool has_sections() const { return !sections_.empty(); }
   const std::vector<Region>& writable_segments() const { return writable_; }
+  const std::vector<Region>& read_only_segments() const { return read_only_; }
   uint16_t machine() const { return machine_; }
+
+  // Whether the address is in the part of a writable segment that starts as zeros.
+  bool IsZeroedData(uint64_t address) const;
+
+  // An address as a distance from MappedFile::code_base, which holds wherever the file is loaded.
+  uint64_t FromCodeBase(uint64_t address) const { return address - code_base_.value_or(0); }
 
   absl::StatusOr<std::string> Read(uint64_t offset, uint64_t bytes);
   absl::StatusOr<std::string> ReadAddress(uint64_t address, uint64_t bytes);
 
-  // The addresses of those of `names` that the file defines and exports. The table is read only once.
-  absl::StatusOr<std::map<std::string, uint64_t>> Exports(const std::vector<std::string>& names);
+  // A 64-bit pointer as it would be if the file were loaded where it was linked.
+  absl::StatusOr<uint64_t> ReadPointer(uint64_t address);
+
+  // The addresses of those of `names` that the file exports, that it takes from others, and that are in the table
+  // which stripping removes.
+  using Symbols = std::map<std::string, uint64_t>;
+  absl::StatusOr<Symbols> Exports(const std::vector<std::string>& names);
+  absl::StatusOr<Symbols> Imports(const std::vector<std::string>& names);
+  absl::StatusOr<Symbols> Internals(const std::vector<std::string>& names);
+
+  // The rest of `region` from where `bytes` first stand in it. NotFound if they do not.
+  absl::StatusOr<Region> SkipTo(Region region, string_view bytes);
 
   absl::StatusOr<Found> Search(const std::vector<Region>& regions, const std::vector<Needle>& needles);
   std::vector<Region> ConstantData() const;
@@ -63,8 +80,9 @@ class Elf {
 
   template <typename Header, typename Segment, typename SectionHeader>
   absl::Status ReadTables();
-  template <typename Symbol>
-  absl::StatusOr<std::map<std::string, uint64_t>> FindExports(const std::vector<std::string>& names);
+  absl::StatusOr<SymbolTable> ReadSymbolTable(const char* symbols, const char* names);
+  absl::StatusOr<Symbols> FindDynamic(const std::vector<std::string>& names, bool defined);
+  Symbols Find(const SymbolTable& table, const std::vector<std::string>& names, bool defined) const;
 
   const File* file_;
   const Heartbeat* heartbeat_;
@@ -74,7 +92,9 @@ class Elf {
   std::map<std::string, Region> sections_;
   std::vector<Region> read_only_;
   std::vector<Region> writable_;
-  std::optional<SymbolTable> exports_;
+  std::vector<Region> zeroed_;
+  std::optional<uint64_t> code_base_;
+  std::optional<SymbolTable> dynamic_;  // Every runtime asks for it.
 };
 
 }  // namespace cpulens

@@ -38,7 +38,7 @@ void CollectFindings(const Entry& entry, const Emit& emit) {
   }
 }
 
-constexpr std::array<Family<Entry>, 14> kContainerFamilies = {{
+constexpr std::array<Family<Entry>, 16> kContainerFamilies = {{
     {"cpulens_container_info", "A container, whether it could be read, and its workload.",
      [](const Entry& entry, const Emit& emit) {
        const Manifest& manifest = entry.report->manifest;
@@ -70,10 +70,19 @@ constexpr std::array<Family<Entry>, 14> kContainerFamilies = {{
      [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.periods); }},
     {"cpulens_container_cpu_throttled_periods_total", "Quota periods in which the container was throttled.",
      [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.throttled_periods); }},
+    {"cpulens_container_cpu_throttled_seconds_total", "Time for which the container's own quota throttled it.",
+     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.throttled_seconds); }},
     {"cpulens_runtime_cpus", "How many CPUs the runtime believes it has now.",
      [](const Entry& entry, const Emit& emit) {
        ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {
          emit({{"runtime", runtime.runtime.name}, {"version", version}}, runtime.cpus());
+       });
+     }},
+    {"cpulens_runtime_rule_cpus", "What the runtime's rule gives, where another count was read off the process.",
+     [](const Entry& entry, const Emit& emit) {
+       ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {
+         if (runtime.by_rule.cpus == runtime.cpus()) return;
+         emit({{"runtime", runtime.runtime.name}, {"version", version}}, runtime.by_rule.cpus);
        });
      }},
     {"cpulens_runtime_start_cpus", "How many CPUs the runtime counted when it started.",
@@ -81,7 +90,7 @@ constexpr std::array<Family<Entry>, 14> kContainerFamilies = {{
        ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {
          emit({{"runtime", runtime.runtime.name},
                {"version", version},
-               {"basis", runtime.start_observed ? "observed" : "assumed"}},
+               {"basis", runtime.start_observed() ? "observed" : "assumed"}},
               runtime.cpus_at_start);
        });
      }},

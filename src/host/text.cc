@@ -74,6 +74,11 @@ std::optional<string_view> FindLineValue(string_view text, string_view key) {
   return std::nullopt;
 }
 
+bool StartsWithAny(string_view text, const std::vector<const char*>& prefixes) {
+  return std::any_of(prefixes.begin(), prefixes.end(),
+                     [&](const char* prefix) { return absl::StartsWith(text, prefix); });
+}
+
 string_view BaseName(string_view path) { return path.substr(path.rfind('/') + 1); }
 
 string_view DirName(string_view path) {

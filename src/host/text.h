@@ -37,6 +37,8 @@ string_view TakeUntil(string_view& text, char separator);
 // The value on the line that starts with `key`, without the blanks around it.
 std::optional<string_view> FindLineValue(string_view text, string_view key);
 
+bool StartsWithAny(string_view text, const std::vector<const char*>& prefixes);
+
 string_view BaseName(string_view path);
 string_view DirName(string_view path);
 bool IsHex(string_view text);

@@ -13,9 +13,11 @@ void from_json(const nlohmann::json& in, Details& details) { details = Details::
 
 // Hundreds of these travel at every rescan and none is stored, so they go without keys.
 void to_json(nlohmann::json& out, const ProbeRequest& request) {
-  out = std::tie(request.key, request.groups, request.wants_name, request.has_result);
+  out = std::tie(request.key, request.groups, request.wants_name, request.has_result, request.throttled);
 }
-void from_json(const nlohmann::json& in, ProbeRequest& request) { request = {in.at(0), in.at(1), in.at(2), in.at(3)}; }
+void from_json(const nlohmann::json& in, ProbeRequest& request) {
+  request = {in.at(0), in.at(1), in.at(2), in.at(3), in.at(4)};
+}
 
 CPULENS_NAMES(View::Access,
               {{View::Access::kUnknown, "unknown"}, {View::Access::kMounted, "mounted"}, {View::Access::kNone, "none"}})
@@ -24,16 +26,21 @@ CPULENS_NAMES(Probe::Kind, {{Probe::Kind::kRunning, "running"},
                             {Probe::Kind::kPause, "pause"},
                             {Probe::Kind::kOpaque, "opaque"},
                             {Probe::Kind::kGone, "gone"}})
+CPULENS_NAMES(Pool::Kind, {{Pool::Kind::kThreads, "threads"}, {Pool::Kind::kProcesses, "processes"}})
 CPULENS_FIELDS(Problem, reason, text)
 CPULENS_FIELDS(Override, cpus, setting, place, from_environment)
 CPULENS_FIELDS(Runtime, name, version, version_source, library_version, override, overrides_unknown, musl, resources,
                details)
+CPULENS_FIELDS(View::Cover, cpus, by_lxcfs)
 CPULENS_FIELDS(View, access, visible_ancestors, outside_mount, bind_mounted, at_usual_path, has_optional_field,
-               has_v1_siblings)
+               has_v1_siblings, online_list, proc_stat)
 CPULENS_FIELDS(ProcessId, pid, start_ticks, program_inode)
-CPULENS_FIELDS(Sighting, runtime, process, group, view, affinity_cpus, started_unix_ms, processes, workers, threads,
-               observed_cpus)
-CPULENS_FIELDS(Probe, kind, maps_denied, environment_denied, first_start_ticks, container_name, sightings, problems)
+CPULENS_FIELDS(Observation, cpus, cpus_at_start)
+CPULENS_FIELDS(Sighting, runtime, process, group, view, affinity_cpus, started_unix_ms, processes, observed)
+CPULENS_FIELDS(Pool::Owner, runtime, pid)
+CPULENS_FIELDS(Pool, name, kind, size, copies, unnamed, piecemeal, busy, stated, maker, owners)
+CPULENS_FIELDS(Probe, kind, maps_denied, environment_denied, first_start_ticks, container_name, sightings, pools,
+               problems)
 CPULENS_FIELDS(ProbeResult, key, took_ms, probe)
 
 namespace {
@@ -63,10 +70,18 @@ bool IsTame(const json& value, int depth, Numbers numbers) {
   return true;
 }
 
+bool IsCount(std::optional<int> value, int least) { return !value || (*value >= least && *value <= kLargestCount); }
+
 bool IsPlausible(const Sighting& sighting) {
-  const auto is_count = [](int value) { return value >= 0 && value <= kLargestCount; };
-  return sighting.group >= 0 && sighting.threads >= 0 && is_count(sighting.view.visible_ancestors) &&
-         sighting.affinity_cpus.value_or(1) > 0 && is_count(sighting.observed_cpus.value_or(0));
+  const View& view = sighting.view;
+  return sighting.group >= 0 && IsCount(view.visible_ancestors, 0) && IsCount(sighting.affinity_cpus, 1) &&
+         IsCount(sighting.observed.cpus, 0) && IsCount(sighting.observed.cpus_at_start, 0) &&
+         IsCount(view.online_list.value_or(View::Cover()).cpus, 1) &&
+         IsCount(view.proc_stat.value_or(View::Cover()).cpus, 1);
+}
+
+bool IsPlausiblePool(const Pool& pool) {
+  return IsCount(pool.size, 1) && IsCount(pool.copies, 1) && IsCount(pool.stated, 0);
 }
 
 bool HasKnownReason(const Problem& problem) {
@@ -88,7 +103,7 @@ absl::StatusOr<std::vector<ProbeRequest>> DecodeRequests(string_view text) {
 }
 
 size_t MostEncodedBytes(const ProbeRequest& request) {
-  size_t bytes = sizeof "[18446744073709551615,[],false,false],";
+  size_t bytes = sizeof "[18446744073709551615,[],false,false,false],";
   for (const auto& pids : request.groups) bytes += sizeof "[]" + pids.size() * sizeof "2147483647";
   return bytes;
 }
@@ -102,7 +117,8 @@ absl::StatusOr<ProbeResult> DecodeResult(string_view text, DetailsDecoder decode
     if (!IsTame(document, 0, Numbers::kWhole)) return malformed();
     auto result = document.get<ProbeResult>();
     Probe& probe = result.probe;
-    if (probe.sightings.size() > kMostRuntimes ||
+    if (probe.sightings.size() > kMostRuntimes || probe.pools.size() > kMostPools ||
+        !std::all_of(probe.pools.begin(), probe.pools.end(), IsPlausiblePool) ||
         !std::all_of(probe.sightings.begin(), probe.sightings.end(), IsPlausible) ||
         !std::all_of(probe.problems.begin(), probe.problems.end(), HasKnownReason)) {
       return malformed();

@@ -33,6 +33,7 @@ struct Counters {
   std::optional<double> usage_seconds;
   std::optional<uint64_t> periods;
   std::optional<uint64_t> throttled_periods;
+  std::optional<double> throttled_seconds;
 };
 
 // Who changed a pod's numbers on admission, as its annotations tell.
@@ -57,6 +58,7 @@ struct Manifest {
 struct RuntimeFacts {
   Sighting sighting;
   Settings settings;
+  std::vector<Limits> recent_limits;  // Those that ended so lately that it may not have followed yet.
 };
 
 // What the readers know of one container.
@@ -67,7 +69,10 @@ struct ContainerFacts {
   std::optional<Qos> qos;  // Nothing outside a pod.
   std::optional<Limits> limits;
   std::optional<int> pod_share;
+  std::optional<int> node_cores;  // Physical ones.
   std::vector<RuntimeFacts> runtimes;
+  std::vector<Pool> pools;
+  bool throttled = false;
   Manifest manifest;
   History history;
   std::vector<Problem> problems;

@@ -51,7 +51,10 @@ struct Limits {
   bool operator==(const Limits&) const = default;
 };
 
-// How the cpu hierarchy looks from inside a process. The default is a pod on cgroup v2.
+inline constexpr const char* kOnlineListPath = "/sys/devices/system/cpu/online";
+inline constexpr const char* kProcStatPath = "/proc/stat";
+
+// How the cpu hierarchy and the node look from inside a process. The default is a pod on cgroup v2.
 struct View {
   enum class Access {
     kMounted,  // Its own cgroup is at or below the mount's root.
@@ -67,6 +70,16 @@ struct View {
   bool at_usual_path = true;        // Under /sys/fs/cgroup.
   bool has_optional_field = false;  // In the mount's mountinfo line.
   bool has_v1_siblings = true;      // cpuacct, cpuset and memory are mounted too.
+
+  // Something that is mounted over one of the kernel's lists of CPUs.
+  struct Cover {
+    std::optional<int> cpus;  // Those that it lists, if it can be read.
+    bool by_lxcfs = false;    // Which answers each reader by the reader's own cgroup.
+    bool operator==(const Cover&) const = default;
+  };
+  std::optional<Cover> online_list;
+  std::optional<Cover> proc_stat;
+
   bool operator==(const View&) const = default;
 };
 
@@ -91,6 +104,9 @@ struct Settings {
   bool reads_cgroup() const { return view.access == View::Access::kMounted; }
   std::optional<Quota> OwnQuota() const;      // What a process finds in its own cgroup.
   std::optional<Quota> VisibleQuota() const;  // The smallest among the cgroups that it can see.
+
+  // The CPUs that a process finds in one of its view's lists.
+  std::optional<int> ListedCpus(const std::optional<View::Cover>& list) const;
 };
 
 }  // namespace cpulens

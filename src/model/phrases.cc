@@ -6,6 +6,10 @@ namespace cpulens {
 
 std::string Counted(double number, string_view noun) { return absl::StrCat(number, " ", noun, number == 1 ? "" : "s"); }
 
+std::string CountOrUnknown(std::optional<int> cpus) { return cpus ? absl::StrCat(*cpus) : "unknown"; }
+
+std::string Describe(const Pool& pool) { return absl::StrCat(pool.name, ", ", pool.size, " ", Name(pool.kind)); }
+
 std::string DescribeShare(const Limits& limits) {
   const char* file = limits.cgroup == CgroupVersion::kV1 ? "cpu.shares" : "cpu.weight";
   return limits.share ? absl::StrCat(file, " ", *limits.share) : absl::StrCat("no ", file);

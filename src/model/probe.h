@@ -1,4 +1,5 @@
-// The plain facts that cross from the process reader to the rest of the agent. No raw text of a container is in them.
+// The plain facts that cross from the process reader to the rest of the agent. Of a container's text they hold only
+// the names of its pools and of its resources.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +9,7 @@
 
 #include "host/problem.h"
 #include "model/limits.h"
+#include "model/pool.h"
 #include "model/runtime.h"
 
 namespace cpulens {
@@ -15,6 +17,7 @@ namespace cpulens {
 inline constexpr int kTicksPerSecond = 100;  // USER_HZ.
 
 inline constexpr size_t kMostProcesses = 4096;  // Examined in one container.
+inline constexpr size_t kMostThreads = 16384;   // Whose names are read in one container.
 inline constexpr size_t kMostRuntimes = 16;     // Reported for one container.
 
 struct ProbeRequest {
@@ -22,6 +25,7 @@ struct ProbeRequest {
   std::vector<std::vector<int>> groups;  // Pids, by cgroup. None at all: forget the container.
   bool wants_name = false;
   bool has_result = false;  // An answer that is the same as the last may be left out.
+  bool throttled = false;   // It is then worth finding out which pools are busy.
   bool operator==(const ProbeRequest&) const = default;
 };
 
@@ -33,6 +37,13 @@ struct ProcessId {
   bool operator==(const ProcessId&) const = default;
 };
 
+// What was read off a process.
+struct Observation {
+  std::optional<int> cpus;
+  std::optional<int> cpus_at_start;
+  bool operator==(const Observation&) const = default;
+};
+
 // A runtime in a container: the oldest of the processes that count alike, standing for all of them.
 struct Sighting {
   Runtime runtime;
@@ -42,9 +53,7 @@ struct Sighting {
   std::optional<int> affinity_cpus;
   std::optional<int64_t> started_unix_ms;  // Where the runtime records it.
   int processes = 1;
-  int workers = 0;                   // The most children of the same runtime under one process.
-  int threads = 0;                   // The most in one process; 0 where they say nothing about the count.
-  std::optional<int> observed_cpus;  // The count that it holds, where that can be read off the process.
+  Observation observed;
   bool operator==(const Sighting&) const = default;
 };
 
@@ -62,6 +71,7 @@ struct Probe {
   uint64_t first_start_ticks = 0;
   std::string container_name;  // From the kubelet's mounts, if asked for.
   std::vector<Sighting> sightings;
+  std::vector<Pool> pools;  // Largest first.
   std::vector<Problem> problems;
   bool operator==(const Probe&) const = default;
 };

@@ -10,12 +10,33 @@ std::vector<Count> RuntimeReport::Counts() const {
   return counts;
 }
 
+Cause RuntimeReport::cause() const {
+  if (origin == Origin::kRule) return by_rule.cause;
+  return may_have_chosen() ? Cause::kOverride : Cause::kUnknown;
+}
+
 std::string RuntimeReport::Reason() const {
-  if (!chose_for_itself()) return by_rule.reason;
-  const bool has_default = by_rule.cpus && by_rule.cause != Cause::kOverride;
-  return absl::StrCat("It runs with ", observed_cpus.value_or(0),
-                      ", which its configuration or an earlier limit must have set",
-                      has_default ? absl::StrCat("; by default it would count ", *by_rule.cpus, ".") : ".");
+  const char* whence = "";
+  switch (origin) {
+    case Origin::kRule:
+      return by_rule.reason;
+    case Origin::kRuleUnknown:
+      return absl::StrCat("That was read off the process; the rule alone gives no count. ", by_rule.reason);
+    case Origin::kProgram:
+      whence = "which the program chose for itself";
+      break;
+    case Origin::kEarlierLimits:
+      whence = "which it counted under earlier limits";
+      break;
+    case Origin::kProgramOrEarlierLimits:
+      whence = "which the program chose for itself or counted under earlier limits";
+      break;
+    case Origin::kCatchingUp:
+      whence = "and has yet to follow its new limits";
+      break;
+  }
+  return absl::StrCat("It runs with ", observed_cpus.value_or(0), ", ", whence, ".",
+                      by_rule.cpus ? absl::StrCat(" The rule gives ", *by_rule.cpus, ". ", by_rule.reason) : "");
 }
 
 }  // namespace cpulens

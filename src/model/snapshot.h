@@ -11,9 +11,20 @@
 
 #include "model/facts.h"
 #include "model/finding.h"
+#include "model/load.h"
 #include "model/runtime.h"
 
 namespace cpulens {
+
+// How an observed count stands to the rule's.
+enum class Origin {
+  kRule,           // They agree, or nothing was observed.
+  kRuleUnknown,    // The rule gives no count to compare with.
+  kProgram,        // The program set it.
+  kEarlierLimits,  // It counted under limits that cpulens did not see.
+  kProgramOrEarlierLimits,
+  kCatchingUp,  // It follows its limits, and they have only just changed.
+};
 
 struct RuntimeReport {
   Runtime runtime;
@@ -22,18 +33,19 @@ struct RuntimeReport {
   Limits limits;              // Of its own cgroup, which can be below the container's.
   int pid = 0;
   int processes = 1;
-  int workers = 0;
-  int threads = 0;
 
   // Two witnesses of what it believes now, neither of which changes the other.
   Prediction by_rule;  // A value that is fixed at start stays as it was.
   std::optional<int> observed_cpus;
+  Origin origin = Origin::kRule;
+  std::optional<Runtime> settled;  // Where the rule has several readings of the program, the one that was observed.
 
   std::optional<int> fresh_cpus;  // What it would have if it started now.
   std::optional<int> cpus_at_start;
   std::optional<CpuRange> start_range;  // Where evidence brackets the start count without fixing it.
-  bool start_observed = false;
-  std::string start_evidence;  // A sentence, or empty.
+  bool start_watched = false;           // The agent saw the limits that it started under.
+  bool start_read = false;              // The start count was read off the process.
+  std::string start_evidence;           // A sentence, or empty.
   bool start_contradicted = false;
   std::optional<absl::Time> changed_at;
   uint64_t changes = 0;
@@ -43,8 +55,9 @@ struct RuntimeReport {
 
   // The verdict: a count that was read off the process stands above any prediction.
   std::optional<int> cpus() const { return observed_cpus ? observed_cpus : by_rule.cpus; }
-  bool chose_for_itself() const { return observed_cpus && observed_cpus != by_rule.cpus; }
-  Cause cause() const { return chose_for_itself() ? Cause::kOverride : by_rule.cause; }
+  bool start_observed() const { return start_watched || start_read; }
+  bool may_have_chosen() const { return origin == Origin::kProgram || origin == Origin::kProgramOrEarlierLimits; }
+  Cause cause() const;
   std::vector<Count> Counts() const;
   std::string Reason() const;
 };
@@ -71,6 +84,7 @@ struct ContainerReport {
   std::vector<Moment> timeline;
   uint64_t moments_dropped = 0;
   std::vector<RuntimeReport> runtimes;
+  std::vector<Pool> pools;
   std::vector<Finding> findings;  // Warnings first.
   std::vector<Problem> problems;
   std::optional<WhatIfResult> what_if;
@@ -120,6 +134,7 @@ struct Snapshot {
   struct Container {
     std::shared_ptr<const ContainerReport> report;  // Shared between snapshots until something changes.
     Counters counters;
+    std::optional<Load> load;
   };
   NodeReport node;
   std::vector<Container> containers;  // By namespace, pod and name, which are unique together.

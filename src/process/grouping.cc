@@ -5,21 +5,19 @@
 namespace cpulens {
 namespace {
 
-bool HasThreadLibrary(const ProcessRecord& record) {
-  const auto& found = record.runtimes.found;
-  return std::any_of(found.begin(), found.end(),
-                     [](const auto& one) { return KindOf(one.runtime).sizing == Sizing::kLibrary; });
-}
-
-bool SizesOwnPools(const Sighting& sighting) { return KindOf(sighting.runtime).sizing == Sizing::kOwnPools; }
-
 bool IsForkOf(const ProcessRecord& child, const ProcessRecord& parent) {
   return child.stat.forked_without_exec && child.stat.image == parent.stat.image;
 }
 
-bool CountsAlike(const Sighting& sighting, const Runtime& runtime, const ProcessRecord& record, bool is_its_child) {
+bool Contradict(const Observation& a, const Observation& b) {
+  return (a.cpus && b.cpus && a.cpus != b.cpus) ||
+         (a.cpus_at_start && b.cpus_at_start && a.cpus_at_start != b.cpus_at_start);
+}
+
+bool CountsAlike(const Sighting& sighting, const Detected& found, const ProcessRecord& record, bool is_its_child) {
+  const Runtime& runtime = found.runtime;
   if (sighting.runtime.name != runtime.name || sighting.group != record.group) return false;
-  if (KindOf(runtime).processes.count_apart) return false;
+  if (KindOf(runtime).processes.count_apart || Contradict(sighting.observed, found.observed)) return false;
   // A worker that retitled itself has lost the environment that it inherited.
   if (is_its_child && runtime.overrides_unknown && sighting.runtime.version == runtime.version) return true;
   return sighting.runtime == runtime && sighting.view == record.view;
@@ -27,7 +25,8 @@ bool CountsAlike(const Sighting& sighting, const Runtime& runtime, const Process
 
 class Grouper {
  public:
-  explicit Grouper(const ProcessRecords& records) : records_(records) {}
+  Grouper(const ProcessRecords& records, Grouping& grouping)
+      : records_(records), sightings_(grouping.sightings), member_of_(grouping.member_of) {}
 
   // REQUIRES: a process is added after its parent.
   void Add(int pid) {
@@ -37,37 +36,23 @@ class Grouper {
     const auto parents = member_of_.find(record.stat.parent);
     const std::vector<size_t> inherited = parents == member_of_.end() ? std::vector<size_t>() : parents->second;
     if (fork) {
-      for (const size_t index : inherited) Join(index, pid, true);
+      for (const size_t index : inherited) Join(index, pid);
     }
-    for (const Detections::Found& found : record.runtimes.found) {
-      const Runtime& runtime = found.runtime;
-      const auto named = [&](size_t index) { return sightings_[index].runtime.name == runtime.name; };
+    for (const Detected& found : record.runtimes.found) {
+      const auto named = [&](size_t index) { return sightings_[index].runtime.name == found.runtime.name; };
       if (fork && std::any_of(inherited.begin(), inherited.end(), named)) continue;
       const auto is_parents = [&](size_t index) { return std::count(inherited.begin(), inherited.end(), index) > 0; };
       size_t index = 0;
-      while (index < sightings_.size() && !CountsAlike(sightings_[index], runtime, record, is_parents(index))) ++index;
+      while (index < sightings_.size() && !CountsAlike(sightings_[index], found, record, is_parents(index))) ++index;
       // One past the limit is kept, so that the caller can tell.
       if (index > kMostRuntimes) continue;
       if (index == sightings_.size()) sightings_.push_back(Lead(pid, found));
-      Join(index, pid, is_parents(index));
+      Join(index, pid);
     }
-  }
-
-  std::vector<Sighting> Finish() && {
-    // The processes that another runtime runs have many threads and workers, none of them sized by their own count.
-    const bool run_by_another = std::any_of(sightings_.begin(), sightings_.end(), [](const Sighting& sighting) {
-      return KindOf(sighting.runtime).processes.run_others;
-    });
-    for (Sighting& sighting : sightings_) {
-      if (run_by_another || SizesOwnPools(sighting)) sighting.workers = sighting.threads = 0;
-    }
-    // Those that size their own pools matter most.
-    std::stable_partition(sightings_.begin(), sightings_.end(), SizesOwnPools);
-    return std::move(sightings_);
   }
 
  private:
-  Sighting Lead(int pid, const Detections::Found& found) const {
+  Sighting Lead(int pid, const Detected& found) const {
     const ProcessRecord& record = records_.at(pid);
     Sighting sighting;
     sighting.runtime = found.runtime;
@@ -79,36 +64,50 @@ class Grouper {
     return sighting;
   }
 
-  void Join(size_t index, int pid, bool as_worker) {
-    const ProcessRecord& record = records_.at(pid);
+  void Join(size_t index, int pid) {
     Sighting& sighting = sightings_[index];
-    const bool library = KindOf(sighting.runtime).sizing == Sizing::kLibrary;
     member_of_[pid].push_back(index);
     ++sighting.processes;
-    if (as_worker && !library) sighting.workers = std::max(sighting.workers, ++children_[{record.stat.parent, index}]);
-    // Where a maths library is loaded, the threads are most likely its own.
-    if (library || !HasThreadLibrary(record)) {
-      sighting.threads = std::max(sighting.threads, record.stat.threads);
+    // A master may show nothing, and its newest worker has the present configuration.
+    for (const Detected& found : records_.at(pid).runtimes.found) {
+      if (found.runtime.name == sighting.runtime.name && found.observed != Observation()) {
+        sighting.observed = found.observed;
+      }
     }
   }
 
   const ProcessRecords& records_;
-  std::vector<Sighting> sightings_;
-  std::map<int, std::vector<size_t>> member_of_;
-  std::map<std::pair<int, size_t>, int> children_;
+  std::vector<Sighting>& sightings_;
+  std::map<int, std::vector<size_t>>& member_of_;
 };
 
 }  // namespace
 
-std::vector<Sighting> GroupSightings(const ProcessRecords& records, const std::function<bool(int pid)>& skip) {
+std::vector<Pool::Owner> Grouping::OwnersOf(int pid) const {
+  std::vector<Pool::Owner> owners;
+  if (const auto found = member_of.find(pid); found != member_of.end()) {
+    for (const size_t index : found->second)
+      owners.push_back({sightings[index].runtime.name, sightings[index].process.pid});
+  }
+  return owners;
+}
+
+Grouping GroupSightings(const ProcessRecords& records, const std::function<bool(int pid)>& skip) {
   std::vector<std::pair<uint64_t, int>> by_age;
   for (const auto& [pid, record] : records) by_age.emplace_back(record.stat.start_ticks, pid);
   std::sort(by_age.begin(), by_age.end());
-  Grouper grouper(records);
+  Grouping grouping;
+  Grouper grouper(records, grouping);
   for (const auto& [ticks, pid] : by_age) {
-    if (records.at(pid).runtimes.found.empty() || !skip(pid)) grouper.Add(pid);
+    const ProcessRecord& record = records.at(pid);
+    // Finding out costs a read, so a process that has neither a runtime nor threads stays in.
+    if ((!record.runtimes.found.empty() || record.stat.threads > 1) && skip(pid)) {
+      grouping.skipped.insert(pid);
+    } else {
+      grouper.Add(pid);
+    }
   }
-  return std::move(grouper).Finish();
+  return grouping;
 }
 
 }  // namespace cpulens

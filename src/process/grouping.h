@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <set>
 #include <vector>
 
 #include "model/probe.h"
@@ -8,7 +10,15 @@
 
 namespace cpulens {
 
-// One sighting for each set of processes that count alike, and one more than kMostRuntimes at most.
-std::vector<Sighting> GroupSightings(const ProcessRecords& records, const std::function<bool(int pid)>& skip);
+struct Grouping {
+  std::vector<Sighting>
+      sightings;  // One for each set of processes that count alike; kMostRuntimes and one more at most.
+  std::map<int, std::vector<size_t>> member_of;  // By pid.
+  std::set<int> skipped;
+
+  std::vector<Pool::Owner> OwnersOf(int pid) const;
+};
+
+Grouping GroupSightings(const ProcessRecords& records, const std::function<bool(int pid)>& skip);
 
 }  // namespace cpulens

@@ -1,22 +1,15 @@
 #include "process/prober.h"
 
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
 
-#include "process/grouping.h"
-#include "process/process.h"
+#include "process/pools.h"
 
 namespace cpulens {
 namespace {
 
 constexpr int kForksExamined = 4;  // Of one parent. The rest are taken to be like them.
-
-bool StartsWithAny(string_view text, std::initializer_list<string_view> prefixes) {
-  return std::any_of(prefixes.begin(), prefixes.end(),
-                     [&](string_view prefix) { return absl::StartsWith(text, prefix); });
-}
 
 // By the process's name, which needs no capability, or by its executable's.
 ProcessRecord::Role RoleOf(string_view name) {
@@ -51,19 +44,25 @@ bool KnowsLess(const Runtime& now, const Runtime& before) {
 
 // A process that retitles itself, or whose files are replaced, still is what it was.
 void KeepWhatWasKnown(const Detections& before, Detections& now) {
-  for (Detections::Found& found : now.found) {
-    for (const Detections::Found& old : before.found) {
+  for (Detected& found : now.found) {
+    for (const Detected& old : before.found) {
       if (old.runtime.name != found.runtime.name) continue;
       if (KnowsLess(found.runtime, old.runtime)) found.runtime = old.runtime;
       if (!found.started_unix_ms) found.started_unix_ms = old.started_unix_ms;
+      if (found.addresses.empty()) found.addresses = old.addresses;
+      found.observed = old.observed;
     }
   }
 }
 
 }  // namespace
 
-Prober::Prober(const Dir& root, CgroupVersion version, Heartbeat heartbeat)
-    : version_(version), heartbeat_(std::move(heartbeat)), proc_(Proc::Open(root)), binaries_(heartbeat_) {}
+Prober::Prober(const Dir& root, ProbeOptions options, Heartbeat heartbeat)
+    : options_(options), heartbeat_(std::move(heartbeat)), proc_(Proc::Open(root)), binaries_(heartbeat_) {}
+
+Process::Surroundings Prober::Around(const ProcessRecords& records) {
+  return {*proc_, records, binaries_, heartbeat_, options_.read_memory};
+}
 
 // Updates the records from each process's stat file, and starts a new record where a process is new or has exec'ed.
 void Prober::Refresh(const ProbeRequest& request, double now, ProcessRecords& records, Probe& probe) {
@@ -105,7 +104,7 @@ bool Prober::NeedsExamining(const ProcessRecord& record, double now) const {
          now - record.examined_at >= std::min((record.examined_at - record.image_since) / 4, kLongestWaitSeconds);
 }
 
-void Prober::Examine(int pid, double now, ProcessRecords& records) {
+void Prober::Examine(int pid, double now, size_t thread_room, ProcessRecords& records) {
   ProcessRecord& record = records.at(pid);
   record.examined_at = now;
   record.examined_bytes = record.stat.virtual_bytes;
@@ -113,7 +112,7 @@ void Prober::Examine(int pid, double now, ProcessRecords& records) {
   record.role = RoleOf(record.stat.comm);
   if (record.role == ProcessRecord::Role::kLauncher) return;
 
-  Process process(pid, {*proc_, records, binaries_, heartbeat_}, record.problems);
+  Process process(pid, Around(records), record.problems);
   record.maps_denied = absl::IsPermissionDenied(process.Open());
   // gVisor runs itself as /proc/self/exe, and says what it is in its first argument.
   if (record.stat.comm == "exe" || StartsWithAny(record.stat.comm, {"containerd-shim", "runsc"})) {
@@ -126,12 +125,14 @@ void Prober::Examine(int pid, double now, ProcessRecords& records) {
   }
   if (record.role == ProcessRecord::Role::kLauncher || record.role == ProcessRecord::Role::kSandbox) return;
 
+  record.program_name = std::string(process.ExecutableName().substr(0, kLongestTaskName));
+  ReadThreads(pid, now, thread_room, record, record.problems);
   Detections runtimes = Detect(process);
   if (proc_->live()) KeepWhatWasKnown(record.runtimes, runtimes);
   record.runtimes = std::move(runtimes);
   record.program_inode = process.program_inode();
   record.environment_denied = process.environment_denied();
-  if (!record.runtimes.found.empty()) record.view = process.ReadView(version_);
+  if (!record.runtimes.found.empty()) record.view = process.ReadView(options_.cgroup);
 }
 
 // If it exec'ed or ended meanwhile, what was read belongs to no one program. Neither does a refusal: Linux may answer
@@ -160,12 +161,46 @@ bool Prober::IsVisitor(int pid, const ProcessRecords& records, double now) const
   return came_later && proc_->InNestedPidNamespace(pid);
 }
 
-void Prober::Observe(const ProcessRecords& records, Sighting& sighting, std::vector<Problem>& problems) {
-  sighting.affinity_cpus = proc_->ReadAffinity(sighting.process.pid);
-  if (const auto observe = KindOf(sighting.runtime).observe) {
-    Process process(sighting.process.pid, {*proc_, records, binaries_, heartbeat_}, problems);
-    sighting.observed_cpus = observe(process);
+void Prober::ReadThreads(int pid, double now, size_t room, ProcessRecord& record, std::vector<Problem>& problems) {
+  const absl::Status status =
+      record.threads.Update(*proc_, {pid, record.stat, record.program_name}, room, now, heartbeat_);
+  if (absl::IsResourceExhausted(status)) {
+    AddProblem(problems, {"too_many", absl::StrCat("only ", kMostThreads, " of its threads are read")});
   }
+}
+
+void Prober::Observe(int pid, ProcessRecords& records, std::vector<Problem>& problems) {
+  ProcessRecord& record = records.at(pid);
+  for (Detected& found : record.runtimes.found) {
+    const auto observe = KindOf(found.runtime).observe;
+    if (observe == nullptr) continue;
+    Process process(pid, Around(records), problems);
+    found.observed = observe(process, found);
+    record.memory_denied = record.memory_denied || process.memory_denied();
+  }
+}
+
+// Pools are judged without these if need be, so what cannot be read is no problem.
+const PoolClues& Prober::CluesOf(int pid, ProcessRecords& records) {
+  ProcessRecord& record = records.at(pid);
+  if (record.clues) return *record.clues;
+  if (record.maps_denied) return record.clues.emplace();
+  heartbeat_();
+  std::vector<Problem> ignored;
+  Process process(pid, Around(records), ignored);
+  return record.clues.emplace(
+      PoolClues{FindStatedCounts(process.ReadLaunch()), MakerOfWorkers(process.ReadArguments())});
+}
+
+std::vector<Pool> Prober::PoolsOf(const Grouping& grouping, bool throttled, ProcessRecords& records) {
+  PoolSources sources{[&](int pid) -> const PoolClues& { return CluesOf(pid, records); }};
+  if (throttled) {
+    sources.thread_stat = [this](int pid, int thread) {
+      auto stat = proc_->ReadThreadStat(pid, thread);
+      return stat.ok() ? std::optional(*std::move(stat)) : std::nullopt;
+    };
+  }
+  return FindPools(records, grouping, sources);
 }
 
 Probe Prober::Run(const ProbeRequest& request) {
@@ -179,6 +214,7 @@ Probe Prober::Run(const ProbeRequest& request) {
   Refresh(request, now, records, probe);
 
   std::map<int, int> forks;
+  size_t thread_room = kMostThreads;
   for (auto& [pid, record] : records) {
     const auto parent = records.find(record.stat.parent);
     const bool like_its_siblings = record.stat.forked_without_exec && parent != records.end() &&
@@ -186,10 +222,13 @@ Probe Prober::Run(const ProbeRequest& request) {
                                    ++forks[parent->first] > kForksExamined;
     heartbeat_();
     if (!like_its_siblings && NeedsExamining(record, now)) {
-      Examine(pid, now, records);
+      Examine(pid, now, thread_room, records);
       DiscardIfReplaced(pid, record);
     }
     if (record.role == ProcessRecord::Role::kLauncher) continue;
+    if (record.role != ProcessRecord::Role::kSandbox) ReadThreads(pid, now, thread_room, record, probe.problems);
+    thread_room -= record.threads.size();
+    Observe(pid, records, probe.problems);
     probe.maps_denied = probe.maps_denied || record.maps_denied;
     probe.environment_denied = probe.environment_denied || record.environment_denied;
     for (const Problem& problem : record.problems) AddProblem(probe.problems, problem);
@@ -203,12 +242,17 @@ Probe Prober::Run(const ProbeRequest& request) {
   }
   if (probe.kind == Probe::Kind::kOpaque) return probe;
 
-  probe.sightings = GroupSightings(records, [&](int pid) { return IsVisitor(pid, records, now); });
+  Grouping grouping = GroupSightings(records, [&](int pid) { return IsVisitor(pid, records, now); });
+  probe.pools = PoolsOf(grouping, request.throttled, records);
+  probe.sightings = std::move(grouping.sightings);
+  // Those that size their own pools matter most.
+  std::stable_partition(probe.sightings.begin(), probe.sightings.end(),
+                        [](const Sighting& sighting) { return KindOf(sighting.runtime).sizing == Sizing::kOwnPools; });
   if (probe.sightings.size() > kMostRuntimes) {
     probe.sightings.resize(kMostRuntimes);
     AddProblem(probe.problems, {"too_many", absl::StrCat("only ", kMostRuntimes, " of its runtimes are shown")});
   }
-  for (Sighting& sighting : probe.sightings) Observe(records, sighting, probe.problems);
+  for (Sighting& sighting : probe.sightings) sighting.affinity_cpus = proc_->ReadAffinity(sighting.process.pid);
   return probe;
 }
 

@@ -5,19 +5,27 @@
 #include "host/dir.h"
 #include "model/probe.h"
 #include "process/binary_cache.h"
+#include "process/grouping.h"
 #include "process/proc.h"
+#include "process/process.h"
 #include "process/records.h"
 
 namespace cpulens {
 
-// Turns a container's pids into the runtimes in it. It reads what containers control and can block on that for
-// ever, so it runs only in a reader process.
+struct ProbeOptions {
+  CgroupVersion cgroup = CgroupVersion::kV2;
+  bool read_memory = true;
+};
+
+// Turns a container's pids into the runtimes and pools in it. It reads what containers control and can block on that
+// for ever, so it runs only in a reader process.
 class Prober {
  public:
   // `root` must outlive the prober.
-  Prober(const Dir& root, CgroupVersion version, Heartbeat heartbeat);
+  Prober(const Dir& root, ProbeOptions options, Heartbeat heartbeat);
 
-  // A process that has not changed since the last probe of its container costs one read of its stat file.
+  // A process that has not changed since the last probe of its container costs one read of its stat file, and
+  // what its runtimes observe.
   Probe Run(const ProbeRequest& request);
   void Forget(uint64_t key) { containers_.erase(key); }
 
@@ -26,12 +34,16 @@ class Prober {
  private:
   void Refresh(const ProbeRequest& request, double now, ProcessRecords& records, Probe& probe);
   bool NeedsExamining(const ProcessRecord& record, double now) const;
-  void Examine(int pid, double now, ProcessRecords& records);
+  void Examine(int pid, double now, size_t thread_room, ProcessRecords& records);
   void DiscardIfReplaced(int pid, ProcessRecord& record) const;
   bool IsVisitor(int pid, const ProcessRecords& records, double now) const;
-  void Observe(const ProcessRecords& records, Sighting& sighting, std::vector<Problem>& problems);
+  void ReadThreads(int pid, double now, size_t room, ProcessRecord& record, std::vector<Problem>& problems);
+  void Observe(int pid, ProcessRecords& records, std::vector<Problem>& problems);
+  const PoolClues& CluesOf(int pid, ProcessRecords& records);
+  std::vector<Pool> PoolsOf(const Grouping& grouping, bool throttled, ProcessRecords& records);
+  Process::Surroundings Around(const ProcessRecords& records);
 
-  const CgroupVersion version_;
+  const ProbeOptions options_;
   const Heartbeat heartbeat_;
   const absl::StatusOr<Proc> proc_;
   BinaryCache binaries_;

@@ -3,10 +3,11 @@
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/strip.h>
 #include <fcntl.h>
 #include <sched.h>
 
-#include <array>
+#include <algorithm>
 #include <cerrno>
 #include <ctime>
 
@@ -53,23 +54,55 @@ double Proc::SecondsSinceBoot() const {
   return absl::SimpleAtod(uptime.substr(0, uptime.find(' ')), &seconds) ? seconds : 0;
 }
 
-absl::StatusOr<ProcStat> Proc::ReadStat(int pid) const {
-  const std::string path = absl::StrCat(pid, "/stat");
-  std::optional<ProcStat> stat;
-  if (live_) {
-    // The one read that every process costs at every rescan. No container can put a link on this path.
-    std::array<char, 2048> buffer;  // NOLINT(*-member-init): read fills it.
-    const Fd file(::openat(directory_.fd(), path.c_str(), O_RDONLY | O_CLOEXEC));
-    const ssize_t got = file.valid() ? ::read(file.get(), buffer.data(), buffer.size()) : -1;
-    if (got < 0) return ErrnoError(errno, "read", path);
-    stat = ParseProcStat(string_view(buffer.data(), got));
-  } else {
-    const auto text = ReadProcFile(directory_, false, path, 4096);
+// The small reads that come at every rescan. No container can put a link on these paths.
+absl::StatusOr<string_view> Proc::ReadLine(const std::string& path, LineBuffer& buffer) const {
+  if (!live_) {
+    const auto text = ReadProcFile(directory_, false, path, buffer.size());
     if (!text.ok()) return text.status();
-    stat = ParseProcStat(*text);
+    return string_view(buffer.data(), text->copy(buffer.data(), buffer.size()));
   }
+  const Fd file(::openat(directory_.fd(), path.c_str(), O_RDONLY | O_CLOEXEC));
+  const ssize_t got = file.valid() ? ::read(file.get(), buffer.data(), buffer.size()) : -1;
+  if (got < 0) return ErrnoError(errno, "read", path);
+  return string_view(buffer.data(), got);
+}
+
+absl::StatusOr<ProcStat> Proc::ReadStatAt(const std::string& path) const {
+  LineBuffer buffer;  // NOLINT(*-member-init): ReadLine fills it.
+  const auto text = ReadLine(path, buffer);
+  if (!text.ok()) return text.status();
+  auto stat = ParseProcStat(*text);
   if (!stat) return absl::DataLossError("not a stat file");
   return *std::move(stat);
+}
+
+absl::StatusOr<std::vector<int>> Proc::ListThreads(int pid, size_t most) const {
+  const auto entries = directory_.List(absl::StrCat(pid, "/task"), most);
+  if (!entries.ok()) return entries.status();
+  std::vector<int> threads;
+  for (const DirEntry& entry : *entries) {
+    if (const auto id = ParseInteger<int>(entry.name)) threads.push_back(*id);
+  }
+  std::sort(threads.begin(), threads.end());
+  return threads;
+}
+
+absl::StatusOr<std::string> Proc::ReadThreadName(int pid, int thread) const {
+  LineBuffer buffer;  // NOLINT(*-member-init): ReadLine fills it.
+  const auto text = ReadLine(absl::StrCat(pid, "/task/", thread, "/comm"), buffer);
+  if (!text.ok()) return text.status();
+  return std::string(absl::StripSuffix(*text, "\n").substr(0, kLongestTaskName));
+}
+
+absl::StatusOr<ProcStat> Proc::ReadThreadStat(int pid, int thread) const {
+  return ReadStatAt(absl::StrCat(pid, "/task/", thread, "/stat"));
+}
+
+absl::StatusOr<Fd> Proc::OpenMemory(int pid) const {
+  const std::string path = absl::StrCat(pid, "/mem");
+  Fd memory(::openat(directory_.fd(), path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!memory.valid()) return ErrnoError(errno, "open", path);
+  return memory;
 }
 
 std::vector<std::string> Proc::ReadArguments(int pid) const {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include <absl/strings/str_cat.h>
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,7 +25,11 @@ class Proc {
   static absl::StatusOr<Proc> Open(const Dir& root);
 
   double SecondsSinceBoot() const;
-  absl::StatusOr<ProcStat> ReadStat(int pid) const;
+  absl::StatusOr<ProcStat> ReadStat(int pid) const { return ReadStatAt(absl::StrCat(pid, "/stat")); }
+  absl::StatusOr<std::vector<int>> ListThreads(int pid, size_t most) const;  // Ascending.
+  absl::StatusOr<std::string> ReadThreadName(int pid, int thread) const;
+  absl::StatusOr<ProcStat> ReadThreadStat(int pid, int thread) const;
+  absl::StatusOr<Fd> OpenMemory(int pid) const;  // Read-only. REQUIRES: live().
   std::vector<std::string> ReadArguments(int pid) const;
   std::optional<int> ReadAffinity(int pid) const;
   std::vector<Mount> ReadMounts(int pid) const;
@@ -36,6 +42,10 @@ class Proc {
  private:
   Proc(const Dir& root, Dir directory);
   std::string ReadOrEmpty(int pid, const char* name, size_t max_bytes) const;
+  absl::StatusOr<ProcStat> ReadStatAt(const std::string& path) const;
+
+  using LineBuffer = std::array<char, 2048>;
+  absl::StatusOr<string_view> ReadLine(const std::string& path, LineBuffer& buffer) const;
 
   const Dir* root_;
   Dir directory_;

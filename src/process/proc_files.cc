@@ -7,7 +7,9 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
+#include <map>
+
+#include "host/cpu_list.h"
 
 namespace cpulens {
 namespace {
@@ -69,9 +71,11 @@ std::optional<ProcStat> ParseProcStat(string_view text) {
   ProcStat stat;
   stat.comm = std::string(text.substr(open + 1, close - open - 1));
   stat.zombie = fields[3] == "Z" || fields[3] == "X";
+  stat.runnable = fields[3] == "R";
   stat.forked_without_exec = (number(9).value_or(0) & kForkNoExec) != 0;
   stat.parent = *parent;
   stat.threads = std::max(0, ParseInteger<int>(fields[20]).value_or(0));
+  stat.cpu_ticks = number(14).value_or(0) + number(15).value_or(0);
   stat.start_ticks = *start_ticks;
   stat.virtual_bytes = number(23).value_or(0);
   for (const size_t i : {26, 27, 28, 51}) stat.image = stat.image * 1'000'003 + number(i).value_or(0);
@@ -81,14 +85,22 @@ std::optional<ProcStat> ParseProcStat(string_view text) {
 // "start-end perms offset dev inode      path"
 std::vector<MappedFile> ParseMaps(string_view text) {
   std::vector<MappedFile> files;
-  std::set<string_view> seen;
+  std::map<string_view, size_t> seen;
   while (!text.empty()) {
     string_view line = TakeUntil(text, '\n');
-    for (int skipped = 0; skipped < 5; ++skipped) TakeUntil(line, ' ');
+    string_view range = TakeUntil(line, ' ');
+    const string_view permissions = TakeUntil(line, ' ');
+    const string_view offset = TakeUntil(line, ' ');
+    for (int skipped = 0; skipped < 2; ++skipped) TakeUntil(line, ' ');
     string_view path = absl::StripLeadingAsciiWhitespace(line);
-    if (!absl::StartsWith(path, "/") || !seen.insert(path).second) continue;
+    if (!absl::StartsWith(path, "/")) continue;
+    const auto [entry, is_new] = seen.try_emplace(path, files.size());
     const bool deleted = absl::ConsumeSuffix(&path, " (deleted)");
-    files.push_back({std::string(path), deleted});
+    if (is_new) files.push_back({std::string(path), deleted});
+    uint64_t& code_base = files[entry->second].code_base;
+    if (code_base != 0 || !absl::StrContains(permissions, 'x')) continue;
+    code_base =
+        ParseInteger<uint64_t>(TakeUntil(range, '-'), 16).value_or(0) - ParseInteger<uint64_t>(offset, 16).value_or(0);
   }
   return files;
 }
@@ -149,6 +161,24 @@ View ParseView(const std::vector<Mount>& mounts, string_view cgroups, CgroupVers
   const bool mounted_afresh = v1 ? own_namespace == true && !chosen->has_optional_field : own_namespace != false;
   view.bind_mounted = !root.down.empty() && !mounted_afresh;
   return view;
+}
+
+const Mount* FindCover(const std::vector<Mount>& mounts, string_view path) {
+  // The last mount on the way hides the earlier ones. With none below /, /proc or /sys, the file is the kernel's.
+  const auto top = std::find_if(mounts.rbegin(), mounts.rend(), [&](const Mount& mount) {
+    return path == mount.point || absl::StartsWith(path, mount.point + "/");
+  });
+  const bool covered = top != mounts.rend() && top->point.rfind('/') > 0 && top->type != "proc" && top->type != "sysfs";
+  return covered ? &*top : nullptr;
+}
+
+int CountStatCpus(string_view text) {
+  int cpus = 0;
+  while (!text.empty() && cpus < CpuList::kMostCpus) {
+    string_view line = TakeUntil(text, '\n');
+    if (absl::ConsumePrefix(&line, "cpu") && ParseInteger<int>(TakeUntil(line, ' '))) ++cpus;
+  }
+  return cpus;
 }
 
 std::string ContainerNameFromMounts(const std::vector<Mount>& mounts) {

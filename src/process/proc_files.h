@@ -13,12 +13,16 @@
 
 namespace cpulens {
 
+inline constexpr size_t kLongestTaskName = 15;  // The kernel cuts the rest off.
+
 struct ProcStat {
   std::string comm;
   bool zombie = false;
+  bool runnable = false;
   bool forked_without_exec = false;
   int parent = 0;
   int threads = 0;
+  uint64_t cpu_ticks = 0;
   uint64_t start_ticks = 0;
   uint64_t virtual_bytes = 0;
   uint64_t image = 0;  // A digest of where code, stack and environment lie: exec changes it.
@@ -39,6 +43,12 @@ std::optional<std::vector<std::string>> ParseEnvironment(string_view text);
 // between the two paths is used.
 View ParseView(const std::vector<Mount>& mounts, string_view cgroups, CgroupVersion version,
                std::optional<bool> own_namespace);
+
+// The mount that hides the kernel's own file at `path`; null if there is none.
+const Mount* FindCover(const std::vector<Mount>& mounts, string_view path);
+
+// The CPUs that a /proc/stat lists.
+int CountStatCpus(string_view text);
 
 // The kubelet mounts ".../pods/<uid>/containers/<name>/<random>" as the termination log.
 std::string ContainerNameFromMounts(const std::vector<Mount>& mounts);

@@ -4,6 +4,8 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
 
+#include "host/cpu_list.h"
+
 namespace cpulens {
 namespace {
 
@@ -34,6 +36,9 @@ absl::Status Process::ReadImage() {
   string_view path = link.ok() ? *link : string_view();
   executable_.deleted = absl::ConsumeSuffix(&path, " (deleted)");
   executable_.path = std::string(path);
+  for (const MappedFile& file : mappings_) {
+    if (file.path == executable_.path && file.deleted == executable_.deleted) executable_.code_base = file.code_base;
+  }
   root_ = directory_->FollowToDir("root");
   if (live) root_path_ = directory_->ReadLink("root").value_or("");
   auto program = live ? directory_->FollowToFile("exe") : OpenMapped(executable_);
@@ -100,6 +105,20 @@ std::vector<std::string> Process::ReadChildTitles() {
   return titles;
 }
 
+// After a refusal, trying again would only fill the audit log.
+bool Process::MayReadMemory() const {
+  return around_.read_memory && around_.proc.live() && !around_.container.at(pid_).memory_denied;
+}
+
+std::optional<int32_t> Process::ReadInt32(uint64_t address) {
+  if (!MayReadMemory()) return std::nullopt;
+  const absl::StatusOr<Fd>& memory = memory_ ? *memory_ : memory_.emplace(around_.proc.OpenMemory(pid_));
+  int32_t number = 0;
+  const bool whole =
+      memory.ok() && ::pread(memory->get(), &number, sizeof number, static_cast<off_t>(address)) == sizeof number;
+  return whole ? std::optional(number) : std::nullopt;
+}
+
 // The kernel shows paths from the root of the mount namespace, which a chroot is below.
 std::string Process::InsideRoot(string_view path) const {
   if (root_path_.size() > 1 && absl::StartsWith(path, root_path_ + "/")) path.remove_prefix(root_path_.size());
@@ -154,6 +173,18 @@ std::vector<std::string> Process::List(string_view directory) {
   return names;
 }
 
+std::optional<View::Cover> Process::ReadCover(const std::vector<Mount>& mounts, const char* path,
+                                              int (*count)(string_view)) {
+  constexpr size_t kMostListBytes = 4 << 20;
+  const Mount* mount = FindCover(mounts, path);
+  if (mount == nullptr) return std::nullopt;
+  // A FUSE server may give this reader another answer than it gives the process.
+  if (absl::StartsWith(mount->type, "fuse")) return View::Cover{.by_lxcfs = mount->type == "fuse.lxcfs"};
+  const auto file = OpenInRoot(path);
+  const int cpus = file.ok() ? count(file->ReadAll(kMostListBytes).value_or("")) : 0;
+  return View::Cover{cpus > 0 ? std::optional(cpus) : std::nullopt};
+}
+
 View Process::ReadView(CgroupVersion version) {
   if (!Open().ok()) return {.access = View::Access::kUnknown};
   const auto mounts = ReadOwn("mountinfo", kMostMountinfoBytes);
@@ -162,7 +193,11 @@ View Process::ReadView(CgroupVersion version) {
   if (const auto name = directory_->ReadLink("ns/cgroup"); name.ok()) {
     own_namespace = *name != around_.proc.node_cgroup_namespace() && *name != kInitialCgroupNamespace;
   }
-  const View view = ParseView(ParseMountinfo(mounts.value_or("")), cgroups.value_or(""), version, own_namespace);
+  const std::vector<Mount> table = ParseMountinfo(mounts.value_or(""));
+  View view = ParseView(table, cgroups.value_or(""), version, own_namespace);
+  view.online_list = ReadCover(table, kOnlineListPath,
+                               [](string_view text) { return CpuList::Parse(text).value_or(CpuList()).size(); });
+  view.proc_stat = ReadCover(table, kProcStatPath, CountStatCpus);
   if (view.access == View::Access::kUnknown && !view.outside_mount) {
     absl::Status status = mounts.ok() ? cgroups.status() : mounts.status();
     status.Update(absl::DataLossError("no cgroup in it"));

@@ -21,6 +21,7 @@ class Process final : public ProcessView {
     const ProcessRecords& container;
     BinaryCache& binaries;
     const Heartbeat& heartbeat;
+    bool read_memory;
   };
 
   // Reads nothing yet. What fails to be read later is added to `problems`. REQUIRES: `pid` is in the container.
@@ -37,12 +38,16 @@ class Process final : public ProcessView {
   std::vector<std::string> ReadArguments() override { return around_.proc.ReadArguments(pid_); }
   std::vector<std::string> ReadParentArguments() override;
   std::vector<std::string> ReadChildTitles() override;
+  const std::vector<ThreadGroup>& Threads() override { return around_.container.at(pid_).threads.groups(); }
+  bool MayReadMemory() const override;
+  std::optional<int32_t> ReadInt32(uint64_t address) override;
   std::optional<std::string> ReadFile(string_view path, size_t max_bytes, string_view what, Presence presence) override;
   std::vector<std::string> List(string_view directory) override;
   void Report(const absl::Status& status, string_view what) override;
 
   View ReadView(CgroupVersion version);
   bool environment_denied() const { return environment_denied_; }
+  bool memory_denied() const { return memory_ && absl::IsPermissionDenied(memory_->status()); }
   uint64_t program_inode() const { return program_ ? program_->file.identity().inode : 0; }
 
  private:
@@ -51,6 +56,7 @@ class Process final : public ProcessView {
   absl::StatusOr<std::string> ReadOwn(string_view name, size_t max_bytes) const;
   absl::StatusOr<File> OpenMapped(const MappedFile& file) const;
   absl::StatusOr<File> OpenInRoot(string_view path) const;
+  std::optional<View::Cover> ReadCover(const std::vector<Mount>& mounts, const char* path, int (*count)(string_view));
   std::string InsideRoot(string_view path) const;
 
   const int pid_;
@@ -66,6 +72,7 @@ class Process final : public ProcessView {
   absl::Status program_error_ = absl::NotFoundError("not opened");  // Why there is no program_.
   std::vector<MappedFile> mappings_;
 
+  std::optional<absl::StatusOr<Fd>> memory_;
   std::optional<Launch> launch_;
   std::string title_;
   bool environment_denied_ = false;

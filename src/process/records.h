@@ -1,13 +1,23 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "host/problem.h"
 #include "process/proc_files.h"
+#include "process/threads.h"
 #include "runtimes/kinds.h"
+#include "runtimes/pool_makers.h"
 
 namespace cpulens {
+
+// What a process's launch says of its pools.
+struct PoolClues {
+  std::vector<int> stated_counts;
+  const PoolMaker* manager = nullptr;
+};
 
 // What the prober remembers of one process between probes.
 struct ProcessRecord {
@@ -18,9 +28,13 @@ struct ProcessRecord {
   Role role = Role::kWorkload;
   Detections runtimes;
   View view;
+  ThreadList threads;
+  std::optional<PoolClues> clues;  // Read when it first has a pool.
+  std::string program_name;
   uint64_t program_inode = 0;
   bool maps_denied = false;
   bool environment_denied = false;
+  bool memory_denied = false;
   std::vector<Problem> problems;
   double image_since = 0;  // Seconds since boot: when it started, or was seen to exec.
   double examined_at = 0;

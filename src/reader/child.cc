@@ -16,7 +16,6 @@
 #include "host/log.h"
 #include "host/sandbox.h"
 #include "model/encoding.h"
-#include "process/prober.h"
 
 namespace cpulens {
 namespace {
@@ -67,8 +66,8 @@ bool ForkSibling() {
 
 class Reader {
  public:
-  Reader(const Dir& root, CgroupVersion version, ReaderProgress& progress)
-      : progress_(progress), prober_(root, version, [&progress] { progress.heartbeat = SteadyNanoseconds(); }) {}
+  Reader(const Dir& root, ProbeOptions options, ReaderProgress& progress)
+      : progress_(progress), prober_(root, options, [&progress] { progress.heartbeat = SteadyNanoseconds(); }) {}
 
   void Serve(const Fd& socket, string_view body) {
     const uint64_t binaries_before = prober_.binaries_read();
@@ -107,7 +106,7 @@ int64_t SteadyNanoseconds() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-void RunReader(const Dir& root, CgroupVersion version, Fd socket, ReaderProgress& progress) {
+void RunReader(const Dir& root, ProbeOptions options, Fd socket, ReaderProgress& progress) {
   CloseInheritedDescriptors({root.fd(), socket.get()});
   // A reader that is stuck in the kernel must not keep a pipe open that a caller is waiting on.
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO}) ::dup2(root.fd(), fd);
@@ -128,7 +127,7 @@ void RunReader(const Dir& root, CgroupVersion version, Fd socket, ReaderProgress
     const string_view message = ReceiveFromAgent(socket, buffer.get(), passed);
     if (message.empty()) ::_exit(0);
     if (message[0] == static_cast<char>(Message::kProbe)) {
-      if (!reader) reader.emplace(root, version, progress);
+      if (!reader) reader.emplace(root, options, progress);
       reader->Serve(socket, message.substr(1));
     } else if (ForkSibling()) {
       socket = std::move(passed);

@@ -45,7 +45,7 @@ bool SendFork(const Fd& socket, const Fd& passed) {
 ReaderPool::ReaderPool(ReaderProgress* progress, absl::Duration timeout)
     : progress_(progress), timeout_(absl::ToInt64Nanoseconds(timeout)) {}
 
-absl::StatusOr<std::unique_ptr<ReaderPool>> ReaderPool::Start(const Dir& root, CgroupVersion version,
+absl::StatusOr<std::unique_ptr<ReaderPool>> ReaderPool::Start(const Dir& root, ProbeOptions options,
                                                               absl::Duration timeout) {
   void* shared = ::mmap(nullptr, sizeof(ReaderProgress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) return ErrnoError(errno, "start", "the process reader");
@@ -57,7 +57,7 @@ absl::StatusOr<std::unique_ptr<ReaderPool>> ReaderPool::Start(const Dir& root, C
     if (pid < 0) return ErrnoError(errno, "start", "the process reader");
     if (pid == 0) {
       ends->first.Close();
-      RunReader(root, version, std::move(ends->second), *pool->progress_);
+      RunReader(root, options, std::move(ends->second), *pool->progress_);
     }
     *child = Child{std::move(ends->first), pid, SteadyNanoseconds()};
   }

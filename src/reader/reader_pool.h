@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "host/dir.h"
+#include "process/prober.h"
 #include "reader/messages.h"
 #include "reader/readers.h"
 
@@ -25,7 +26,7 @@ inline constexpr int kProbeTimeouts = 5;  // A probe that keeps moving may take 
 class ReaderPool final : public Readers {
  public:
   // REQUIRES: the process has one thread and still has its capabilities.
-  static absl::StatusOr<std::unique_ptr<ReaderPool>> Start(const Dir& root, CgroupVersion version,
+  static absl::StatusOr<std::unique_ptr<ReaderPool>> Start(const Dir& root, ProbeOptions options,
                                                            absl::Duration timeout);
   ReaderPool(const ReaderPool&) = delete;
   ReaderPool& operator=(const ReaderPool&) = delete;

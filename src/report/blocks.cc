@@ -24,8 +24,6 @@ std::string TitleAndWhy(const Finding& finding, const Terminal& terminal) {
 
 }  // namespace
 
-std::string CountOrUnknown(std::optional<int> cpus) { return cpus ? absl::StrCat(*cpus) : "unknown"; }
-
 std::string Link(const Terminal& terminal, string_view label, string_view value, string_view known) {
   const std::string lead = absl::StrFormat("  %-9s ", label);
   if (known.empty()) return terminal.Wrap(lead, value);

@@ -9,8 +9,6 @@
 
 namespace cpulens {
 
-std::string CountOrUnknown(std::optional<int> cpus);
-
 // One link of the chain: what it is, its value, and how that is known.
 std::string Link(const Terminal& terminal, string_view label, string_view value, string_view known = "");
 

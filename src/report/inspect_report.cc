@@ -6,6 +6,7 @@
 
 #include "model/phrases.h"
 #include "report/blocks.h"
+#include "report/load_text.h"
 #include "report/reports.h"
 #include "report/timeline.h"
 
@@ -49,7 +50,8 @@ std::string CpusOrUnknown(std::optional<int> cpus) { return cpus ? Cpus(*cpus) :
 std::string StartLink(const RuntimeReport& runtime, const Terminal& terminal) {
   const auto& range = runtime.start_range;
   const char* known =
-      runtime.start_observed ? "observed: cpulens saw it start" : "assumed: cpulens did not see it start";
+      runtime.start_watched ? "observed: cpulens saw it start" : "assumed: cpulens did not see it start";
+  if (runtime.start_read) known = "observed on the process";
   std::string out = Link(terminal, "at start", range ? Describe(*range) : CpusOrUnknown(runtime.cpus_at_start), known);
   return runtime.start_evidence.empty() ? out : out + Link(terminal, "", runtime.start_evidence);
 }
@@ -58,7 +60,7 @@ std::string HowKnown(const RuntimeReport& runtime, bool running) {
   const Prediction& now = runtime.by_rule;
   if (runtime.observed_cpus) return "observed on the process";
   if (!now.cpus) return "";
-  const bool rests_on_start = running && now.fixed_at_start && !runtime.start_observed && now.cause != Cause::kOverride;
+  const bool rests_on_start = running && now.fixed_at_start && !runtime.start_watched && now.cause != Cause::kOverride;
   if (rests_on_start) return "predicted from the assumed start";
   return now.rule == kSeveralRules ? "predicted by every candidate rule" : absl::StrCat("predicted by rule ", now.rule);
 }
@@ -81,6 +83,10 @@ std::string RuntimeChain(const RuntimeReport& runtime, const ContainerReport& co
   if (running) out += StartLink(runtime, terminal);
   out += Link(terminal, running ? "now" : "counts",
               absl::StrCat(CpusOrUnknown(runtime.cpus()), ": ", counts.front().call), HowKnown(runtime, running));
+  if (runtime.by_rule.cpus != runtime.cpus()) {
+    out += Link(terminal, "by rule", CpusOrUnknown(runtime.by_rule.cpus),
+                runtime.by_rule.cpus ? "rule " + runtime.by_rule.rule : "");
+  }
   std::vector<std::string> others;
   for (size_t i = 1; i < counts.size(); ++i)
     others.push_back(absl::StrCat(counts[i].call, " ", CountOrUnknown(counts[i].cpus)));
@@ -89,6 +95,20 @@ std::string RuntimeChain(const RuntimeReport& runtime, const ContainerReport& co
   if (!runtime.sized.empty()) out += Link(terminal, running ? "sized" : "sizes", absl::StrJoin(runtime.sized, "; "));
   for (const std::string& note : runtime.by_rule.notes) out += Link(terminal, "note", note);
   return out;
+}
+
+std::string PoolsBlock(const std::vector<Pool>& pools, const Terminal& terminal) {
+  constexpr size_t kShown = 6;
+  std::string out;
+  for (size_t i = 0; i < std::min(pools.size(), kShown); ++i) {
+    const Pool& pool = pools[i];
+    out += Link(
+        terminal, i == 0 ? "pools" : "",
+        absl::StrCat(Describe(pool), pool.copies > 1 ? absl::StrCat(", the largest of ", pool.copies, " such") : ""));
+  }
+  return pools.size() > kShown
+             ? out + Link(terminal, "", absl::StrCat("and ", pools.size() - kShown, " more, which the JSON has"))
+             : out;
 }
 
 std::string StateNote(const ContainerReport& container, const Terminal& terminal) {
@@ -160,16 +180,13 @@ std::string InspectReport(const Snapshot& snapshot, const Terminal& terminal) {
     const ContainerReport& container = *entry.report;
     std::string out = Heading(container, snapshot.node, terminal);
     out += SettingsChain(container, container.what_if ? "what if" : nullptr, terminal);
-    const Counters& counters = entry.counters;
-    if (counters.periods > 0 && counters.throttled_periods > 0 && !container.what_if) {
-      out += Link(
-          terminal, "throttled",
-          absl::StrCat("in ", counters.throttled_periods.value_or(0), " of ", counters.periods.value_or(0), " periods"),
-          "read from the kernel");
+    if (const std::string load = entry.load ? DescribeLoad(*entry.load) : ""; !load.empty() && !container.what_if) {
+      out += Link(terminal, "load", load, DescribeWindow(*entry.load));
     }
     for (const RuntimeReport& runtime : container.runtimes)
       out += RuntimeChain(runtime, container, !container.what_if, terminal);
     out += StateNote(container, terminal);
+    if (!container.what_if) out += PoolsBlock(container.pools, terminal);
     out += TimelineBlock(container, terminal);
     out += FindingsBlock(container, &container.identity, terminal);
     if (container.what_if) out += WhatIfSummary(container, *container.what_if, terminal);

@@ -63,8 +63,9 @@ Json RuntimeJson(const RuntimeReport& report) {
           {"rule", report.by_rule.rule},
           {"cpus", Amount(report.cpus())},
           {"cpus_basis", report.observed_cpus ? "observed" : "predicted"},
+          {"cpus_by_rule", Amount(report.by_rule.cpus)},
           {"cpus_at_start", Amount(report.cpus_at_start)},
-          {"start_basis", report.start_observed ? "observed" : "assumed"},
+          {"start_basis", report.start_observed() ? "observed" : "assumed"},
           {"start_range", range ? Json::array({range->least, range->most}) : Json()},
           {"start_evidence", TextOrNull(report.start_evidence)},
           {"cpus_if_restarted", Amount(report.fresh_cpus)},
@@ -92,13 +93,34 @@ Json HistoryJson(const ContainerReport& container) {
   return history;
 }
 
-Json ContainerJson(const ContainerReport& container, const Counters& counters) {
+Json PoolsJson(const std::vector<Pool>& pools) {
+  Json list = Json::array();
+  for (const Pool& pool : pools) list.push_back({{"name", pool.name}, {"kind", Name(pool.kind)}, {"size", pool.size}});
+  return list;
+}
+
+Json LoadJson(const std::optional<Load>& load) {
+  if (!load) return nullptr;
+  const auto rounded = [](std::optional<double> value) {
+    return value ? Amount(std::round(*value * 1e6) / 1e6) : nullptr;
+  };
+  return {{"window_seconds", rounded(load->window_seconds)},
+          {"since_start", load->since_start},
+          {"usage_cpus", rounded(load->usage_cpus)},
+          {"throttled_ratio", rounded(load->throttled_ratio)},
+          {"throttled_seconds", rounded(load->throttled_seconds)},
+          {"pressure_ratio", rounded(load->pressure_ratio)}};
+}
+
+Json ContainerJson(const ContainerReport& container, const Snapshot::Container& entry) {
+  const Counters& counters = entry.counters;
   const Identity& identity = container.identity;
   Json cgroup = {{"path", container.cgroup_path}};
   AddLimits(container.limits, cgroup);
   cgroup["usage_seconds"] = Amount(counters.usage_seconds);
   cgroup["periods"] = Amount(counters.periods);
   cgroup["throttled_periods"] = Amount(counters.throttled_periods);
+  cgroup["throttled_seconds"] = Amount(counters.throttled_seconds);
   Json runtimes = Json::array();
   for (const RuntimeReport& runtime : container.runtimes) runtimes.push_back(RuntimeJson(runtime));
   Json problems = Json::array();
@@ -114,6 +136,8 @@ Json ContainerJson(const ContainerReport& container, const Counters& counters) {
                  {"spec", ResourcesJson(container.manifest.spec)},
                  {"cgroup", std::move(cgroup)},
                  {"runtimes", std::move(runtimes)},
+                 {"pools", PoolsJson(container.pools)},
+                 {"load", LoadJson(entry.load)},
                  {"history", HistoryJson(container)},
                  {"findings", FindingsJson(container.findings, &identity)},
                  {"problems", std::move(problems)}};
@@ -128,7 +152,7 @@ Json ContainerJson(const ContainerReport& container, const Counters& counters) {
   object["what_if"] = {{"findings_added", kinds(container.what_if->added)},
                        {"findings_removed", kinds(container.what_if->removed)},
                        {"assumptions", container.what_if->assumptions},
-                       {"before", ContainerJson(before, counters)}};
+                       {"before", ContainerJson(before, entry)}};
   return object;
 }
 
@@ -157,7 +181,7 @@ std::string DumpJson(const Json& document) {
 std::string JsonReport(const Snapshot& snapshot) {
   Json containers = Json::array();
   for (const Snapshot::Container& container : snapshot.containers)
-    containers.push_back(ContainerJson(*container.report, container.counters));
+    containers.push_back(ContainerJson(*container.report, container));
   return DumpJson({{"schema", kSchema}, {"node", NodeJson(snapshot.node)}, {"containers", std::move(containers)}});
 }
 

@@ -6,6 +6,7 @@
 
 #include "model/phrases.h"
 #include "report/blocks.h"
+#include "report/load_text.h"
 #include "report/reports.h"
 
 namespace cpulens {
@@ -61,7 +62,8 @@ std::string FindingsCell(const ContainerReport& container, const Terminal& termi
   return absl::StrJoin(words, " ");
 }
 
-std::vector<std::string> ListRow(const ContainerReport& container, const Terminal& terminal) {
+std::vector<std::string> ListRow(const Snapshot::Container& entry, const Terminal& terminal) {
+  const ContainerReport& container = *entry.report;
   std::vector<std::string> runtimes;
   std::vector<std::string> counts;
   for (size_t i = 0; i < container.runtimes.size(); ++i) {
@@ -78,12 +80,16 @@ std::vector<std::string> ListRow(const ContainerReport& container, const Termina
   if (container.request) request = *container.request == 0 ? "-" : FormatQuantity(*container.request);
   std::string quota_cell = container.limits ? "-" : "?";
   if (quota) quota_cell = absl::StrCat(quota->cpus());
+  const std::vector<std::string> load = LoadCells(entry.load);
   return {FullName(container.identity),
           runtimes.empty() ? nothing : absl::StrJoin(runtimes, ","),
           request,
           quota_cell,
           container.limits ? absl::StrCat(container.limits->EffectiveCpus()) : "?",
           counts.empty() ? nothing : absl::StrJoin(counts, ","),
+          load[0],
+          load[1],
+          load[2],
           FindingsCell(container, terminal)};
 }
 
@@ -93,17 +99,18 @@ std::string ListReport(const Snapshot& snapshot, const Terminal& terminal) {
   std::string out = NodeSummary(snapshot.node, terminal) + "\n";
   if (snapshot.containers.empty()) return out + "No containers found.\n";
   std::vector<std::vector<std::string>> rows = {
-      {"CONTAINER", "RUNTIME", "REQUEST", "QUOTA", "ALLOWED", "COUNTS", "FINDINGS"}};
+      {"CONTAINER", "RUNTIME", "REQUEST", "QUOTA", "ALLOWED", "COUNTS", "USED", "THROTTLED", "PRESSURE", "FINDINGS"}};
   for (std::string& cell : rows[0]) cell = terminal.Paint(Terminal::Style::kBold, cell);
   int warnings = 0;
   for (const Snapshot::Container& container : snapshot.containers) {
-    rows.push_back(ListRow(*container.report, terminal));
+    rows.push_back(ListRow(container, terminal));
     warnings += HasWarning(container.report->findings) ? 1 : 0;
   }
   const ContainerReport& worst = *snapshot.containers[0].report;
   absl::StrAppend(&out, Tabulate(rows), "\n", Counted(static_cast<double>(snapshot.containers.size()), "container"),
                   ", ", warnings, " with warnings", worst.what_if ? " after the change (+ comes, - goes)" : "",
-                  ". Findings in brackets are information; ? is unknown.\n");
+                  ". Findings in brackets are information; ? is unknown.\n", DescribeWindows(snapshot.containers),
+                  "\n");
   if (warnings > 0)
     absl::StrAppend(&out, "For the reason and a fix: cpulens --inspect ", ShellWord(FullName(worst.identity)), "\n");
   return out;

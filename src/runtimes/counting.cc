@@ -9,6 +9,19 @@ std::string Therefore(string_view cause, string_view result) {
   return cause.empty() ? absl::StrCat("It ", result) : absl::StrCat(cause, ", so it ", result);
 }
 
+std::string CountsWholeNode(int cpus, string_view cause) {
+  return Therefore(cause, absl::StrCat("counts the whole node: ", Cpus(cpus), "."));
+}
+
+Answer CountList(const Settings& settings, const std::optional<View::Cover>& list, const char* file,
+                 string_view cause) {
+  const auto cpus = settings.ListedCpus(list);
+  if (!list) return {cpus, Cause::kNode, CountsWholeNode(settings.limits.online_cpus, cause)};
+  const std::string source = absl::StrCat(list->by_lxcfs ? "lxcfs" : "a file", " that is mounted over ", file);
+  if (!cpus) return {cpus, Cause::kUnknown, absl::StrCat("It asks ", source, ", whose answer cpulens cannot read.")};
+  return {cpus, Cause::kNode, Therefore(cause, absl::StrCat("counts the ", Cpus(*cpus), " listed by ", source, "."))};
+}
+
 }  // namespace
 
 Prediction Conclude(const char* rule, const char* call, Timing timing, Answer answer) {
@@ -24,16 +37,26 @@ Prediction Conclude(const char* rule, const char* call, Timing timing, Answer an
 
 Answer CountAffinity(const Settings& settings, string_view cause) {
   const int cpus = settings.affinity_cpus();
-  if (cpus == settings.limits.online_cpus) {
-    return {cpus, Cause::kAffinity, CountNode(settings, cause).reason};
-  }
+  if (cpus == settings.limits.online_cpus) return {cpus, Cause::kAffinity, CountsWholeNode(cpus, cause)};
   const char* bound = cpus < settings.limits.cpuset_cpus ? "affinity mask" : "cpuset";
   return {cpus, Cause::kAffinity, Therefore(cause, absl::StrCat("counts the ", Cpus(cpus), " of its ", bound, "."))};
 }
 
 Answer CountNode(const Settings& settings, string_view cause) {
-  const int cpus = settings.limits.online_cpus;
-  return {cpus, Cause::kNode, Therefore(cause, absl::StrCat("counts the whole node: ", Cpus(cpus), "."))};
+  return CountList(settings, settings.view.online_list, kOnlineListPath, cause);
+}
+
+Answer CountProcStat(const Settings& settings, string_view cause) {
+  return CountList(settings, settings.view.proc_stat, kProcStatPath, cause);
+}
+
+Answer CapByOnlineList(const Settings& settings, Answer answer) {
+  if (!settings.view.online_list || !answer.cpus) return answer;
+  Answer listed = CountNode(settings, "");
+  // lxcfs lists no fewer than the quota allows.
+  const auto quota = settings.limits.EffectiveQuota();
+  const bool above_any = settings.view.online_list->by_lxcfs && quota && *answer.cpus <= quota->RoundedUp();
+  return above_any || listed.cpus >= answer.cpus ? answer : listed;
 }
 
 Answer CountLikeLibc(const Runtime& runtime, const Settings& settings, string_view cause) {

@@ -24,7 +24,13 @@ Prediction Conclude(const char* rule, const char* call, Timing timing, Answer an
 
 // `cause` is a sentence without its full stop, or empty: "This version does not read cgroups".
 Answer CountAffinity(const Settings& settings, string_view cause);
+
+// The node's CPUs as the process finds them in the online list, and in /proc/stat.
 Answer CountNode(const Settings& settings, string_view cause);
+Answer CountProcStat(const Settings& settings, string_view cause);
+
+// For a runtime that counts no more than the online list has, which only a mount can make fewer than the mask.
+Answer CapByOnlineList(const Settings& settings, Answer answer);
 
 // sysconf(_SC_NPROCESSORS_ONLN): the node's CPUs under glibc, the affinity mask under musl.
 Answer CountLikeLibc(const Runtime& runtime, const Settings& settings, string_view cause);

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "host/cpu_list.h"
 #include "runtimes/kinds.h"
 
 namespace cpulens {
@@ -29,7 +30,7 @@ absl::StatusOr<std::string> FindVersion(Elf& elf, const char* prefix) {
   return LeadingNumber((*found)[prefix]);
 }
 
-std::string BytesOfExport(Elf& elf, const std::map<std::string, uint64_t>& exports, const char* name) {
+std::string BytesOfExport(Elf& elf, const Elf::Symbols& exports, const char* name) {
   return exports.contains(name) ? elf.ReadAddress(exports.at(name), 24).value_or("") : "";
 }
 
@@ -37,6 +38,24 @@ uint32_t Word32(string_view bytes, size_t at) {
   uint32_t word = 0;
   if (at + sizeof word <= bytes.size()) std::memcpy(&word, bytes.data() + at, sizeof word);
   return word;
+}
+
+uint64_t Word64(string_view bytes, size_t at) {
+  uint64_t word = 0;
+  if (at + sizeof word <= bytes.size()) std::memcpy(&word, bytes.data() + at, sizeof word);
+  return word;
+}
+
+std::optional<int> ReadCount(ProcessView& process, uint64_t address) {
+  const auto number = process.ReadInt32(address);
+  return number >= 1 && number <= CpuList::kMostCpus ? number : std::nullopt;
+}
+
+std::optional<int> CountThreads(ProcessView& process, string_view name) {
+  for (const ThreadGroup& group : process.Threads()) {
+    if (name.empty() ? group.unnamed : group.name == name) return static_cast<int>(group.ids.size());
+  }
+  return std::nullopt;
 }
 
 }  // namespace cpulens

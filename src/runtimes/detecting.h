@@ -22,10 +22,34 @@ std::string NumberAfter(string_view text, string_view marker);
 absl::StatusOr<std::string> FindVersion(Elf& elf, const char* prefix);
 
 // The first bytes of an exported symbol, where `exports` has it and they can be read.
-std::string BytesOfExport(Elf& elf, const std::map<std::string, uint64_t>& exports, const char* name);
+std::string BytesOfExport(Elf& elf, const Elf::Symbols& exports, const char* name);
 
 // 0 beyond the end.
 uint32_t Word32(string_view bytes, size_t at);
+uint64_t Word64(string_view bytes, size_t at);
+
+// Distances from a file's code base, as Elf::FromCodeBase gives them. None if the variables cannot be found.
+using Variables = std::vector<uint64_t>;
+
+// Where the process has the variables that `locate` finds in `file`. None if its memory may not be read.
+template <absl::StatusOr<Variables> (*locate)(Elf&)>
+std::vector<uint64_t> FindInMemory(ProcessView& process, const MappedFile& file) {
+  if (!process.MayReadMemory() || file.code_base == 0) return {};
+  // A file that leads nowhere costs the observation, and is no problem of the container.
+  const Examiner<Variables> quietly = [](Elf& elf) -> absl::StatusOr<Variables> {
+    auto variables = locate(elf);
+    return variables.ok() || absl::IsUnavailable(variables.status()) ? variables : Variables();
+  };
+  std::vector<uint64_t> addresses = process.Examine(file, quietly, "a binary");
+  for (uint64_t& address : addresses) address += file.code_base;
+  return addresses;
+}
+
+// A count in memory; nothing if the number there is none.
+std::optional<int> ReadCount(ProcessView& process, uint64_t address);
+
+// The size of the group of threads with that name, or of the unnamed ones for an empty name. Nothing if there is none.
+std::optional<int> CountThreads(ProcessView& process, string_view name);
 
 // What an examiner finds of an interpreter, which is either in the executable or in a shared library.
 struct Interpreter {

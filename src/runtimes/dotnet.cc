@@ -107,6 +107,7 @@ Fix AdviseDotnet(const Runtime& runtime, Target target) {
 RuntimeKind DotnetKind() {
   return {.names = {"dotnet", ".NET", {".net"}},
           .releases = {.examples = {"8.0.15"}, .newest_tested = 10, .stretches = {3, {3, 1}, {3, 1, 2}, 5, 6}},
+          .processes = {.idle_pools = {".NET T"}},  // The thread pool grows with the work.
           .decode_details = DecodeDetailsAs<DotnetDetails>,
           .detect = DetectDotnet,
           .configure = ConfigureDotnet,

@@ -151,7 +151,7 @@ int PercentOf(int64_t schedulers, int percent, int most) {
 
 Prediction PredictErlang(const Runtime& runtime, const Version& version, const Settings& settings) {
   const auto& erlang = runtime.details.As<ErlangDetails>();
-  Answer answer = CountErlangDefault(erlang, version, settings);
+  Answer answer = CapByOnlineList(settings, CountErlangDefault(erlang, version, settings));
   const int usual = answer.cpus.value_or(1);
   // Zero and negative numbers are relative to the default.
   const auto relative = [](int given, int base) { return given > 0 ? given : base + given; };
@@ -199,6 +199,8 @@ RuntimeKind ErlangKind() {
                                      kMountinfoFixed,
                                      kSwapped26,
                                      {26, 2, 5}}},
+          // Schedulers that are offline have a thread too.
+          .processes = {.idle_pools = {"N_scheduler", "N_dirty_", "async_N", "erts_"}},
           .decode_details = DecodeDetailsAs<ErlangDetails>,
           .detect = DetectErlang,
           .configure = ConfigureErlang,

@@ -7,6 +7,7 @@
 
 #include "model/finding.h"
 #include "model/limits.h"
+#include "model/probe.h"
 #include "model/runtime.h"
 #include "runtimes/launch.h"
 #include "runtimes/process_view.h"
@@ -37,10 +38,12 @@ enum class Sizing {
 };
 
 struct Processes {
-  int idle_threads = 0;          // Those that it has whatever the count.
-  bool count_apart = false;      // Two that were started alike still have a count each.
-  bool run_others = false;       // It starts processes of other runtimes, and sizes their pools itself.
-  bool date_themselves = false;  // Once started, it records when it began.
+  int idle_threads = 0;                 // The unnamed ones that it has whatever the count.
+  std::vector<const char*> idle_pools;  // How the names begin of those of its own pools that say nothing of its count.
+  bool threads_take_turns = false;      // They share one lock, so programs seldom size them by the count.
+  bool count_apart = false;             // Two that were started alike still have a count each.
+  bool run_others = false;              // It starts processes of other runtimes, and sizes their pools itself.
+  bool date_themselves = false;         // Once started, it records when it began.
 };
 
 // In which processes `detect` is tried.
@@ -55,6 +58,15 @@ struct Detection {
   bool owns_executable = false;  // The executable is this kind's own program, even if this process counts nothing.
   bool still_starting = false;   // A later look may find more.
   std::optional<int64_t> started_unix_ms;
+  std::vector<uint64_t> addresses;  // In the process's memory, for `observe`. They never leave the reader.
+};
+
+// What the reader keeps of a detection.
+struct Detected {
+  Runtime runtime;
+  std::optional<int64_t> started_unix_ms;
+  std::vector<uint64_t> addresses;
+  Observation observed;  // At the last probe.
 };
 
 // A fact about a binary that a person can state for a runtime that does not run.
@@ -87,7 +99,9 @@ struct RuntimeKind {
   // A runtime that runs.
   Search search = Search::kUnlessOwned;
   Detection (*detect)(ProcessView&) = nullptr;
-  std::optional<int> (*observe)(ProcessView&) = nullptr;  // The count that it holds. Called at every probe.
+  Observation (*observe)(ProcessView&, const Detected&) = nullptr;  // Called at every probe.
+  bool (*shows_all_settings)(const Runtime&) = nullptr;  // Nothing that cpulens did not read can have set its count.
+  std::vector<Runtime> (*readings)(const Runtime&) = nullptr;  // What it may be, where only an observation can tell.
   std::optional<StartEvidence> (*start_evidence)(const Runtime&, int online_cpus) = nullptr;
   void (*forget_run)(Runtime&) = nullptr;  // Drops what would not hold after a restart.
 

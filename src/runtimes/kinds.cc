@@ -14,8 +14,11 @@ namespace cpulens {
   KIND(RayKind)                     \
   KIND(ErlangKind)                  \
   KIND(NginxKind)                   \
+  KIND(HaproxyKind)                 \
+  KIND(EnvoyKind)                   \
   KIND(GoKind)                      \
   KIND(DotnetKind)                  \
+  KIND(BunKind)                     \
   KIND(NodeKind)                    \
   KIND(PythonKind)                  \
   KIND(RubyKind)                    \
@@ -53,7 +56,8 @@ Detections Detect(ProcessView& process) {
     Detection detection = kind.detect(process);
     owned = owned || detection.owns_executable;
     all.still_starting = all.still_starting || detection.still_starting;
-    if (detection.runtime) all.found.push_back({*std::move(detection.runtime), detection.started_unix_ms});
+    if (!detection.runtime) continue;
+    all.found.push_back({*std::move(detection.runtime), detection.started_unix_ms, std::move(detection.addresses)});
   }
   return all;
 }

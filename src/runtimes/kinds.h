@@ -21,11 +21,7 @@ Details DecodeDetails(const std::string& runtime, const nlohmann::json& fields);
 
 // What all kinds find in one process.
 struct Detections {
-  struct Found {
-    Runtime runtime;
-    std::optional<int64_t> started_unix_ms;
-  };
-  std::vector<Found> found;
+  std::vector<Detected> found;
   bool still_starting = false;
 };
 Detections Detect(ProcessView& process);

@@ -64,12 +64,12 @@ Detection DetectNginx(ProcessView& process) {
   return {.runtime = std::move(runtime), .owns_executable = true};
 }
 
-std::optional<int> CountNginxWorkers(ProcessView& master) {
+Observation CountNginxWorkers(ProcessView& master, const Detected& /*nginx*/) {
   const std::vector<std::string> titles = master.ReadChildTitles();
   const auto workers = std::count_if(titles.begin(), titles.end(), [](const std::string& title) {
     return absl::StartsWith(title, "nginx: worker process") && !absl::StrContains(title, "shutting");
   });
-  return workers > 0 ? std::optional(static_cast<int>(workers)) : std::nullopt;
+  return {workers > 0 ? std::optional(static_cast<int>(workers)) : std::nullopt};
 }
 
 Prediction PredictNginx(const Runtime& runtime, const Version& /*version*/, const Settings& settings) {

@@ -147,7 +147,7 @@ Prediction PredictNode(const Runtime& runtime, const Version& version, const Set
   const bool too_old = version < Version(18, 14) || (version.line() == 19 && version < Version(19, 4));
   if (too_old && !runtime.details.As<NodeDetails>().has_available_parallelism) {
     return Conclude("node-cpus", kCpusLength, Timing::kEveryCall,
-                    CountNode(settings, "This version has only os.cpus(), which ignores cgroups"));
+                    CountProcStat(settings, "This version has only os.cpus(), which ignores cgroups"));
   }
   std::vector<Prediction> answers;
   for (const Version& libuv : LibuvCandidates(runtime, version)) {
@@ -156,7 +156,7 @@ Prediction PredictNode(const Runtime& runtime, const Version& version, const Set
                                Timing::kEveryCall, CountLibuv(libuv, settings)));
   }
   Prediction prediction = Consensus(answers, "which libuv it uses");
-  prediction.counts.push_back({kCpusLength, settings.limits.online_cpus});
+  prediction.counts.push_back({kCpusLength, CountProcStat(settings, "").cpus});
   return prediction;
 }
 
@@ -179,7 +179,7 @@ RuntimeKind NodeKind() {
   return {.names = {.id = "node", .title = "Node", .aliases = {"nodejs"}, .library = "libuv"},
           .releases = {.examples = {"22.12.0"}, .newest_tested = 26, .stretches = stretches},
           .sizing = Sizing::kApplication,
-          .processes = {.idle_threads = 11},
+          .processes = {.idle_threads = 11, .idle_pools = {"VNWorker", "node-VNWorker", "libuv-worker"}},
           .decode_details = DecodeDetailsAs<NodeDetails>,
           .detect = DetectNode,
           .build_keys = {{"uv", "1.51.0", IsVersion}},

@@ -29,12 +29,19 @@ void ConfigureOpenBlasBuild(const OpenBlasDetails& build, const Launch& launch, 
   runtime.details = Details::Of(build);
 }
 
+absl::StatusOr<bool> UsesOpenMp(Elf& elf) {
+  const auto imports = elf.Imports({"omp_get_max_threads"});
+  if (!imports.ok()) return imports.status();
+  return !imports->empty();
+}
+
 Detection DetectOpenBlas(ProcessView& process) {
   const MappedFile* library = process.FindMapping({"libopenblas", "libscipy_openblas"});
   if (library == nullptr) return {};
   const string_view name = BaseName(library->path);
   OpenBlasDetails build;
-  build.on_openmp = absl::StrContains(library->path, "openmp") || absl::StartsWith(name, "libopenblaso");
+  build.on_openmp = absl::StrContains(library->path, "openmp") || absl::StartsWith(name, "libopenblaso") ||
+                    process.Examine(*library, UsesOpenMp, "the OpenBLAS library");
   if (absl::StrContains(library->path, "openblas-serial")) build.max_threads = 1;
   Runtime runtime = MakeRuntime("openblas", NumberAfter(name, "-r"), "its file name");
   ConfigureOpenBlasBuild(build, process.ReadLaunch(), runtime);
@@ -68,6 +75,11 @@ Prediction PredictOpenBlas(const Runtime& runtime, const Version& /*version*/, c
   return Conclude("openblas-affinity", "openblas_get_num_threads", Timing::kAtStart, CountOpenBlas(runtime, settings));
 }
 
+Fix AdviseOpenBlas(const Runtime& runtime, Target target) {
+  const bool on_openmp = runtime.details.As<OpenBlasDetails>().on_openmp;
+  return {{CountInEnv(on_openmp ? "OMP_NUM_THREADS" : "OPENBLAS_NUM_THREADS", target)}};
+}
+
 }  // namespace
 
 RuntimeKind OpenBlasKind() {
@@ -83,7 +95,7 @@ RuntimeKind OpenBlasKind() {
           .configure = ConfigureOpenBlas,
           .predict = PredictOpenBlas,
           .sized = [](const Runtime&, int cpus) { return std::vector{Counted(cpus, "BLAS thread")}; },
-          .advise = [](const Runtime&, Target target) { return Fix{{CountInEnv("OPENBLAS_NUM_THREADS", target)}}; }};
+          .advise = AdviseOpenBlas};
 }
 
 }  // namespace cpulens

@@ -16,6 +16,14 @@ namespace cpulens {
 struct MappedFile {
   std::string path;
   bool deleted = false;
+  uint64_t code_base = 0;  // The address of its first executable mapping, less that mapping's offset. 0 if it has none.
+};
+
+// The threads of one process that have one name.
+struct ThreadGroup {
+  std::string name;      // Cleaned, with each number folded to N.
+  bool unnamed = false;  // They have their process's name.
+  std::vector<int> ids;
 };
 
 // Looks for something in a binary. It is run once for each file, however many processes share it.
@@ -58,6 +66,11 @@ class ProcessView {
   virtual std::vector<std::string> ReadArguments() = 0;
   virtual std::vector<std::string> ReadParentArguments() = 0;  // Of a parent inside the container.
   virtual std::vector<std::string> ReadChildTitles() = 0;
+  virtual const std::vector<ThreadGroup>& Threads() = 0;  // None where it has only one thread.
+
+  // Memory gives numbers and nothing else. A read that fails is no problem of the container.
+  virtual bool MayReadMemory() const = 0;
+  virtual std::optional<int32_t> ReadInt32(uint64_t address) = 0;
 
   // Paths are the process's own. A missing file is a problem only if it is expected.
   enum class Presence { kOptional, kExpected };

@@ -124,7 +124,7 @@ RuntimeKind PythonKind() {
   return {.names = {"python", "Python", {"cpython"}},
           .releases = {.examples = {"3.13.1"}, .newest_tested = {3, 14}, .stretches = {{3, 4}, kPythonWithOverride}},
           .sizing = Sizing::kApplication,
-          .processes = {.idle_threads = 1},
+          .processes = {.idle_threads = 1, .threads_take_turns = true},
           .detect = DetectPython,
           .build_keys = {LibcKey()},
           .configure = ConfigurePython,

@@ -24,9 +24,10 @@ struct RayDetails {
   bool in_kubernetes = false;
   bool uses_python_count = false;
   bool head = false;
+  bool start_command_seen = false;
   bool operator==(const RayDetails&) const = default;
 };
-CPULENS_FIELDS(RayDetails, in_kubernetes, uses_python_count, head)
+CPULENS_FIELDS(RayDetails, in_kubernetes, uses_python_count, head, start_command_seen)
 
 std::optional<int> ParseRayCount(string_view text) { return text == "0" ? std::optional(0) : ParseCount(text); }
 
@@ -126,12 +127,17 @@ Detection DetectRay(ProcessView& process) {
   Launch launch = process.ReadLaunch();
   RayOffer offer = ParseRayOffer(launch.args);
   runtime.resources = std::move(offer.custom);
-  runtime.details = Details::Of(RayDetails{.head = offer.head});
   // The raylet has the environment of `ray start`, which is still its parent if it was run with --block.
   launch.args = process.ReadParentArguments();
   if (std::find(launch.args.begin(), launch.args.end(), "start") == launch.args.end()) launch.args.clear();
+  runtime.details = Details::Of(RayDetails{.head = offer.head, .start_command_seen = !launch.args.empty()});
   ConfigureRay(launch, runtime);
   return {.runtime = std::move(runtime), .owns_executable = true};
+}
+
+Observation ObserveRay(ProcessView& raylet, const Detected& /*ray*/) {
+  const auto cpus = ParseRayOffer(raylet.ReadArguments()).cpus;
+  return {cpus, cpus};
 }
 
 Answer CountRayByShares(const Settings& settings) {
@@ -238,7 +244,8 @@ RuntimeKind RayKind() {
           .processes = {.count_apart = true, .run_others = true},
           .decode_details = DecodeDetailsAs<RayDetails>,
           .detect = DetectRay,
-          .observe = [](ProcessView& raylet) { return ParseRayOffer(raylet.ReadArguments()).cpus; },
+          .observe = ObserveRay,
+          .shows_all_settings = [](const Runtime& ray) { return ray.details.As<RayDetails>().start_command_seen; },
           .build_keys = {LibcKey()},
           .configure = ConfigureRay,
           .predict = PredictRay,

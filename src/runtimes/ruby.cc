@@ -41,7 +41,7 @@ RuntimeKind RubyKind() {
   return {.names = {"ruby", "Ruby"},
           .releases = {.examples = {"3.3.6"}, .newest_tested = 4, .stretches = {{2, 2}}},
           .sizing = Sizing::kApplication,
-          .processes = {.idle_threads = 2},
+          .processes = {.idle_threads = 2, .threads_take_turns = true},
           .detect = DetectRuby,
           .predict = PredictRuby,
           .advise = AdviseRuby,

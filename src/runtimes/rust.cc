@@ -12,9 +12,10 @@ constexpr Version kRustWithV1{1, 64};
 
 struct RustDetails {
   bool num_cpus_crate = false;
+  bool rayon_crate = false;
   bool operator==(const RustDetails&) const = default;
 };
-CPULENS_FIELDS(RustDetails, num_cpus_crate)
+CPULENS_FIELDS(RustDetails, num_cpus_crate, rayon_crate)
 
 struct RustBinary {
   bool found = false;
@@ -32,9 +33,10 @@ absl::StatusOr<RustBinary> ExamineRust(Elf& elf) {
   }
   // Older compilers leave no stamp, but panic messages have the standard library's paths: "/rustc/<commit>/", or a
   // distribution's "/rustc-1.63.0/". A fixed string would not do, since this program has it too.
-  auto found = elf.Search(elf.ConstantData(), {{"/rustc/"}, {"/rustc-", true}, {"/num_cpus-", true}});
+  auto found =
+      elf.Search(elf.ConstantData(), {{"/rustc/"}, {"/rustc-", true}, {"/num_cpus-", true}, {"/rayon-core-", true}});
   if (!found.ok()) return found.status();
-  binary.details.num_cpus_crate = found->contains("/num_cpus-");
+  binary.details = {found->contains("/num_cpus-"), found->contains("/rayon-core-")};
   if (binary.version.empty()) binary.version = LeadingNumber((*found)["/rustc-"]);
   const string_view commit = (*found)["/rustc/"];
   binary.found = !binary.version.empty() || (commit.find('/') == 40 && IsHex(commit.substr(0, 40)));
@@ -67,7 +69,12 @@ Prediction PredictRust(const Runtime& runtime, const Version& version, const Set
   return prediction;
 }
 
-Fix AdviseRust(const Runtime& /*runtime*/, Target target) {
+// Tokio names its threads and Rayon does not, so a pool that is left to this advice is Rayon's if that is linked.
+Fix AdviseRust(const Runtime& runtime, Target target) {
+  if (runtime.details.As<RustDetails>().rayon_crate) {
+    return {{Manual{"Rust has no setting for its count; Rayon, which this program links, has one"},
+             CountInEnv("RAYON_NUM_THREADS", target)}};
+  }
   return {{Manual{"Rust has no setting for its count; Tokio and Rayon have"},
            CountInEnv("TOKIO_WORKER_THREADS", target), CountInEnv("RAYON_NUM_THREADS", target)}};
 }

@@ -71,12 +71,25 @@ void KeepWhatTheRangeAgreesOn(const ContainerFacts& facts, int least, int most, 
 }
 
 // The container starts afresh, so of this run only what it set for itself holds.
-void ForgetThisRun(const ContainerReport& before, ContainerFacts& facts) {
+void ForgetThisRun(const ContainerReport& before, ContainerFacts& facts, std::vector<std::string>& assumptions) {
   facts.history = {};
   for (size_t i = 0; i < facts.runtimes.size(); ++i) {
     Sighting& sighting = facts.runtimes[i].sighting;
+    const RuntimeReport& now = before.runtimes[i];
+    if (now.settled) sighting.runtime = *now.settled;
     if (const auto forget = KindOf(sighting.runtime).forget_run) forget(sighting.runtime);
-    if (before.runtimes[i].cause() != Cause::kOverride) sighting.observed_cpus.reset();
+    facts.runtimes[i].recent_limits.clear();
+    if (now.may_have_chosen()) {
+      assumptions.push_back(absl::StrCat(now.title, " keeps the count that the program chose."));
+    } else {
+      sighting.observed = {};
+    }
+    // The pools of a runtime that sizes them itself go with its count.
+    if (KindOf(sighting.runtime).sizing != Sizing::kOwnPools) continue;
+    std::erase_if(facts.pools, [&](const Pool& pool) {
+      return std::count(pool.owners.begin(), pool.owners.end(), Pool::Owner{now.runtime.name, now.pid}) > 0 &&
+             Predict(sighting.runtime, facts.runtimes[i].settings).cpus != now.cpus();
+    });
   }
 }
 
@@ -175,7 +188,7 @@ ContainerReport DiagnoseWhatIf(const ContainerFacts& facts, const WhatIf& change
     after.manifest.from_template.reset();
     if (request_known) after.manifest.spec = spec;
   }
-  ForgetThisRun(before, after);
+  ForgetThisRun(before, after, result.assumptions);
   ContainerReport report = Diagnose(after);
   if (far_share) KeepWhatTheRangeAgreesOn(after, writes.share.value_or(1), *far_share, report);
   result.added = FindingsOnlyIn(report, before);

@@ -1,34 +1,12 @@
 # shellcheck shell=dash
-# Runs in the guest, before the calls of `job`. CGROUP is v1 or v2, and LAB the host's path of the shared directory.
+# Runs in the guest, after guest-cgroups.sh and before the calls of `job`. LAB is the host's path of the shared directory.
+# shellcheck disable=SC2154
 export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 COMPlus_EnableDiagnostics=0 DOTNET_EnableWriteXorExecute=0
 export RAY_USAGE_STATS_ENABLED=0
 
 # The lab keeps its path, because conda packages embed their prefix.
 mkdir -p "$LAB"
 mount --move /shared "$LAB"
-
-delegate() { [ "$CGROUP" = v1 ] || echo '+cpu +cpuset +memory +pids' >"$1/cgroup.subtree_control"; }
-
-if [ "$CGROUP" = v2 ]; then
-  hierarchies=/sys/fs/cgroup
-  mount -t cgroup2 -o nsdelegate,favordynmods cgroup2 /sys/fs/cgroup
-else
-  hierarchies=
-  mount -t tmpfs tmpfs /sys/fs/cgroup
-  for controllers in cpu,cpuacct cpuset memory pids; do
-    hierarchies="$hierarchies /sys/fs/cgroup/$controllers"
-    mkdir /sys/fs/cgroup/$controllers
-    mount -t cgroup -o $controllers,clone_children cgroup /sys/fs/cgroup/$controllers
-    # As under systemd. A container's bind mount then has "master:N" in mountinfo, which old Erlang needs.
-    mount --make-shared /sys/fs/cgroup/$controllers
-  done
-  for controller in cpu cpuacct; do ln -s cpu,cpuacct /sys/fs/cgroup/$controller; done
-fi
-for hierarchy in $hierarchies; do
-  delegate "$hierarchy"
-  mkdir "$hierarchy/kubepods"
-  delegate "$hierarchy/kubepods"
-done
 
 # Usage: run_in_pod FILE=VALUE... -- VIEW COMMAND...
 run_in_pod() {

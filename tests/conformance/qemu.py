@@ -5,12 +5,13 @@ from collections import defaultdict
 from pathlib import Path
 
 from support import guest
+from support.installs import LAB, runc
 
 from .cases import Case
-from .lab import HERE, LAB, REPO, run
 from .sets import Job
 from .table import UNSET, Question, Table
 
+HERE = Path(__file__).resolve().parent
 LIBRARIES = ("libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "libutil.so.1", "libresolv.so.2",
              "libcrypt.so.1", "libz.so.1", "libstdc++.so.6", "libgcc_s.so.1")
 # Longer than the limit that jobs.sh sets for one job.
@@ -58,10 +59,9 @@ def _question(job: Job, cgroup: str, cpus: int, version: str, probe: str) -> Que
 
 def _boot(directory: Path, cgroup: str, cpus: int, jobs: list[str]) -> str:
     directory.mkdir(parents=True)
-    run("gcc", "-O2", "-Wall", "-Werror", "-static", "-o", directory / "runc", REPO / "tests/support/runc.c")
     libraries = ["/lib64/ld-linux-x86-64.so.2", *(f"/lib/x86_64-linux-gnu/{name}" for name in LIBRARIES)]
-    files = {"/bin/runc": directory / "runc", **{path: Path(path) for path in libraries}}
-    script = [f"CGROUP={cgroup} LAB={shlex.quote(str(LAB))}", (HERE / "jobs.sh").read_text(), *jobs, ""]
+    files = {"/bin/runc": runc(), **{path: Path(path) for path in libraries}}
+    script = [guest.cgroup_script(cgroup), f"LAB={shlex.quote(str(LAB))}", (HERE / "jobs.sh").read_text(), *jobs, ""]
     with open(directory / "jobs.log", "wb") as output:
         guest.boot(directory, "\n".join(script), shared=LAB, files=files, cpus=cpus, parallel=False,
                    seconds=SECONDS_PER_JOB * len(jobs), output=output)

@@ -79,6 +79,16 @@ def node() -> Jobs:
         yield from jobs(subjects.node(version), "l500 l2500 r2000l4000 set2q4 q4-tree p3-tree p5q3-tree")
 
 
+def bun() -> Jobs:
+    for version in "1.1.45", "1.3.11":
+        yield from jobs(subjects.bun(version), "l2500 set5 aff3")
+        yield from jobs(subjects.bun(version), "l2500", "WTF_numberOfProcessorCores=5")
+    for version in "1.3.12", "1.5.0":
+        yield from jobs(subjects.bun(version), EVERYTHING)
+        for value in "5", "20", "0", "1.5", "500m":
+            yield from jobs(subjects.bun(version), "l2500", f"WTF_numberOfProcessorCores={value}")
+
+
 def python() -> Jobs:
     for version in "3.11", "3.13", "3.14":
         yield from jobs(subjects.python(version), "l2500 set5 aff3")
@@ -117,6 +127,10 @@ def ruby() -> Jobs:
 def nginx() -> Jobs:
     for version in "1.22", "1.31":
         yield from jobs(subjects.nginx(version), NO_QUOTA)
+
+
+def haproxy() -> Jobs:
+    yield from jobs(subjects.haproxy(), NO_QUOTA)
 
 
 def openmp() -> Jobs:
@@ -159,11 +173,13 @@ def default() -> Jobs:
     yield from jobs(subjects.rust("1.95.0"), EVERYTHING)
     yield from jobs(subjects.ruby("3.4"), "l2500 set5")
     yield from jobs(subjects.nginx("1.31"), "l2500 set5")
-    for cheap in go, automaxprocs, openmp, openblas, musl:
+    yield from jobs(subjects.bun("1.5.0"), "l2500 set5")
+    for cheap in go, automaxprocs, haproxy, openmp, openblas, musl:
         yield from cheap()
 
 
-RUNTIME_SETS = (jvm, go, automaxprocs, dotnet, node, python, ray, erlang, rust, ruby, nginx, openmp, openblas, musl)
+RUNTIME_SETS = (jvm, go, automaxprocs, dotnet, node, bun, python, ray, erlang, rust, ruby, nginx, haproxy, openmp,
+                openblas, musl)
 
 
 def everything() -> Jobs:

@@ -4,16 +4,16 @@ A probe prints one line per call: OBS VERSION CALL COUNT.
 """
 import ctypes
 import json
+import re
 import shutil
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from support import debian
+from support.installs import LAB, Word, conda, npm, run
 
-from .lab import HERE, LAB, Word, conda, run
-
-PROBES = HERE / "probes"
+PROBES = Path(__file__).resolve().parent / "probes"
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,12 @@ def node(version: str) -> Subject:
 
 
 @cache
+def bun(version: str) -> Subject:
+    # The build for CPUs without AVX2, which the guest lacks.
+    return Subject("bun", (npm(f"@oven/bun-linux-x64-baseline@{version}") / "bin/bun",), (_script("probe.js"),))
+
+
+@cache
 def python(version: str) -> Subject:
     return Subject("python", (conda(f"py{version}") / "bin/python", "-S"), (_script("probe.py"),))
 
@@ -141,6 +147,15 @@ def ruby(version: str) -> Subject:
 @cache
 def nginx(version: str) -> Subject:
     return Subject("nginx", ("sh", _script("nginx.sh"), conda(f"nginx{version}") / "sbin/nginx"), build=("libc=glibc",))
+
+
+@cache
+def haproxy() -> Subject:
+    """This machine's, with a copy of its libraries."""
+    directory = _output("haproxy")
+    for file in "/usr/sbin/haproxy", *re.findall(r"=> (/\S+)", run("ldd", "/usr/sbin/haproxy")):
+        shutil.copy(file, directory)
+    return Subject("haproxy", ("sh", _script("haproxy.sh"), directory))
 
 
 @cache

@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from .lab import REPO
+from support.installs import REPO
 
 MEASURED = REPO / "tests/data/measured"
 UNSET = "-"

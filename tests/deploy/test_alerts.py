@@ -44,7 +44,9 @@ def variations(name, fires, silent):
 
 class Thresholds(unittest.TestCase):
     def test_oversized_and_throttled(self):
-        variations("CpulensOversizedAndThrottled", {"throttled": {}}, {
+        variations("CpulensOversizedAndThrottled", {
+            "throttled": {}, "a pool of no runtime": {"findings": {"pool_exceeds_limit": "warning"}, "counts": {}}}, {
+            "a pool that may be chance": {"findings": {"pool_exceeds_limit": "info"}, "counts": {}},
             "lightly throttled": {"throttled": 0.2},
             "throttled in the rare periods in which it wakes": {"throttled": 1, "periods_per_second": 0.5},
             "no periods at all": {"periods_per_second": 0}})

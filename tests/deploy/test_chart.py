@@ -74,6 +74,10 @@ class Privileges(unittest.TestCase):
         self.assertEqual(grants(objects), self.OWN_NODE)
         self.assertEqual(environment(objects)["CPULENS_NO_KUBE_OWNERS"], "true")
 
+    def test_memory_is_read_unless_that_is_turned_off_for_the_agent_and_the_plugin(self):
+        self.assertNotIn("CPULENS_NO_READ_MEMORY", environment(render()))
+        self.assertEqual(environment(render({"readMemory": False}))["CPULENS_NO_READ_MEMORY"], "true")
+
     def test_without_a_token_there_is_no_role_and_no_egress(self):
         objects = render({"serviceAccount": {"automountServiceAccountToken": False},
                           "networkPolicy": {"enabled": True}})

@@ -12,7 +12,7 @@ from support.series import fetch
 from e2e.guest import CPUS, NODE
 from e2e.node import AGENT_PORT, NAMESPACE, SETTLE_SECONDS, Node
 
-PODS = ["frontend", "ignite", "search", "orders", "api"]
+PODS = ["frontend", "ignite", "search", "orders", "api", "tuned"]
 
 
 def settled(node: Node, check) -> None:
@@ -105,10 +105,28 @@ def test_plugin_explains_a_pod(node):
     [container] = json.loads(plugin(node, "ignite-0", "--output", "json").stdout)["containers"]
     [runtime] = container["runtimes"]
     assert runtime["cpus"] == node.reports("ignite-0")[-1].cpus
-    # Only the running agent's state file knows the start, and only the API the template.
+    # Only the API knows the template.
     assert runtime["start_basis"] == "observed"
     assert container["template"]["request_cpus"] == 1
     assert text.returncode == any(finding["severity"] == "warning" for finding in container["findings"])
+
+
+def test_go_count_is_read_from_memory_inside_the_daemonsets_confinement(node):
+    by_rule = CPUS if node.cgroup == "v1" else 2
+    assert node.reports("tuned")[-1].cpus == 1
+
+    def check(series):
+        assert series.value("cpulens_runtime_cpus", pod="tuned") == 1
+        assert series.value("cpulens_runtime_rule_cpus", pod="tuned") == by_rule
+        assert series.value("cpulens_runtime_cpu_changes_total", pod="tuned") == 0
+        assert series.select("cpulens_container_finding", pod="tuned") == []
+
+    settled(node, check)
+    [container] = json.loads(plugin(node, "tuned", "--output", "json").stdout)["containers"]
+    [runtime] = container["runtimes"]
+    assert (runtime["cpus"], runtime["cpus_basis"], runtime["cpus_by_rule"]) == (1, "observed", by_rule)
+    # Only the running agent's state file knows that it saw the start.
+    assert runtime["start_basis"] == "observed"
 
 
 @pytest.mark.parametrize("pod, severity", [("orders", "warning"), ("api", "info")])
@@ -134,6 +152,18 @@ def test_observed_starts_outlive_the_agent(node):
     node.replace_agent()
     for name in PODS:
         assert_counts_are_the_printed_ones(node, name)
+
+
+def test_without_reading_memory_the_prediction_stands(node):
+    node.install_agent(readMemory=False)
+
+    def check(series):
+        assert series.value("cpulens_runtime_cpus", pod="tuned") == (CPUS if node.cgroup == "v1" else 2)
+        assert series.select("cpulens_runtime_rule_cpus") == []
+
+    settled(node, check)
+    [container] = json.loads(plugin(node, "tuned", "--output", "json").stdout)["containers"]
+    assert container["runtimes"][0]["cpus_basis"] == "predicted"
 
 
 def test_basic_tier_keeps_the_cgroups_and_the_api(node):

@@ -19,6 +19,8 @@ class MadeUpProcess : public ProcessView {
   std::vector<std::string> parent_arguments;
   std::vector<std::string> child_titles;
   std::map<std::string, std::string> files;  // The one named "" stands for any other.
+  std::vector<ThreadGroup> threads;
+  std::map<uint64_t, int32_t> memory;
   const File* binary = nullptr;
 
   const MappedFile& Executable() override { return executable; }
@@ -32,6 +34,11 @@ class MadeUpProcess : public ProcessView {
   }
   std::vector<std::string> ReadParentArguments() override { return parent_arguments; }
   std::vector<std::string> ReadChildTitles() override { return child_titles; }
+  const std::vector<ThreadGroup>& Threads() override { return threads; }
+  bool MayReadMemory() const override { return true; }
+  std::optional<int32_t> ReadInt32(uint64_t address) override {
+    return memory.contains(address) ? std::optional(memory.at(address)) : std::nullopt;
+  }
   std::optional<std::string> ReadFile(string_view path, size_t /*max_bytes*/, string_view /*what*/,
                                       Presence /*presence*/) override {
     const auto found = files.find(files.contains(std::string(path)) ? std::string(path) : "");

@@ -6,6 +6,7 @@
 
 #include <stdexcept>
 
+#include "agent/load_format.h"
 #include "agent/state_format.h"
 #include "cgroup/files.h"
 #include "cgroup/names.h"
@@ -17,8 +18,10 @@
 #include "kube/log_links.h"
 #include "kube/manifest.h"
 #include "model/encoding.h"
+#include "process/pools.h"
 #include "process/proc_files.h"
 #include "report/fix_text.h"
+#include "report/load_text.h"
 #include "runtimes/detecting.h"
 #include "runtimes/java/perf_data.h"
 #include "runtimes/kinds.h"
@@ -32,11 +35,12 @@ void Require(bool holds, const char* promise) {
   if (!holds) throw std::logic_error(promise);
 }
 
-void DiagnoseUnder(const Sighting& sighting, Limits limits) {
+void DiagnoseUnder(const Sighting& sighting, Limits limits, const std::vector<Pool>& pools = {}) {
   limits.online_cpus = std::max(limits.online_cpus, 8);
   ContainerFacts facts;
   facts.qos = Qos::kBurstable;
   facts.limits = limits;
+  facts.pools = pools;
   facts.runtimes = {{sighting, {limits, sighting.view, {}, sighting.affinity_cpus}}};
   for (const Finding& finding : Diagnose(facts).findings) Require(!FixText(finding.fix).empty(), "a finding has a fix");
 }
@@ -66,6 +70,7 @@ void FuzzCgroup(string_view input) {
   DiagnoseUnder({{"jvm", "17.0.3"}}, limits);
   ParseCfsQuota(input).IgnoreError();
   ParseCpuStat(input);
+  ParsePressure(input);
   ParsePidList(input).IgnoreError();
   ParseKernelGaps(input, input);
   ParseContainerName(input);
@@ -78,6 +83,8 @@ void FuzzProc(string_view input) {
   ParseEnvironment(input);
   const std::vector<Mount> mounts = ParseMountinfo(input);
   ContainerNameFromMounts(mounts);
+  FindCover(mounts, kOnlineListPath);
+  CountStatCpus(input);
   for (const auto version : {CgroupVersion::kV1, CgroupVersion::kV2}) {
     Require(ParseView(mounts, input, version, std::nullopt).visible_ancestors >= 0, "a view has no negative depth");
   }
@@ -93,13 +100,16 @@ void DetectUnderEveryName(MadeUpProcess& process) {
                                                                       {"/bin/node", "/libopenblas.so"},
                                                                       {"/erts-14.2/bin/beam.smp", ""},
                                                                       {"/site/ray/core/raylet", ""},
-                                                                      {"/sbin/nginx", ""}};
+                                                                      {"/sbin/nginx", ""},
+                                                                      {"/sbin/haproxy", ""},
+                                                                      {"/bin/envoy", ""},
+                                                                      {"/bin/bun", ""}};
   for (const auto& [executable, library] : disguises) {
-    process.executable = {executable};
-    process.mappings = {{library}};
-    for (const Detections::Found& found : Detect(process).found) {
+    process.executable = {executable, false, 0x400000};
+    process.mappings = {{library, false, 0x400000}};
+    for (const Detected& found : Detect(process).found) {
       Sighting sighting{found.runtime};
-      if (const auto observe = KindOf(found.runtime).observe) sighting.observed_cpus = observe(process);
+      if (const auto observe = KindOf(found.runtime).observe) sighting.observed = observe(process, found);
       const auto sent = DecodeResult(EncodeResult({.probe = {.sightings = {sighting}}}), DecodeDetails);
       Require(sent.ok() && sent->probe.sightings.at(0) == sighting, "what a reader finds reaches the agent");
       DiagnoseUnder(sighting, UsualLimits());
@@ -170,7 +180,40 @@ void FuzzWire(string_view input) {
   DecodeRequests(input).IgnoreError();
   const auto result = DecodeResult(input, DecodeDetails);
   if (!result.ok()) return;
-  for (const Sighting& sighting : result->probe.sightings) DiagnoseUnder(sighting, UsualLimits());
+  for (const Sighting& sighting : result->probe.sightings) DiagnoseUnder(sighting, UsualLimits(), result->probe.pools);
+}
+
+// Each line is the name of a few threads, an argument and a variable.
+void FuzzThreads(string_view input) {
+  std::vector<NamedThread> threads;
+  Launch launch;
+  for (size_t lines = 0; !input.empty() && lines < kMostPools; ++lines) {
+    const std::string& line = launch.args.emplace_back(TakeUntil(input, '\n'));
+    threads.insert(threads.end(), 1 + line.size() % 12, {1, line.substr(0, kLongestTaskName)});
+  }
+  launch.env = launch.args;
+  FindStatedCounts(launch);
+  MakerOfWorkers(launch.args);
+  Probe probe;
+  size_t grouped = 0;
+  for (const ThreadGroup& group : GroupThreads(threads)) {
+    probe.pools.push_back({.name = group.name, .size = static_cast<int>(group.ids.size()), .owners = {{"rust", 0}}});
+    grouped += group.ids.size();
+  }
+  Require(grouped == threads.size(), "each thread is in one group");
+  const auto sent = DecodeResult(EncodeResult({.probe = probe}), DecodeDetails);
+  Require(sent.ok() && sent->probe == probe, "a pool of any name reaches the agent");
+  DiagnoseUnder({{"rust"}}, UsualLimits(), probe.pools);
+}
+
+void FuzzLoad(string_view input) {
+  for (const auto& [container, samples] : DecodeLoad(input, "boot")) {
+    if (samples.empty()) continue;
+    const Load load = MeasureLoad(samples, 60);
+    Require(load.throttled_ratio.value_or(0) <= 1, "no more periods are throttled than there are");
+    DescribeLoad(load);
+    DescribeWindow(load);
+  }
 }
 
 }  // namespace
@@ -179,7 +222,7 @@ const std::map<std::string, FuzzTarget>& FuzzTargets() {
   static const std::map<std::string, FuzzTarget> kTargets = {
       {"text", FuzzText},        {"cgroup", FuzzCgroup}, {"proc", FuzzProc},         {"launch", FuzzLaunch},
       {"elf", FuzzElf},          {"state", FuzzState},   {"perfdata", FuzzPerfData}, {"log_link", FuzzLogLink},
-      {"kube", FuzzKubeObjects}, {"wire", FuzzWire}};
+      {"kube", FuzzKubeObjects}, {"wire", FuzzWire},     {"threads", FuzzThreads},   {"load", FuzzLoad}};
   return kTargets;
 }
 

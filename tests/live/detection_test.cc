@@ -38,10 +38,6 @@ class Detection : public LiveTest {
     return runtimes[0];
   }
 
-  std::string BuildGo(const std::string& output, const std::string& linker_flags = "") {
-    return Build("count.go", {"/usr/bin/go", "build", "-o", output, "-ldflags=" + linker_flags}, output);
-  }
-
  private:
   std::list<LiveContainer> containers_;
   std::optional<Agent> agent_;
@@ -58,7 +54,7 @@ TEST_F(Detection, Go) {
 
   ExpectOnly(deleted, "go");
   ExpectOnly(Start("plain", {plain}), "go");
-  ExpectOnly(Start("stripped", {BuildGo("stripped", "-s -w")}), "go");
+  ExpectOnly(Start("stripped", {BuildGo("stripped", "-ldflags=-s -w")}), "go");
   EXPECT_EQ(ExpectOnly(Start("override", {plain}, {"GOMAXPROCS=5"}), "go")["cpus"], 5);
 }
 
@@ -86,6 +82,22 @@ TEST_F(Detection, NginxWithAutomaticWorkers) {
   const std::vector<std::string> banner = absl::StrSplit(proxy.out(), "nginx/");
   ExpectBelief(proxy, "nginx", {banner.at(1).substr(0, banner.at(1).find_first_of(" \n")), online});
   EXPECT_TRUE(InspectUntil(proxy, [](json& report) { return report["runtimes"][0]["cpus_basis"] == "observed"; }));
+}
+
+TEST_F(Detection, HaproxyAndItsWorkerAreOneEntry) {
+  NEEDS("/usr/sbin/haproxy", "haproxy");
+  const std::string config = node().work() + "/haproxy.cfg";
+  WriteFile(config, "global\n nbthread 3\n maxconn 10\n stats socket /tmp/stats\n");
+  const LiveContainer& proxy = Start("proxy", {"/usr/sbin/haproxy", "-W", "-db", "-f", config});
+  ASSERT_TRUE(InspectUntil(proxy, [](json& report) {
+    return report["runtimes"].size() == 1 && report["runtimes"][0]["cpus_basis"] == "observed" &&
+           report["runtimes"][0]["cpus"] == 3 && report["runtimes"][0]["cpus_by_rule"] == 3 &&
+           report["runtimes"][0]["processes"] == 2 && report["findings"].size() == 1;
+  }));
+  json report = Inspect(proxy);
+  EXPECT_THAT(test::Run({"/usr/sbin/haproxy", "-v"}).out,
+              HasSubstr("version " + report["runtimes"][0]["version"].get<std::string>()));
+  EXPECT_THAT(report["findings"][0]["fix"], HasSubstr("nbthread 1"));
 }
 
 TEST_F(Detection, Erlang) {

@@ -42,7 +42,8 @@ std::string LiveTest::Build(const std::string& source, Command compiler, const s
     const TempDir scratch;
     WriteFile(scratch / source, text);
     compiler.push_back(source);
-    const Finished built = test::Run(compiler, {{"HOME=" + scratch.path()}, [&] { fs::current_path(scratch.path()); }});
+    const Finished built = test::Run(compiler, {{"HOME=" + scratch.path(), "GOCACHE=" CPULENS_TEST_CACHE},
+                                                [&] { fs::current_path(scratch.path()); }});
     if (built.status != 0) throw std::runtime_error(absl::StrCat("cannot build ", source, ":\n", built.out, built.err));
     const std::string draft = absl::StrCat(kept.string(), ".", ::getpid());
     fs::create_directories(kept.parent_path());
@@ -61,8 +62,13 @@ std::string LiveTest::BuildC(const std::string& source, const Command& options) 
   return Build(source, compiler, output);
 }
 
-json LiveTest::Inspect(const LiveContainer& container) {
-  const Finished call = Call({{"--inspect", "shop/" + container.pod()}, {"--output", "json"}});
+std::string LiveTest::BuildGo(const std::string& output, const std::string& option) {
+  return Build("count.go", {"/usr/bin/go", "build", "-o", output, option}, output);
+}
+
+json LiveTest::Inspect(const LiveContainer& container, Flags flags) {
+  flags.insert({{"--inspect", "shop/" + container.pod()}, {"--output", "json"}});
+  const Finished call = Call(flags);
   if (call.status != 0 && call.status != 1)
     throw std::runtime_error(absl::StrCat("--inspect gave ", call.status, ": ", call.err));
   const json containers = json::parse(call.out).at("containers");
@@ -81,6 +87,11 @@ void LiveJvmTest::SetUp() {
   NEEDS("/usr/bin/javac", "default-jdk-headless");
   LiveTest::SetUp();
   if (!IsSkipped()) class_file_ = Build("Count.java", {"/usr/bin/javac", "-J-XX:TieredStopAtLevel=1"}, "Count.class");
+}
+
+void WatchedJvmTest::SetUp() {
+  LiveJvmTest::SetUp();
+  if (!IsSkipped()) node().AddFlags({{"--no-read-memory", ""}});
 }
 
 Command LiveJvmTest::Java(const Command& options) {

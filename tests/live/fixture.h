@@ -39,11 +39,13 @@ class LiveTest : public testing::Test {
   std::string Build(const std::string& source, Command compiler, const std::string& output);
   std::string BuildC(const std::string& source, const Command& options = {});
 
+  std::string BuildGo(const std::string& output, const std::string& option = "-buildmode=exe");  // count.go.
+
   // One call of the binary on this node.
   Finished Call(const Flags& flags) { return CallOn(node(), flags); }
 
   // What --inspect says in JSON of the pod's container.
-  json Inspect(const LiveContainer& container);
+  json Inspect(const LiveContainer& container, Flags flags = {});
 
   // Inspects until it is so: --inspect learns the history from the state file, which follows a moment later.
   testing::AssertionResult InspectUntil(const LiveContainer& container, const std::function<bool(json&)>& holds);
@@ -64,6 +66,12 @@ class LiveJvmTest : public LiveTest {
 
  private:
   std::string class_file_;
+};
+
+// For tests of what the agent knows by watching. A JVM's memory would give its start count away.
+class WatchedJvmTest : public LiveJvmTest {
+ protected:
+  void SetUp() override;
 };
 
 // The labels of a runtime's series.

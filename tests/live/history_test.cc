@@ -10,7 +10,7 @@
 namespace cpulens::test {
 namespace {
 
-using History = LiveJvmTest;
+using History = WatchedJvmTest;
 
 TEST_F(History, AJvmStartsOnOneCountAndIsMovedToAnother) {
   const Agent agent(node());

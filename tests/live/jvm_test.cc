@@ -52,7 +52,7 @@ TEST_F(Jvm, WithoutAQuotaCountsItsCpuset) {
   EXPECT_EQ(metrics.Value("cpulens_container_effective_cpus", pod), 2);
   EXPECT_TRUE(metrics.Find("cpulens_container_quota_cpus").empty());
   EXPECT_GT(metrics.Value("cpulens_container_cpu_usage_seconds_total", pod), 0);
-  EXPECT_EQ(metrics.Value("cpulens_runtime_start_cpus", {{"basis", "assumed"}}), 2);
+  EXPECT_EQ(metrics.Value("cpulens_runtime_start_cpus", {{"basis", "observed"}}), 2);
 }
 
 TEST_F(Jvm, WithAQuotaRoundsItUp) {
@@ -68,7 +68,7 @@ TEST_F(Jvm, WithAQuotaRoundsItUp) {
   const Metrics metrics = agent.Scrape();
   EXPECT_EQ(metrics.Value("cpulens_container_quota_cpus", {{"pod", "small"}}), 0.75);
   EXPECT_EQ(metrics.Value("cpulens_runtime_cpu_discrepancy", {{"pod", "small"}}), 0);
-  EXPECT_LE(metrics.Find("", {{"pod", "small"}}).size(), 12);
+  EXPECT_LE(metrics.Find("", {{"pod", "small"}}).size(), 14);
   const Finished report = Call({{"--inspect", absl::StrCat("pid:", small.pid())}});
   EXPECT_EQ(report.status, 0);
   EXPECT_THAT(report.out, HasSubstr("shop/small"));

@@ -7,7 +7,7 @@
 namespace cpulens::test {
 namespace {
 
-class StateFile : public LiveJvmTest {
+class StateFile : public WatchedJvmTest {
  protected:
   std::string path() { return node().state_dir() + "/state.json"; }
 

@@ -4,7 +4,7 @@
 namespace cpulens::test {
 namespace {
 
-class Watching : public LiveJvmTest {
+class Watching : public WatchedJvmTest {
  protected:
   void ExpectToFollowByPolling(const Agent& agent) {
     std::optional<LiveContainer> app(std::in_place, node(), "search");

@@ -17,6 +17,11 @@ KERNEL_ARGS = ("console=ttyS0 quiet panic=-1 nokaslr norandmaps mitigations=off 
                "init_on_alloc=0 cryptomgr.notests")
 
 
+def cgroup_script(cgroup: str) -> str:
+    """The part of a guest's script that mounts cgroup v1 or v2."""
+    return f"CGROUP={cgroup}\n{(HERE / 'guest-cgroups.sh').read_text()}"
+
+
 def _build_initramfs(directory: Path, kernel: Path, script: str, files: Mapping[str, Path]) -> Path:
     root = directory / "root"
     for name in "dev etc proc sys tmp root shared".split():
@@ -35,17 +40,17 @@ def _build_initramfs(directory: Path, kernel: Path, script: str, files: Mapping[
 
 
 def boot(directory: Path, script: str, *, shared: Path, files: Mapping[str, Path], cpus: int, parallel: bool,
-         seconds: int, output: IO[bytes] | None = None) -> None:
+         seconds: int, output: IO[bytes] | None = None, model: str = "Westmere") -> None:
     """Returns when the guest is off. Its console is in `directory`/console.log.
 
     BusyBox's shell runs the script, which sees `shared` read-only at /shared, and `files` at the paths that are their
     keys. It prints to /dev/ttyS1, which leads to `output` or else to stdout. `parallel` gives each CPU a thread, which
-    is slower than one thread for all on a host that has fewer.
+    is slower than one thread for all on a host that has fewer. A newer `model` of CPU is slower too.
     """
     kernel = unpack("bookworm", "linux-image-amd64", meta=True)
     initramfs = _build_initramfs(directory, kernel, script, files)
     subprocess.run(["qemu-system-x86_64", "-accel", f"tcg,thread={'multi' if parallel else 'single'},tb-size=1024",
-                    "-cpu", "Westmere", "-m", "4G", "-smp", f"{cpus},sockets=1,cores={cpus},threads=1", "-nodefaults",
+                    "-cpu", model, "-m", "6G", "-smp", f"{cpus},sockets=1,cores={cpus},threads=1", "-nodefaults",
                     "-nic", "none", "-display", "none", "-no-reboot",
                     "-kernel", str(next(kernel.glob("boot/vmlinuz-*"))), "-initrd", str(initramfs),
                     "-append", KERNEL_ARGS,

@@ -49,11 +49,13 @@ LiveNode::LiveNode()
 }
 
 Flags LiveNode::flags() const {
-  return {{"--root", root()},
-          {"--cgroup-root", top_.path()},
-          {"--state-dir", state_dir()},
-          {"--node-name", "live"},
-          {"--kube-api", "none"}};
+  Flags flags = {{"--root", root()},
+                 {"--cgroup-root", top_.path()},
+                 {"--state-dir", state_dir()},
+                 {"--node-name", "live"},
+                 {"--kube-api", "none"}};
+  flags.insert(added_.begin(), added_.end());
+  return flags;
 }
 
 const LiveCgroup& LiveNode::Pod(const std::string& name) {

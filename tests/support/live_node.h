@@ -18,6 +18,9 @@ class LiveNode : public Node {
 
   Flags flags() const override;
 
+  // For every later call of the binary.
+  void AddFlags(Flags flags) { added_.merge(flags); }
+
   // Mounts /proc and /sys below root(), for the calling process alone.
   void Enter() const override;
 
@@ -32,6 +35,7 @@ class LiveNode : public Node {
   void RemovePod(const std::string& name) { pods_.erase(name); }
 
  private:
+  Flags added_;
   TempDir files_;
   LiveCgroup top_;
   LiveCgroup kubepods_;

@@ -5,8 +5,10 @@
 #include "fuzz/made_up_process.h"
 #include "host/dir.h"
 #include "process/binary_cache.h"
+#include "report/fix_text.h"
 #include "runtimes/go/build_info.h"
 #include "runtimes/kinds.h"
+#include "runtimes/predict.h"
 #include "support/files.h"
 #include "support/process.h"
 #include "unit/forecasts.h"
@@ -21,9 +23,9 @@ MadeUpProcess Running(const std::string& executable, const std::vector<std::stri
   return process;
 }
 
-std::vector<std::string> Detected(MadeUpProcess process) {
+std::vector<std::string> TitlesIn(MadeUpProcess process) {
   std::vector<std::string> titles;
-  for (const Detections::Found& found : Detect(process).found) titles.push_back(Describe(found.runtime));
+  for (const Detected& found : Detect(process).found) titles.push_back(Describe(found.runtime));
   return titles;
 }
 
@@ -66,41 +68,115 @@ TEST(Kinds, ReplicasAreComparedForThoseThatSizeTheirOwnPools) {
 }
 
 TEST(Detectors, GoByLibrariesAndTheirPaths) {
-  EXPECT_THAT(Detected(Running("/bin/dotnet", {"/shared/Microsoft.NETCore.App/8.0.15/libcoreclr.so"})),
+  EXPECT_THAT(TitlesIn(Running("/bin/dotnet", {"/shared/Microsoft.NETCore.App/8.0.15/libcoreclr.so"})),
               ElementsAre(".NET 8.0.15"));
   EXPECT_THAT(
-      Detected(Running("/bin/uwsgi", {"/lib/libopenblasp-r0.3.21.so", "/lib/libgomp.so.1", "/lib/libpython3.11.so"})),
+      TitlesIn(Running("/bin/uwsgi", {"/lib/libopenblasp-r0.3.21.so", "/lib/libgomp.so.1", "/lib/libpython3.11.so"})),
       ElementsAre("Python 3.11", "OpenMP", "OpenBLAS 0.3.21"));
-  EXPECT_THAT(Detected(Running("/bin/sleep", {"/lib/libc.so.6"})), IsEmpty());
+  EXPECT_THAT(TitlesIn(Running("/bin/sleep", {"/lib/libc.so.6"})), IsEmpty());
 }
 
 TEST(Detectors, OpenJ9IsNoHotspotAlthoughItHasALibjvm) {
   MadeUpProcess process = Running("/jdk/bin/java", {"/jdk/lib/j9vm/libjvm.so", "/jdk/lib/default/libj9vm29.so"});
   process.files["/jdk/release"] = "JAVA_VERSION=\"17.0.10\"\nJVM_VERSION=\"openj9-0.43.0\"\n";
-  EXPECT_THAT(Detected(process), ElementsAre("OpenJ9 0.43.0"));
+  EXPECT_THAT(TitlesIn(process), ElementsAre("OpenJ9 0.43.0"));
 }
 
 TEST(Detectors, InAnOwnedExecutableOnlyThoseThatSearchEverywhereLook) {
   MadeUpProcess process = Running("/sbin/nginx", {"/lib/libpython3.11.so", "/lib/libgomp.so.1"});
   process.title = "nginx: worker process";
-  EXPECT_THAT(Detected(process), ElementsAre("OpenMP"));
+  EXPECT_THAT(TitlesIn(process), ElementsAre("OpenMP"));
   process.title = "nginx: master process nginx";
-  EXPECT_THAT(Detected(process), ElementsAre("nginx", "OpenMP"));
+  EXPECT_THAT(TitlesIn(process), ElementsAre("nginx", "OpenMP"));
   process.title = "nginx";
   EXPECT_TRUE(Detect(process).still_starting);
 }
 
+// The one runtime of the process, with what is observed of it.
+Detected Observed(MadeUpProcess& process) {
+  Detected found = Detect(process).found.at(0);
+  found.observed = KindOf(found.runtime).observe(process, found);
+  return found;
+}
+
 TEST(Observers, CountNginxsWorkersAndARayletsCpus) {
-  MadeUpProcess process;
-  EXPECT_EQ(KindOf("nginx").observe(process), std::nullopt);
-  EXPECT_EQ(KindOf("ray").observe(process), std::nullopt);
-  process.child_titles = {"nginx: worker process", "nginx: worker process is shutting down",
-                          "nginx: cache manager process", "nginx: worker process"};
-  EXPECT_EQ(KindOf("nginx").observe(process), 2);
-  process.launch.args = {"--static_resource_list=memory,1000,CPU,3"};
-  EXPECT_EQ(KindOf("ray").observe(process), 3);
-  process.launch.args = {"--static_resource_list=memory,1000"};
-  EXPECT_EQ(KindOf("ray").observe(process), 0);
+  MadeUpProcess nginx = Running("/sbin/nginx");
+  nginx.title = "nginx: master process";
+  EXPECT_EQ(Observed(nginx).observed, Observation());
+  nginx.child_titles = {"nginx: worker process", "nginx: worker process is shutting down",
+                        "nginx: cache manager process", "nginx: worker process"};
+  EXPECT_EQ(Observed(nginx).observed, Observation{2});
+  MadeUpProcess raylet = Running("/ray/core/raylet");
+  EXPECT_EQ(Observed(raylet).observed, Observation());
+  raylet.launch.args = {"--static_resource_list=memory,1000,CPU,3"};
+  EXPECT_EQ(Observed(raylet).observed, (Observation{3, 3}));
+  raylet.launch.args = {"--static_resource_list=memory,1000"};
+  EXPECT_EQ(Observed(raylet).observed, (Observation{0, 0}));
+}
+
+TEST(Observers, EnvoyIsKnownByItsWorkersUnderAnyNameAndIstioHasItsOwnFix) {
+  MadeUpProcess proxy = Running("/bin/gateway");
+  EXPECT_THAT(TitlesIn(proxy), IsEmpty());
+  proxy.threads = {{"", true, {1, 2}}, {"wrk:worker_N", false, {3, 4, 5}}};
+  EXPECT_EQ(Observed(proxy).observed.cpus, 3);
+  const auto fix = [&] { return FixText(KindOf("envoy").advise(Observed(proxy).runtime, {2})); };
+  EXPECT_THAT(fix(), HasSubstr("--concurrency 2"));
+  proxy.parent_arguments = {"/usr/local/bin/pilot-agent", "proxy"};
+  EXPECT_THAT(fix(), HasSubstr("proxy.istio.io/config: |\n    concurrency: 2"));
+}
+
+TEST(Detectors, HaproxysConfigurationGivesItsThreadsOrLeavesThemUnknown) {
+  const std::vector<std::pair<std::string, std::optional<int>>> rows = {
+      {"global\n  # nbthread 3\n", 8},
+      {"global\r\n\tnbthread\t\"3\" # three\r\n", 3},
+      {"global\n nbthread 3\n nbthread 12\n", 12},
+      {"global\n thread-hard-limit 6\n", 6},
+      {"global\n nbthread \"${THREADS}\"\n", std::nullopt},
+      {"global\n.if defined(X)\n nbthread 3\n.endif\n", std::nullopt}};
+  MadeUpProcess proxy = Running("/sbin/haproxy");
+  proxy.launch.args = {"-W", "-f", "/h.cfg"};
+  const auto by_rule = [&] {
+    Runtime runtime = Observed(proxy).runtime;
+    runtime.version = "3.0.0";
+    return Predict(runtime, {PodLimits(2)}).cpus;
+  };
+  EXPECT_EQ(by_rule(), std::nullopt) << "its file cannot be read";
+  for (const auto& [config, threads] : rows) {
+    proxy.files["/h.cfg"] = config;
+    EXPECT_EQ(by_rule(), threads) << config;
+  }
+}
+
+// These two files are made up, and have gomaxprocs at 0x401040 and the length of allp at 0x401018.
+TEST(Observers, GosCountStandsOnlyIfItsCrossCheckHolds) {
+  for (const std::string name : {"go_functions_amd64", "go_functions_arm64"}) {
+    const File file = OpenBinary(DataPath("../fuzz/corpus/elf/" + name));
+    MadeUpProcess process;
+    process.executable = {"/app", false, 0x550000400000};
+    process.binary = &file;
+    const auto observed = [&](int32_t count, int32_t length) {
+      process.memory = {{0x550000401040, count}, {0x550000401018, length}};
+      return Observed(process).observed.cpus;
+    };
+    EXPECT_EQ(observed(3, 3), 3) << name;
+    for (const auto& [count, length] : {std::pair{3, 4}, {0, 0}, {-1, -1}, {1 << 30, 1 << 30}}) {
+      EXPECT_EQ(observed(count, length), std::nullopt) << count;
+    }
+  }
+}
+
+TEST(Observers, HotspotsStartCountStandsOnlyIfItsCrossCheckHolds) {
+  const auto observed = [](int32_t at_start, int32_t configured, int32_t flag, const Runtime& runtime = {"jvm"}) {
+    MadeUpProcess process;
+    process.memory = {{1, at_start}, {2, configured}, {3, flag}};
+    return KindOf("jvm").observe(process, {.runtime = runtime, .addresses = {1, 2, 3}});
+  };
+  EXPECT_EQ(observed(2, 16, -1), (Observation{std::nullopt, 2}));
+  EXPECT_EQ(observed(0, 16, -1), Observation()) << "it is still starting";
+  EXPECT_EQ(observed(32, 16, -1), Observation());
+  EXPECT_EQ(observed(2, 16, 4), Observation());
+  EXPECT_EQ(observed(32, 16, 32, {.name = "jvm", .override = Override{32}}), (Observation{std::nullopt, 32}));
+  EXPECT_EQ(observed(32, 16, 32), (Observation{32, 32})) << "the flag was passed unseen";
 }
 
 TEST(Binaries, AStrippedGoProgramIsReadOnceAndAgainWhenItChanges) {
@@ -132,14 +208,14 @@ TEST(Binaries, AGoProgramCalledNodeIsGo) {
   const File file = OpenBinary(node / "root/proc/1965/root/app/bin/server");
   MadeUpProcess process = Running("/bin/node");
   process.binary = &file;
-  EXPECT_THAT(Detected(process), ElementsAre("Go 1.25.10"));
+  EXPECT_THAT(TitlesIn(process), ElementsAre("Go 1.25.10"));
 }
 
 TEST(Binaries, CpulensItselfIsNoRuntimeAlthoughItHoldsTheirMarkers) {
   const File file = OpenBinary(CpulensPath());
   MadeUpProcess process = Running("/bin/cpulens");
   process.binary = &file;
-  EXPECT_THAT(Detected(process), IsEmpty());
+  EXPECT_THAT(TitlesIn(process), IsEmpty());
 }
 
 }  // namespace

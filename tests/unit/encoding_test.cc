@@ -13,9 +13,14 @@ namespace {
 
 ProbeResult RayResult() {
   Sighting ray{
-      Foretell("ray@2.52.1 arg=--head arg=--num-cpus=3").runtimes[0].runtime, {1, 2, 3}, 0, {}, 4, 5, 6, 7, 8, 9};
+      Foretell("ray@2.52.1 arg=--head arg=--num-cpus=3").runtimes[0].runtime, {1, 2, 3}, 0, {}, 4, 5, 6, {9, 8}};
   ray.runtime.resources = {{"runtime", 0.5}};
-  return {9, 1, {.first_start_ticks = 10, .sightings = {ray}, .problems = {{"io", "text"}}}};
+  return {9,
+          1,
+          {.first_start_ticks = 10,
+           .sightings = {ray},
+           .pools = {{.name = "pub-#N", .size = 36, .owners = {{"ray", 1}}}},
+           .problems = {{"io", "text"}}}};
 }
 
 TEST(Encoding, AResultSurvivesTheTripAndNoPartOfOneIsAccepted) {
@@ -55,7 +60,9 @@ TEST(Encoding, WhatAReaderCouldNotHaveFoundIsRefused) {
       {R"("cpus":3)", R"("cpus":2000000000)"},
       {R"("cpus":3)", R"("cpus":1e300)"},
       {R"("head":true)", R"("head":"yes")"},
-      {R"("observed_cpus":9)", R"("observed_cpus":-1)"},
+      {R"("cpus":9)", R"("cpus":-1)"},
+      {R"("size":36)", R"("size":2000000000)"},
+      {R"("name":"pub-#N")", R"("name":"\u001b[2J")"},
       {R"("affinity_cpus":4)", R"("affinity_cpus":0)"},
       {R"("head":true)", R"("deep":)" + std::string(40000, '[') + std::string(40000, ']')}};
   for (const auto& [honest, forged] : forgeries) {

@@ -30,6 +30,14 @@ TEST(Findings, HoldAndTheirNearMissesDoNot) {
       {"python@3.12.1 limit=1", {"exceeds_limit"}},
       {"node@22.12.0 request=100m limit=4", {"undersized", "sized_by_request"}},
       {"nginx@1.27.3 limit=1", {"exceeds_limit!"}},
+      {"haproxy@2.6.12 limit=2", {"exceeds_limit!"}},
+      {"envoy@1.36.2 limit=2", {"exceeds_limit!"}},
+      {"envoy@1.36.2 limit=2 arg=--concurrency arg=2", {}},
+      {"envoy@1.36.2 limit=2 arg=--cpuset-threads", {"exceeds_limit!"}},
+      {"envoy@1.37.0 limit=2", {"exceeds_limit!"}},
+      {"envoy@1.37.0 limit=2 arg=--cpuset-threads", {}},
+      {"envoy@1.40.0 limit=2500m", {}},
+      {"envoy@1.40.0 limit=2 env=ENVOY_CGROUP_CPU_DETECTION=False", {"exceeds_limit!"}},
       {"ray@2.54.0 limit=500m", {"undersized!"}},
       {"ray@2.54.0 limit=2 arg=--num-cpus=0", {}},
       {"ray@2.54.0 limit=500m arg=--head", {}}};
@@ -44,19 +52,6 @@ TEST(Findings, NameTheCause) {
       {"go@1.25.1 limit=2 build=go.mod=1.24", "go.mod says less than 1.25"},
       {"go@1.24.1 limit=2 env=GOMAXPROCS=8", "GOMAXPROCS in the environment"}};
   for (const auto& [words, cause] : rows) EXPECT_THAT(Foretell(words).findings.at(0).why, HasSubstr(cause)) << words;
-}
-
-TEST(Findings, APoollessRuntimeWarnsOnlyWhenItsCountWasUsed) {
-  ContainerFacts facts = PodWith("python", "3.12.1", PodLimits(1));
-  Sighting& python = facts.runtimes[0].sighting;
-  for (const auto& [workers, kind] : std::map<int, std::string>{
-           {2, "exceeds_limit"}, {8, "exceeds_limit!"}, {17, "exceeds_limit!"}, {100, "exceeds_limit"}}) {
-    python.workers = workers;
-    EXPECT_THAT(KindsOf(Diagnose(facts).findings), ElementsAre(kind)) << workers;
-  }
-  python.workers = 0;
-  python.threads = 13;
-  EXPECT_THAT(KindsOf(Diagnose(facts).findings), ElementsAre("exceeds_limit!"));
 }
 
 TEST(Findings, DefaultSharesOutsideKubernetesAreNoWarning) {
@@ -81,22 +76,6 @@ TEST(Findings, ARuntimeInASubCgroupIsHeldToThatOnesQuota) {
 TEST(Findings, AWeightIsNeverTakenForARequest) {
   const ContainerReport report = Diagnose(PodWith("jvm", "21.0.2", PodLimits(0, 4)));
   EXPECT_EQ(report.request, std::nullopt);
-  EXPECT_THAT(report.findings, IsEmpty());
-}
-
-TEST(Findings, AnObservedCountStandsBesideThePredictionAndDecides) {
-  ContainerFacts facts = PodWith("nginx", "1.27.3", PodLimits(4));
-  facts.runtimes[0].sighting.observed_cpus = 1;
-  const ContainerReport report = Diagnose(facts);
-  const RuntimeReport& nginx = report.runtimes[0];
-  EXPECT_EQ(nginx.by_rule.cpus, 8);
-  EXPECT_EQ(nginx.by_rule.cause, Cause::kNode);
-  EXPECT_EQ(nginx.cpus(), 1);
-  EXPECT_EQ(nginx.Counts().at(0).cpus, 1);
-  EXPECT_THAT(
-      nginx.Reason(),
-      HasSubstr(
-          "It runs with 1, which its configuration or an earlier limit must have set; by default it would count 8."));
   EXPECT_THAT(report.findings, IsEmpty());
 }
 

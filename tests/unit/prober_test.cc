@@ -23,7 +23,7 @@ std::function<void()>& BeforeRefusal() {
 
 Probe ProbeWithRefusal(const Child& child, std::function<void()> meanwhile) {
   const auto root = Dir::Open("/");
-  Prober prober(root.value(), CgroupVersion::kV2, [] {});
+  Prober prober(root.value(), {}, [] {});
   BeforeRefusal() = std::move(meanwhile);
   Probe probe = prober.Run({.key = 1, .groups = {{child.pid()}}});
   EXPECT_FALSE(std::exchange(BeforeRefusal(), nullptr)) << "the link was not read";

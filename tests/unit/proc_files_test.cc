@@ -71,5 +71,26 @@ TEST(PerfDataFile, IsReadWholeOrNotAtAll) {
   for (size_t size = 0; size < 8000; size += 97) EXPECT_FALSE(ParsePerfData(bytes.substr(0, size)).ok()) << size;
 }
 
+TEST(ProcFiles, AFilesCodeBaseComesFromItsFirstExecutableMapping) {
+  const auto files = ParseMaps(
+      "1000-2000 r--p 00000000 08:01 7 /app\n"
+      "500000-501000 r--p 00000000 08:01 7 /app\n"
+      "503000-504000 r-xp 00003000 08:01 7 /app\n"
+      "600000-601000 r--p 00000000 08:01 8 /data\n");
+  EXPECT_EQ(files.at(0).code_base, 0x500000U);
+  EXPECT_EQ(files.at(1).code_base, 0U);
+}
+
+TEST(ProcFiles, OnlyAMountOverTheKernelsOwnFileCoversIt) {
+  std::vector<Mount> mounts = {{"/", "/", "overlay"}, {"/", "/sys", "sysfs"}, {"/", "/sys/fs/cgroup", "tmpfs"}};
+  EXPECT_EQ(FindCover(mounts, kOnlineListPath), nullptr);
+  EXPECT_EQ(FindCover(mounts, kProcStatPath), nullptr);
+  mounts.push_back({"/", "/sys/devices/system/cpu", "fuse.lxcfs"});
+  EXPECT_EQ(FindCover(mounts, kOnlineListPath), &mounts.back());
+  mounts.push_back({"/", "/sys", "sysfs"});
+  EXPECT_EQ(FindCover(mounts, kOnlineListPath), nullptr);
+  EXPECT_EQ(CountStatCpus("cpu  1 2\ncpu0 1 2\ncpu1 1 2\nctxt 5\n"), 2);
+}
+
 }  // namespace
 }  // namespace cpulens::test

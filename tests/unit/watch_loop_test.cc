@@ -82,6 +82,60 @@ class Loop : public ::testing::Test {
   std::shared_ptr<const Snapshot> snapshot_;
 };
 
+TEST_F(Loop, AProgramsOwnChoiceIsAChangeOnlyOnceItsStartIsOver) {
+  StartAgent();
+  Create(1);
+  SetQuota(1, 2);
+  Exec(1, Runtime{"go", "1.24.1"});
+  for (const auto& [cpus, changes] : {std::pair{8, 0U}, {1, 0U}, {1, 0U}, {2, 1U}}) {
+    readers_.processes[1].sightings[0].observed.cpus = cpus;
+    RunFor(Seconds(25));
+    EXPECT_EQ(RuntimeOf(1).cpus(), cpus);
+    EXPECT_EQ(RuntimeOf(1).changes, changes);
+  }
+}
+
+TEST_F(Loop, AGoProgramThatFollowsItsLimitsIsGivenTimeToAndLookedAtAgain) {
+  Create(1);
+  SetQuota(1, 8);
+  Exec(1, Runtime{"go", "1.26.0"});
+  Observation& observed = readers_.processes[1].sightings[0].observed;
+  observed.cpus = 8;
+  StartAgent();
+  RunFor(Minutes(5) + Seconds(1));
+  SetQuota(1, 4);
+  RunFor(Seconds(1));
+  EXPECT_EQ(RuntimeOf(1).cpus(), 8);
+  EXPECT_FALSE(HasWarning(ReportOf(1).findings));
+  observed.cpus = 4;
+  RunFor(Seconds(2));
+  EXPECT_EQ(RuntimeOf(1).cpus(), 4);
+  EXPECT_EQ(RuntimeOf(1).changes, 1U);
+
+  // One that has set the count itself never follows.
+  SetQuota(1, 1);
+  RunFor(Minutes(2));
+  EXPECT_THAT(KindsOf(ReportOf(1).findings), ElementsAre("exceeds_limit!"));
+}
+
+TEST_F(Loop, TheLoadIsOverTheLastMinutesAndIsLeftForOneShotCalls) {
+  Launch(1, 2);
+  const auto use = [&](int seconds) {
+    WriteFile(CgroupOf(1) + "/cpu.stat", absl::StrCat("usage_usec ", seconds, "000000\n"));
+  };
+  use(1000);
+  StartAgent();
+  RunFor(Minutes(10) + Seconds(1));
+  use(1060);
+  RunFor(Minutes(1));
+  const Load load = snapshot_->containers.at(0).load.value();
+  EXPECT_NEAR(load.window_seconds.value(), 120, 1);
+  EXPECT_NEAR(load.usage_cpus.value(), 0.5, 0.01);
+  const StoredLoad stored = StateFile(files_ / "state", "").ReadLoad();
+  ASSERT_EQ(stored.size(), 1U);
+  EXPECT_NEAR(MeasureLoad(stored.begin()->second, std::nullopt).usage_cpus.value(), 1, 0.02);
+}
+
 TEST_F(Loop, IsReadyOnceEveryContainerIsProbed) {
   Launch(1, 2);
   Launch(2, 4);
@@ -93,7 +147,7 @@ TEST_F(Loop, IsReadyOnceEveryContainerIsProbed) {
   RunFor(Milliseconds(200));
   EXPECT_TRUE(loop_->ready());
   EXPECT_EQ(RuntimeOf(2).cpus(), 4);
-  EXPECT_FALSE(RuntimeOf(2).start_observed);
+  EXPECT_FALSE(RuntimeOf(2).start_watched);
 }
 
 TEST_F(Loop, ObservesAStartAndDatesAResize) {
@@ -108,7 +162,7 @@ TEST_F(Loop, ObservesAStartAndDatesAResize) {
   SetQuota(1, 6);
   RunFor(Milliseconds(10));
 
-  EXPECT_TRUE(RuntimeOf(1).start_observed);
+  EXPECT_TRUE(RuntimeOf(1).start_watched);
   EXPECT_EQ(RuntimeOf(1).cpus_at_start, 2);
   EXPECT_EQ(RuntimeOf(1).fresh_cpus, 6);
   EXPECT_EQ(RuntimeOf(1).changed_at, At(4));
@@ -125,7 +179,7 @@ TEST_F(Loop, AssumesAStartThatItWasHeldUpFor) {
   clock_.Pass(Seconds(1));
   SetQuota(1, 6);
   RunFor(Seconds(1));
-  EXPECT_FALSE(RuntimeOf(1).start_observed);
+  EXPECT_FALSE(RuntimeOf(1).start_watched);
 }
 
 TEST_F(Loop, LooksOftenAtAYoungContainerAndOnlyRescansAnOldOne) {
@@ -135,7 +189,7 @@ TEST_F(Loop, LooksOftenAtAYoungContainerAndOnlyRescansAnOldOne) {
   RunFor(Seconds(61));
   Exec(1);
   RunFor(Milliseconds(2010));
-  EXPECT_TRUE(RuntimeOf(1).start_observed);
+  EXPECT_TRUE(RuntimeOf(1).start_watched);
 
   RunFor(At(175) - clock_.Now());
   readers_.asked.clear();
@@ -201,7 +255,7 @@ TEST_F(Loop, SavesWithinHalfASecondAndTheNextAgentGoesOnFromThere) {
   clock_.Pass(Minutes(1));
   StartAgent();
   RunFor(Seconds(1));
-  EXPECT_TRUE(RuntimeOf(1).start_observed);
+  EXPECT_TRUE(RuntimeOf(1).start_watched);
   EXPECT_EQ(RuntimeOf(1).cpus(), 2);
 }
 

@@ -75,7 +75,7 @@ class TimelineReplay {
 TEST(RealTimeline, AResizeFollowsAnObservedStart) {
   const ContainerReport report = TimelineReplay(CgroupVersion::kV2, {"go", "1.25.10"}).Play("node-a", "resized");
   const RuntimeReport& go = report.runtimes.at(0);
-  EXPECT_TRUE(go.start_observed);
+  EXPECT_TRUE(go.start_watched);
   EXPECT_EQ(go.cpus_at_start, 2);
   EXPECT_EQ(go.cpus(), 4);
   EXPECT_EQ(go.changes, 1U);
@@ -94,7 +94,7 @@ TEST(RealTimeline, TheCpuManagerTakesOneCpu) {
 
 TEST(RealTimeline, ProvisionalSharesOf1024AreNotTheStart) {
   const ContainerReport report = TimelineReplay(CgroupVersion::kV1, {"jvm", "11.0.15"}).Play("node-b", "ignite-2000m");
-  EXPECT_TRUE(report.runtimes.at(0).start_observed);
+  EXPECT_TRUE(report.runtimes.at(0).start_watched);
   EXPECT_EQ(report.runtimes[0].cpus_at_start, 2);
   EXPECT_EQ(report.runtimes[0].changes, 0U);
 }
@@ -112,7 +112,7 @@ TEST(OneContainer, AStartDuringAStallOfTheAgentIsAssumed) {
     watched.Update(At(woke), cgroup, true);
     ASSERT_TRUE(watched.TakeRequest(At(woke), false));
     watched.Accept(At(woke), {Readers::Outcome::Kind::kProbed, {1, 0, {.sightings = {{{"go", "1.26.0"}, {7, 1, 1}}}}}});
-    EXPECT_EQ(watched.Report()->runtimes.at(0).start_observed, woke < 1);
+    EXPECT_EQ(watched.Report()->runtimes.at(0).start_watched, woke < 1);
   }
 }
 

@@ -19,6 +19,8 @@ commonLabels: {}
 # full: SYS_PTRACE and DAC_READ_SEARCH, needed to recognise runtimes and predict their counts.
 # basic: no capabilities; cgroup series and findings from the API only.
 tier: full
+# Read Go's and the JVM's count from a few bytes of their memory. With false they are only predicted.
+readMemory: true
 
 # The rescan period.
 interval: 10s

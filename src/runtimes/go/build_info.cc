@@ -91,16 +91,17 @@ void ParseModuleInfo(string_view text, GoBuildInfo& info) {
   }
 }
 
-// The linker drops functions that nothing calls, and the names of the rest survive stripping.
+// The linker drops functions that nothing calls, and the names of the rest survive stripping. A call of maxprocs.Set
+// may still hang on a flag.
 absl::Status CheckAutomaxprocs(Elf& elf, GoBuildInfo& info) {
   std::vector<Elf::Region> regions = elf.ConstantData();
   for (const char* name : {".data.rel.ro", ".data.rel.ro.gopclntab", ".gopclntab"}) {
     if (const auto section = elf.Section(name)) regions = {*section};
   }
-  const auto found =
-      elf.Search(regions, {{"go.uber.org/automaxprocs/maxprocs.Set"}, {"go.uber.org/automaxprocs.init"}});
+  const char* on_import = "go.uber.org/automaxprocs.init";
+  const auto found = elf.Search(regions, {{"go.uber.org/automaxprocs/maxprocs.Set"}, {on_import}});
   if (!found.ok()) return found.status();
-  info.automaxprocs_runs = !found->empty();
+  info.automaxprocs_runs = found->contains(on_import);
   if (!found->empty() && !info.automaxprocs) info.automaxprocs = "";
   if (found->empty() && elf.Section(".gopclntab")) info.automaxprocs.reset();
   return absl::OkStatus();

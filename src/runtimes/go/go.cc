@@ -9,6 +9,7 @@
 #include "runtimes/counting.h"
 #include "runtimes/detecting.h"
 #include "runtimes/go/build_info.h"
+#include "runtimes/go/gomaxprocs.h"
 #include "runtimes/predict.h"
 
 namespace cpulens {
@@ -63,7 +64,19 @@ Detection DetectGo(ProcessView& process) {
   if (!build) return {};
   Runtime runtime = MakeRuntime("go", build->version, "its build info");
   ConfigureGoBuild(*build, process.ReadLaunch(), runtime);
-  return {std::move(runtime)};
+  return {.runtime = std::move(runtime), .addresses = FindInMemory<LocateGomaxprocs>(process, process.Executable())};
+}
+
+// A program that links automaxprocs either calls it or does not.
+std::vector<Runtime> GoReadings(const Runtime& runtime) {
+  GoDetails go = runtime.details.As<GoDetails>();
+  if (!go.automaxprocs_linked || go.automaxprocs_runs) return {};
+  std::vector<Runtime> readings;
+  for (const bool calls : {false, true}) {
+    go.automaxprocs_linked = go.automaxprocs_runs = calls;
+    readings.emplace_back(runtime).details = Details::Of(go);
+  }
+  return readings;
 }
 
 void ConfigureGo(const Launch& launch, Runtime& runtime) {
@@ -164,6 +177,8 @@ RuntimeKind GoKind() {
       .releases = {.examples = {"1.25.1"}, .newest_tested = {1, 26}, .stretches = {{1, 5}, kContainerAwareGo, {1, 26}}},
       .decode_details = DecodeDetailsAs<GoDetails>,
       .detect = DetectGo,
+      .observe = ObserveGo,
+      .readings = GoReadings,
       .build_keys = {{"go.mod", "1.24", IsVersion}, {"automaxprocs", "1.6.0", IsVersion}},
       .configure = ConfigureGo,
       .assume = AssumeGo,

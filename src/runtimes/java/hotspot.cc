@@ -72,6 +72,7 @@ RuntimeKind HotspotKind() {
           .decode_details = DecodeDetailsAs<HotspotDetails>,
           .search = Search::kEverywhere,
           .detect = DetectHotspot,
+          .observe = ObserveHotspot,
           .start_evidence = StartFromCompilerThreads,
           .forget_run = ForgetHotspotRun,
           .configure = ConfigureHotspot,

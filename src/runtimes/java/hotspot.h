@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "runtimes/detecting.h"
 #include "runtimes/java/options.h"
 
 namespace cpulens {
@@ -31,6 +32,10 @@ CPULENS_FIELDS(HotspotDetails, options, markers, compiler_threads)
 // hotspot_detect.cc
 Detection DetectHotspot(ProcessView& process);
 void ConfigureHotspot(const Launch& launch, Runtime& runtime);
+
+// hotspot_memory.cc
+absl::StatusOr<Variables> LocateHotspotCounts(Elf& elf);
+Observation ObserveHotspot(ProcessView& process, const Detected& jvm);
 
 // hotspot_rule.cc
 Prediction PredictHotspot(const Runtime& runtime, const Version& version, const Settings& settings);

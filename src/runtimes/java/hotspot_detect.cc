@@ -119,7 +119,10 @@ Detection DetectHotspot(ProcessView& process) {
   HotspotDetails hotspot{ReadHotspotOptions(ReadJavaLaunch(process), sources, runtime), library.markers};
   ApplyPerfData(perf, hotspot);
   runtime.details = Details::Of(hotspot);
-  return {.runtime = std::move(runtime), .still_starting = !perf.ready, .started_unix_ms = perf.started_unix_ms};
+  return {.runtime = std::move(runtime),
+          .still_starting = !perf.ready,
+          .started_unix_ms = perf.started_unix_ms,
+          .addresses = FindInMemory<LocateHotspotCounts>(process, *libjvm)};
 }
 
 void ConfigureHotspot(const Launch& launch, Runtime& runtime) {

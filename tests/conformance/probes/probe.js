@@ -1,5 +1,7 @@
 const fs = require('fs');
 const os = require('os');
 
-fs.writeSync(1, `OBS ${process.versions.node} os.availableParallelism ${os.availableParallelism()}\n`);
-fs.writeSync(1, `OBS ${process.versions.node} os.cpus.length ${os.cpus().length}\n`);
+const say = (call, count) => fs.writeSync(1, `OBS ${process.versions.bun ?? process.versions.node} ${call} ${count}\n`);
+say('os.availableParallelism', os.availableParallelism());
+say('os.cpus.length', os.cpus().length);
+if (process.versions.bun) say('navigator.hardwareConcurrency', navigator.hardwareConcurrency);

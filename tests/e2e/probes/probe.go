@@ -1,14 +1,20 @@
-// Prints the CPU count that this Go runtime uses.
+// Prints the CPU count that this Go runtime uses. An argument is a count that it sets for itself.
 package main
 
 import (
 	"fmt"
+	"os"
 	"runtime"
+	"strconv"
 	"strings"
 	"time"
 )
 
 func main() {
+	for _, argument := range os.Args[1:] {
+		count, _ := strconv.Atoi(argument)
+		runtime.GOMAXPROCS(count)
+	}
 	for {
 		fmt.Printf("runtime=go version=%s cpus=%d\n", strings.TrimPrefix(runtime.Version(), "go"), runtime.GOMAXPROCS(0))
 		time.Sleep(5 * time.Second)

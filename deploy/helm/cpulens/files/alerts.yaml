@@ -46,7 +46,7 @@ groups:
         expr: |
           cpulens:container:watched
           and on (cluster, namespace, pod, container)
-            cpulens_container_finding{kind="exceeds_limit", severity="warning"}
+            cpulens_container_finding{kind=~"exceeds_limit|pool_exceeds_limit", severity="warning"}
           and on (cluster, namespace, pod, container) cpulens:container_throttled:ratio5m
 
       - record: cpulens:container:harmed
@@ -117,7 +117,7 @@ groups:
       - record: cpulens:replica:cpus
         expr: |
           max by (cluster, namespace, pod, container, runtime) (
-            cpulens_runtime_cpus{runtime=~"jvm|openj9|go|dotnet|erlang|nginx"}
+            cpulens_runtime_cpus{runtime=~"jvm|openj9|go|dotnet|erlang|nginx|haproxy|envoy"}
           )
           * on (cluster, namespace, pod, container) group_left (workload)
             cpulens:container:watched{workload!~"(DaemonSet|Job|CronJob|RayCluster|Node|Pod)/.*"}
@@ -131,10 +131,10 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: A runtime counts far more CPUs than its limit, and is throttled.
+          summary: A program is sized for far more CPUs than its limit, and is throttled.
           description: >-
-            {{ $labels.namespace }}/{{ $labels.workload }} counts at least twice its CPU limit and is throttled in
-            over a quarter of its periods.
+            {{ $labels.namespace }}/{{ $labels.workload }} is sized for at least twice its CPU limit and is throttled
+            in over a quarter of its periods.
             {{- with printf "cpulens:container:harmed{kind=%q,cluster=%q,namespace=%q,workload=%q}"
             "exceeds_limit" $labels.cluster $labels.namespace $labels.workload | query | sortByLabel "pod" }}
             Run: kubectl cpulens -n {{ $labels.namespace }} {{ first . | label "pod" }}{{ end }}

@@ -27,6 +27,8 @@ env:
   {{- $env := dict "CPULENS_ROOT" "/host" "CPULENS_STATE_DIR" "/run/cpulens" }}
   {{- with .Values.cgroupRoot }}{{ $_ := set $env "CPULENS_CGROUP_ROOT" . }}{{ end }}
   {{- if not .Values.rbac.ownerLookups }}{{ $_ := set $env "CPULENS_NO_KUBE_OWNERS" "true" }}{{ end }}
+  {{- /* An upgrade with --reuse-values leaves it unset. */}}
+  {{- if eq (toString .Values.readMemory) "false" }}{{ $_ := set $env "CPULENS_NO_READ_MEMORY" "true" }}{{ end }}
   {{- range $name, $value := mergeOverwrite $env .Values.env }}
   - name: {{ $name | quote }}
     value: {{ $value | quote }}

@@ -1,4 +1,4 @@
-"""Installs what the guest runs, each thing once, under the lab's directory."""
+"""Installs what the guests run, each thing once, under the lab's directory."""
 import os
 import subprocess
 from pathlib import Path
@@ -26,3 +26,23 @@ def conda(name: str) -> Path:
         print(f"Installing {name}")
         run(REPO / "scripts/conda-install", prefix, *specs, MAMBA_ROOT_PREFIX=str(LAB / "mamba"))
     return prefix
+
+
+def npm(spec: str) -> Path:
+    """Returns the directory of a package such as pm2@7.0.4. None of its scripts is run."""
+    prefix = LAB / "npm" / spec.replace("/", "_")
+    if not (prefix / ".done").exists():
+        print(f"Installing {spec}")
+        prefix.mkdir(parents=True, exist_ok=True)
+        tools = conda("node24") / "bin"
+        run(tools / "npm", "install", "--no-audit", "--no-fund", "--ignore-scripts", "--prefix", prefix, spec,
+            PATH=f"{tools}:{os.environ['PATH']}")
+        (prefix / ".done").touch()
+    return prefix / "node_modules" / spec.rpartition("@")[0]
+
+
+def runc() -> Path:
+    """Builds the stand-in for runc."""
+    LAB.mkdir(parents=True, exist_ok=True)
+    run("gcc", "-O2", "-Wall", "-Werror", "-static", "-o", LAB / "runc", HERE / "runc.c")
+    return LAB / "runc"

@@ -1,0 +1,47 @@
+#include "agent/load_format.h"
+
+#include <tuple>
+
+#include "model/fields.h"
+
+namespace cpulens {
+
+// Hundreds of these are written every minute, so they go without keys.
+void to_json(nlohmann::json& out, const LoadSample::Throttling& level) {
+  out = std::tie(level.level, level.periods, level.throttled_periods, level.seconds);
+}
+void from_json(const nlohmann::json& in, LoadSample::Throttling& level) {
+  level = {in.at(0), in.at(1), in.at(2), in.at(3)};
+}
+void to_json(nlohmann::json& out, const LoadSample& sample) {
+  out = std::tie(sample.taken, sample.usage_seconds, sample.pressure_seconds, sample.throttling);
+}
+void from_json(const nlohmann::json& in, LoadSample& sample) {
+  in.at(0).get_to(sample.taken);
+  in.at(1).get_to(sample.usage_seconds);
+  in.at(2).get_to(sample.pressure_seconds);
+  in.at(3).get_to(sample.throttling);
+}
+
+namespace {
+
+constexpr int kLoadFormat = 1;
+
+}  // namespace
+
+std::string EncodeLoad(const std::string& boot_id, const StoredLoad& load) {
+  return nlohmann::json{{"format", kLoadFormat}, {"boot_id", boot_id}, {"containers", load}}.dump(
+      -1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+StoredLoad DecodeLoad(string_view text, const std::string& boot_id) {
+  try {
+    const auto stored = nlohmann::json::parse(text.begin(), text.end());
+    if (stored.at("format") != kLoadFormat || stored.at("boot_id") != boot_id) return {};
+    return stored.at("containers").get<StoredLoad>();
+  } catch (const nlohmann::json::exception&) {
+    return {};
+  }
+}
+
+}  // namespace cpulens

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "model/pool.h"
+#include "process/grouping.h"
+#include "process/records.h"
+
+namespace cpulens {
+
+// The numbers that follow an option, and those in variables that are named for workers or threads.
+std::vector<int> FindStatedCounts(const Launch& launch);
+
+// What finding pools needs beside the records. Each is called for few processes.
+struct PoolSources {
+  std::function<const PoolClues&(int pid)> clues;
+  std::function<std::optional<ProcStat>(int pid, int thread)> thread_stat;  // Empty if busy pools are of no interest.
+};
+
+// The largest kMostPools of those processes that `grouping` has, largest first.
+std::vector<Pool> FindPools(const ProcessRecords& records, const Grouping& grouping, const PoolSources& sources);
+
+}  // namespace cpulens

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <string>
+#include <vector>
+
+#include "process/proc.h"
+#include "runtimes/process_view.h"
+
+namespace cpulens {
+
+// A thread's or a process's name as a pool has it: clean, with each number folded to N.
+std::string FoldName(string_view name);
+
+// A process's name, which its title may have replaced, without the arguments in that title.
+std::string FoldProcessName(string_view name);
+
+struct NamedThread {
+  int id = 0;
+  std::string name;  // As the kernel has it. Empty if it has the name of its process or of its program.
+  double first_read = 0;
+  bool settled = false;
+};
+
+// The unnamed group has no name yet.
+std::vector<ThreadGroup> GroupThreads(const std::vector<NamedThread>& threads);
+
+// The threads of one process. Their list is read again only when their number changes, and a name only while its
+// thread is new, since a thread is named a moment after it starts.
+class ThreadList {
+ public:
+  struct Subject {
+    int pid;
+    const ProcStat& stat;
+    string_view program;  // Its executable's name.
+  };
+
+  // ResourceExhausted if it has more than `most`.
+  absl::Status Update(const Proc& proc, const Subject& process, size_t most, double now, const Heartbeat& heartbeat);
+
+  const std::vector<ThreadGroup>& groups() const { return groups_; }
+  size_t size() const { return threads_.size(); }
+
+ private:
+  std::vector<NamedThread> threads_;  // By id.
+  std::vector<ThreadGroup> groups_;
+  double read_at_ = 0;
+  bool settled_ = false;
+};
+
+}  // namespace cpulens

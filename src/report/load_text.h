@@ -1,0 +1,20 @@
+// How a container's load reads.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/snapshot.h"
+
+namespace cpulens {
+
+// "0.52 CPUs used; throttled in 34% of periods, for 12s; pressure 8%". Empty if nothing is known.
+std::string DescribeLoad(const Load& load);
+std::string DescribeWindow(const Load& load);  // "over the last 1m13s".
+
+// The cells USED, THROTTLED and PRESSURE, and the sentence that says which time they cover.
+std::vector<std::string> LoadCells(const std::optional<Load>& load);
+std::string DescribeWindows(const std::vector<Snapshot::Container>& containers);
+
+}  // namespace cpulens

@@ -1,0 +1,89 @@
+#include "runtimes/pool_makers.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+
+#include "runtimes/configuring.h"
+
+namespace cpulens {
+namespace {
+
+Fix AdviseActix(Target target) {
+  return {{Manual{"actix-web has no variable for its workers. Use the program's own setting, or in its code",
+                  {absl::StrCat("HttpServer::new(...).workers(", target.cpus, ")")}}}};
+}
+
+Fix AdviseTokio(Target target) {
+  return {.edits = {CountInEnv("TOKIO_WORKER_THREADS", target)},
+          .cautions = {"Tokio reads that from 1.24, unless the program calls worker_threads()."}};
+}
+
+Fix AdviseRayon(Target target) {
+  return {.edits = {CountInEnv("RAYON_NUM_THREADS", target)},
+          .cautions = {"Rayon reads that unless the program calls num_threads()."}};
+}
+
+Fix AdvisePm2(Target target) {
+  return {.edits = {Manual{
+              "pm2 takes max, 0 and negative numbers from os.cpus(), which lists the whole node. Start it with",
+              {absl::StrCat("-i ", target.cpus)}}},
+          .alternatives = {absl::StrCat("set instances: ", target.cpus, " in its ecosystem file")}};
+}
+
+Fix AdviseGunicorn(Target target) {
+  return {.edits = {SetEnv{"GUNICORN_CMD_ARGS", absl::StrCat("--workers=", target.cpus)}},
+          .cautions = {"That beats gunicorn.conf.py, but not -w or --workers on the command line."}};
+}
+
+Fix AdviseUwsgi(Target target) {
+  return {{ConfigLine{"uWSGI's configuration", {absl::StrCat("processes = ", target.cpus)}}}};
+}
+
+Fix AdviseMariadb(Target target) {
+  return {.edits = {ConfigLine{"the [mariadbd] section of my.cnf", {absl::StrCat("thread_pool_size = ", target.cpus)}}},
+          .cautions = {"That sizes only thread_handling=pool-of-threads."}};
+}
+
+const std::vector<PoolMaker>& PoolMakers() {
+  using enum Pool::Kind;
+  static const std::vector<PoolMaker> kMakers = {
+      {"actix", "actix-web", kThreads, {"actix-rt|system", "actix-rt:worker", "actix-server wo"}, true, AdviseActix},
+      {"tokio", "Tokio", kThreads, {"tokio-runtime-w", "tokio-rt-worker"}, true, AdviseTokio},
+      {"rayon", "Rayon", kThreads, {"rayon"}, true, AdviseRayon},
+      {"mariadb", "MariaDB", kThreads, {"mariadbd"}, false, AdviseMariadb},
+      {"pm2", "pm2", kProcesses, {"pm2", "PM2"}, false, AdvisePm2},
+      {"gunicorn", "gunicorn", kProcesses, {"gunicorn"}, false, AdviseGunicorn},
+      {"uwsgi", "uWSGI", kProcesses, {"uwsgi", "uWSGI"}, false, AdviseUwsgi}};
+  return kMakers;
+}
+
+const PoolMaker* FindMaker(Pool::Kind kind, string_view clue) {
+  for (const PoolMaker& maker : PoolMakers()) {
+    if (maker.kind == kind && StartsWithAny(clue, maker.names)) return &maker;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+const PoolMaker* MakerOfThreads(string_view name) { return FindMaker(Pool::Kind::kThreads, name); }
+
+const PoolMaker* MakerOfWorkers(const std::vector<std::string>& parents_command) {
+  constexpr size_t kProgramWords = 3;  // As in "python -m gunicorn".
+  for (size_t i = 0; i < std::min(parents_command.size(), kProgramWords); ++i) {
+    // A title such as "PM2 v7: God Daemon (/root/.pm2)" is one word.
+    string_view word = parents_command[i];
+    if (const PoolMaker* maker = FindMaker(Pool::Kind::kProcesses, BaseName(TakeUntil(word, ' ')))) return maker;
+  }
+  return nullptr;
+}
+
+const PoolMaker* MakerOf(const Pool& pool) {
+  for (const PoolMaker& maker : PoolMakers()) {
+    if (pool.maker == maker.id) return &maker;
+  }
+  return nullptr;
+}
+
+}  // namespace cpulens

@@ -1,0 +1,1 @@
+"""cpulens against real applications."""

@@ -1,0 +1,40 @@
+"""Compares what a program said of itself with what cpulens said of it."""
+from typing import Any
+
+from .cases import CASES
+
+RIGHT, MISSED = "right", "missed"
+# These size their own threads by their count. The others only offer one, which a program may ignore.
+OWN_POOLS = {"go", "jvm", "dotnet", "erlang", "nginx", "haproxy"}
+
+Result = dict[str, Any]
+
+
+def is_problem(result: Result) -> bool:
+    """By the rule of exceeds_limit, with the count that the program really used."""
+    case, uses = CASES[result["name"]], result.get("uses")
+    return bool(case.builds_pool and uses and case.limit and uses >= 2 * case.limit and uses >= case.limit + 2)
+
+
+def verdict(result: Result) -> str:
+    if "cpulens" not in result:
+        return "no result"
+    expected = CASES[result["name"]].runtime
+    warnings = sum(finding["severity"] == "warning" for finding in result["cpulens"]["findings"])
+    counts = {runtime["name"]: runtime["cpus"] for runtime in result["cpulens"]["runtimes"]}
+    if expected not in counts if expected else counts:
+        return "wrong runtime"
+    if expected in OWN_POOLS and counts[expected] != result["uses"]:
+        return "wrong number"
+    # No case has two causes.
+    if warnings > is_problem(result):
+        return "false warning"
+    return MISSED if warnings < is_problem(result) else RIGHT
+
+
+def describe(result: Result) -> str:
+    report = result.get("cpulens", {"runtimes": [], "findings": []})
+    said = [f"{runtime['name']} {runtime['cpus']}" for runtime in report["runtimes"]]
+    said += [f"{finding['severity']} {finding['kind']}" for finding in report["findings"]]
+    return (f"{result['name']:23} {verdict(result):14} uses {result.get('uses') or '-':>2}  "
+            f"{result.get('error', '')[:200] or ', '.join(said)}")

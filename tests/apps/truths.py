@@ -1,0 +1,75 @@
+"""The ways in which a program tells how many CPUs it sized itself by. Each raises until the program is up."""
+import re
+import socket
+import struct
+from collections.abc import Callable
+
+from support.series import fetch
+
+from .container import Container
+
+# None if it sizes nothing by CPUs.
+Truth = Callable[[Container], int | None]
+
+
+def _number(pattern: str, text: str) -> int:
+    return int(re.findall(pattern, text, re.MULTILINE)[0])
+
+
+def _await_line(container: Container, ready: str) -> None:
+    assert re.search(ready, container.output()), f"it has not logged {ready}"
+
+
+def logged(pattern: str, ready: str = "", per_cpu: int = 1) -> Truth:
+    def truth(container: Container) -> int:
+        _await_line(container, ready)
+        return _number(pattern, container.output()) // per_cpu
+    return truth
+
+
+def served(port: int, path: str, pattern: str) -> Truth:
+    return lambda _: _number(pattern, fetch(f"http://127.0.0.1:{port}{path}"))
+
+
+def workers(line: str, least: int, cpus: Callable[[int], int | None] = lambda count: count, quiet: int = 10) -> Truth:
+    """It logs a line for each worker, and has started all when there has been no new one for `quiet` seconds."""
+    def truth(container: Container) -> int | None:
+        count = len(re.findall(line, container.output()))
+        assert count >= least and container.unchanged_for(count) > quiet, f"{count} workers so far"
+        return cpus(count)
+    return truth
+
+
+def fixed(ready: str) -> Truth:
+    def truth(container: Container) -> int | None:
+        _await_line(container, ready)
+        return None
+    return truth
+
+
+def asked(command: str, pattern: str, ready: str) -> Truth:
+    """`command` runs beside the container, whose first process is $PID."""
+    def truth(container: Container) -> int:
+        _await_line(container, ready)
+        return _number(pattern, container.run_beside(command))
+    return truth
+
+
+def jcmd(ready: str) -> Truth:
+    return asked("jcmd $PID VM.info", r"^CPU: ?total \d+ \(initial active (\d+)\)", ready)
+
+
+def haproxy(_: Container) -> int:
+    with socket.create_connection(("127.0.0.1", 9999), 20) as server:
+        server.sendall(b"show info\n")
+        return _number(r"^Nbthread: (\d+)", server.makefile().read())
+
+
+def mongodb(_: Container) -> int:
+    document = b"\x10hostInfo\0" + struct.pack("<i", 1) + b"\x02$db\0" + struct.pack("<i", 6) + b"admin\0\0"
+    body = bytes(5) + struct.pack("<i", len(document) + 4) + document
+    with socket.create_connection(("127.0.0.1", 27017), 20) as server:
+        server.sendall(struct.pack("<4i", 16 + len(body), 1, 0, 2013) + body)
+        stream = server.makefile("rb")
+        reply = stream.read(int.from_bytes(stream.read(4), "little") - 4)
+    return int.from_bytes(reply.split(b"numCoresAvailableToProcess\0")[1][:4], "little")

@@ -1,0 +1,62 @@
+#include "model/load.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "agent/load_format.h"
+#include "cgroup/files.h"
+#include "report/load_text.h"
+#include "support/files.h"
+
+namespace cpulens::test {
+namespace {
+
+const LoadSample kEarlier{100, 50, 10, {{0, 1000, 900, 80}}};
+const LoadSample kLater{160, 80, 13, {{0, 1600, 960, 83}}};
+
+TEST(Load, IsOverTheWindowOfItsSamples) {
+  const Load load = MeasureLoad({kEarlier, kLater}, 1000);
+  EXPECT_EQ(DescribeLoad(load), "0.50 CPUs used; throttled in 10% of periods, for 3s; pressure 5%");
+  EXPECT_EQ(DescribeWindow(load), "over the last 1m");
+}
+
+TEST(Load, IsSinceTheStartWithoutAnEarlierSampleThatLeadsToIt) {
+  LoadSample just_before = kEarlier;
+  just_before.taken = 159.5;
+  LoadSample before_a_reset = kEarlier;
+  before_a_reset.usage_seconds = 500;
+  for (const auto& samples :
+       std::vector<std::vector<LoadSample>>{{kLater}, {just_before, kLater}, {before_a_reset, kLater}}) {
+    const Load load = MeasureLoad(samples, 1000);
+    EXPECT_EQ(DescribeLoad(load), "0.08 CPUs used; throttled in 60% of periods, for 1m23s; pressure 1%");
+    EXPECT_EQ(DescribeWindow(load), "since the start, 16m40s ago");
+  }
+  EXPECT_EQ(MeasureLoad({kLater}, std::nullopt).usage_cpus, std::nullopt);
+  EXPECT_EQ(DescribeLoad(MeasureLoad({{}}, 1000)), "");
+}
+
+TEST(Load, GoesByTheQuotaThatThrottlesMost) {
+  const Load load = MeasureLoad({{.throttling = {{0, 0, 0, 0}, {1, 200, 100, 7}, {2, 200, 2, 9}}}}, 20);
+  EXPECT_EQ(DescribeLoad(load), "throttled by a parent's quota in 50% of periods, for 7s");
+  EXPECT_TRUE(load.throttled());
+  EXPECT_FALSE(MeasureLoad({{.throttling = {{0, 4, 2, 0.1}}}}, 20).throttled()) << "a start alone does that";
+}
+
+TEST(Load, IsReadInEitherVersionsUnits) {
+  EXPECT_EQ(ParseCpuStat("nr_periods 9\nthrottled_time 2500000000\n").throttled_seconds, 2.5);
+  EXPECT_EQ(ParseCpuStat("nr_periods 9\nthrottled_usec 2500000\n").throttled_seconds, 2.5);
+  EXPECT_EQ(ParsePressure("some avg10=1.00 avg60=0.00 avg300=0.00 total=1500000\nfull avg10=0.00 total=7\n"), 1.5);
+  EXPECT_EQ(ParsePressure(""), std::nullopt);
+}
+
+TEST(LoadFile, OfFormat1OpensAndAnyOtherIsAsGoodAsNone) {
+  const std::string text = ReadFile(DataPath("../fuzz/corpus/load/sample"));
+  const StoredLoad stored = DecodeLoad(text, "boot");
+  EXPECT_EQ(MeasureLoad(stored.at({"/x", 7}), std::nullopt).throttled_ratio, 0.5);
+  EXPECT_EQ(DecodeLoad(EncodeLoad("boot", stored), "boot"), stored);
+  EXPECT_THAT(DecodeLoad(text, "another boot"), testing::IsEmpty());
+  EXPECT_THAT(DecodeLoad(text.substr(0, text.size() - 1), "boot"), testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace cpulens::test
