@@ -28,7 +28,7 @@ std::string DescribeLoad(const Load& load) {
   if (load.usage_cpus) parts.push_back(absl::StrFormat("%.2f CPUs used", *load.usage_cpus));
   if (load.throttled_periods > 0) {
     parts.push_back(absl::StrCat("throttled", load.by_parent ? " by a parent's quota" : "", " in ",
-                                 ThrottledPeriods(load), " of periods, for ", ThrottledTime(load)));
+                                 ThrottledPeriods(load), " of periods, for ", ThrottledTime(load), " over all CPUs"));
   } else if (load.throttled_ratio) {
     parts.emplace_back("not throttled");
   }

@@ -9,7 +9,7 @@
 
 namespace cpulens {
 
-// "0.52 CPUs used; throttled in 34% of periods, for 12s; pressure 8%". Empty if nothing is known.
+// "0.52 CPUs used; throttled in 34% of periods, for 12s over all CPUs; pressure 8%". Empty if nothing is known.
 std::string DescribeLoad(const Load& load);
 std::string DescribeWindow(const Load& load);  // "over the last 1m13s".
 

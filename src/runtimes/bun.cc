@@ -1,4 +1,7 @@
 // Bun: its count is WTF::numberOfProcessorCores of its own fork of WebKit.
+#include <absl/strings/ascii.h>
+#include <absl/strings/strip.h>
+
 #include "runtimes/configuring.h"
 #include "runtimes/counting.h"
 #include "runtimes/detecting.h"
@@ -7,6 +10,7 @@ namespace cpulens {
 namespace {
 
 constexpr Version kBunReadsQuota{1, 3, 12};
+constexpr Version kBunRoundsDown{1, 4};
 constexpr const char* kBunVariable = "WTF_numberOfProcessorCores";
 
 // It exports Node's interface for addons. A compiled application is the same binary under another name.
@@ -19,9 +23,15 @@ absl::StatusOr<Interpreter> ExamineBun(Elf& elf) {
   return Interpreter{!version->empty(), *version};
 }
 
+std::optional<int> ParseBunCount(string_view text) {
+  const string_view number = absl::StripPrefix(absl::StripAsciiWhitespace(text), "+");
+  return number == "0" ? 0 : ParseCount(number);
+}
+
 void ConfigureBun(const Launch& launch, Runtime& runtime) {
+  runtime.musl = IsMusl(launch);
   if (ParseVersion(runtime.version).value_or(kBunReadsQuota) >= kBunReadsQuota) {
-    OverrideFromEnv(launch, kBunVariable, runtime, ParseLeadingCount);
+    OverrideFromEnv(launch, kBunVariable, runtime, ParseBunCount);
   }
 }
 
@@ -33,12 +43,23 @@ Detection DetectBun(ProcessView& process) {
   return {.runtime = std::move(runtime), .owns_executable = true};
 }
 
+// It appends its path in /proc/self/cgroup to /sys/fs/cgroup, whatever is mounted there.
+Answer CountBunQuota(const Version& version, const Settings& settings) {
+  const bool v1 = settings.limits.cgroup == CgroupVersion::kV1;
+  const auto quota = v1 ? settings.OwnQuota() : settings.VisibleQuota();
+  if (!quota) return CountWithoutQuota(settings);
+  if (settings.view.bind_mounted || !settings.view.at_usual_path) {
+    return CountAffinity(settings, "Bun does not find its cgroup under /sys/fs/cgroup");
+  }
+  return version < kBunRoundsDown ? CountQuota(settings, *quota, quota->RoundedUp(), "up")
+                                  : CountQuotaDown(settings, *quota);
+}
+
 Answer CountBun(const Runtime& runtime, const Version& version, const Settings& settings) {
-  if (version < kBunReadsQuota)
-    return CountNode(settings, "Bun before 1.3.12 reads neither cgroups nor its affinity mask");
+  if (version < kBunReadsQuota) return CountLikeLibc(runtime, settings, "Bun before 1.3.12 does not read cgroups");
   if (auto answer = CountOverride(runtime)) return *std::move(answer);
-  const auto quota = settings.VisibleQuota();
-  return quota ? CountQuota(settings, *quota, quota->RoundedUp(), "up") : CountWithoutQuota(settings);
+  const Answer answer = CountBunQuota(version, settings);
+  return runtime.musl ? answer : CapByOnlineList(settings, answer);
 }
 
 Prediction PredictBun(const Runtime& runtime, const Version& version, const Settings& settings) {
@@ -60,16 +81,19 @@ Fix AdviseBun(const Runtime& runtime, Target target) {
 }  // namespace
 
 RuntimeKind BunKind() {
-  return {.names = {"bun", "Bun"},
-          .releases = {.examples = {"1.3.12"}, .newest_tested = {1, 5}, .stretches = {1, kBunReadsQuota}},
-          .sizing = Sizing::kApplication,
-          // JavaScriptCore's helpers, which have a small cap.
-          .processes = {.idle_threads = 1, .idle_pools = {"HeapHelper", "JITWorker"}},
-          .detect = DetectBun,
-          .configure = ConfigureBun,
-          .predict = PredictBun,
-          .advise = AdviseBun,
-          .confirm = [](const Runtime&) { return std::string("bun -e 'console.log(navigator.hardwareConcurrency)'"); }};
+  return {
+      .names = {"bun", "Bun"},
+      .releases = {.examples = {"1.3.12"}, .newest_tested = {1, 5}, .stretches = {1, kBunReadsQuota, kBunRoundsDown}},
+      .sizing = Sizing::kApplication,
+      // JavaScriptCore's helpers, which have a small cap.
+      .processes = {.idle_threads = 1, .idle_pools = {"HeapHelper", "JITWorker"}},
+      .detect = DetectBun,
+      .build_keys = {LibcKey()},
+      .configure = ConfigureBun,
+      .assume = AssumeLibc,
+      .predict = PredictBun,
+      .advise = AdviseBun,
+      .confirm = [](const Runtime&) { return std::string("bun -e 'console.log(navigator.hardwareConcurrency)'"); }};
 }
 
 }  // namespace cpulens

@@ -20,6 +20,8 @@ from .install import DEBS, install
 
 HERE = Path(__file__).resolve().parent
 MOST_MISSES = 1
+# Bun and MongoDB need AVX. QEMU would warn of the features that it cannot emulate.
+AVX_MODEL = "Haswell-noTSX,-pcid,-x2apic,-tsc-deadline,-invpcid"
 
 
 def parse_options() -> argparse.Namespace:
@@ -47,9 +49,8 @@ def measure(paths: dict[str, dict[str, str]], cgroup: str, cpus: int) -> list[ju
     answers = directory / "answers.jsonl"
     print(f"Running {len(paths)} cases on {cpus} CPUs under cgroup {cgroup}; the full answers go to {answers}")
     with open(answers, "wb") as output:
-        # Bun and MongoDB need AVX.
         guest.boot(directory, "\n".join(script), shared=Path("/"), files=files, cpus=cpus, parallel=False, output=output,
-                   seconds=sum(CASES[name].seconds + 240 for name in paths), model="Haswell-noTSX")
+                   seconds=sum(CASES[name].seconds + 240 for name in paths), model=AVX_MODEL)
     results = {result["name"]: result for result in map(json.loads, answers.read_text().splitlines())}
     return [results.get(name, {"name": name, "error": f"did not run: see {directory}/console.log"}) for name in paths]
 

@@ -83,6 +83,8 @@ def bun() -> Jobs:
     for version in "1.1.45", "1.3.11":
         yield from jobs(subjects.bun(version), "l2500 set5 aff3")
         yield from jobs(subjects.bun(version), "l2500", "WTF_numberOfProcessorCores=5")
+    for version in "1.3.14", "1.4.0":
+        yield from jobs(subjects.bun(version), "l2500")
     for version in "1.3.12", "1.5.0":
         yield from jobs(subjects.bun(version), EVERYTHING)
         for value in "5", "20", "0", "1.5", "500m":

@@ -105,8 +105,9 @@ def node(version: str) -> Subject:
 
 @cache
 def bun(version: str) -> Subject:
-    # The build for CPUs without AVX2, which the guest lacks.
-    return Subject("bun", (npm(f"@oven/bun-linux-x64-baseline@{version}") / "bin/bun",), (_script("probe.js"),))
+    # Before 1.5 the usual build needs AVX2, which the guest lacks.
+    build = "x64-baseline" if tuple(map(int, version.split("."))) < (1, 5) else "x64"
+    return Subject("bun", (npm(f"@oven/bun-linux-{build}@{version}") / "bin/bun",), (_script("probe.js"),))
 
 
 @cache

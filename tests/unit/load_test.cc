@@ -16,7 +16,7 @@ const LoadSample kLater{160, 80, 13, {{0, 1600, 960, 83}}};
 
 TEST(Load, IsOverTheWindowOfItsSamples) {
   const Load load = MeasureLoad({kEarlier, kLater}, 1000);
-  EXPECT_EQ(DescribeLoad(load), "0.50 CPUs used; throttled in 10% of periods, for 3s; pressure 5%");
+  EXPECT_EQ(DescribeLoad(load), "0.50 CPUs used; throttled in 10% of periods, for 3s over all CPUs; pressure 5%");
   EXPECT_EQ(DescribeWindow(load), "over the last 1m");
 }
 
@@ -28,7 +28,7 @@ TEST(Load, IsSinceTheStartWithoutAnEarlierSampleThatLeadsToIt) {
   for (const auto& samples :
        std::vector<std::vector<LoadSample>>{{kLater}, {just_before, kLater}, {before_a_reset, kLater}}) {
     const Load load = MeasureLoad(samples, 1000);
-    EXPECT_EQ(DescribeLoad(load), "0.08 CPUs used; throttled in 60% of periods, for 1m23s; pressure 1%");
+    EXPECT_EQ(DescribeLoad(load), "0.08 CPUs used; throttled in 60% of periods, for 1m23s over all CPUs; pressure 1%");
     EXPECT_EQ(DescribeWindow(load), "since the start, 16m40s ago");
   }
   EXPECT_EQ(MeasureLoad({kLater}, std::nullopt).usage_cpus, std::nullopt);
@@ -37,7 +37,7 @@ TEST(Load, IsSinceTheStartWithoutAnEarlierSampleThatLeadsToIt) {
 
 TEST(Load, GoesByTheQuotaThatThrottlesMost) {
   const Load load = MeasureLoad({{.throttling = {{0, 0, 0, 0}, {1, 200, 100, 7}, {2, 200, 2, 9}}}}, 20);
-  EXPECT_EQ(DescribeLoad(load), "throttled by a parent's quota in 50% of periods, for 7s");
+  EXPECT_EQ(DescribeLoad(load), "throttled by a parent's quota in 50% of periods, for 7s over all CPUs");
   EXPECT_TRUE(load.throttled());
   EXPECT_FALSE(MeasureLoad({{.throttling = {{0, 4, 2, 0.1}}}}, 20).throttled()) << "a start alone does that";
 }
