@@ -31,7 +31,7 @@ CPULENS_FIELDS(Problem, reason, text)
 CPULENS_FIELDS(Override, cpus, setting, place, from_environment)
 CPULENS_FIELDS(Runtime, name, version, version_source, library_version, override, overrides_unknown, musl, resources,
                details)
-CPULENS_FIELDS(View::Cover, cpus, by_lxcfs)
+CPULENS_FIELDS(ListCover, cpus, by_lxcfs)
 CPULENS_FIELDS(View, access, visible_ancestors, outside_mount, bind_mounted, at_usual_path, has_optional_field,
                has_v1_siblings, online_list, proc_stat)
 CPULENS_FIELDS(ProcessId, pid, start_ticks, program_inode)
@@ -76,8 +76,8 @@ bool IsPlausible(const Sighting& sighting) {
   const View& view = sighting.view;
   return sighting.group >= 0 && IsCount(view.visible_ancestors, 0) && IsCount(sighting.affinity_cpus, 1) &&
          IsCount(sighting.observed.cpus, 0) && IsCount(sighting.observed.cpus_at_start, 0) &&
-         IsCount(view.online_list.value_or(View::Cover()).cpus, 1) &&
-         IsCount(view.proc_stat.value_or(View::Cover()).cpus, 1);
+         IsCount(view.online_list.value_or(ListCover()).cpus, 1) &&
+         IsCount(view.proc_stat.value_or(ListCover()).cpus, 1);
 }
 
 bool IsPlausiblePool(const Pool& pool) {

@@ -40,7 +40,7 @@ std::optional<Quota> Settings::VisibleQuota() const {
   return reads_cgroup() ? limits.SmallestQuota(view.visible_ancestors + 1) : std::nullopt;
 }
 
-std::optional<int> Settings::ListedCpus(const std::optional<View::Cover>& list) const {
+std::optional<int> Settings::ListedCpus(const std::optional<ListCover>& list) const {
   if (!list) return limits.online_cpus;
   if (!list->by_lxcfs) return list->cpus;
   // lxcfs lists the cpuset, and cuts it to the quota only if it was started with --enable-cfs.

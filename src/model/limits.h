@@ -54,6 +54,13 @@ struct Limits {
 inline constexpr const char* kOnlineListPath = "/sys/devices/system/cpu/online";
 inline constexpr const char* kProcStatPath = "/proc/stat";
 
+// Something that is mounted over one of those lists of CPUs.
+struct ListCover {
+  std::optional<int> cpus;  // Those that it lists, if it can be read.
+  bool by_lxcfs = false;    // Which answers each reader by the reader's own cgroup.
+  bool operator==(const ListCover&) const = default;
+};
+
 // How the cpu hierarchy and the node look from inside a process. The default is a pod on cgroup v2.
 struct View {
   enum class Access {
@@ -71,14 +78,8 @@ struct View {
   bool has_optional_field = false;  // In the mount's mountinfo line.
   bool has_v1_siblings = true;      // cpuacct, cpuset and memory are mounted too.
 
-  // Something that is mounted over one of the kernel's lists of CPUs.
-  struct Cover {
-    std::optional<int> cpus;  // Those that it lists, if it can be read.
-    bool by_lxcfs = false;    // Which answers each reader by the reader's own cgroup.
-    bool operator==(const Cover&) const = default;
-  };
-  std::optional<Cover> online_list;
-  std::optional<Cover> proc_stat;
+  std::optional<ListCover> online_list;
+  std::optional<ListCover> proc_stat;
 
   bool operator==(const View&) const = default;
 };
@@ -106,7 +107,7 @@ struct Settings {
   std::optional<Quota> VisibleQuota() const;  // The smallest among the cgroups that it can see.
 
   // The CPUs that a process finds in one of its view's lists.
-  std::optional<int> ListedCpus(const std::optional<View::Cover>& list) const;
+  std::optional<int> ListedCpus(const std::optional<ListCover>& list) const;
 };
 
 }  // namespace cpulens

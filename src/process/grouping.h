@@ -11,8 +11,8 @@
 namespace cpulens {
 
 struct Grouping {
-  std::vector<Sighting>
-      sightings;  // One for each set of processes that count alike; kMostRuntimes and one more at most.
+  // One for each set of processes that count alike; kMostRuntimes and one more at most.
+  std::vector<Sighting> sightings;
   std::map<int, std::vector<size_t>> member_of;  // By pid.
   std::set<int> skipped;
 

@@ -173,16 +173,16 @@ std::vector<std::string> Process::List(string_view directory) {
   return names;
 }
 
-std::optional<View::Cover> Process::ReadCover(const std::vector<Mount>& mounts, const char* path,
-                                              int (*count)(string_view)) {
+std::optional<ListCover> Process::ReadCover(const std::vector<Mount>& mounts, const char* path,
+                                            int (*count)(string_view)) {
   constexpr size_t kMostListBytes = 4 << 20;
   const Mount* mount = FindCover(mounts, path);
   if (mount == nullptr) return std::nullopt;
   // A FUSE server may give this reader another answer than it gives the process.
-  if (absl::StartsWith(mount->type, "fuse")) return View::Cover{.by_lxcfs = mount->type == "fuse.lxcfs"};
+  if (absl::StartsWith(mount->type, "fuse")) return ListCover{.by_lxcfs = mount->type == "fuse.lxcfs"};
   const auto file = OpenInRoot(path);
   const int cpus = file.ok() ? count(file->ReadAll(kMostListBytes).value_or("")) : 0;
-  return View::Cover{cpus > 0 ? std::optional(cpus) : std::nullopt};
+  return ListCover{cpus > 0 ? std::optional(cpus) : std::nullopt};
 }
 
 View Process::ReadView(CgroupVersion version) {

@@ -56,7 +56,7 @@ class Process final : public ProcessView {
   absl::StatusOr<std::string> ReadOwn(string_view name, size_t max_bytes) const;
   absl::StatusOr<File> OpenMapped(const MappedFile& file) const;
   absl::StatusOr<File> OpenInRoot(string_view path) const;
-  std::optional<View::Cover> ReadCover(const std::vector<Mount>& mounts, const char* path, int (*count)(string_view));
+  std::optional<ListCover> ReadCover(const std::vector<Mount>& mounts, const char* path, int (*count)(string_view));
   std::string InsideRoot(string_view path) const;
 
   const int pid_;

@@ -31,7 +31,7 @@ std::vector<ThreadGroup> GroupThreads(const std::vector<NamedThread>& threads);
 class ThreadList {
  public:
   struct Subject {
-    int pid;
+    int pid = 0;
     const ProcStat& stat;
     string_view program;  // Its executable's name.
   };

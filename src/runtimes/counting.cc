@@ -13,8 +13,7 @@ std::string CountsWholeNode(int cpus, string_view cause) {
   return Therefore(cause, absl::StrCat("counts the whole node: ", Cpus(cpus), "."));
 }
 
-Answer CountList(const Settings& settings, const std::optional<View::Cover>& list, const char* file,
-                 string_view cause) {
+Answer CountList(const Settings& settings, const std::optional<ListCover>& list, const char* file, string_view cause) {
   const auto cpus = settings.ListedCpus(list);
   if (!list) return {cpus, Cause::kNode, CountsWholeNode(settings.limits.online_cpus, cause)};
   const std::string source = absl::StrCat(list->by_lxcfs ? "lxcfs" : "a file", " that is mounted over ", file);

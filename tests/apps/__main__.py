@@ -49,8 +49,8 @@ def measure(paths: dict[str, dict[str, str]], cgroup: str, cpus: int) -> list[ju
     answers = directory / "answers.jsonl"
     print(f"Running {len(paths)} cases on {cpus} CPUs under cgroup {cgroup}; the full answers go to {answers}")
     with open(answers, "wb") as output:
-        guest.boot(directory, "\n".join(script), shared=Path("/"), files=files, cpus=cpus, parallel=False, output=output,
-                   seconds=sum(CASES[name].seconds + 240 for name in paths), model=AVX_MODEL)
+        guest.boot(directory, "\n".join(script), shared=Path("/"), files=files, cpus=cpus, parallel=False,
+                   output=output, seconds=sum(CASES[name].seconds + 240 for name in paths), model=AVX_MODEL)
     results = {result["name"]: result for result in map(json.loads, answers.read_text().splitlines())}
     return [results.get(name, {"name": name, "error": f"did not run: see {directory}/console.log"}) for name in paths]
 

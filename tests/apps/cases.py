@@ -21,7 +21,8 @@ class Case:
     seconds: int = 300
 
 
-PROMETHEUS = "touch p.yml; exec prometheus --config.file=p.yml --storage.tsdb.path=d --web.listen-address=127.0.0.1:9090"
+PROMETHEUS = """touch p.yml
+exec prometheus --config.file=p.yml --storage.tsdb.path=d --web.listen-address=127.0.0.1:9090"""
 PROMETHEUS_SAYS = served(9090, "/api/v1/status/runtimeinfo", r'"GOMAXPROCS":(\d+)')
 ETCD_SAYS = logged(r"maximum number of CPUs to (\d+)", "ready to serve")
 CADDYFILE = r"printf ':8080\nrespond ok\n' >Caddyfile; "
@@ -65,7 +66,7 @@ JAVASCRIPT = [
     Case("pm2-max", "node", "conda:node24 npm:pm2@7.0.4",
          """echo 'require("http").createServer((q, r) => r.end("ok")).listen(8080)' >app.js; PATH=$CONDA/bin:$PATH
          PM2_DISCRETE_MODE=true PM2_DISABLE_VERSION_CHECK=true exec node $NPM/bin/pm2-runtime start app.js -i max""",
-         workers(r"App \[.*\] online", 1, quiet=45), seconds=900),
+         truths.pm2, seconds=1200),
     Case("http-server", "node", "conda:node24 npm:http-server@14.1.1", "exec $CONDA/bin/node $NPM/bin/http-server /tmp",
          fixed("Hit CTRL-C")),
     Case("bun", "bun", "npm:@oven/bun-linux-x64@1.4.4",

@@ -22,8 +22,8 @@ def _unpack_debs(packages: list[str]) -> None:
         "--download-only", "--no-upgrade", "--no-install-recommends", "install", *packages)
     for archive in sorted(archives.glob("*.deb")):
         if not (done := archive.with_suffix(".done")).exists():
-            run("bash", "-o", "pipefail", "-c", 'dpkg-deb --fsys-tarfile "$0" | tar -x --keep-directory-symlink -C "$1"',
-                archive, DEBS)
+            run("bash", "-o", "pipefail", "-c",
+                'dpkg-deb --fsys-tarfile "$0" | tar -x --keep-directory-symlink -C "$1"', archive, DEBS)
             done.touch()
     # The guest would compile them at every start.
     run("/usr/bin/python3", "-m", "compileall", "-qq", DEBS / "usr/lib/python3")

@@ -31,11 +31,11 @@ def served(port: int, path: str, pattern: str) -> Truth:
     return lambda _: _number(pattern, fetch(f"http://127.0.0.1:{port}{path}"))
 
 
-def workers(line: str, least: int, cpus: Callable[[int], int | None] = lambda count: count, quiet: int = 10) -> Truth:
-    """It logs a line for each worker, and has started all when there has been no new one for `quiet` seconds."""
+def workers(line: str, least: int, cpus: Callable[[int], int | None] = lambda count: count) -> Truth:
+    """It logs a line for each worker, and has started all when there has been no new one for a while."""
     def truth(container: Container) -> int | None:
         count = len(re.findall(line, container.output()))
-        assert count >= least and container.unchanged_for(count) > quiet, f"{count} workers so far"
+        assert count >= least and container.unchanged_for(count) > 10, f"{count} workers so far"
         return cpus(count)
     return truth
 
@@ -57,6 +57,13 @@ def asked(command: str, pattern: str, ready: str) -> Truth:
 
 def jcmd(ready: str) -> Truth:
     return asked("jcmd $PID VM.info", r"^CPU: ?total \d+ \(initial active (\d+)\)", ready)
+
+
+def pm2(container: Container) -> int | None:
+    """It starts each instance when the last is online."""
+    online = workers(r"App \[.*\] online", 1)(container)
+    assert online == container.output().count("starting in -cluster mode-"), "an instance is still starting"
+    return online
 
 
 def haproxy(_: Container) -> int:

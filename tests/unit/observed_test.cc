@@ -108,7 +108,7 @@ TEST(ObservedStart, IsJudgedWhereTheRuleGivesNoCount) {
 }
 
 TEST(OwnView, AListOfCpusThatIsMountedOverChangesWhatReadsIt) {
-  const auto counts = [](const char* words, double quota, View::Cover cover) {
+  const auto counts = [](const char* words, double quota, ListCover cover) {
     Settings settings{PodLimits(quota, 39, CgroupVersion::kV2, 6)};
     settings.view.online_list = settings.view.proc_stat = cover;
     std::vector<std::optional<int>> all;
