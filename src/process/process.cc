@@ -198,7 +198,9 @@ View Process::ReadView(CgroupVersion version) {
   view.online_list = ReadCover(table, kOnlineListPath,
                                [](string_view text) { return CpuList::Parse(text).value_or(CpuList()).size(); });
   view.proc_stat = ReadCover(table, kProcStatPath, CountStatCpus);
-  if (view.access == View::Access::kUnknown && !view.outside_mount) {
+  // The table has only the mounts below a process's root, and a chroot may have none.
+  const bool empty_chroot = root_path_.size() > 1 && mounts.ok() && mounts->empty() && cgroups.ok();
+  if (view.access == View::Access::kUnknown && !view.outside_mount && !empty_chroot) {
     absl::Status status = mounts.ok() ? cgroups.status() : mounts.status();
     status.Update(absl::DataLossError("no cgroup in it"));
     Report(status, "a process's mountinfo or cgroup");

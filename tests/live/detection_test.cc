@@ -100,6 +100,20 @@ TEST_F(Detection, HaproxyAndItsWorkerAreOneEntry) {
   EXPECT_THAT(report["findings"][0]["fix"], HasSubstr("nbthread 1"));
 }
 
+TEST_F(Detection, HaproxyInAnEmptyChrootIsObservedAndHasNoProblem) {
+  NEEDS("/usr/sbin/haproxy", "haproxy");
+  const std::string config = node().work() + "/haproxy.cfg";
+  WriteFile(config, "global\n nbthread 3\n maxconn 10\n stats socket /tmp/stats\n chroot /usr/share/doc\n");
+  const LiveContainer& proxy = Start("proxy", {"/usr/sbin/haproxy", "-db", "-f", config});
+  ASSERT_TRUE(InspectUntil(proxy, [](json& report) {
+    return report["runtimes"].size() == 1 && report["runtimes"][0]["cpus_basis"] == "observed" &&
+           report["runtimes"][0]["cpus"] == 3;
+  }));
+  json report = Inspect(proxy);
+  EXPECT_EQ(report["runtimes"][0]["cpus_by_rule"], nullptr);  // Its configuration is outside the chroot.
+  EXPECT_EQ(report["problems"], json::array());
+}
+
 TEST_F(Detection, Erlang) {
   NEEDS("/usr/bin/erlc", "erlang-base");
   Build("count.erl", {"/usr/bin/erlc"}, "count.beam");
