@@ -11,7 +11,7 @@ void to_json(nlohmann::json& out, const LoadSample::Throttling& level) {
   out = std::tie(level.level, level.periods, level.throttled_periods, level.seconds);
 }
 void from_json(const nlohmann::json& in, LoadSample::Throttling& level) {
-  level = {in.at(0), in.at(1), in.at(2), in.at(3)};
+  level = {WholeNumber<int>(in.at(0)), WholeNumber<uint64_t>(in.at(1)), WholeNumber<uint64_t>(in.at(2)), in.at(3)};
 }
 void to_json(nlohmann::json& out, const LoadSample& sample) {
   out = std::tie(sample.taken, sample.usage_seconds, sample.pressure_seconds, sample.throttling);
@@ -38,8 +38,13 @@ StoredLoad DecodeLoad(string_view text, const std::string& boot_id) {
   try {
     const auto stored = nlohmann::json::parse(text.begin(), text.end());
     if (stored.at("format") != kLoadFormat || stored.at("boot_id") != boot_id) return {};
-    return stored.at("containers").get<StoredLoad>();
-  } catch (const nlohmann::json::exception&) {
+    StoredLoad load;
+    for (const nlohmann::json& container : stored.at("containers")) {
+      const nlohmann::json& cgroup = container.at(0);
+      container.at(1).get_to(load[{cgroup.at(0), WholeNumber<uint64_t>(cgroup.at(1))}]);
+    }
+    return load;
+  } catch (const std::exception&) {
     return {};
   }
 }

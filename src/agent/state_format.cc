@@ -4,23 +4,21 @@
 #include <absl/strings/str_join.h>
 
 #include <limits>
-#include <nlohmann/json.hpp>
 
 #include "host/cpu_list.h"
+#include "model/fields.h"
 
 namespace cpulens {
 namespace {
 
 using nlohmann::json;
 
-json StoredNumber(std::optional<int> value) { return value ? json(*value) : json(); }
-
 json StoreLimits(const Limits& limits) {
   json quotas = json::array();
   for (const auto& quota : limits.quotas)
     quotas.push_back(quota ? json::array({quota->quota_us, quota->period_us}) : json());
   return {{"cgroup", limits.cgroup == CgroupVersion::kV1 ? 1 : 2},
-          {"share", StoredNumber(limits.share)},
+          {"share", limits.share},
           {"quotas", std::move(quotas)},
           {"own_levels", limits.own_levels},
           {"cpuset", limits.cpuset},
@@ -29,10 +27,9 @@ json StoreLimits(const Limits& limits) {
 
 // These throw on anything out of place.
 int64_t LoadNumber(const json& value, int64_t least, int64_t most) {
-  const bool fits = value.is_number_integer() &&
-                    (!value.is_number_unsigned() || value.get<uint64_t>() <= static_cast<uint64_t>(most));
-  if (!fits || value.get<int64_t>() < least || value.get<int64_t>() > most) throw std::out_of_range("a number");
-  return value.get<int64_t>();
+  const auto number = WholeNumber<int64_t>(value);
+  if (number < least || number > most) throw std::out_of_range("a number");
+  return number;
 }
 int LoadInt(const json& value, int least) {
   return static_cast<int>(LoadNumber(value, least, std::numeric_limits<int>::max()));
@@ -40,7 +37,6 @@ int LoadInt(const json& value, int least) {
 std::optional<int> LoadOptional(const json& value, int least) {
   return value.is_null() ? std::nullopt : std::optional(static_cast<int>(LoadNumber(value, least, 1 << 20)));
 }
-uint64_t LoadUnsigned(const json& value) { return value.get_ref<const json::number_unsigned_t&>(); }
 absl::Time LoadTime(const json& value) {
   return absl::FromUnixMicros(LoadNumber(value, 0, std::numeric_limits<int64_t>::max()));
 }
@@ -65,22 +61,22 @@ Limits LoadLimits(const json& stored) {
 }
 
 StoredContainer LoadContainer(const json& stored) {
-  StoredContainer container{LoadUnsigned(stored.at("inode")), {}};
-  container.history.moments_dropped = LoadUnsigned(stored.at("moments_dropped"));
+  StoredContainer container{WholeNumber<uint64_t>(stored.at("inode")), {}};
+  container.history.moments_dropped = WholeNumber<uint64_t>(stored.at("moments_dropped"));
   for (const json& moment : LoadArray(stored.at("timeline"))) {
     container.history.timeline.push_back(
         {LoadTime(moment.at("time_us")), LoadLimits(moment.at("limits")), moment.at("seen_live").get<bool>()});
   }
   for (const json& start : LoadArray(stored.at("starts"))) {
-    container.history.starts.push_back(
-        {start.at("runtime").get<std::string>(),
-         {LoadInt(start.at("pid"), 1), LoadUnsigned(start.at("start_ticks")), LoadUnsigned(start.at("program_inode"))},
-         LoadTime(start.at("time_us")),
-         start.at("observed").get<bool>(),
-         LoadLimits(start.at("limits")),
-         LoadOptional(start.at("pinned_cpus"), 1),
-         LoadUnsigned(start.at("changes")),
-         LoadOptional(start.at("last_cpus"), 0)});
+    container.history.starts.push_back({start.at("runtime").get<std::string>(),
+                                        {LoadInt(start.at("pid"), 1), WholeNumber<uint64_t>(start.at("start_ticks")),
+                                         WholeNumber<uint64_t>(start.at("program_inode"))},
+                                        LoadTime(start.at("time_us")),
+                                        start.at("observed").get<bool>(),
+                                        LoadLimits(start.at("limits")),
+                                        LoadOptional(start.at("pinned_cpus"), 1),
+                                        WholeNumber<uint64_t>(start.at("changes")),
+                                        LoadOptional(start.at("last_cpus"), 0)});
   }
   return container;
 }
@@ -104,9 +100,9 @@ std::string EncodeStoredContainer(const std::string& path, uint64_t inode, const
                       {"time_us", StoreTime(start.time)},
                       {"observed", start.observed},
                       {"limits", StoreLimits(start.limits)},
-                      {"pinned_cpus", StoredNumber(start.pinned_cpus)},
+                      {"pinned_cpus", start.pinned_cpus},
                       {"changes", start.changes},
-                      {"last_cpus", StoredNumber(start.last_cpus)}});
+                      {"last_cpus", start.last_cpus}});
   }
   return json{{"path", path},
               {"inode", inode},

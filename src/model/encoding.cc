@@ -16,7 +16,11 @@ void to_json(nlohmann::json& out, const ProbeRequest& request) {
   out = std::tie(request.key, request.groups, request.wants_name, request.has_result, request.throttled);
 }
 void from_json(const nlohmann::json& in, ProbeRequest& request) {
-  request = {in.at(0), in.at(1), in.at(2), in.at(3), in.at(4)};
+  request = {WholeNumber<uint64_t>(in.at(0)), {}, in.at(2), in.at(3), in.at(4)};
+  for (const nlohmann::json& group : in.at(1)) {
+    std::vector<int>& pids = request.groups.emplace_back();
+    for (const nlohmann::json& pid : group) pids.push_back(WholeNumber<int>(pid));
+  }
 }
 
 CPULENS_NAMES(View::Access,
@@ -97,7 +101,7 @@ std::string EncodeRequests(const std::vector<ProbeRequest>& requests) { return D
 absl::StatusOr<std::vector<ProbeRequest>> DecodeRequests(string_view text) {
   try {
     return json::parse(text.begin(), text.end()).get<std::vector<ProbeRequest>>();
-  } catch (const json::exception&) {
+  } catch (const std::exception&) {
     return absl::DataLossError("malformed requests");
   }
 }

@@ -1,8 +1,11 @@
 // How a struct takes part in the model's encoding. Include it only where fields are listed: it is slow to compile.
 #pragma once
 
+#include <concepts>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <stdexcept>
+#include <utility>
 
 #include "model/details.h"
 
@@ -22,6 +25,16 @@ struct nlohmann::adl_serializer<std::optional<T>> {
 };
 
 namespace cpulens {
+
+// Throws std::out_of_range unless `value` is a whole number that T holds. The library would cast any number, which is
+// undefined for a large float.
+template <std::integral T>
+T WholeNumber(const nlohmann::json& value) {
+  const bool fits = value.is_number_unsigned() ? std::in_range<T>(value.get<uint64_t>())
+                                               : value.is_number_integer() && std::in_range<T>(value.get<int64_t>());
+  if (!fits) throw std::out_of_range("a number");
+  return value.get<T>();
+}
 
 // Throws nlohmann::json::exception if `fields` do not fit the type.
 template <typename Fields>

@@ -1,5 +1,6 @@
 #include "model/encoding.h"
 
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 
 #include <limits>
@@ -70,6 +71,12 @@ TEST(Encoding, WhatAReaderCouldNotHaveFoundIsRefused) {
     EXPECT_FALSE(DecodeResult(absl::StrReplaceAll(text, {{honest, forged}}), DecodeDetails).ok())
         << forged.substr(0, 40);
   }
+}
+
+TEST(Encoding, ARequestWithANumberThatDoesNotFitIsRefused) {
+  EXPECT_TRUE(DecodeRequests("[[1,[[7]],false,false,false]]").ok());
+  for (const char* numbers : {"1e80,[[7]]", "-1,[[7]]", "1,[[1e80]]", "1,[[7.5]]", "1,[[4294967303]]"})
+    EXPECT_FALSE(DecodeRequests(absl::StrCat("[[", numbers, ",false,false,false]]")).ok()) << numbers;
 }
 
 TEST(Encoding, TheLargestRequestFitsItsBoundAndAMessage) {

@@ -58,5 +58,17 @@ TEST(LoadFile, OfFormat1OpensAndAnyOtherIsAsGoodAsNone) {
   EXPECT_THAT(DecodeLoad(text.substr(0, text.size() - 1), "boot"), testing::IsEmpty());
 }
 
+TEST(LoadFile, WithANumberThatDoesNotFitIsAsGoodAsNone) {
+  const auto decode = [](const std::string& inode, const std::string& counters) {
+    return DecodeLoad(
+        R"({"format":1,"boot_id":"boot","containers":[[["/x",)" + inode + "],[[10,1,null,[[" + counters + ",0.5]]]]]]}",
+        "boot");
+  };
+  EXPECT_THAT(decode("7", "-1,9,3"), testing::SizeIs(1));
+  EXPECT_THAT(decode("1e80", "0,9,3"), testing::IsEmpty());
+  for (const char* counters : {"1e80,9,3", "4294967296,9,3", "0,1e80,3", "0,-9,3", "0,9,1e80", "0,9,2.5"})
+    EXPECT_THAT(decode("7", counters), testing::IsEmpty()) << counters;
+}
+
 }  // namespace
 }  // namespace cpulens::test
