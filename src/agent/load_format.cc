@@ -39,7 +39,7 @@ StoredLoad DecodeLoad(string_view text, const std::string& boot_id) {
     const auto stored = nlohmann::json::parse(text.begin(), text.end());
     if (stored.at("format") != kLoadFormat || stored.at("boot_id") != boot_id) return {};
     StoredLoad load;
-    for (const nlohmann::json& container : stored.at("containers")) {
+    for (const nlohmann::json& container : Elements(stored.at("containers"))) {
       const nlohmann::json& cgroup = container.at(0);
       container.at(1).get_to(load[{cgroup.at(0), WholeNumber<uint64_t>(cgroup.at(1))}]);
     }

@@ -40,13 +40,12 @@ std::optional<int> LoadOptional(const json& value, int least) {
 absl::Time LoadTime(const json& value) {
   return absl::FromUnixMicros(LoadNumber(value, 0, std::numeric_limits<int64_t>::max()));
 }
-const json::array_t& LoadArray(const json& value) { return value.get_ref<const json::array_t&>(); }
 
 Limits LoadLimits(const json& stored) {
   Limits limits;
   limits.cgroup = LoadNumber(stored.at("cgroup"), 1, 2) == 1 ? CgroupVersion::kV1 : CgroupVersion::kV2;
   limits.share = LoadOptional(stored.at("share"), 0);
-  for (const json& quota : LoadArray(stored.at("quotas"))) {
+  for (const json& quota : Elements(stored.at("quotas"))) {
     limits.quotas.emplace_back();
     if (quota.is_null()) continue;
     limits.quotas.back() = Quota{LoadNumber(quota.at(0), 1, kMostQuotaUs), LoadNumber(quota.at(1), 1, kMostPeriodUs)};
@@ -63,11 +62,11 @@ Limits LoadLimits(const json& stored) {
 StoredContainer LoadContainer(const json& stored) {
   StoredContainer container{WholeNumber<uint64_t>(stored.at("inode")), {}};
   container.history.moments_dropped = WholeNumber<uint64_t>(stored.at("moments_dropped"));
-  for (const json& moment : LoadArray(stored.at("timeline"))) {
+  for (const json& moment : Elements(stored.at("timeline"))) {
     container.history.timeline.push_back(
         {LoadTime(moment.at("time_us")), LoadLimits(moment.at("limits")), moment.at("seen_live").get<bool>()});
   }
-  for (const json& start : LoadArray(stored.at("starts"))) {
+  for (const json& start : Elements(stored.at("starts"))) {
     container.history.starts.push_back({start.at("runtime").get<std::string>(),
                                         {LoadInt(start.at("pid"), 1), WholeNumber<uint64_t>(start.at("start_ticks")),
                                          WholeNumber<uint64_t>(start.at("program_inode"))},
@@ -127,7 +126,7 @@ absl::StatusOr<StoredContainers> DecodeState(string_view text, const std::string
     }
     StoredContainers containers;
     if (state.at("boot_id").get<std::string>() != Sanitize(boot_id)) return containers;
-    for (const json& stored : LoadArray(state.at("containers")))
+    for (const json& stored : Elements(state.at("containers")))
       containers[stored.at("path").get<std::string>()] = LoadContainer(stored);
     return containers;
   } catch (const json::exception&) {

@@ -17,9 +17,9 @@ void to_json(nlohmann::json& out, const ProbeRequest& request) {
 }
 void from_json(const nlohmann::json& in, ProbeRequest& request) {
   request = {WholeNumber<uint64_t>(in.at(0)), {}, in.at(2), in.at(3), in.at(4)};
-  for (const nlohmann::json& group : in.at(1)) {
+  for (const nlohmann::json& group : Elements(in.at(1))) {
     std::vector<int>& pids = request.groups.emplace_back();
-    for (const nlohmann::json& pid : group) pids.push_back(WholeNumber<int>(pid));
+    for (const nlohmann::json& pid : Elements(group)) pids.push_back(WholeNumber<int>(pid));
   }
 }
 

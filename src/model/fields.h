@@ -1,4 +1,4 @@
-// How a struct takes part in the model's encoding. Include it only where fields are listed: it is slow to compile.
+// How a struct takes part in the model's encoding. Include it only where JSON is converted: it is slow to compile.
 #pragma once
 
 #include <concepts>
@@ -34,6 +34,11 @@ T WholeNumber(const nlohmann::json& value) {
                                                : value.is_number_integer() && std::in_range<T>(value.get<int64_t>());
   if (!fits) throw std::out_of_range("a number");
   return value.get<T>();
+}
+
+// Throws nlohmann::json::exception unless `value` is an array. A loop over `value` itself would take any type.
+inline const nlohmann::json::array_t& Elements(const nlohmann::json& value) {
+  return value.get_ref<const nlohmann::json::array_t&>();
 }
 
 // Throws nlohmann::json::exception if `fields` do not fit the type.

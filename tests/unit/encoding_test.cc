@@ -79,6 +79,11 @@ TEST(Encoding, ARequestWithANumberThatDoesNotFitIsRefused) {
     EXPECT_FALSE(DecodeRequests(absl::StrCat("[[", numbers, ",false,false,false]]")).ok()) << numbers;
 }
 
+TEST(Encoding, ARequestWhosePidsAreNotInArraysIsRefused) {
+  for (const char* groups : {"null", "7", "[7]", "[null]", R"({"a":[7]})"})
+    EXPECT_FALSE(DecodeRequests(absl::StrCat("[[1,", groups, ",false,false,false]]")).ok()) << groups;
+}
+
 TEST(Encoding, TheLargestRequestFitsItsBoundAndAMessage) {
   const std::vector<std::vector<int>> groups(kMostProcesses, {std::numeric_limits<int>::max()});
   const ProbeRequest request{std::numeric_limits<uint64_t>::max(), groups};

@@ -56,6 +56,8 @@ TEST(LoadFile, OfFormat1OpensAndAnyOtherIsAsGoodAsNone) {
   EXPECT_EQ(DecodeLoad(EncodeLoad("boot", stored), "boot"), stored);
   EXPECT_THAT(DecodeLoad(text, "another boot"), testing::IsEmpty());
   EXPECT_THAT(DecodeLoad(text.substr(0, text.size() - 1), "boot"), testing::IsEmpty());
+  EXPECT_THAT(DecodeLoad(R"({"format":1,"boot_id":"boot","containers":{"a":[["/x",7],[]]}})", "boot"),
+              testing::IsEmpty());
 }
 
 TEST(LoadFile, WithANumberThatDoesNotFitIsAsGoodAsNone) {
