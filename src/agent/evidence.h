@@ -4,6 +4,7 @@
 #include <absl/time/time.h>
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -16,6 +17,7 @@ namespace cpulens {
 struct NodeContext {
   KernelGaps gaps;
   std::optional<absl::Time> booted;  // Unknown in a recording.
+  absl::Duration clock_step;         // What the wall clock is ahead of the agent's own time, which never steps.
   std::optional<int> cores;
   std::optional<double> uptime;  // When the load was last sampled.
   bool may_trace = false;
@@ -28,7 +30,7 @@ struct Evidence {
   bool named = false;  // A log link or the API has its id, so it is no pause container.
   bool in_opaque_pod = false;
   Manifest manifest;
-  std::optional<Probe> probe;         // The last that succeeded.
+  std::shared_ptr<const Probe> probe;         // The last that succeeded.
   std::optional<Problem> failure;     // Of a later one.
   std::map<int, int> pinned_cpus;     // By pid, where the affinity mask is narrower than the cpuset.
   std::vector<Limits> recent_limits;  // Those that a runtime may still be going by.

@@ -26,8 +26,10 @@ Inventory::Inventory(Options options, Node& node, Readers& readers, const Clock&
       node_(node),
       readers_(readers),
       clock_(clock),
+      booted_(clock.Booted()),
       restored_(std::move(restored)),
       node_name_(options_.node_name.empty() ? node.hostname : options_.node_name) {
+  if (node.live) context_.booted = booted_;
   context_.gaps = node.tree->gaps();
   context_.may_trace = node.capabilities.sys_ptrace;
   health_.scan_interval = options_.interval;
@@ -41,9 +43,26 @@ void Inventory::WatchLinks() {
   }
 }
 
+// The times in the histories move with the wall clock, so that they stay as long ago as they are.
+void Inventory::FollowWallClock() {
+  constexpr absl::Duration kLeastStep = absl::Milliseconds(500);
+  const absl::Duration step = clock_.Booted() - booted_;
+  if (absl::AbsDuration(step - context_.clock_step) < kLeastStep) return;
+  context_.clock_step = step;
+  for (auto& [path, container] : containers_) container.NoteClockStep();
+}
+
+bool Inventory::Listen() {
+  const absl::Time now = Now();
+  if (node_.watcher.HasEvents()) return false;
+  heard_until_ = now;
+  return true;
+}
+
 void Inventory::Rescan() {
-  const absl::Time began = clock_.Now();
-  if (node_.live) context_.booted = clock_.Booted();
+  const absl::Time began = Now();
+  FollowWallClock();
+  Listen();
   const CgroupTree::Changes changes = node_.tree->Rescan();
   if (std::exchange(cores_read_at_, node_.tree->online().size()) != cores_read_at_) context_.cores = node_.ReadCores();
   scanned_at_ = clock_.Steady();
@@ -60,16 +79,20 @@ void Inventory::Rescan() {
         "fs.inotify.max_user_watches, fs.inotify.max_user_instances or --max-watches");
   }
   shares_stale_ = snapshot_stale_ = true;
-  health_.last_scan = began;
-  health_.scan_took = clock_.Now() - began;
+  health_.last_scan = began + context_.clock_step;
+  health_.last_scan_steady = scanned_at_;
+  health_.scan_took = Now() - began;
 }
 
 void Inventory::HandleEvents() {
+  const absl::Time began = Now();
   const Watcher::Events events = node_.watcher.Drain();
   if (events.overflowed) {
     ++health_.overflows;
+    node_.tree->NoteLostEvents();
     return Rescan();
   }
+  if (events.all) heard_until_ = began;
   bool links_changed = false;
   for (const Watcher::Event& event : events.list) {
     if (event.watch == links_watch_) links_changed = links_.Update(node_.root, event.name) || links_changed;
@@ -90,20 +113,21 @@ void Inventory::HandleEvents() {
 }
 
 void Inventory::LookAtYoung() {
-  const absl::Time now = clock_.Now();
+  const absl::Time now = Now();
   std::vector<WatchedContainer*> due;
   for (const uint64_t key : young_) {
     WatchedContainer& container = *by_key_.at(key);
     if (container.looks().next() <= now) due.push_back(&container);
   }
+  Listen();
   node_.tree->BeginPass();
   for (WatchedContainer* container : due) Refresh(*container, Source::kEvent);
 }
 
-absl::Time Inventory::next_look() const {
+absl::Duration Inventory::until_next_look() const {
   absl::Time next = absl::InfiniteFuture();
   for (const uint64_t key : young_) next = std::min(next, by_key_.at(key)->looks().next());
-  return next;
+  return next - Now();
 }
 
 void Inventory::Remove(const std::string& path) {
@@ -124,15 +148,15 @@ void Inventory::Remove(const std::string& path) {
 void Inventory::Admit(const std::string& path, Source source) {
   ContainerCgroup cgroup = node_.tree->Read(path);
   auto stored = restored_.extract(path);
-  History history = stored && stored.mapped().inode == cgroup.inode ? std::move(stored.mapped().history) : History();
+  const History history = stored && stored.mapped().inode == cgroup.inode ? std::move(stored.mapped().history) : History();
   const uint64_t key = ++last_key_;
   const bool from_birth = source == Source::kEvent;
-  const absl::Time now = clock_.Now();
+  const absl::Time now = Now();
   WatchedContainer& container =
-      containers_.try_emplace(path, key, now, from_birth, std::move(history), context_, health_.read_errors)
+      containers_.try_emplace(path, key, now, from_birth, history, context_, health_.read_errors)
           .first->second;
   by_key_[key] = &container;
-  container.Update(now, std::move(cgroup), from_birth);
+  container.Update(now, heard_until_, std::move(cgroup), from_birth);
   NoteResize(container);
   if (container.probes().wanted()) wanting_[key] = from_birth;
   Settle(container);
@@ -150,7 +174,7 @@ void Inventory::Refresh(WatchedContainer& container, Source source) {
   };
   const auto before = quota_and_share();
   ContainerCgroup cgroup = node_.tree->Read(evidence.cgroup.path);
-  container.Update(clock_.Now(), std::move(cgroup), source == Source::kEvent);
+  container.Update(Now(), heard_until_, std::move(cgroup), source == Source::kEvent);
   const bool resized = quota_and_share() != before;
   if (resized) NoteResize(container);
   if (container.probes().wanted()) wanting_[container.key()] |= source == Source::kEvent || resized;
@@ -171,7 +195,7 @@ void Inventory::Settle(WatchedContainer& container) {
 
 void Inventory::Probe(const Filter& only) {
   for (bool first = true; first || !wanting_.empty(); first = false) {
-    const absl::Time now = clock_.Now();
+    const absl::Time now = Now();
     for (const auto& [key, urgent] : std::exchange(wanting_, {})) {
       WatchedContainer& container = *by_key_.at(key);
       auto request = only && !only(container) ? std::nullopt : container.TakeRequest(now, readers_.has_stuck_reader());
@@ -185,12 +209,16 @@ void Inventory::Probe(const Filter& only) {
       WatchedContainer& container = *found->second;
       const bool fresh = outcome.kind == Readers::Outcome::Kind::kProbed;
       --probes_out_;
-      container.Accept(clock_.Now(), std::move(outcome));
+      container.Accept(Now(), std::move(outcome));
       if (fresh) {
         ReportDenial(container);
         Name(container);
         // Knowing the pause container can settle the name of its sibling.
         if (container.evidence().is_pause()) NameTheUnnamed();
+      }
+      if (container.lacks_only_a_reading() && Listen()) {
+        node_.tree->BeginPass();
+        Refresh(container, Source::kEvent);
       }
       if (container.probes().wanted()) wanting_[container.key()] = true;
       Settle(container);
@@ -235,7 +263,7 @@ void Inventory::Name(WatchedContainer& container) {
   const Pod* pod = pods_.Find(evidence.cgroup);
   // A name that is certain outlives its link.
   if (!evidence.named) {
-    Naming naming = NameContainer(evidence.cgroup, links_, pod, evidence.probe ? &*evidence.probe : nullptr,
+    Naming naming = NameContainer(evidence.cgroup, links_, pod, evidence.probe.get(),
                                   [&] { return IsOnlyWorkload(evidence); });
     container.SetIdentity(std::move(naming.identity), naming.certain);
   }
@@ -243,7 +271,7 @@ void Inventory::Name(WatchedContainer& container) {
   SetMember(paused_, container.key(), evidence.is_pause());
   container.SetManifest(
       pod == nullptr ? Manifest()
-                     : ResolveManifest(*pods_.cluster(), *pod, evidence.identity.container, container.quota_since()));
+                     : ResolveManifest(*pods_.cluster(), *pod, evidence.identity.container, container.quota_since() - booted_));
   Settle(container);
 }
 

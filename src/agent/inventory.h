@@ -45,7 +45,7 @@ class Inventory {
   void Merge(const StoredContainers& stored);
 
   bool probing() const { return probes_out_ > 0; }
-  absl::Time next_look() const;
+  absl::Duration until_next_look() const;
 
   // Each is true once after a change that concerns the snapshot, the state file, or the API's objects.
   bool TakeSnapshotStale() { return std::exchange(snapshot_stale_, false); }
@@ -62,6 +62,13 @@ class Inventory {
 
  private:
   enum class Source { kRescan, kEvent };
+
+  // The agent's own time. It is the wall clock's until that is set.
+  absl::Time Now() const { return booted_ + clock_.Steady(); }
+  void FollowWallClock();
+
+  // Says whether no event is waiting.
+  bool Listen();
 
   void Admit(const std::string& path, Source source);
   void Refresh(WatchedContainer& container, Source source);
@@ -83,6 +90,8 @@ class Inventory {
   Node& node_;
   Readers& readers_;
   const Clock& clock_;
+  const absl::Time booted_;
+  absl::Time heard_until_ = absl::InfinitePast();  // Every event before this has been followed.
   NodeContext context_;
   StoredContainers restored_;
   LogLinks links_;

@@ -19,10 +19,9 @@ class LookSchedule {
   // `running`: its workload has been seen.
   void Plan(absl::Time now, const Evidence& evidence, bool running);
 
-  // A runtime is still to follow a change that came at `since`, and nothing will tell when it has. Holds until the next
-  // Plan.
-  void AwaitRuntime(absl::Time now, absl::Time since) {
-    next_ = std::min(next_, now + std::max((now - since) / 2, absl::Milliseconds(250)));
+  // Something is due since `since`, and no event will tell when it has come. Holds until the next Plan.
+  void Await(absl::Time now, absl::Time since, absl::Duration least_wait) {
+    next_ = std::min(next_, now + std::max((now - since) / 2, least_wait));
   }
 
   absl::Time next() const { return next_; }  // The infinite future once it is old.

@@ -5,22 +5,6 @@
 namespace cpulens {
 namespace {
 
-// The kernel rounds a process's start time down to 10 ms, and a runtime takes a moment to read its cgroup.
-constexpr absl::Duration kStartSlack = absl::Milliseconds(15);
-
-// A probe that answers later than this after a change may have found a program that was exec'ed after it.
-constexpr absl::Duration kPromptProbe = absl::Milliseconds(20);
-
-// By the runtime's own word, or else by its process's. `asked` stands in where neither is known.
-absl::Time EarliestStart(const Arrival& arrival, absl::Time asked) {
-  return arrival.began.value_or(arrival.forked.value_or(asked));
-}
-
-// The timeline is of the container's main cgroup, and says nothing of one below it.
-bool InCgroupOf(const Moment& moment, const Arrival& arrival) {
-  return arrival.limits.own_levels == moment.limits.own_levels;
-}
-
 // While they start, some runtimes pin themselves to each CPU in turn to learn the topology.
 bool ForgetPassingMask(absl::Time now, const Arrival& arrival, RuntimeStart& start) {
   constexpr absl::Duration kSettling = absl::Seconds(3);
@@ -34,10 +18,14 @@ bool ForgetPassingMask(absl::Time now, const Arrival& arrival, RuntimeStart& sta
 }  // namespace
 
 Recorder::Recorder(absl::Time now, bool from_birth, History restored)
-    : history_(std::move(restored)),
-      watching_since_(now),
-      from_birth_(from_birth),
-      running_(!history_.timeline.empty()) {}
+    : history_(std::move(restored)), steadiness_(now, from_birth), running_(!history_.timeline.empty()) {
+  // The wall clock can have been set back while no agent ran.
+  for (Moment& moment : history_.timeline) moment.time = std::min(moment.time, now);
+  for (RuntimeStart& start : history_.starts) {
+    start.time = std::min(start.time, now);
+    trails_[KeyOf(start)] = {now, {.by = now}};
+  }
+}
 
 void Recorder::Trim() {
   auto& timeline = history_.timeline;
@@ -47,134 +35,104 @@ void Recorder::Trim() {
   history_.moments_dropped += excess;
 }
 
-bool Recorder::NoteLimits(absl::Time now, const Limits& limits, bool seen_live) {
+bool Recorder::NoteReading(Steadiness::Reading reading, const std::optional<Limits>& limits, bool seen_live) {
   auto& timeline = history_.timeline;
-  if (!timeline.empty() && timeline.back().limits == limits) return false;
-  timeline.push_back({timeline.empty() ? now : std::max(now, timeline.back().time), limits, seen_live});
-  Trim();
-  return true;
+  const bool is_new = limits && (timeline.empty() || timeline.back().limits != limits);
+  reading.changed = is_new && !timeline.empty();
+  reading.activity.watched = reading.activity.watched && limits;
+  if (is_new) {
+    timeline.push_back({reading.time, *limits, seen_live});
+    Trim();
+  }
+  return JudgeAwaited(steadiness_.Note(reading)) || is_new;
 }
 
-void Recorder::NoteNotRunning(absl::Time now) {
-  if (!running_) from_birth_ = true;
-  last_look_ = now;
+void Recorder::NoteOnlyLaunchers(absl::Time asked) {
+  if (asked > steadiness_.since()) steadiness_.NoteOnlyLaunchers();
 }
 
-void Recorder::NoteGap(absl::Time now) {
-  watching_since_ = now;
-  from_birth_ = false;
-  last_look_.reset();
+bool Recorder::JudgeAwaited(bool steady) {
+  bool changed = false;
+  for (RuntimeStart& start : history_.starts) {
+    Trail& trail = trails_[KeyOf(start)];
+    if (!trail.awaited || (steady && !steadiness_.Outlasts(trail.bounds))) continue;
+    trail.awaited = false;
+    start.observed = steady;
+    start.doubted = !steady && steadiness_.CastsDoubtOn(trail.bounds);
+    changed = true;
+  }
+  return changed;
 }
 
-const Moment* Recorder::MomentAt(absl::Time time) const {
-  const auto& timeline = history_.timeline;
-  const auto found =
-      std::find_if(timeline.rbegin(), timeline.rend(), [&](const Moment& moment) { return moment.time <= time; });
-  return found == timeline.rend() ? nullptr : &*found;
+std::optional<absl::Time> Recorder::AwaitsStartSince() const {
+  std::optional<absl::Time> since;
+  for (const auto& [key, trail] : trails_) {
+    if (trail.awaited) since = std::max(since.value_or(trail.found), trail.found);
+  }
+  return since;
 }
 
-// Whether the agent was watching this container when the runtime started.
-bool Recorder::SawItStart(const Arrival& arrival, const Discovery& discovery) const {
-  const absl::Duration allowed_lag = from_birth_ ? kLongestLag : absl::ZeroDuration();
-  const bool older_than_watch = EarliestStart(arrival, discovery.asked) < watching_since_ - allowed_lag;
-  if (!discovery.look_before) return from_birth_ && !older_than_watch;
-  // It was not there at the last look. A process that is older than the watch must then have exec'ed since, unless
-  // the runtime itself says that it is older.
-  const bool says_it_is_older = arrival.began && older_than_watch;
-  return !says_it_is_older;
+bool Recorder::LacksOnlyAReading() const {
+  return std::any_of(trails_.begin(), trails_.end(),
+                     [](const auto& entry) { return entry.second.awaited && entry.second.bounds.by; });
 }
 
-// A time at which the limits were those that the runtime read. REQUIRES: SawItStart.
-absl::Time Recorder::EstimateStart(const Arrival& arrival, const Discovery& discovery) const {
-  // The container runtime writes the final limits and then execs, so its process is older than the program.
-  const bool execed_by_launcher = discovery.first_sight && !arrival.began;
-  if (execed_by_launcher) return discovery.asked;
-  // Later on, every change brings a probe at once, so a runtime that the probe finds began before that change, and
-  // after the look before it.
-  const absl::Time earliest =
-      std::max(discovery.look_before.value_or(watching_since_), EarliestStart(arrival, discovery.asked) + kStartSlack);
-  const absl::Time latest = arrival.began ? std::max(discovery.asked, arrival.seen) : discovery.asked;
-  return std::min(earliest, latest);
-}
-
-// Whether a change that is on record after `at_start` may really have come before the runtime read its limits.
-bool Recorder::ChangesLeaveDoubt(const Moment& at_start, const Arrival& arrival, const Discovery& discovery) const {
-  const bool untimed_exec = !arrival.began && discovery.look_before > EarliestStart(arrival, discovery.asked);
-  const bool in_sub_cgroup = !InCgroupOf(at_start, arrival);
-  const auto& timeline = history_.timeline;
-  return std::any_of(&at_start + 1, timeline.data() + timeline.size(), [&](const Moment& change) {
-    const bool untimed_change = !change.seen_live;
-    const bool probed_late = arrival.seen - change.time > kPromptProbe;
-    return untimed_change || in_sub_cgroup || (untimed_exec && probed_late);
-  });
-}
-
-RuntimeStart Recorder::Begin(const Arrival& arrival, const Discovery& discovery) const {
+RuntimeStart Recorder::Begin(absl::Time now, const Arrival& arrival) {
   RuntimeStart start{.runtime = arrival.runtime,
                      .process = arrival.process,
+                     .time = now,
                      .limits = arrival.limits,
                      .pinned_cpus = arrival.pinned_cpus};
-  if (!SawItStart(arrival, discovery)) {
-    start.time = std::min(EarliestStart(arrival, discovery.asked), discovery.asked);
-    return start;
-  }
-
-  start.time = EstimateStart(arrival, discovery);
-  const auto& timeline = history_.timeline;
-  const Moment* at_start = MomentAt(start.time);
-  const bool before_first_reading = at_start == nullptr && discovery.first_sight && !timeline.empty();
-  if (before_first_reading) at_start = &timeline.front();
-  if (at_start == nullptr || ChangesLeaveDoubt(*at_start, arrival, discovery)) return start;
-
-  start.observed = true;
-  const bool changed_since = at_start != &timeline.back();
-  if (changed_since) start.limits = at_start->limits;
+  Trail& trail = trails_[KeyOf(start)] = {now};
+  if (!arrival.start) return start;
+  trail.bounds = *arrival.start;
+  trail.awaited = steadiness_.Precedes(trail.bounds);
+  start.time = std::min(std::max(trail.bounds.forked, trail.bounds.after), now);
+  start.doubted = steadiness_.CastsDoubtOn(trail.bounds);
   return start;
 }
 
-bool Recorder::Revise(absl::Time now, const Arrival& arrival, RuntimeStart& start) {
-  const auto undated = arrival.began ? undated_.extract(arrival.process.pid) : decltype(undated_)::node_type();
-  if (!undated) return ForgetPassingMask(now, arrival, start);
-  RuntimeStart dated = Begin(arrival, undated.mapped());
-  if (!dated.observed) return false;
-  if (dated.limits == start.limits) {
-    dated.changes = start.changes;
-    dated.last_cpus = start.last_cpus;
+bool Recorder::Follow(absl::Time now, const Arrival& arrival, RuntimeStart& start) {
+  if (!arrival.start) return false;
+  Trail& trail = trails_[KeyOf(start)];
+  // It has exec'ed its own binary; or it has told when it began, and that was after the last change.
+  const bool counted_again = trail.bounds.by && arrival.start->after >= *trail.bounds.by;
+  const bool dated_later = !start.observed && !trail.awaited && arrival.start->after > trail.bounds.after &&
+                           steadiness_.Precedes(*arrival.start);
+  if (counted_again || dated_later) {
+    start = Begin(now, arrival);
+    return true;
   }
-  start = std::move(dated);
-  return true;
+  if (!trail.bounds.by) trail.bounds.by = arrival.start->by;
+  return ForgetPassingMask(now, arrival, start);
 }
 
-bool Recorder::NoteRunning(absl::Time asked, const std::vector<Arrival>& arrivals, bool complete) {
-  const bool first_sight = !std::exchange(running_, true);
-  bool changed = first_sight;
-  absl::Time running_since = asked;
-  for (const Arrival& arrival : arrivals) {
-    if (RuntimeStart* known = history_.FindStart(arrival.runtime, arrival.process)) {
-      changed = Revise(asked, arrival, *known) || changed;
-      continue;
-    }
-    const Discovery discovery{asked, last_look_, first_sight};
-    const RuntimeStart& start = history_.starts.emplace_back(Begin(arrival, discovery));
-    if (arrival.will_date_itself && !arrival.began) undated_[arrival.process.pid] = discovery;
-    if (start.observed) running_since = std::min(running_since, start.time);
-    changed = true;
-  }
-  if (const Moment* first = first_sight ? MomentAt(running_since) : nullptr) {
-    // What came before was provisional.
-    history_.timeline.erase(history_.timeline.begin(), history_.timeline.begin() + (first - history_.timeline.data()));
+bool Recorder::NoteRunning(absl::Time now, const std::vector<Arrival>& arrivals, bool complete) {
+  bool changed = !std::exchange(running_, true);
+  if (auto& timeline = history_.timeline; changed && !timeline.empty()) {
+    // What came before can have been provisional.
+    timeline.erase(timeline.begin(), timeline.end() - 1);
     history_.moments_dropped = 0;
   }
+  for (const Arrival& arrival : arrivals) {
+    if (RuntimeStart* known = history_.FindStart(arrival.runtime, arrival.process)) {
+      changed = Follow(now, arrival, *known) || changed;
+      continue;
+    }
+    // A pid runs one program at a time.
+    std::erase_if(history_.starts, [&](const RuntimeStart& start) {
+      return KeyOf(start) == TrailKey(arrival.runtime, arrival.process.pid);
+    });
+    history_.starts.push_back(Begin(now, arrival));
+    changed = true;
+  }
   if (!complete && history_.starts.size() <= 2 * kMostRuntimes) return changed;
-  last_look_ = asked;
   const size_t ended = std::erase_if(history_.starts, [&](const RuntimeStart& start) {
-    return std::none_of(arrivals.begin(), arrivals.end(), [&](const Arrival& arrival) {
+    const bool gone = std::none_of(arrivals.begin(), arrivals.end(), [&](const Arrival& arrival) {
       return arrival.runtime == start.runtime && arrival.process == start.process;
     });
-  });
-  std::erase_if(undated_, [&](const auto& entry) {
-    return std::none_of(arrivals.begin(), arrivals.end(),
-                        [&](const Arrival& arrival) { return arrival.process.pid == entry.first; });
+    if (gone) trails_.erase(KeyOf(start));
+    return gone;
   });
   return changed || ended > 0;
 }
@@ -211,9 +169,11 @@ bool Recorder::Merge(const History& other) {
     RuntimeStart* ours = history_.FindStart(theirs.runtime, theirs.process);
     if (ours == nullptr) continue;
     ours->changes = std::max(ours->changes, theirs.changes);
-    if (ours->observed || !theirs.observed) continue;
+    // Theirs can be of a program that has since exec'ed its own binary.
+    if (ours->observed || !theirs.observed || trails_[KeyOf(*ours)].awaited) continue;
     ours->time = theirs.time;
     ours->observed = true;
+    ours->doubted = false;
     ours->limits = theirs.limits;
     ours->pinned_cpus = theirs.pinned_cpus;
   }

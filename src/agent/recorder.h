@@ -5,25 +5,21 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "agent/steadiness.h"
 #include "model/history.h"
 
 namespace cpulens {
-
-// An agent that comes later than this to a change or a new process was not watching.
-inline constexpr absl::Duration kLongestLag = absl::Milliseconds(500);
 
 // A runtime as a probe found it.
 struct Arrival {
   std::string runtime;
   ProcessId process;
-  std::optional<absl::Time> forked;  // When its process began, which is before any exec. Unknown in a recording.
-  std::optional<absl::Time> began;   // When the runtime itself says it began.
+  std::optional<StartBounds> start;  // Unknown in a recording.
   Limits limits;                     // Of its own cgroup, now.
   std::optional<int> pinned_cpus;
-  absl::Time seen = absl::InfinitePast();  // When the probe's answer came.
-  bool will_date_itself = false;           // A later probe may bring `began`.
 };
 
 // Writes one container's history. It has no clock: every call is told the time.
@@ -32,12 +28,12 @@ class Recorder {
   // `from_birth`: the cgroup was seen to appear. `restored` is what an earlier agent left, or empty.
   Recorder(absl::Time now, bool from_birth, History restored);
 
-  // Each of these says whether the history changed.
-  bool NoteLimits(absl::Time now, const Limits& limits, bool seen_live);
+  // Each of these says whether the history changed. `limits` is nothing if they could not be read.
+  bool NoteReading(Steadiness::Reading reading, const std::optional<Limits>& limits, bool seen_live);
 
-  // A probe that was asked for at `asked` found the workload running, with these runtimes and no others.
-  // `complete` is false if some processes could not be read; nothing is forgotten then.
-  bool NoteRunning(absl::Time asked, const std::vector<Arrival>& arrivals, bool complete);
+  // A probe found the workload running, with these runtimes and no others. `complete` is false if some processes could
+  // not be read; nothing is forgotten then.
+  bool NoteRunning(absl::Time now, const std::vector<Arrival>& arrivals, bool complete);
 
   // `is_change`: a count that differs from the last one adds to the runtime's changes.
   bool NoteCount(const std::string& runtime, const ProcessId& process, std::optional<int> cpus, bool is_change = true);
@@ -45,11 +41,13 @@ class Recorder {
   // Takes from another agent's history of the same container what it saw earlier or better.
   bool Merge(const History& other);
 
-  // The container has no process, or only the container runtime's own, so its limits may be provisional.
-  void NoteNotRunning(absl::Time now);
+  // A probe that was asked for at `asked` found only the container runtime's own processes.
+  void NoteOnlyLaunchers(absl::Time asked);
 
-  // The agent was held up, and the limits changed meanwhile: whatever started since the last look was not seen.
-  void NoteGap(absl::Time now);
+  // A start is observed once its runtime has surely counted, and a reading after that finds the limits untouched.
+  // The first gives when the latest such start was found.
+  std::optional<absl::Time> AwaitsStartSince() const;
+  bool LacksOnlyAReading() const;
 
   // When the container's quota got its present value. The infinite future if it has none on record.
   absl::Time QuotaSince() const;
@@ -61,26 +59,23 @@ class Recorder {
   const History& history() const { return history_; }
 
  private:
-  // The circumstances in which a runtime was first found.
-  struct Discovery {
-    absl::Time asked;
-    std::optional<absl::Time> look_before;
-    bool first_sight = false;  // Of the container's workload.
+  // What is known of a start beyond its record.
+  struct Trail {
+    absl::Time found;
+    StartBounds bounds;
+    bool awaited = false;
   };
+  using TrailKey = std::pair<std::string, int>;
+  static TrailKey KeyOf(const RuntimeStart& start) { return {start.runtime, start.process.pid}; }
 
-  bool SawItStart(const Arrival& arrival, const Discovery& discovery) const;
-  absl::Time EstimateStart(const Arrival& arrival, const Discovery& discovery) const;
-  bool ChangesLeaveDoubt(const Moment& at_start, const Arrival& arrival, const Discovery& discovery) const;
-  RuntimeStart Begin(const Arrival& arrival, const Discovery& discovery) const;
-  bool Revise(absl::Time now, const Arrival& arrival, RuntimeStart& start);
-  const Moment* MomentAt(absl::Time time) const;
+  RuntimeStart Begin(absl::Time now, const Arrival& arrival);
+  bool Follow(absl::Time now, const Arrival& arrival, RuntimeStart& start);
+  bool JudgeAwaited(bool steady);
   void Trim();
 
   History history_;
-  absl::Time watching_since_;
-  std::optional<absl::Time> last_look_;  // The last time that the processes were known.
-  std::map<int, Discovery> undated_;     // By pid: runtimes that were found before they could say when they began.
-  bool from_birth_;
+  Steadiness steadiness_;
+  std::map<TrailKey, Trail> trails_;
   bool running_;
 };
 

@@ -75,7 +75,7 @@ StoredContainer LoadContainer(const json& stored) {
                                         LoadLimits(start.at("limits")),
                                         LoadOptional(start.at("pinned_cpus"), 1),
                                         WholeNumber<uint64_t>(start.at("changes")),
-                                        LoadOptional(start.at("last_cpus"), 0)});
+                                        LoadOptional(start.at("last_cpus"), 0), start.value("doubted", false)});
   }
   return container;
 }
@@ -102,6 +102,7 @@ std::string EncodeStoredContainer(const std::string& path, uint64_t inode, const
                       {"pinned_cpus", start.pinned_cpus},
                       {"changes", start.changes},
                       {"last_cpus", start.last_cpus}});
+    if (start.doubted) starts.back()["doubted"] = true;
   }
   return json{{"path", path},
               {"inode", inode},

@@ -46,7 +46,7 @@ WatchLoop::WatchLoop(const Options& options, Node& node, Readers& readers, Clock
 bool WatchLoop::Step(absl::Duration patience) {
   inventory_.Probe();
   if (inventory_.TakePodsStale() && api_) api_->NoteChange();
-  patience = std::min({patience, Save(), Publish(), next_scan_ - clock_.Steady(), inventory_.next_look() - clock_.Now(),
+  patience = std::min({patience, Save(), Publish(), next_scan_ - clock_.Steady(), inventory_.until_next_look(),
                        readers_.patience()});
   std::vector<int> descriptors = readers_.descriptors();
   descriptors.push_back(stop_fd_);
@@ -63,7 +63,7 @@ bool WatchLoop::Step(absl::Duration patience) {
     if (api_ && fd == api_->fd()) TakeApiNews();
   }
   if (clock_.Steady() >= next_scan_) Rescan();
-  if (inventory_.next_look() <= clock_.Now()) inventory_.LookAtYoung();
+  if (inventory_.until_next_look() <= absl::ZeroDuration()) inventory_.LookAtYoung();
   return true;
 }
 

@@ -12,6 +12,11 @@
 namespace cpulens {
 namespace {
 
+constexpr absl::Duration kLongestLag = absl::Milliseconds(500);
+
+// While a container ends, its processes and files go missing one by one.
+constexpr absl::Duration kEnding = absl::Seconds(2);
+
 bool SameLimits(const std::vector<ProcessGroup>& a, const std::vector<ProcessGroup>& b) {
   return std::equal(a.begin(), a.end(), b.begin(), b.end(),
                     [](const auto& x, const auto& y) { return x.limits == y.limits; });
@@ -47,9 +52,9 @@ bool IsStillChoosing(absl::Time now, const RuntimeFacts& runtime, const RuntimeS
 
 }  // namespace
 
-WatchedContainer::WatchedContainer(uint64_t key, absl::Time now, bool from_birth, History restored,
+WatchedContainer::WatchedContainer(uint64_t key, absl::Time now, bool from_birth, const History& restored,
                                    const NodeContext& node, ReadErrors& read_errors)
-    : key_(key), node_(node), read_errors_(read_errors), recorder_(now, from_birth, std::move(restored)) {
+    : key_(key), node_(node), read_errors_(read_errors), recorder_(now, from_birth, restored.Shifted(-node.clock_step)) {
   if (from_birth) looks_.BeginYouth(now);
 }
 
@@ -64,7 +69,7 @@ void WatchedContainer::HistoryChanged(bool changed) {
   stored_.clear();
 }
 
-void WatchedContainer::Update(absl::Time now, ContainerCgroup cgroup, bool seen_live) {
+void WatchedContainer::Update(absl::Time now, absl::Time heard_until, ContainerCgroup cgroup, bool seen_live) {
   if (CountProcesses(cgroup.groups) > kMostProcesses) {
     AddProblem(cgroup.problems, {"too_many", absl::StrCat("only ", kMostProcesses, " of its processes are examined")});
   }
@@ -74,31 +79,32 @@ void WatchedContainer::Update(absl::Time now, ContainerCgroup cgroup, bool seen_
       moved || cgroup.problems != before.problems || cgroup.hidden_processes != before.hidden_processes;
   OverwriteInPlace(evidence_.cgroup, cgroup);
   // Events carry no time, but a look that is overdue shows that they have waited.
-  const bool agent_was_held_up = now - looks_.next() > kLongestLag;
-  if (moved && agent_was_held_up) {
-    recorder_.NoteGap(now);
-    seen_live = false;
-  }
-  if (cgroup.limits) HistoryChanged(recorder_.NoteLimits(now, *cgroup.limits, seen_live));
+  const bool held_up = now - looks_.next() > kLongestLag;
+  const Steadiness::Reading reading{now, heard_until, cgroup.activity, false, !evidence_.has_processes()};
+  HistoryChanged(recorder_.NoteReading(reading, cgroup.limits, seen_live && !held_up));
   probes_.SetWanted(!cgroup.groups.empty() && !node_.pids_hidden);
   if (moved) probes_.NoteLimitsMoved();
-  if (IsHidden(evidence_, node_)) {
-    HistoryChanged(recorder_.NoteRunning(now, {}, false));
-  } else if (cgroup.groups.empty()) {
-    recorder_.NoteNotRunning(now);
-  }
+  if (IsHidden(evidence_, node_)) HistoryChanged(recorder_.NoteRunning(now, {}, false));
   if (NoteRecentLimits(now) || differs || unsettled_) {
     Invalidate();
     Recount(now);
-    CountProblems();
+    CountProblems(now);
     unsettled_ = false;
+  } else if (missing_since_) {
+    CountProblems(now);
   }
   PlanNextLook(now);
 }
 
 void WatchedContainer::PlanNextLook(absl::Time now) {
   looks_.Plan(now, evidence_, recorder_.running());
-  if (catching_up_) looks_.AwaitRuntime(now, recorder_.history().timeline.back().time);
+  if (catching_up_) looks_.Await(now, recorder_.history().timeline.back().time, absl::Milliseconds(250));
+  AwaitWhatIsDue(now);
+}
+
+void WatchedContainer::AwaitWhatIsDue(absl::Time now) {
+  if (const auto since = recorder_.AwaitsStartSince()) looks_.Await(now, *since, absl::Milliseconds(5));
+  if (missing_since_) looks_.Await(now, *missing_since_, kEnding / 2);
 }
 
 // Says whether they have changed. They matter only where a count is observed.
@@ -137,7 +143,8 @@ std::optional<ProbeRequest> WatchedContainer::TakeRequest(absl::Time now, bool r
                       .groups = PidsToProbe(cgroup().groups),
                       .wants_name = cgroup().pod && !has_name && !evidence_.is_pause(),
                       .has_result = probe && !evidence_.failure,
-                      .throttled = evidence_.throttled};
+                      .throttled = evidence_.throttled,
+                      .known = probe};
 }
 
 void WatchedContainer::Accept(absl::Time now, Readers::Outcome outcome) {
@@ -146,8 +153,8 @@ void WatchedContainer::Accept(absl::Time now, Readers::Outcome outcome) {
   if (outcome.kind == Kind::kProbed) {
     Probe& fresh = outcome.result.probe;
     if (fresh.container_name.empty() && evidence_.probe) fresh.container_name = evidence_.probe->container_name;
-    if (evidence_.failure || evidence_.probe != fresh) Invalidate();
-    evidence_.probe = std::move(fresh);
+    if (evidence_.failure || !evidence_.probe || *evidence_.probe != fresh) Invalidate();
+    evidence_.probe = std::make_shared<const Probe>(std::move(fresh));
     evidence_.failure.reset();
     probes_.Forgive();
   } else if (outcome.kind == Kind::kNoReader) {
@@ -163,7 +170,8 @@ void WatchedContainer::Accept(absl::Time now, Readers::Outcome outcome) {
   } else {
     Digest(now);
   }
-  if (std::exchange(unsettled_, false)) CountProblems();
+  if (std::exchange(unsettled_, false)) CountProblems(now);
+  AwaitWhatIsDue(now);
 }
 
 void WatchedContainer::UpdatePinning() {
@@ -186,17 +194,12 @@ std::vector<Arrival> WatchedContainer::Arrivals(absl::Time now) const {
     const int pid = sighting.process.pid;
     const Limits* limits = evidence_.LimitsOf(pid);
     if (limits == nullptr) continue;
-    Arrival& arrival =
-        arrivals.emplace_back(Arrival{.runtime = sighting.runtime.name,
-                                      .process = sighting.process,
-                                      .limits = *limits,
-                                      .pinned_cpus = evidence_.PinnedCpusOf(pid),
-                                      .seen = now,
-                                      .will_date_itself = KindOf(sighting.runtime).processes.date_themselves});
+    Arrival& arrival = arrivals.emplace_back(
+        Arrival{sighting.runtime.name, sighting.process, std::nullopt, *limits, evidence_.PinnedCpusOf(pid)});
     if (!node_.booted) continue;
-    arrival.forked = AtTicks(*node_.booted, sighting.process.start_ticks);
-    if (sighting.started_unix_ms)
-      arrival.began = std::max(absl::FromUnixMillis(*sighting.started_unix_ms), *arrival.forked);
+    const auto at = [&](int64_t microseconds) { return std::min(*node_.booted + absl::Microseconds(microseconds), now); };
+    arrival.start = {AtTicks(*node_.booted, sighting.process.start_ticks), at(sighting.start.after)};
+    if (sighting.start.by) arrival.start->by = at(*sighting.start.by);
   }
   return arrivals;
 }
@@ -207,7 +210,7 @@ void WatchedContainer::Digest(absl::Time now) {
   const Probe& probe = *evidence_.probe;
   const bool was_running = recorder_.running();
   if (probe.kind == Probe::Kind::kStarting) {
-    recorder_.NoteNotRunning(probes_.launched_at());
+    recorder_.NoteOnlyLaunchers(probes_.launched_at());
     if (!was_running && !looks_.was_seen_young()) looks_.BeginYouth(now);
     return PlanNextLook(now);
   }
@@ -215,7 +218,7 @@ void WatchedContainer::Digest(absl::Time now) {
   UpdatePinning();
   const std::vector<Arrival> arrivals = Arrivals(now);
   const bool complete = !probe.maps_denied && probe.problems.empty() && arrivals.size() == probe.sightings.size();
-  HistoryChanged(recorder_.NoteRunning(probes_.launched_at(), arrivals, complete));
+  HistoryChanged(recorder_.NoteRunning(now, arrivals, complete));
   if (NoteRecentLimits(now)) Invalidate();
   if (unsettled_) Recount(now);
   if (was_running) return;
@@ -237,10 +240,20 @@ void WatchedContainer::Recount(absl::Time now) {
 }
 
 // A problem is counted when it appears, not at every rescan while it lasts.
-void WatchedContainer::CountProblems() {
+void WatchedContainer::CountProblems(absl::Time now) {
   std::vector<Problem> problems = ProblemsOf(evidence_, node_);
+  const auto is_new = [&](const Problem& problem) {
+    return std::find(counted_.begin(), counted_.end(), problem) == counted_.end();
+  };
+  const auto may_be_its_end = [&](const Problem& problem) { return problem.reason == "io" && is_new(problem); };
+  if (!node_.booted || std::none_of(problems.begin(), problems.end(), may_be_its_end)) {
+    missing_since_.reset();
+  } else {
+    missing_since_ = missing_since_.value_or(now);
+    if (now - *missing_since_ < kEnding) std::erase_if(problems, may_be_its_end);
+  }
   for (const Problem& problem : problems) {
-    if (std::find(counted_.begin(), counted_.end(), problem) == counted_.end()) ++read_errors_[problem.reason];
+    if (is_new(problem)) ++read_errors_[problem.reason];
   }
   counted_ = std::move(problems);
 }
@@ -262,7 +275,7 @@ void WatchedContainer::SetInOpaquePod(bool opaque) {
   if (std::exchange(evidence_.in_opaque_pod, opaque) != opaque) Invalidate();
 }
 
-void WatchedContainer::Merge(const History& other) { HistoryChanged(recorder_.Merge(other)); }
+void WatchedContainer::Merge(const History& other) { HistoryChanged(recorder_.Merge(other.Shifted(-node_.clock_step))); }
 
 ContainerFacts WatchedContainer::Facts() const {
   ContainerFacts facts;
@@ -281,7 +294,7 @@ ContainerFacts WatchedContainer::Facts() const {
   facts.manifest = evidence_.manifest;
   // While only the container runtime is there, the limits are not yet the spec's.
   if (!recorder_.running() && !evidence_.failure) facts.manifest.older_than_limits = true;
-  facts.history = recorder_.history();
+  facts.history = recorder_.history().Shifted(node_.clock_step);
   facts.problems = ProblemsOf(evidence_, node_);
   return facts;
 }
@@ -293,7 +306,7 @@ const std::shared_ptr<const ContainerReport>& WatchedContainer::Report() {
 
 const std::string& WatchedContainer::Stored() {
   if (stored_stale())
-    stored_ = EncodeStoredContainer(evidence_.cgroup.path, evidence_.cgroup.inode, recorder_.history());
+    stored_ = EncodeStoredContainer(evidence_.cgroup.path, evidence_.cgroup.inode, recorder_.history().Shifted(node_.clock_step));
   return stored_;
 }
 

@@ -23,11 +23,12 @@ using ReadErrors = std::map<std::string, uint64_t>;  // By reason.
 class WatchedContainer {
  public:
   // `from_birth`: its cgroup was seen to appear. `node` and `read_errors` must outlive it.
-  WatchedContainer(uint64_t key, absl::Time now, bool from_birth, History restored, const NodeContext& node,
+  WatchedContainer(uint64_t key, absl::Time now, bool from_birth, const History& restored, const NodeContext& node,
                    ReadErrors& read_errors);
 
-  // `seen_live`: an event prompted this reading, so any change in it happened just now.
-  void Update(absl::Time now, ContainerCgroup cgroup, bool seen_live);
+  // `heard_until`: every earlier event has been followed. `seen_live`: an event or a look prompted this reading, so any
+  // change in it is a recent one.
+  void Update(absl::Time now, absl::Time heard_until, ContainerCgroup cgroup, bool seen_live);
 
   // The request to submit, if a probe is wanted and may be sent now.
   std::optional<ProbeRequest> TakeRequest(absl::Time now, bool reader_stuck);
@@ -36,7 +37,8 @@ class WatchedContainer {
   void SetIdentity(Identity identity, bool named);
   void SetManifest(Manifest manifest);
   void SetInOpaquePod(bool opaque);
-  void Merge(const History& other);
+  void Merge(const History& other);  // With the wall clock's times, as `restored` and Stored have them.
+  void NoteClockStep() { HistoryChanged(true); }
   void NoteLoad(LoadSample sample);
 
   uint64_t key() const { return key_; }
@@ -45,6 +47,7 @@ class WatchedContainer {
   const LookSchedule& looks() const { return looks_; }
   const ProbePacing& probes() const { return probes_; }
   bool listed() const { return IsListed(evidence_, node_); }
+  bool lacks_only_a_reading() const { return recorder_.LacksOnlyAReading(); }
   absl::Time quota_since() const { return recorder_.QuotaSince(); }
 
   const std::vector<LoadSample>& load_samples() const { return load_samples_; }
@@ -67,9 +70,10 @@ class WatchedContainer {
   std::vector<Arrival> Arrivals(absl::Time now) const;
   void Recount(absl::Time now);
   bool NoteRecentLimits(absl::Time now);
-  void CountProblems();
+  void CountProblems(absl::Time now);
   void HistoryChanged(bool changed);
   void PlanNextLook(absl::Time now);
+  void AwaitWhatIsDue(absl::Time now);
 
   const uint64_t key_;
   const NodeContext& node_;
@@ -85,6 +89,7 @@ class WatchedContainer {
   std::shared_ptr<const ContainerReport> report_;
   std::string stored_;
   std::vector<Problem> counted_;
+  std::optional<absl::Time> missing_since_;  // Something could not be found, and that is not counted yet.
   bool catching_up_ = false;  // One of its runtimes has yet to follow its limits.
   bool news_ = false;
   bool unsettled_ = false;  // Counts and problems are still to be noted.

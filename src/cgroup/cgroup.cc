@@ -1,6 +1,5 @@
 #include "cgroup/cgroup.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 
 #include "host/allocator.h"
@@ -94,10 +93,8 @@ absl::StatusOr<PidList> Cgroup::ReadPids(const Hierarchies& hierarchies) {
 Counters Cgroup::ReadCounters(const Hierarchies& hierarchies) {
   Counters counters = ParseCpuStat(stat_file_.Read(hierarchies.cpu, path, "cpu.stat").value_or(""));
   if (hierarchies.cpuacct) {
-    const string_view text = usage_file_.Read(*hierarchies.cpuacct, path, "cpuacct.usage").value_or("");
-    if (const auto nanoseconds = ParseInteger<uint64_t>(absl::StripAsciiWhitespace(text))) {
-      counters.usage_seconds = static_cast<double>(*nanoseconds) / 1e9;
-    }
+    const auto usage = ParseCpuacctUsage(usage_file_.Read(*hierarchies.cpuacct, path, "cpuacct.usage").value_or(""));
+    if (usage) counters.usage_seconds = usage;
   }
   return counters;
 }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "cgroup/activity_log.h"
 #include "cgroup/container.h"
 #include "cgroup/control_file.h"
 #include "cgroup/hierarchies.h"
@@ -47,6 +48,8 @@ class Cgroup {
   Cgroup* outermost_container = nullptr;  // Itself, an ancestor, or null.
   int inner_cgroups = 0;                  // Of an outermost container.
   bool inner_cgroups_cut = false;
+  ActivityLog activity;  // Of a container.
+  std::vector<int> pids_in_twins;  // Those that were last found in its twins, and not in others of those hierarchies.
 
  private:
   absl::StatusOr<std::optional<Quota>> ReadQuota(const Hierarchies& hierarchies);

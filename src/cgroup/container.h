@@ -20,6 +20,14 @@ struct ProcessGroup {
   bool operator==(const ProcessGroup&) const = default;
 };
 
+// What events have told of a container since it was last read.
+struct Activity {
+  bool watched = false;  // All that time, so the rest is all that happened.
+  bool written = false;  // One of its own limits, be it with the same value; or its sub-cgroups changed.
+  bool written_above = false;
+  bool entered_after_writes = false;  // A process joined it, and none had when the last of those writes came.
+};
+
 struct ContainerCgroup {
   std::string path;
   uint64_t inode = 0;  // Tells a cgroup from an earlier one at the same path; 0 in a recording.
@@ -32,6 +40,7 @@ struct ContainerCgroup {
   bool hidden_processes = false;
   Counters counters;
   std::vector<Problem> problems;
+  Activity activity;
 };
 
 }  // namespace cpulens

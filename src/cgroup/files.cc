@@ -67,6 +67,11 @@ Counters ParseCpuStat(string_view text) {
   return counters;
 }
 
+std::optional<double> ParseCpuacctUsage(string_view text) {
+  const auto nanoseconds = ParseInteger<uint64_t>(absl::StripAsciiWhitespace(text));
+  return nanoseconds ? std::optional(static_cast<double>(*nanoseconds) / 1e9) : std::nullopt;
+}
+
 std::optional<double> ParsePressure(string_view text) {
   const string_view some = FindLineValue(text, "some ").value_or("");
   const size_t at = some.find("total=");
@@ -107,6 +112,10 @@ KernelGaps ParseKernelGaps(std::optional<string_view> proc_cgroups, std::optiona
     if (row[0] == "cpuacct") gaps.cpuacct_row = false;
     if (row[0] == "cpuset") gaps.cpuset_row = false;
     if (row[0] == "memory") gaps.memory_row = false;
+    if (!controllers || row[1] == "0") continue;
+    if (row[0] == "cpuacct") gaps.cpuacct_on_v1 = true;
+    if (row[0] == "cpuset") gaps.cpuset_on_v1 = true;
+    if (row[0] == "memory") gaps.memory_on_v1 = true;
   }
   return gaps;
 }

@@ -29,6 +29,9 @@ absl::StatusOr<std::optional<int>> ParseShare(string_view text, CgroupVersion cg
 // cpu.stat. Unknown keys and values that are not numbers are skipped.
 Counters ParseCpuStat(string_view text);
 
+// cpuacct.usage, in seconds.
+std::optional<double> ParseCpuacctUsage(string_view text);
+
 // cpu.pressure: the seconds in which some task waited for a CPU.
 std::optional<double> ParsePressure(string_view text);
 

@@ -27,24 +27,61 @@ int DepthOf(const Cgroup& cgroup) { return static_cast<int>(std::count(cgroup.pa
 
 bool AffectsLimits(string_view file) {
   return absl::StartsWith(file, "cpu.cfs_") || absl::StartsWith(file, "cpuset.cpus") || file == "cpu.max" ||
-         file == "cpuset.effective_cpus" || file == "cgroup.subtree_control";
+         file == "cpuset.effective_cpus";
 }
 
-bool AffectsOwnContainer(string_view file) {
-  return file == "cpu.shares" || absl::StartsWith(file, "cpu.weight") || file == "cpu.idle" || file == "cgroup.procs" ||
-         file == "tasks" || file == "cgroup.events";
+bool IsShare(string_view file) {
+  return file == "cpu.shares" || absl::StartsWith(file, "cpu.weight") || file == "cpu.idle";
 }
 
-void TouchOwner(const Cgroup& cgroup, CgroupTree::Changes& changes) {
-  const Cgroup* owner = &cgroup;
-  while (owner != nullptr && !owner->container) owner = owner->parent;
-  if (owner != nullptr) changes.touched.insert(owner->path);
+bool IsMemberList(string_view file) { return file == "cgroup.procs" || file == "tasks"; }
+
+template <typename Visit>
+void ForContainersAtOrBelow(Cgroup& cgroup, const Visit& visit) {
+  if (cgroup.container) visit(cgroup);
+  for (const auto& [name, child] : cgroup.children) ForContainersAtOrBelow(*child, visit);
 }
 
-void TouchBelow(const Cgroup& cgroup, CgroupTree::Changes& changes) {
+void TouchBelow(Cgroup& cgroup, CgroupTree::Changes& changes) {
   // The walk is nearly in the order of paths.
-  if (cgroup.container) changes.touched.insert(changes.touched.end(), cgroup.path);
-  for (const auto& [name, child] : cgroup.children) TouchBelow(*child, changes);
+  ForContainersAtOrBelow(cgroup, [&](Cgroup& below) { changes.touched.insert(changes.touched.end(), below.path); });
+}
+
+// Null outside a container.
+ActivityLog* TouchOwner(Cgroup& cgroup, CgroupTree::Changes& changes) {
+  Cgroup* owner = &cgroup;
+  while (owner != nullptr && !owner->container) owner = owner->parent;
+  if (owner == nullptr) return nullptr;
+  changes.touched.insert(owner->path);
+  return &owner->activity;
+}
+
+void NoteUnknownActivity(ActivityLog* log) {
+  if (log == nullptr) return;
+  log->NotePossibleEntry();
+  log->NoteWrite();
+}
+
+void ApplyFileEvent(Cgroup& cgroup, const Watcher::Event& event, CgroupTree::Changes& changes) {
+  const string_view file = event.name;
+  // runc writes this one in every ancestor of a new container. Where that has an effect, the values show it.
+  const bool delegation = file == "cgroup.subtree_control";
+  if (delegation || AffectsLimits(file)) TouchBelow(cgroup, changes);
+  if (AffectsLimits(file)) {
+    for (const auto& [name, child] : cgroup.children)
+      ForContainersAtOrBelow(*child, [](Cgroup& below) { below.activity.NoteWriteAbove(); });
+  }
+  const bool write = AffectsLimits(file) || IsShare(file);
+  if (!write && !delegation && !IsMemberList(file) && file != "cgroup.events") return;
+  ActivityLog* log = TouchOwner(cgroup, changes);
+  if (log == nullptr || delegation) return;
+  if (write) return log->NoteWrite();
+  log->NotePossibleEntry();
+  if (!IsMemberList(file)) return;
+  cgroup.pids_in_twins.clear();
+  // A move between sub-cgroups is a change of limits to the one that moves.
+  if (!cgroup.container) return log->NoteWrite();
+  if (event.watch == cgroup.watch) log->NoteEntry();
 }
 
 }  // namespace
@@ -91,6 +128,7 @@ CgroupTree::Changes CgroupTree::Rescan() {
   // The cgroup root can itself be a container, or lie in one.
   if (last_rescan_pass_ == 0) TouchBelow(root_, changes);
   last_rescan_pass_ = pass_;
+  ++rescans_;
   return changes;
 }
 
@@ -103,19 +141,22 @@ CgroupTree::Changes CgroupTree::Apply(const std::vector<Watcher::Event>& events)
     Cgroup& cgroup = *found->second;
     if (event.directory && event.watch == cgroup.watch) {
       SyncChild(cgroup, event.name, whole_, changes);
-      TouchOwner(cgroup, changes);
+      NoteUnknownActivity(TouchOwner(cgroup, changes));
     } else if (event.directory) {
-      // v1's cpuset twin of a cgroup can come after the cgroup itself.
+      // v1's cpuset twin of a cgroup can come after the cgroup itself, and be written to before it is watched.
       const auto child = cgroup.children.find(event.name);
-      if (child != cgroup.children.end()) TouchBelow(*child->second, changes);
-    } else if (AffectsLimits(event.name)) {
-      TouchOwner(cgroup, changes);
-      TouchBelow(cgroup, changes);
-    } else if (AffectsOwnContainer(event.name)) {
-      TouchOwner(cgroup, changes);
+      if (child == cgroup.children.end()) continue;
+      TouchBelow(*child->second, changes);
+      ForContainersAtOrBelow(*child->second, [](Cgroup& below) { NoteUnknownActivity(&below.activity); });
+    } else {
+      ApplyFileEvent(cgroup, event, changes);
     }
   }
   return changes;
+}
+
+void CgroupTree::NoteLostEvents() {
+  for (const auto& [path, cgroup] : containers_) NoteUnknownActivity(&cgroup->activity);
 }
 
 void CgroupTree::SyncChild(Cgroup& parent, const std::string& name, Anchor anchor, Changes& changes) {

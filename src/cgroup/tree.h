@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "cgroup/cgroup.h"
+#include "cgroup/places.h"
 #include "cgroup/watcher.h"
 #include "model/load.h"
 
@@ -40,6 +41,7 @@ class CgroupTree {
 
   // Follows the events that are this tree's.
   Changes Apply(const std::vector<Watcher::Event>& events);
+  void NoteLostEvents();
 
   // Reads one container. Ancestors are read once per pass; Rescan and Apply begin a new pass too.
   // REQUIRES: `path` was reported as touched and not since as removed.
@@ -76,7 +78,10 @@ class CgroupTree {
   void Unwatch(Cgroup& cgroup);
   void WatchCpuset(Cgroup& cgroup);
   std::optional<Limits> ReadLimits(Cgroup& cgroup, int own_levels, std::vector<Problem>& problems);
-  void ReadGroups(Cgroup& cgroup, int own_levels, ContainerCgroup& container);
+  void ReadGroups(Cgroup& cgroup, int own_levels, ContainerCgroup& container, Places& first);
+  void MoveToCpuset(const std::string& path, Limits& limits) const;
+  Places PlacesOf(int pid, Cgroup& cgroup);
+  void SplitByCpuset(Cgroup& cgroup, ProcessGroup group, ContainerCgroup& container, Places& first);
 
   const Dir& root_dir_;
   Hierarchies hierarchies_;
@@ -92,6 +97,7 @@ class CgroupTree {
   std::unordered_map<int, Cgroup*> watched_;
   uint64_t pass_ = 1;
   uint64_t last_rescan_pass_ = 0;
+  uint64_t rescans_ = 0;
 };
 
 }  // namespace cpulens

@@ -2,9 +2,31 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
+#include <algorithm>
+
 #include "cgroup/tree.h"
 
 namespace cpulens {
+namespace {
+
+// crun runs the container in a child of this name, and writes the limits there, or at both levels.
+constexpr const char* kCrunChild = "container";
+
+// Each level counts only the periods in which its own quota ran out. The larger of two counters is a counter too.
+void TakeLargerThrottling(const Counters& child, Counters& counters) {
+  counters.periods = std::max(counters.periods, child.periods);
+  counters.throttled_periods = std::max(counters.throttled_periods, child.throttled_periods);
+  counters.throttled_seconds = std::max(counters.throttled_seconds, child.throttled_seconds);
+}
+
+std::vector<int> AllPids(const ContainerCgroup& container) {
+  std::vector<int> pids;
+  for (const ProcessGroup& group : container.groups) pids.insert(pids.end(), group.pids.begin(), group.pids.end());
+  std::sort(pids.begin(), pids.end());
+  return pids;
+}
+
+}  // namespace
 
 std::optional<Limits> CgroupTree::ReadLimits(Cgroup& cgroup, int own_levels, std::vector<Problem>& problems) {
   Limits limits;
@@ -35,7 +57,50 @@ std::optional<Limits> CgroupTree::ReadLimits(Cgroup& cgroup, int own_levels, std
   return limits;
 }
 
-void CgroupTree::ReadGroups(Cgroup& cgroup, int own_levels, ContainerCgroup& container) {
+Places CgroupTree::PlacesOf(int pid, Cgroup& cgroup) {
+  constexpr size_t kMostBytes = 256 << 10;
+  std::vector<int>& known = cgroup.pids_in_twins;
+  if (std::find(known.begin(), known.end(), pid) != known.end()) return {};
+  Places places = ParsePlaces(root_dir_.Read(absl::StrCat("proc/", pid, "/cgroup"), kMostBytes).value_or(""), cgroup.path);
+  if (places == Places()) known.push_back(pid);
+  return places;
+}
+
+// Adds one group for each cpuset that the processes of `group` are in. `first` gets the places of the container's first.
+void CgroupTree::SplitByCpuset(Cgroup& cgroup, ProcessGroup group, ContainerCgroup& container, Places& first) {
+  constexpr size_t kMostPlaced = 16;  // The rest go with the last of these.
+  // A move raises an event only in the cgroup that is entered.
+  constexpr uint64_t kRescansBetweenChecks = 6;
+  if (pass_ == last_rescan_pass_ && (rescans_ + cgroup.inode) % kRescansBetweenChecks == 0) cgroup.pids_in_twins.clear();
+  std::erase_if(cgroup.pids_in_twins,
+                [&](int pid) { return !std::binary_search(group.pids.begin(), group.pids.end(), pid); });
+
+  std::vector<std::optional<std::string>> cpusets;  // Of the groups that this call adds.
+  const size_t base = container.groups.size();
+  size_t index = 0;
+  for (size_t i = 0; i < group.pids.size(); ++i) {
+    if (i < kMostPlaced) {
+      const Places places = PlacesOf(group.pids[i], cgroup);
+      if (container.groups.empty()) first = places;
+      index = std::find(cpusets.begin(), cpusets.end(), places.cpuset) - cpusets.begin();
+      if (index == cpusets.size()) {
+        cpusets.push_back(places.cpuset);
+        container.groups.push_back({group.limits});
+        if (places.cpuset) MoveToCpuset(*places.cpuset, container.groups.back().limits);
+      }
+    }
+    container.groups[base + index].pids.push_back(group.pids[i]);
+  }
+}
+
+void CgroupTree::MoveToCpuset(const std::string& path, Limits& limits) const {
+  const CpuList cpus = ReadCpusetAt(hierarchies_, path).value_or(CpuList()).Intersect(online_);
+  if (cpus.empty()) return;
+  limits.cpuset = cpus.ToString();
+  limits.cpuset_cpus = cpus.size();
+}
+
+void CgroupTree::ReadGroups(Cgroup& cgroup, int own_levels, ContainerCgroup& container, Places& first) {
   auto list = cgroup.ReadPids(hierarchies_);
   if (!list.ok()) {
     AddProblem(container.problems, ProblemFrom(list.status(), "its cgroup.procs"));
@@ -46,10 +111,15 @@ void CgroupTree::ReadGroups(Cgroup& cgroup, int own_levels, ContainerCgroup& con
   if (!list->pids.empty()) {
     auto limits = own_levels == 1 ? container.limits : ReadLimits(cgroup, own_levels, container.problems);
     if (!limits) container.limits.reset();
-    container.groups.push_back({limits.value_or(Limits()), std::move(list->pids)});
+    ProcessGroup group{limits.value_or(Limits()), std::move(list->pids)};
+    if (version() == CgroupVersion::kV1) {
+      SplitByCpuset(cgroup, std::move(group), container, first);
+    } else {
+      container.groups.push_back(std::move(group));
+    }
   }
   for (const auto& [name, child] : cgroup.children) {
-    if (!child->container) ReadGroups(*child, own_levels + 1, container);
+    if (!child->container) ReadGroups(*child, own_levels + 1, container, first);
   }
 }
 
@@ -64,10 +134,18 @@ ContainerCgroup CgroupTree::Read(const std::string& path) {
   if (cgroup.parent->pod) container.pod_share = cgroup.parent->ReadLevel(hierarchies_, pass_).share;
   container.limits = ReadLimits(cgroup, 1, container.problems);
   container.counters = cgroup.ReadCounters(hierarchies_);
-  ReadGroups(cgroup, 1, container);
+  Places first;
+  ReadGroups(cgroup, 1, container, first);
+  container.activity = cgroup.activity.Take(cgroup.watch && watcher_.complete());
 
-  // crun runs the container in a child of that name, and writes the limits there, or at both levels.
-  if (container.limits && cgroup.children.size() == 1 && cgroup.children.contains("container") &&
+  if (first.cpuset && container.limits && container.groups[0].limits.own_levels == 1)
+    container.limits = container.groups[0].limits;
+  if (first.cpuacct && !absl::StartsWith(*first.cpuacct + "/", path + "/"))
+    container.counters.usage_seconds = ReadUsageAt(hierarchies_, *first.cpuacct, AllPids(container));
+  const auto inner = cgroup.children.find(kCrunChild);
+  if (inner != cgroup.children.end())
+    TakeLargerThrottling(inner->second->ReadThrottling(hierarchies_), container.counters);
+  if (container.limits && cgroup.children.size() == 1 && inner != cgroup.children.end() &&
       container.groups.size() == 1 && container.groups[0].limits.own_levels == 2) {
     const auto outer_share = container.limits->share;
     container.limits = container.groups[0].limits;
@@ -93,9 +171,9 @@ LoadSample CgroupTree::ReadLoad(const ContainerCgroup& container) {
   const auto add_if_limited = [&](int level, Cgroup& cgroup) {
     if (cgroup.ReadLevel(hierarchies_, pass_).quota) add(level, cgroup.ReadThrottling(hierarchies_));
   };
-  add(0, container.counters);
-  if (const auto inner = own.children.find("container"); inner != own.children.end())
-    add_if_limited(-1, *inner->second);
+  const auto inner = own.children.find(kCrunChild);
+  add(0, inner == own.children.end() ? container.counters : own.ReadThrottling(hierarchies_));
+  if (inner != own.children.end()) add_if_limited(-1, *inner->second);
   int level = 0;
   for (Cgroup* above = own.parent; above != nullptr; above = above->parent) add_if_limited(++level, *above);
   return sample;

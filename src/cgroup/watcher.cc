@@ -2,7 +2,9 @@
 
 #include <absl/strings/str_cat.h>
 #include <sys/inotify.h>
+#include <sys/ioctl.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 
@@ -13,26 +15,34 @@ Watcher::Watcher(size_t most_watches)
 
 std::optional<int> Watcher::Add(const Dir& base, string_view path) {
   if (!fd_.valid()) return std::nullopt;
-  if (watches_ == most_watches_) {
+  if (watches_.size() == most_watches_) {
     refused_ = true;
     return std::nullopt;
   }
   // A write to a cgroup file takes effect at once. An ordinary file is whole only once it is closed.
   const uint32_t written = base.filesystem() == Filesystem::kCgroup ? IN_MODIFY : IN_CLOSE_WRITE;
   const int watch = ::inotify_add_watch(fd_.get(), absl::StrCat("/proc/self/fd/", base.fd(), "/", path, "/.").c_str(),
-                                        written | IN_CREATE | IN_DELETE | IN_MOVE | IN_ONLYDIR | IN_MASK_CREATE);
+                                        written | IN_CREATE | IN_DELETE | IN_MOVE | IN_ONLYDIR);
   if (watch < 0) {
-    refused_ = refused_ || (errno != ENOENT && errno != ENODEV && errno != EEXIST);
+    refused_ = refused_ || (errno != ENOENT && errno != ENODEV);
     return std::nullopt;
   }
-  ++watches_;
+  // A directory that is watched gives its watch again. IN_MASK_CREATE would refuse that, but takes Linux 4.19.
+  const auto place = std::lower_bound(watches_.begin(), watches_.end(), watch);
+  if (place != watches_.end() && *place == watch) return std::nullopt;
+  watches_.insert(place, watch);
   return watch;
 }
 
 void Watcher::Remove(int watch) {
   // The kernel does not drop a watch when a cgroup is removed.
   ::inotify_rm_watch(fd_.get(), watch);
-  --watches_;
+  std::erase(watches_, watch);
+}
+
+bool Watcher::HasEvents() const {
+  int bytes = 0;
+  return fd_.valid() && (::ioctl(fd_.get(), FIONREAD, &bytes) != 0 || bytes > 0);
 }
 
 Watcher::Events Watcher::Drain() {
@@ -41,6 +51,7 @@ Watcher::Events Watcher::Drain() {
   alignas(inotify_event) std::array<char, 16384> buffer;  // NOLINT(*-member-init): read fills it.
   for (int reads = 0; reads < kMostReads; ++reads) {
     const ssize_t got = ::read(fd_.get(), buffer.data(), buffer.size());
+    events.all = got < 0 && errno == EAGAIN;
     if (got <= 0) break;
     for (ssize_t at = 0; at < got;) {
       const auto* event = reinterpret_cast<const inotify_event*>(&buffer[at]);

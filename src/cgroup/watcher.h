@@ -18,26 +18,28 @@ class Watcher {
   struct Events {
     std::vector<Event> list;
     bool overflowed = false;
+    bool all = false;  // None was left in the queue.
   };
 
   // Holds at most `most_watches`; with 0 it makes no instance.
   explicit Watcher(size_t most_watches);
 
-  // The watch, or nothing if the directory is gone or no more watches are to be had.
+  // The watch, or nothing if the directory is gone or watched already, or no more watches are to be had.
   std::optional<int> Add(const Dir& base, string_view path);
   void Remove(int watch);
   Events Drain();
+  bool HasEvents() const;
 
   // False from a refused watch until ResetRefusals.
   bool complete() const { return fd_.valid() && !refused_; }
   void ResetRefusals() { refused_ = false; }
-  size_t watches() const { return watches_; }
+  size_t watches() const { return watches_.size(); }
   int fd() const { return fd_.get(); }
 
  private:
   Fd fd_;
   size_t most_watches_;
-  size_t watches_ = 0;
+  std::vector<int> watches_;  // Ascending.
   bool refused_ = false;
 };
 

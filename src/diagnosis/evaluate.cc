@@ -35,6 +35,7 @@ void ApplyStartEvidence(const StartEvidence& evidence, RuntimeReport& report) {
       report.start_contradicted ? absl::StrCat(", which contradicts the ", *assumed, " that the cgroup suggests.")
                                 : ".");
   if (assumed && !report.start_contradicted) return;
+  report.start_doubted = false;
   const bool single = range.least == range.most;
   report.cpus_at_start = single ? std::optional(range.least) : std::nullopt;
   if (!single) report.start_range = range;
@@ -48,6 +49,7 @@ void ApplyStartCount(int cpus, RuntimeReport& report) {
   }
   report.cpus_at_start = cpus;
   report.start_read = true;
+  report.start_doubted = false;
 }
 
 // REQUIRES: fresh_cpus is still a rule's.
@@ -108,7 +110,10 @@ Origin ExplainDifference(const RuntimeFacts& facts, const RuntimeReport& report)
 // it back.
 void ApplyOrigin(RuntimeReport& report) {
   const bool follows = report.by_rule.resizes_itself && !report.may_have_chosen();
-  if (!follows) report.cpus_at_start = report.observed_cpus;
+  if (!follows) {
+    report.cpus_at_start = report.observed_cpus;
+    report.start_doubted = false;
+  }
   if (report.origin == Origin::kProgram) report.fresh_cpus = report.observed_cpus;
   if (report.origin == Origin::kProgramOrEarlierLimits) report.fresh_cpus.reset();
 }
@@ -129,6 +134,7 @@ RuntimeReport EvaluateRuntime(const RuntimeFacts& facts, const RuntimeStart* sta
   Settings then = facts.settings;
   if (start != nullptr) {
     report.start_watched = start->observed;
+    report.start_doubted = start->doubted;
     report.changes = start->changes;
     then.limits = start->limits;
     then.pinned_cpus = start->pinned_cpus;

@@ -7,19 +7,15 @@
 #include <ctime>
 
 namespace cpulens {
-namespace {
-
-absl::Duration ReadClock(clockid_t clock) {
-  timespec time{};
-  ::clock_gettime(clock, &time);
-  return absl::DurationFromTimespec(time);
-}
-
-}  // namespace
 
 absl::Time SystemClock::Now() const { return absl::Now(); }
-absl::Duration SystemClock::Steady() const { return ReadClock(CLOCK_MONOTONIC); }
-absl::Time SystemClock::Booted() const { return absl::Now() - ReadClock(CLOCK_BOOTTIME); }
+
+// The clock of a process's start time, and of the readers' bounds on a start.
+absl::Duration SystemClock::Steady() const {
+  timespec time{};
+  ::clock_gettime(CLOCK_BOOTTIME, &time);
+  return absl::DurationFromTimespec(time);
+}
 
 std::vector<int> SystemClock::WaitForInput(const std::vector<int>& descriptors, absl::Duration patience) {
   std::vector<pollfd> polled;

@@ -12,8 +12,8 @@ class Clock {
   virtual ~Clock() = default;
 
   virtual absl::Time Now() const = 0;
-  virtual absl::Duration Steady() const = 0;  // For timers: a step of the wall clock does not move it.
-  virtual absl::Time Booted() const = 0;
+  virtual absl::Duration Steady() const = 0;  // Since boot, for timers: a step of the wall clock does not move it.
+  absl::Time Booted() const { return Now() - Steady(); }
 
   // Waits until a descriptor is readable or the time is over, and returns the readable ones. Negative ones are skipped.
   virtual std::vector<int> WaitForInput(const std::vector<int>& descriptors, absl::Duration patience) = 0;
@@ -23,7 +23,6 @@ class SystemClock final : public Clock {
  public:
   absl::Time Now() const override;
   absl::Duration Steady() const override;
-  absl::Time Booted() const override;
   std::vector<int> WaitForInput(const std::vector<int>& descriptors, absl::Duration patience) override;
 };
 

@@ -59,7 +59,7 @@ Millicpus SumContainers(const Pod& pod, const std::function<Millicpus(const Cont
 
 }  // namespace
 
-Manifest ResolveManifest(const Cluster& cluster, const Pod& pod, const std::string& container, absl::Time quota_since) {
+Manifest ResolveManifest(const Cluster& cluster, const Pod& pod, const std::string& container, absl::Duration quota_since) {
   const Owner* owner = FindOwner(cluster, pod);
   Manifest manifest;
   manifest.workload = WorkloadOf(pod, owner);

@@ -9,8 +9,9 @@
 
 namespace cpulens {
 
-// What the API's objects say of one container. `quota_since` is when its quota last changed.
-Manifest ResolveManifest(const Cluster& cluster, const Pod& pod, const std::string& container, absl::Time quota_since);
+// What the API's objects say of one container. `quota_since` is when its quota last changed, by
+// Clock::Steady.
+Manifest ResolveManifest(const Cluster& cluster, const Pod& pod, const std::string& container, absl::Duration quota_since);
 
 // A pod's CPUs as the scheduler sums them.
 Millicpus PodRequest(const Pod& pod);

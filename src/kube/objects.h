@@ -80,7 +80,7 @@ struct Cluster {
   bool has_pods = false;                // A list of pods was seen, be it empty.
   std::map<std::string, Owner> owners;  // By OwnerKey.
   std::map<std::string, NodeObject> nodes;
-  absl::Time read_at = absl::InfiniteFuture();
+  absl::Duration read_at = absl::InfiniteDuration();  // By Clock::Steady.
 };
 
 std::string OwnerKey(string_view kind, string_view object_namespace, string_view name);

@@ -11,20 +11,11 @@ namespace cpulens {
 void to_json(nlohmann::json& out, const Details& details) { details.EncodeTo(out); }
 void from_json(const nlohmann::json& in, Details& details) { details = Details::Of(in); }
 
-// Hundreds of these travel at every rescan and none is stored, so they go without keys.
-void to_json(nlohmann::json& out, const ProbeRequest& request) {
-  out = std::tie(request.key, request.groups, request.wants_name, request.has_result, request.throttled);
-}
-void from_json(const nlohmann::json& in, ProbeRequest& request) {
-  request = {WholeNumber<uint64_t>(in.at(0)), {}, in.at(2), in.at(3), in.at(4)};
-  for (const nlohmann::json& group : Elements(in.at(1))) {
-    std::vector<int>& pids = request.groups.emplace_back();
-    for (const nlohmann::json& pid : Elements(group)) pids.push_back(WholeNumber<int>(pid));
-  }
-}
-
 CPULENS_NAMES(View::Access,
               {{View::Access::kUnknown, "unknown"}, {View::Access::kMounted, "mounted"}, {View::Access::kNone, "none"}})
+CPULENS_NAMES(View::LastMount, {{View::LastMount::kUnknown, "unknown"},
+                                {View::LastMount::kOwnCgroup, "own_cgroup"},
+                                {View::LastMount::kNoQuota, "no_quota"}})
 CPULENS_NAMES(Probe::Kind, {{Probe::Kind::kRunning, "running"},
                             {Probe::Kind::kStarting, "starting"},
                             {Probe::Kind::kPause, "pause"},
@@ -37,12 +28,13 @@ CPULENS_FIELDS(Runtime, name, version, version_source, library_version, override
                details)
 CPULENS_FIELDS(ListCover, cpus, by_lxcfs)
 CPULENS_FIELDS(View, access, visible_ancestors, outside_mount, bind_mounted, at_usual_path, has_optional_field,
-               has_v1_siblings, online_list, proc_stat)
+               has_v1_siblings, last_mount, online_list, proc_stat)
 CPULENS_FIELDS(ProcessId, pid, start_ticks, program_inode)
 CPULENS_FIELDS(Observation, cpus, cpus_at_start)
-CPULENS_FIELDS(Sighting, runtime, process, group, view, affinity_cpus, started_unix_ms, processes, observed)
+CPULENS_FIELDS(StartWindow, after, by)
+CPULENS_FIELDS(Sighting, runtime, process, group, view, affinity_cpus, start, processes, observed, peers)
 CPULENS_FIELDS(Pool::Owner, runtime, pid)
-CPULENS_FIELDS(Pool, name, kind, size, copies, unnamed, piecemeal, busy, stated, maker, owners)
+CPULENS_FIELDS(Pool, name, kind, size, copies, unnamed, piecemeal, busy, stated, maker, owners, holder)
 CPULENS_FIELDS(Probe, kind, maps_denied, environment_denied, first_start_ticks, container_name, sightings, pools,
                problems)
 CPULENS_FIELDS(ProbeResult, key, took_ms, probe)
@@ -78,7 +70,7 @@ bool IsCount(std::optional<int> value, int least) { return !value || (*value >= 
 
 bool IsPlausible(const Sighting& sighting) {
   const View& view = sighting.view;
-  return sighting.group >= 0 && IsCount(view.visible_ancestors, 0) && IsCount(sighting.affinity_cpus, 1) &&
+  return sighting.group >= 0 && sighting.peers.size() <= kMostPeers && IsCount(view.visible_ancestors, 0) && IsCount(sighting.affinity_cpus, 1) &&
          IsCount(sighting.observed.cpus, 0) && IsCount(sighting.observed.cpus_at_start, 0) &&
          IsCount(view.online_list.value_or(ListCover()).cpus, 1) &&
          IsCount(view.proc_stat.value_or(ListCover()).cpus, 1);
@@ -94,46 +86,72 @@ bool HasKnownReason(const Problem& problem) {
 
 std::string Dump(const json& document) { return document.dump(-1, ' ', false, json::error_handler_t::replace); }
 
+// Throws on anything out of place.
+Probe DecodeProbe(const json& document, DetailsDecoder decode_details) {
+  if (!IsTame(document, 0, Numbers::kWhole)) throw std::out_of_range("a probe");
+  auto probe = document.get<Probe>();
+  if (probe.sightings.size() > kMostRuntimes || probe.pools.size() > kMostPools ||
+      !std::all_of(probe.pools.begin(), probe.pools.end(), IsPlausiblePool) ||
+      !std::all_of(probe.sightings.begin(), probe.sightings.end(), IsPlausible) ||
+      !std::all_of(probe.problems.begin(), probe.problems.end(), HasKnownReason)) {
+    throw std::out_of_range("a probe");
+  }
+  for (Sighting& sighting : probe.sightings) {
+    Runtime& runtime = sighting.runtime;
+    runtime.details = decode_details(runtime.name, runtime.details.As<json>());
+  }
+  return probe;
+}
+
+ProbeRequest DecodeRequest(const json& in, DetailsDecoder decode_details) {
+  ProbeRequest request{WholeNumber<uint64_t>(in.at(0)), {}, in.at(2), in.at(3), in.at(4)};
+  for (const json& group : Elements(in.at(1))) {
+    std::vector<int>& pids = request.groups.emplace_back();
+    for (const json& pid : Elements(group)) pids.push_back(WholeNumber<int>(pid));
+  }
+  if (in.size() > 5) request.known = std::make_shared<const Probe>(DecodeProbe(in.at(5), decode_details));
+  return request;
+}
+
 }  // namespace
 
-std::string EncodeRequests(const std::vector<ProbeRequest>& requests) { return Dump(requests); }
+// Hundreds of these travel at every rescan and none is stored, so they go without keys.
+std::string EncodeRequests(const std::vector<ProbeRequest>& requests) {
+  json list = json::array();
+  for (const ProbeRequest& request : requests) {
+    json& out =
+        list.emplace_back(std::tie(request.key, request.groups, request.wants_name, request.has_result, request.throttled));
+    if (request.known) out.push_back(*request.known);
+  }
+  return Dump(list);
+}
 
-absl::StatusOr<std::vector<ProbeRequest>> DecodeRequests(string_view text) {
+absl::StatusOr<std::vector<ProbeRequest>> DecodeRequests(string_view text, DetailsDecoder decode_details) {
   try {
-    return json::parse(text.begin(), text.end()).get<std::vector<ProbeRequest>>();
+    const json list = json::parse(text.begin(), text.end());
+    std::vector<ProbeRequest> requests;
+    for (const json& request : Elements(list)) requests.push_back(DecodeRequest(request, decode_details));
+    return requests;
   } catch (const std::exception&) {
     return absl::DataLossError("malformed requests");
   }
 }
 
 size_t MostEncodedBytes(const ProbeRequest& request) {
-  size_t bytes = sizeof "[18446744073709551615,[],false,false,false],";
+  size_t bytes = sizeof "[18446744073709551615,[],false,false,false,],";
   for (const auto& pids : request.groups) bytes += sizeof "[]" + pids.size() * sizeof "2147483647";
-  return bytes;
+  return bytes + (request.known ? Dump(*request.known).size() : 0);
 }
 
 std::string EncodeResult(const ProbeResult& result) { return Dump(result); }
 
 absl::StatusOr<ProbeResult> DecodeResult(string_view text, DetailsDecoder decode_details) {
-  const auto malformed = [] { return absl::DataLossError("a reader sent a malformed result"); };
   try {
     const json document = json::parse(text.begin(), text.end());
-    if (!IsTame(document, 0, Numbers::kWhole)) return malformed();
-    auto result = document.get<ProbeResult>();
-    Probe& probe = result.probe;
-    if (probe.sightings.size() > kMostRuntimes || probe.pools.size() > kMostPools ||
-        !std::all_of(probe.pools.begin(), probe.pools.end(), IsPlausiblePool) ||
-        !std::all_of(probe.sightings.begin(), probe.sightings.end(), IsPlausible) ||
-        !std::all_of(probe.problems.begin(), probe.problems.end(), HasKnownReason)) {
-      return malformed();
-    }
-    for (Sighting& sighting : probe.sightings) {
-      Runtime& runtime = sighting.runtime;
-      runtime.details = decode_details(runtime.name, runtime.details.As<json>());
-    }
-    return result;
+    return ProbeResult{WholeNumber<uint64_t>(document.at("key")), WholeNumber<int64_t>(document.at("took_ms")),
+                       DecodeProbe(document.at("probe"), decode_details)};
   } catch (const std::exception&) {
-    return malformed();
+    return absl::DataLossError("a reader sent a malformed result");
   }
 }
 

@@ -11,14 +11,14 @@
 
 namespace cpulens {
 
+// Gives the fields of a runtime's details their type. Throws if it knows no such runtime, or they do not fit.
+using DetailsDecoder = Details (*)(const std::string& runtime, const nlohmann::json& fields);
+
 std::string EncodeRequests(const std::vector<ProbeRequest>& requests);
-absl::StatusOr<std::vector<ProbeRequest>> DecodeRequests(string_view text);
+absl::StatusOr<std::vector<ProbeRequest>> DecodeRequests(string_view text, DetailsDecoder decode_details);
 
 // What one request adds to EncodeRequests at most.
 size_t MostEncodedBytes(const ProbeRequest& request);
-
-// Gives the fields of a runtime's details their type. Throws if it knows no such runtime, or they do not fit.
-using DetailsDecoder = Details (*)(const std::string& runtime, const nlohmann::json& fields);
 
 std::string EncodeResult(const ProbeResult& result);
 

@@ -34,6 +34,7 @@ struct RuntimeStart {
   std::optional<int> pinned_cpus;
   uint64_t changes = 0;  // Of its count.
   std::optional<int> last_cpus;
+  bool doubted = false;  // It is not observed, and the limits were being written around that time.
   bool operator==(const RuntimeStart&) const = default;
 };
 
@@ -50,6 +51,14 @@ struct History {
   }
   RuntimeStart* FindStart(const std::string& runtime, const ProcessId& process) {
     return const_cast<RuntimeStart*>(std::as_const(*this).FindStart(runtime, process));
+  }
+
+  // With every time later by so much.
+  History Shifted(absl::Duration by) const {
+    History shifted = *this;
+    for (Moment& moment : shifted.timeline) moment.time += by;
+    for (RuntimeStart& start : shifted.starts) start.time += by;
+    return shifted;
   }
   bool operator==(const History&) const = default;
 };

@@ -78,6 +78,10 @@ struct View {
   bool has_optional_field = false;  // In the mount's mountinfo line.
   bool has_v1_siblings = true;      // cpuacct, cpuset and memory are mounted too.
 
+  // What it finds by joining its path in /proc/self/cgroup to the last mount of the hierarchy in its table.
+  enum class LastMount { kOwnCgroup, kNoQuota, kUnknown };
+  LastMount last_mount = LastMount::kOwnCgroup;
+
   std::optional<ListCover> online_list;
   std::optional<ListCover> proc_stat;
 
@@ -91,6 +95,10 @@ struct KernelGaps {
   bool cpuset_row = false;
   bool memory_row = false;
   bool memory_controller = false;  // In cgroup.controllers on v2.
+  // On a v2 node, something has mounted these as v1.
+  bool cpuacct_on_v1 = false;
+  bool cpuset_on_v1 = false;
+  bool memory_on_v1 = false;
   bool operator==(const KernelGaps&) const = default;
 };
 

@@ -28,6 +28,7 @@ struct Pool {
   int stated = 0;          // The largest count up to `size` that its options or variables give; 0 for none.
   std::string maker;       // The id of the library or process manager that makes it, if that is known.
   std::vector<Owner> owners;
+  int holder = 0;  // The process that has the threads or the children.
   bool operator==(const Pool&) const = default;
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,9 @@ inline constexpr int kTicksPerSecond = 100;  // USER_HZ.
 inline constexpr size_t kMostProcesses = 4096;  // Examined in one container.
 inline constexpr size_t kMostThreads = 16384;   // Whose names are read in one container.
 inline constexpr size_t kMostRuntimes = 16;     // Reported for one container.
+inline constexpr size_t kMostPeers = 32;
+
+struct Probe;
 
 struct ProbeRequest {
   uint64_t key = 0;                      // Names the container in the reader's cache. Not 0.
@@ -26,10 +30,11 @@ struct ProbeRequest {
   bool wants_name = false;
   bool has_result = false;  // An answer that is the same as the last may be left out.
   bool throttled = false;   // It is then worth finding out which pools are busy.
+  std::shared_ptr<const Probe> known;  // The last answer, for a reader that did not give it.
   bool operator==(const ProbeRequest&) const = default;
 };
 
-// One program image in one process. Within a boot it never recurs.
+// One program in one process. Within a boot it recurs only if the program execs its own binary.
 struct ProcessId {
   int pid = 0;
   uint64_t start_ticks = 0;
@@ -44,6 +49,13 @@ struct Observation {
   bool operator==(const Observation&) const = default;
 };
 
+// When a runtime read its limits, in microseconds since boot.
+struct StartWindow {
+  int64_t after = 0;
+  std::optional<int64_t> by;  // Nothing while that may still be to come.
+  bool operator==(const StartWindow&) const = default;
+};
+
 // A runtime in a container: the oldest of the processes that count alike, standing for all of them.
 struct Sighting {
   Runtime runtime;
@@ -51,9 +63,10 @@ struct Sighting {
   int group = 0;  // Index into ProbeRequest::groups.
   View view;
   std::optional<int> affinity_cpus;
-  std::optional<int64_t> started_unix_ms;  // Where the runtime records it.
+  StartWindow start;
   int processes = 1;
   Observation observed;
+  std::vector<ProcessId> peers;  // Up to kMostPeers of the others that were started on their own, and are no forks.
   bool operator==(const Sighting&) const = default;
 };
 

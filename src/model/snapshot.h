@@ -47,6 +47,7 @@ struct RuntimeReport {
   bool start_read = false;              // The start count was read off the process.
   std::string start_evidence;           // A sentence, or empty.
   bool start_contradicted = false;
+  bool start_doubted = false;  // `cpus_at_start` is a guess, and the limits were being written around that time.
   std::optional<absl::Time> changed_at;
   uint64_t changes = 0;
   std::vector<std::optional<int>> timeline_cpus;  // What it would count at each moment of the history.
@@ -116,6 +117,7 @@ struct ApiHealth {
 
 struct AgentHealth {
   absl::Time last_scan;
+  absl::Duration last_scan_steady;  // By Clock::Steady.
   absl::Duration scan_took;
   absl::Duration scan_interval;
   bool event_driven = false;

@@ -46,7 +46,11 @@ class Grouper {
       while (index < sightings_.size() && !CountsAlike(sightings_[index], found, record, is_parents(index))) ++index;
       // One past the limit is kept, so that the caller can tell.
       if (index > kMostRuntimes) continue;
-      if (index == sightings_.size()) sightings_.push_back(Lead(pid, found));
+      if (index == sightings_.size()) {
+        sightings_.push_back(Lead(pid, found));
+      } else if (sightings_[index].peers.size() < kMostPeers) {
+        sightings_[index].peers.push_back(record.Id(pid));
+      }
       Join(index, pid);
     }
   }
@@ -56,10 +60,10 @@ class Grouper {
     const ProcessRecord& record = records_.at(pid);
     Sighting sighting;
     sighting.runtime = found.runtime;
-    sighting.process = {pid, record.stat.start_ticks, record.program_inode};
+    sighting.process = record.Id(pid);
     sighting.group = record.group;
     sighting.view = record.view;
-    sighting.started_unix_ms = found.started_unix_ms;
+    sighting.start = found.start;
     sighting.processes = 0;
     return sighting;
   }

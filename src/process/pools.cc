@@ -16,7 +16,6 @@ constexpr int kSmallestJudged = 3;  // No smaller count is in excess of any limi
 // A pool, and where its members are.
 struct FoundPool {
   Pool pool;
-  int holder = 0;  // The process that has the threads or the children.
   std::vector<int> members;
 };
 
@@ -52,8 +51,7 @@ std::vector<FoundPool> ListPools(const ProcessRecords& records, const Grouping& 
       found.push_back({{.name = group.unnamed ? FoldProcessName(record.stat.comm) : group.name,
                         .size = static_cast<int>(group.ids.size()),
                         .unnamed = group.unnamed,
-                        .owners = grouping.OwnersOf(pid)},
-                       pid,
+                        .owners = grouping.OwnersOf(pid), .holder = pid},
                        group.ids});
     }
   }
@@ -62,8 +60,7 @@ std::vector<FoundPool> ListPools(const ProcessRecords& records, const Grouping& 
     found.push_back({{.name = family.second,
                       .kind = Pool::Kind::kProcesses,
                       .size = static_cast<int>(pids.size()),
-                      .owners = grouping.OwnersOf(pids[pids.size() / 2])},
-                     family.first,
+                      .owners = grouping.OwnersOf(pids[pids.size() / 2]), .holder = family.first},
                      std::move(pids)});
   }
   return found;
@@ -85,12 +82,12 @@ bool IsBusy(const FoundPool& found, const ProcessRecords& records, const PoolSou
   const bool threads = found.pool.kind == Pool::Kind::kThreads;
   const size_t size = found.members.size();
   const uint64_t enough =
-      threads ? std::max(kThreadTicks, records.at(found.holder).stat.cpu_ticks / (4 * size)) : kProcessTicks;
+      threads ? std::max(kThreadTicks, records.at(found.pool.holder).stat.cpu_ticks / (4 * size)) : kProcessTicks;
   const size_t sampled = std::min(kSampled, size);
   size_t busy = 0;
   for (size_t i = 0; i < sampled; ++i) {
     const int member = found.members[i * size / sampled];
-    const auto stat = threads ? sources.thread_stat(found.holder, member) : records.at(member).stat;
+    const auto stat = threads ? sources.thread_stat(found.pool.holder, member) : records.at(member).stat;
     if (stat && (stat->runnable || stat->cpu_ticks >= enough)) ++busy;
   }
   return 2 * busy > sampled;
@@ -99,13 +96,13 @@ bool IsBusy(const FoundPool& found, const ProcessRecords& records, const PoolSou
 void AddEvidence(FoundPool& found, const ProcessRecords& records, const PoolSources& sources) {
   Pool& pool = found.pool;
   const bool threads = pool.kind == Pool::Kind::kThreads;
-  const PoolMaker* maker = threads ? MakerOfThreads(pool.name) : sources.clues(found.holder).manager;
+  const PoolMaker* maker = threads ? MakerOfThreads(pool.name) : sources.clues(found.pool.holder).manager;
   if (maker != nullptr) pool.maker = maker->id;
   const bool runtimes_own = std::any_of(pool.owners.begin(), pool.owners.end(), [](const Pool::Owner& owner) {
     return KindOf(owner.runtime).sizing == Sizing::kOwnPools;
   });
   if (threads && (runtimes_own || pool.size < kSmallestJudged)) return;
-  for (const int count : sources.clues(found.holder).stated_counts) {
+  for (const int count : sources.clues(found.pool.holder).stated_counts) {
     if (count <= pool.size) pool.stated = std::max(pool.stated, count);
   }
   pool.piecemeal = !threads && StartedPiecemeal(found.members, records);

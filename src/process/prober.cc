@@ -1,10 +1,13 @@
 #include "process/prober.h"
 
 #include <absl/strings/str_cat.h>
+#include <absl/time/clock.h>
 
 #include <algorithm>
 
 #include "process/pools.h"
+#include "process/recall.h"
+#include "process/start_window.h"
 
 namespace cpulens {
 namespace {
@@ -14,7 +17,7 @@ constexpr int kForksExamined = 4;  // Of one parent. The rest are taken to be li
 // By the process's name, which needs no capability, or by its executable's.
 ProcessRecord::Role RoleOf(string_view name) {
   using Role = ProcessRecord::Role;
-  if (name == "runc" || name == "crun" || StartsWithAny(name, {"runc:[", "memfd:runc", "memfd:crun", "youki:["})) {
+  if (name == "runc" || name == "crun" || StartsWithAny(name, {"runc:[", "crun-", "memfd:runc", "memfd:crun", "youki:["})) {
     return Role::kLauncher;
   }
   if (name == "pause" || name == "pod") return Role::kPause;
@@ -37,22 +40,25 @@ Probe::Kind KindOfProbe(const ProcessRecords& records) {
   return count(ProcessRecord::Role::kSandbox) > 0 ? Probe::Kind::kOpaque : Probe::Kind::kRunning;
 }
 
-bool KnowsLess(const Runtime& now, const Runtime& before) {
-  return (now.overrides_unknown && !before.overrides_unknown) || (now.version.empty() && !before.version.empty()) ||
-         (before.musl && !now.musl) || now.details.CountKnown() < before.details.CountKnown();
+// gVisor runs itself as /proc/self/exe, and crun by a descriptor's number. Each says what it is in its first argument.
+bool GoesByItsFirstArgument(const std::string& comm) {
+  return comm == "exe" || ParseInteger<int>(comm) || StartsWithAny(comm, {"containerd-shim", "runsc"});
 }
 
-// A process that retitles itself, or whose files are replaced, still is what it was.
-void KeepWhatWasKnown(const Detections& before, Detections& now) {
-  for (Detected& found : now.found) {
-    for (const Detected& old : before.found) {
-      if (old.runtime.name != found.runtime.name) continue;
-      if (KnowsLess(found.runtime, old.runtime)) found.runtime = old.runtime;
-      if (!found.started_unix_ms) found.started_unix_ms = old.started_unix_ms;
-      if (found.addresses.empty()) found.addresses = old.addresses;
-      found.observed = old.observed;
+// `recalled` is what an earlier reader found.
+void TakeInRuntimes(Detections fresh, const std::vector<Detected>& recalled, ProcessRecord& record) {
+  for (Detected& found : fresh.found) {
+    const auto is_it = [&](const Detected& old) { return old.runtime.name == found.runtime.name; };
+    const std::vector<Detected>& own = record.runtimes.found;
+    if (const auto old = std::find_if(own.begin(), own.end(), is_it); old != own.end()) {
+      KeepWhatWasKnown(*old, found);
+      continue;
     }
+    if (const auto old = std::find_if(recalled.begin(), recalled.end(), is_it); old != recalled.end())
+      KeepWhatWasKnown(*old, found);
+    OpenWindow(record, found);
   }
+  record.runtimes = std::move(fresh);
 }
 
 }  // namespace
@@ -84,6 +90,8 @@ void Prober::Refresh(const ProbeRequest& request, double now, ProcessRecords& re
       ProcessRecord& record = same_image ? current.insert(std::move(known)).position->second : current[pid];
       if (!same_image) record.image_since = same_process ? now : StartSeconds(*stat);
       record.stat = *std::move(stat);
+      if (!same_image) BoundImage(same_process ? &known.mapped() : nullptr, record);
+      record.seen_at = now;
       record.group = static_cast<int>(group);
     }
   }
@@ -104,7 +112,7 @@ bool Prober::NeedsExamining(const ProcessRecord& record, double now) const {
          now - record.examined_at >= std::min((record.examined_at - record.image_since) / 4, kLongestWaitSeconds);
 }
 
-void Prober::Examine(int pid, double now, size_t thread_room, ProcessRecords& records) {
+void Prober::Examine(int pid, double now, size_t thread_room, const Probe* known, ProcessRecords& records) {
   ProcessRecord& record = records.at(pid);
   record.examined_at = now;
   record.examined_bytes = record.stat.virtual_bytes;
@@ -114,8 +122,7 @@ void Prober::Examine(int pid, double now, size_t thread_room, ProcessRecords& re
 
   Process process(pid, Around(records), record.problems);
   record.maps_denied = absl::IsPermissionDenied(process.Open());
-  // gVisor runs itself as /proc/self/exe, and says what it is in its first argument.
-  if (record.stat.comm == "exe" || StartsWithAny(record.stat.comm, {"containerd-shim", "runsc"})) {
+  if (GoesByItsFirstArgument(record.stat.comm)) {
     const auto arguments = proc_->ReadArguments(pid);
     if (!arguments.empty()) record.role = RoleOf(BaseName(arguments[0]));
   }
@@ -128,9 +135,14 @@ void Prober::Examine(int pid, double now, size_t thread_room, ProcessRecords& re
   record.program_name = std::string(process.ExecutableName().substr(0, kLongestTaskName));
   ReadThreads(pid, now, thread_room, record, record.problems);
   Detections runtimes = Detect(process);
-  if (proc_->live()) KeepWhatWasKnown(record.runtimes, runtimes);
-  record.runtimes = std::move(runtimes);
   record.program_inode = process.program_inode();
+  if (proc_->live()) {
+    TakeInRuntimes(std::move(runtimes), known != nullptr ? RecallRuntimes(*known, record.Id(pid)) : std::vector<Detected>(),
+                   record);
+  } else {
+    record.runtimes = std::move(runtimes);
+  }
+  if (record.problems.empty()) record.libraries_after = now;
   record.environment_denied = process.environment_denied();
   if (!record.runtimes.found.empty()) record.view = process.ReadView(options_.cgroup);
 }
@@ -139,7 +151,10 @@ void Prober::Examine(int pid, double now, size_t thread_room, ProcessRecords& re
 // EACCES for the links of a process that has just been reaped.
 void Prober::DiscardIfReplaced(int pid, ProcessRecord& record) const {
   if (!proc_->live()) return;
-  if (const auto after = proc_->ReadStat(pid); after.ok() && after->image == record.stat.image) return;
+  if (const auto after = proc_->ReadStat(pid); after.ok() && after->image == record.stat.image) {
+    record.stat.asleep = after->asleep;
+    return;
+  }
   record.runtimes = {};
   record.maps_denied = false;
   record.environment_denied = false;
@@ -181,20 +196,21 @@ void Prober::Observe(int pid, ProcessRecords& records, std::vector<Problem>& pro
 }
 
 // Pools are judged without these if need be, so what cannot be read is no problem.
-const PoolClues& Prober::CluesOf(int pid, ProcessRecords& records) {
+const PoolClues& Prober::CluesOf(int pid, const Probe* known, ProcessRecords& records) {
   ProcessRecord& record = records.at(pid);
   if (record.clues) return *record.clues;
   if (record.maps_denied) return record.clues.emplace();
   heartbeat_();
   std::vector<Problem> ignored;
   Process process(pid, Around(records), ignored);
-  return record.clues.emplace(
-      PoolClues{FindStatedCounts(process.ReadLaunch()), MakerOfWorkers(process.ReadArguments())});
+  record.clues = {FindStatedCounts(process.ReadLaunch()), MakerOfWorkers(process.ReadArguments())};
+  if (known != nullptr) RecallClues(*known, pid, *record.clues);
+  return *record.clues;
 }
 
-std::vector<Pool> Prober::PoolsOf(const Grouping& grouping, bool throttled, ProcessRecords& records) {
-  PoolSources sources{[&](int pid) -> const PoolClues& { return CluesOf(pid, records); }};
-  if (throttled) {
+std::vector<Pool> Prober::PoolsOf(const Grouping& grouping, const ProbeRequest& request, ProcessRecords& records) {
+  PoolSources sources{[&](int pid) -> const PoolClues& { return CluesOf(pid, request.known.get(), records); }};
+  if (request.throttled) {
     sources.thread_stat = [this](int pid, int thread) {
       auto stat = proc_->ReadThreadStat(pid, thread);
       return stat.ok() ? std::optional(*std::move(stat)) : std::nullopt;
@@ -222,10 +238,14 @@ Probe Prober::Run(const ProbeRequest& request) {
                                    ++forks[parent->first] > kForksExamined;
     heartbeat_();
     if (!like_its_siblings && NeedsExamining(record, now)) {
-      Examine(pid, now, thread_room, records);
+      Examine(pid, now, thread_room, request.known.get(), records);
       DiscardIfReplaced(pid, record);
     }
     if (record.role == ProcessRecord::Role::kLauncher) continue;
+    if (proc_->live() && !record.runtimes.found.empty()) {
+      const double later = proc_->SecondsSinceBoot();
+      NarrowWindows(later, absl::ToDoubleSeconds(absl::Now() - absl::UnixEpoch()) - later, record);
+    }
     if (record.role != ProcessRecord::Role::kSandbox) ReadThreads(pid, now, thread_room, record, probe.problems);
     thread_room -= record.threads.size();
     Observe(pid, records, probe.problems);
@@ -243,7 +263,7 @@ Probe Prober::Run(const ProbeRequest& request) {
   if (probe.kind == Probe::Kind::kOpaque) return probe;
 
   Grouping grouping = GroupSightings(records, [&](int pid) { return IsVisitor(pid, records, now); });
-  probe.pools = PoolsOf(grouping, request.throttled, records);
+  probe.pools = PoolsOf(grouping, request, records);
   probe.sightings = std::move(grouping.sightings);
   // Those that size their own pools matter most.
   std::stable_partition(probe.sightings.begin(), probe.sightings.end(),

@@ -34,13 +34,13 @@ class Prober {
  private:
   void Refresh(const ProbeRequest& request, double now, ProcessRecords& records, Probe& probe);
   bool NeedsExamining(const ProcessRecord& record, double now) const;
-  void Examine(int pid, double now, size_t thread_room, ProcessRecords& records);
+  void Examine(int pid, double now, size_t thread_room, const Probe* known, ProcessRecords& records);
   void DiscardIfReplaced(int pid, ProcessRecord& record) const;
   bool IsVisitor(int pid, const ProcessRecords& records, double now) const;
   void ReadThreads(int pid, double now, size_t room, ProcessRecord& record, std::vector<Problem>& problems);
   void Observe(int pid, ProcessRecords& records, std::vector<Problem>& problems);
-  const PoolClues& CluesOf(int pid, ProcessRecords& records);
-  std::vector<Pool> PoolsOf(const Grouping& grouping, bool throttled, ProcessRecords& records);
+  const PoolClues& CluesOf(int pid, const Probe* known, ProcessRecords& records);
+  std::vector<Pool> PoolsOf(const Grouping& grouping, const ProbeRequest& request, ProcessRecords& records);
   Process::Surroundings Around(const ProcessRecords& records);
 
   const ProbeOptions options_;

@@ -119,6 +119,12 @@ std::optional<int> Proc::ReadAffinity(int pid) const {
   return allowed && !allowed->empty() ? std::optional(allowed->size()) : std::nullopt;
 }
 
+std::optional<int> Proc::ReadOwnPid(int pid) const {
+  const std::string status = ReadOrEmpty(pid, "status", kMostStatusBytes);
+  const string_view pids = FindLineValue(status, "NSpid:").value_or("");
+  return ParseInteger<int>(pids.substr(pids.rfind('\t') + 1));
+}
+
 bool Proc::InNestedPidNamespace(int pid) const {
   const std::string status = ReadOrEmpty(pid, "status", kMostStatusBytes);
   const string_view pids = FindLineValue(status, "NSpid:").value_or("");

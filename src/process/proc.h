@@ -33,6 +33,7 @@ class Proc {
   std::vector<std::string> ReadArguments(int pid) const;
   std::optional<int> ReadAffinity(int pid) const;
   std::vector<Mount> ReadMounts(int pid) const;
+  std::optional<int> ReadOwnPid(int pid) const;  // In its innermost namespace.
   bool InNestedPidNamespace(int pid) const;  // And not its first process.
 
   const Dir& directory() const { return directory_; }

@@ -72,6 +72,7 @@ std::optional<ProcStat> ParseProcStat(string_view text) {
   stat.comm = std::string(text.substr(open + 1, close - open - 1));
   stat.zombie = fields[3] == "Z" || fields[3] == "X";
   stat.runnable = fields[3] == "R";
+  stat.asleep = fields[3] == "S";
   stat.forked_without_exec = (number(9).value_or(0) & kForkNoExec) != 0;
   stat.parent = *parent;
   stat.threads = std::max(0, ParseInteger<int>(fields[20]).value_or(0));
@@ -97,6 +98,7 @@ std::vector<MappedFile> ParseMaps(string_view text) {
     const auto [entry, is_new] = seen.try_emplace(path, files.size());
     const bool deleted = absl::ConsumeSuffix(&path, " (deleted)");
     if (is_new) files.push_back({std::string(path), deleted});
+    if (absl::StrContains(permissions, 'w')) files[entry->second].writable = true;
     uint64_t& code_base = files[entry->second].code_base;
     if (code_base != 0 || !absl::StrContains(permissions, 'x')) continue;
     code_base =

@@ -19,6 +19,7 @@ struct ProcStat {
   std::string comm;
   bool zombie = false;
   bool runnable = false;
+  bool asleep = false;  // It waits for an event, and not for a CPU or a disk.
   bool forked_without_exec = false;
   int parent = 0;
   int threads = 0;

@@ -35,6 +35,7 @@ class Process final : public ProcessView {
   const std::vector<MappedFile>& Mappings() override;
   const Launch& ReadLaunch() override;
   const std::string& ReadTitle() override;
+  std::optional<int> ReadOwnPid() override { return around_.proc.ReadOwnPid(pid_); }
   std::vector<std::string> ReadArguments() override { return around_.proc.ReadArguments(pid_); }
   std::vector<std::string> ReadParentArguments() override;
   std::vector<std::string> ReadChildTitles() override;

@@ -72,7 +72,7 @@ class Reader {
   void Serve(const Fd& socket, string_view body) {
     const uint64_t binaries_before = prober_.binaries_read();
     bool forgot = false;
-    for (const ProbeRequest& request : DecodeRequests(body).value_or(std::vector<ProbeRequest>())) {
+    for (const ProbeRequest& request : DecodeRequests(body, DecodeDetails).value_or(std::vector<ProbeRequest>())) {
       const int64_t began = SteadyNanoseconds();
       progress_.heartbeat = progress_.began = began;
       progress_.key = request.key;

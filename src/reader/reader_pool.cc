@@ -144,6 +144,7 @@ bool ReaderPool::Receive(Child& child, std::vector<Outcome>& outcomes) {
 void ReaderPool::Abandon(Outcome::Kind why, std::vector<Outcome>& outcomes) {
   const uint64_t culprit = progress_->key;
   Kill(active_);
+  introduced_.clear();
   for (; !batch_.empty(); batch_.pop_back()) {
     if (batch_.back().key == culprit && !batch_.back().groups.empty()) {
       outcomes.push_back({why, {culprit, 0, {}}});
@@ -166,13 +167,23 @@ void ReaderPool::RequestSpare() {
 }
 
 void ReaderPool::SendBatch() {
-  // The largest request alone takes about half of a message.
+  std::vector<ProbeRequest> sent;
   for (size_t bytes = sizeof "P[]"; !queue_.empty() && batch_.size() < kMostBatchRequests; queue_.pop_front()) {
-    bytes += MostEncodedBytes(queue_.front());
+    ProbeRequest request = queue_.front();
+    // Without what is known, the largest request takes about half of a message.
+    if (introduced_.contains(request.key) || MostEncodedBytes(request) + sizeof "P[]" > kMostMessageBytes)
+      request.known.reset();
+    bytes += MostEncodedBytes(request);
     if (bytes > kMostMessageBytes) break;
+    if (request.groups.empty()) {
+      introduced_.erase(request.key);
+    } else {
+      introduced_.insert(request.key);
+    }
+    sent.push_back(std::move(request));
     batch_.push_back(std::move(queue_.front()));
   }
-  const std::string message = Compose(Message::kProbe, EncodeRequests({batch_.begin(), batch_.end()}));
+  const std::string message = Compose(Message::kProbe, EncodeRequests(sent));
   progress_->key = 0;
   sent_at_ = SteadyNanoseconds();
   busy_ = true;

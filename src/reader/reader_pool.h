@@ -7,6 +7,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "host/dir.h"
@@ -65,6 +66,7 @@ class ReaderPool final : public Readers {
   std::optional<Child> spare_;
   std::deque<ProbeRequest> queue_;
   std::deque<ProbeRequest> batch_;  // Sent, and without an outcome yet.
+  std::set<uint64_t> introduced_;   // The keys that the active reader has been asked about.
   bool busy_ = false;
   int64_t sent_at_ = 0;
   std::vector<pid_t> dying_;

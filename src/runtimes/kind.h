@@ -43,7 +43,6 @@ struct Processes {
   bool threads_take_turns = false;      // They share one lock, so programs seldom size them by the count.
   bool count_apart = false;             // Two that were started alike still have a count each.
   bool run_others = false;              // It starts processes of other runtimes, and sizes their pools itself.
-  bool date_themselves = false;         // Once started, it records when it began.
 };
 
 // In which processes `detect` is tried.
@@ -57,7 +56,7 @@ struct Detection {
   std::optional<Runtime> runtime;
   bool owns_executable = false;  // The executable is this kind's own program, even if this process counts nothing.
   bool still_starting = false;   // A later look may find more.
-  std::optional<int64_t> started_unix_ms;
+  std::optional<int64_t> started_unix_ms;  // Where it records a time just before it counts.
   std::vector<uint64_t> addresses;  // In the process's memory, for `observe`. They never leave the reader.
 };
 
@@ -67,6 +66,9 @@ struct Detected {
   std::optional<int64_t> started_unix_ms;
   std::vector<uint64_t> addresses;
   Observation observed;  // At the last probe.
+  StartWindow start;
+  bool dated = false;  // `started_unix_ms` has been held against `start`.
+  uint64_t cpu_ticks = 0;  // Its process's, when it was first found.
 };
 
 // A fact about a binary that a person can state for a runtime that does not run.

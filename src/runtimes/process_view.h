@@ -17,6 +17,7 @@ struct MappedFile {
   std::string path;
   bool deleted = false;
   uint64_t code_base = 0;  // The address of its first executable mapping, less that mapping's offset. 0 if it has none.
+  bool writable = false;
 };
 
 // The threads of one process that have one name.
@@ -61,6 +62,7 @@ class ProcessView {
 
   virtual const Launch& ReadLaunch() = 0;
   virtual const std::string& ReadTitle() = 0;  // argv[0].
+  virtual std::optional<int> ReadOwnPid() = 0;  // As it knows it.
 
   // These are cheap enough for every probe, and give nothing where they fail. The first two include argv[0].
   virtual std::vector<std::string> ReadArguments() = 0;

@@ -13,9 +13,13 @@ class Case:
     affinity: str | None = None
     # What the container sees of the hierarchy under v1 and under v2. These are the defaults of an unprivileged pod.
     views: tuple[str, str] = ("host", "private")
+    # A hostPath mounts the node's /sys as well.
+    host_sys: bool = False
+    # On v2, something on the node has mounted this controller as v1.
+    on_v1: str | None = None
 
     def view(self, cgroup: str) -> str:
-        return self.views[cgroup == "v2"]
+        return self.views[cgroup == "v2"] + ("+sys" if self.host_sys else "")
 
 
 def pod(request: int | None = None, limit: int | None = None) -> Case:
@@ -42,6 +46,10 @@ CASES = {
     "aff3": Case(affinity="4-6"),
     "p3": Case(parent_quota_us=300_000),
     "l4000-private": replace(pod(limit=4000), views=PRIVATE),
+    "l4000-sys": replace(pod(limit=4000), host_sys=True),
+    "l4000-private-sys": replace(pod(limit=4000), views=PRIVATE, host_sys=True),
+    "q4-tree-sys": Case(quota_us=400_000, views=TREE, host_sys=True),
+    "l4000-cpuacct": replace(pod(limit=4000), on_v1="cpuacct"),
     "q4-tree": Case(quota_us=400_000, views=("tree", "tree")),
     "p3-tree": Case(parent_quota_us=300_000, views=TREE),
     "p5q3-tree": Case(parent_quota_us=500_000, quota_us=300_000, views=TREE),

@@ -5,7 +5,7 @@ export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 COMPlus_EnableDiagnostics=0 DOTNE
 export RAY_USAGE_STATS_ENABLED=0
 
 # The lab keeps its path, because conda packages embed their prefix.
-mkdir -p "$LAB"
+mkdir -p "$LAB" /host/sys/fs/cgroup
 mount --move /shared "$LAB"
 
 # Usage: run_in_pod FILE=VALUE... -- VIEW COMMAND...
@@ -19,9 +19,10 @@ run_in_pod() {
     [ "$held" = "${1#*=}" ] || { echo "wrote $1, read $held" && return 1; }
     shift
   done
-  view=$2
+  view=${2%+sys} again=
+  [ "$view" = "$2" ] || again=/host/sys/fs/cgroup
   shift 2
-  runc --view="$view" --time-limit=600 /kubepods/pod/container "$@"
+  runc --view="$view" ${again:+--again=$again} --time-limit=600 /kubepods/pod/container "$@"
 }
 
 # Usage: job NUMBER FILE=VALUE... -- VIEW COMMAND...
@@ -37,4 +38,17 @@ job() {
     done
     rmdir "$hierarchy/kubepods/pod"
   done
+}
+
+# Runs a command while a controller is mounted as v1. Containers do not see that mount.
+# Usage: with_v1 CONTROLLER COMMAND...
+with_v1() {
+  mkdir /sys/fs/cgroup/v1
+  mount -t cgroup -o "$1" cgroup /sys/fs/cgroup/v1
+  controller=$1
+  shift
+  "$@"
+  umount /sys/fs/cgroup/v1
+  rmdir /sys/fs/cgroup/v1
+  until grep -q "^${controller}[[:space:]]0" /proc/cgroups; do sleep 1; done
 }

@@ -11,9 +11,13 @@ BUILD_FACTS = ("go.mod=", "uv=", "automaxprocs=", "libc=", "max_threads=")
 
 
 def _arguments(question: Question) -> list[str]:
-    cells = question._asdict()
+    cells = question._asdict() | {"cgroupns": question.cgroupns.removesuffix("+sys")}
     arguments = ["--predict", f"{question.runtime}@{question.version}"]
     arguments += [f"--{name.replace('_', '-')}={cells[name]}" for name in SETTINGS if cells[name] != UNSET]
+    if question.cgroupns.endswith("+sys"):
+        arguments.append("--host-sys")
+    if question.controllers.endswith("-on-v1"):
+        arguments.append(f"--v1-controller={question.controllers.removesuffix('-on-v1')}")
     if question.env != UNSET:
         arguments += [f"--env={pair}" for pair in question.env.split(";")]
     if question.args != UNSET:

@@ -45,7 +45,8 @@ def _script_line(number: int, job: Job, cgroup: str) -> str:
     settings = [f"{path}={value}" for path, value in _cgroup_files(job.case, cgroup).items()]
     pinning = ["taskset", "-c", job.case.affinity] if job.case.affinity else []
     command = [*pinning, "env", *job.env, *job.subject.launcher, *job.flags, *job.subject.program]
-    return shlex.join(map(str, ["job", number, *settings, "--", job.case.view(cgroup), *command]))
+    hybrid = ["with_v1", job.case.on_v1] if job.case.on_v1 else []
+    return shlex.join(map(str, [*hybrid, "job", number, *settings, "--", job.case.view(cgroup), *command]))
 
 
 def _question(job: Job, cgroup: str, cpus: int, version: str, probe: str) -> Question:
@@ -53,7 +54,8 @@ def _question(job: Job, cgroup: str, cpus: int, version: str, probe: str) -> Que
     # conda-forge's builds of OpenJDK carry this suffix.
     cells = (job.subject.runtime, version.removesuffix("-internal"), cgroup, cpus, None if v2 else case.shares,
              case.weight if v2 else None, case.quota_us, case.period_us, case.parent_quota_us, case.view(cgroup),
-             case.cpuset, case.affinity, "all", ";".join(job.env), " ".join(job.subject.build + job.flags), probe)
+             case.cpuset, case.affinity, f"{case.on_v1}-on-v1" if case.on_v1 else "all", ";".join(job.env),
+             " ".join(job.subject.build + job.flags), probe)
     return Question(*(str(cell or UNSET) for cell in cells))
 
 
@@ -70,6 +72,7 @@ def _boot(directory: Path, cgroup: str, cpus: int, jobs: list[str]) -> str:
 
 def measure(jobs: list[Job], cgroup: str, cpus: int) -> tuple[Table, list[str]]:
     """Returns the rows, and a report of each job that gave none."""
+    jobs = [job for job in jobs if cgroup == "v2" or not job.case.on_v1]
     directory = LAB / f"guest-{cgroup}"
     shutil.rmtree(directory, ignore_errors=True)
     script = [_script_line(number, job, cgroup) for number, job in enumerate(jobs)]

@@ -1,4 +1,5 @@
 """Which runtime versions meet which cases. A set installs only what it names."""
+import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -29,7 +30,7 @@ IN_POD = "KUBERNETES_SERVICE_HOST=unused"
 
 
 def jobs(subject: Subject, cases: str, env: str = "", flags: str = "") -> Jobs:
-    return (Job(subject, CASES[name], tuple(env.split()), tuple(flags.split())) for name in cases.split())
+    return (Job(subject, CASES[name], tuple(shlex.split(env)), tuple(flags.split())) for name in cases.split())
 
 
 def jvm_ancestors() -> Jobs:
@@ -74,6 +75,25 @@ def dotnet() -> Jobs:
             yield from jobs(subjects.dotnet(version), "l4000", f"DOTNET_PROCESSOR_COUNT={value}")
 
 
+def dotnet_numbers() -> Jobs:
+    for version in "6", "8", "10":
+        for value in ("+3", "' 3'", "03", "-3", "-4294967293", "4294967299", " COMPlus_PROCESSOR_COUNT=5",
+                      "x COMPlus_PROCESSOR_COUNT=5"):
+            yield from jobs(subjects.dotnet(version), "l4000", f"DOTNET_PROCESSOR_COUNT={value}")
+    for version in "5.0.0", "5.0.4":
+        yield from jobs(subjects.dotnet(version), "l500 l2500 q4-tree")
+
+
+def mounts() -> Jobs:
+    """A second mount of the hierarchy, and a controller that is left on v1."""
+    for subject in (*map(subjects.jvm, "8u192 8u382 8u472 11.0.15 11.0.20 11.0.30 17.0.3 17.0.18 21.0.9 21.0.10 24.0.2 "
+                                       "25.0.2".split()),
+                    *map(subjects.dotnet, ("3.1", "5", "6", "8", "10")), subjects.erlang("27"),
+                    subjects.go("1.26", "1.26"), subjects.go("1.24", "1.24", "trixie"), subjects.node("24"),
+                    subjects.bun("1.5.0"), subjects.rust("1.95.0")):
+        yield from jobs(subject, "l4000-sys l4000-private-sys q4-tree-sys l4000-cpuacct")
+
+
 def node() -> Jobs:
     for version in "22.9", "22.12", "22.13", "24.4", "24", "26":
         yield from jobs(subjects.node(version), "l500 l2500 r2000l4000 set2q4 q4-tree p3-tree p5q3-tree")
@@ -114,6 +134,13 @@ def erlang() -> Jobs:
     yield from jobs(subjects.erlang("23"), "l500")
     for flags in "+S 8", "+S 2", "+S :6", "+S 0:0", "+S -2:-1", "+SP 50", "+SP 50:50", "+SP 50:50 +S 8:6":
         yield from jobs(subjects.erlang("27"), "l4000", flags=flags)
+
+
+def erlang_flags() -> Jobs:
+    for version in "24.3.4", "27", "29.0.1":
+        for flags in ("+S -1", "+S 0", "+S 2 +S 8", "+S 8:6 +S 7", "+S 8:6 +S :3", "+S 2 +S 0", "+S 8:6 +S -2",
+                      "+S 6:", "+SP 50:25 +SP 75", "+SP 50 +SP :50", "+SP 200", "+SP 0", "+S -1 +SP 75"):
+            yield from jobs(subjects.erlang(version), "q4-tree" if version == "27" else "set5", flags=flags)
 
 
 def rust() -> Jobs:
@@ -182,12 +209,13 @@ def default() -> Jobs:
 
 RUNTIME_SETS = (jvm, go, automaxprocs, dotnet, node, bun, python, ray, erlang, rust, ruby, nginx, haproxy, openmp,
                 openblas, musl)
+DETAIL_SETS = (dotnet_numbers, erlang_flags, mounts)
 
 
 def everything() -> Jobs:
-    for one in default, *RUNTIME_SETS:
+    for one in default, *RUNTIME_SETS, *DETAIL_SETS:
         yield from one()
 
 
 SETS: dict[str, Callable[[], Jobs]] = {"default": default, "all": everything}
-SETS.update((one.__name__, one) for one in (*RUNTIME_SETS, jvm_ancestors))
+SETS.update((one.__name__, one) for one in (*RUNTIME_SETS, *DETAIL_SETS, jvm_ancestors))

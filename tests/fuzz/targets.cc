@@ -177,7 +177,7 @@ void FuzzState(string_view input) {
 }
 
 void FuzzWire(string_view input) {
-  DecodeRequests(input).IgnoreError();
+  DecodeRequests(input, DecodeDetails).IgnoreError();
   const auto result = DecodeResult(input, DecodeDetails);
   if (!result.ok()) return;
   for (const Sighting& sighting : result->probe.sightings) DiagnoseUnder(sighting, UsualLimits(), result->probe.pools);

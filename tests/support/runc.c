@@ -26,6 +26,7 @@ static const char kUsage[] =
     "  --view=tree          none, and the whole tree on either version\n"
     "  --show=CGROUP        what v1's host view mounts in place of CGROUP\n"
     "  --controllers=LIST   v1's hierarchies (default cpu,cpuacct,cpuset,memory,pids)\n"
+    "  --again=DIR          then mount the node's cgroups at DIR too, as a hostPath of /sys does\n"
     "  --pid                be the first process of a pid namespace\n"
     "  --tmp                have an empty /tmp\n"
     "  --workdir=DIR        start in this absolute path, which stays visible under --tmp\n"
@@ -41,6 +42,7 @@ struct Options {
   const char* cgroup;
   const char* shown;
   char* controllers;
+  const char* again;
   bool own_pids;
   bool own_tmp;
   const char* workdir;
@@ -77,6 +79,7 @@ static struct Options ParseOptions(int argc, char** argv) {
   static const struct option kOptions[] = {{"view", required_argument, NULL, 'v'},
                                            {"show", required_argument, NULL, 's'},
                                            {"controllers", required_argument, NULL, 'c'},
+                                           {"again", required_argument, NULL, 'a'},
                                            {"pid", no_argument, NULL, 'p'},
                                            {"tmp", no_argument, NULL, 't'},
                                            {"workdir", required_argument, NULL, 'w'},
@@ -90,6 +93,7 @@ static struct Options ParseOptions(int argc, char** argv) {
     if (option == 'v') options.view = ParseView(optarg);
     if (option == 's') options.shown = optarg;
     if (option == 'c') options.controllers = optarg;
+    if (option == 'a') options.again = optarg;
     if (option == 'p') options.own_pids = true;
     if (option == 't') options.own_tmp = true;
     if (option == 'w') options.workdir = optarg;
@@ -128,6 +132,10 @@ static void UnshareMounts(enum View view) {
 
 static int Detach(const char* path) {
   return Check(open_tree(AT_FDCWD, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC), path);
+}
+
+static int DetachAll(const char* path) {
+  return Check(open_tree(AT_FDCWD, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE), path);
 }
 
 static void Attach(int tree, const char* path) {
@@ -214,11 +222,13 @@ int main(int argc, char** argv) {
   Check(prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
   closefrom(STDERR_FILENO + 1);
   if (options.own_pids) ForkIntoPidNamespace();
+  const int nodes_own = options.again == NULL ? -1 : DetachAll(MOUNTS);
   if (options.v2) {
     EnterV2(&options);
   } else {
     EnterV1(&options);
   }
+  if (options.again != NULL) Attach(nodes_own, options.again);
   if (options.own_pids) Check(mount("proc", "/proc", "proc", 0, NULL), "/proc");
   if (options.own_tmp) MountTmp(options.workdir);
   if (options.workdir != NULL) Check(chdir(options.workdir), options.workdir);

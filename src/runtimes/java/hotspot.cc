@@ -68,7 +68,6 @@ RuntimeKind HotspotKind() {
                        .newest_tested = 25,
                        .stretches = stretches,
                        .parse = ParseJavaVersion},
-          .processes = {.date_themselves = true},
           .decode_details = DecodeDetailsAs<HotspotDetails>,
           .search = Search::kEverywhere,
           .detect = DetectHotspot,

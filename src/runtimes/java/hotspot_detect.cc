@@ -58,18 +58,26 @@ std::string CanonicalJavaVersion(string_view text) {
   return absl::StrCat("1.", version->line(), ".0", version->exact() ? absl::StrCat("_", version->parts[2]) : "");
 }
 
-PerfData ReadPerfData(ProcessView& process) {
+// jstat and monitoring agents map other JVMs' files too, for reading. Each is named for its JVM's pid.
+const MappedFile* FindOwnPerfData(ProcessView& process) {
+  const std::optional<int> pid = process.ReadOwnPid();
+  const MappedFile* writable = nullptr;
   for (const MappedFile& file : process.Mappings()) {
     if (!absl::StartsWith(BaseName(DirName(file.path)), "hsperfdata_")) continue;
-    if (file.deleted) break;
-    const auto bytes = process.ReadFile(file.path, kMostPerfDataBytes, "hsperfdata", ProcessView::Presence::kExpected);
-    if (!bytes) break;
-    auto data = ParsePerfData(*bytes);
-    if (data.ok()) return *std::move(data);
-    process.Report(data.status(), "hsperfdata");
-    break;
+    if (pid && file.writable && ParseInteger<int>(BaseName(file.path)) == pid) return &file;
+    if (file.writable && writable == nullptr) writable = &file;
   }
-  return {};
+  return writable;
+}
+
+PerfData ReadPerfData(ProcessView& process) {
+  const MappedFile* file = FindOwnPerfData(process);
+  if (file == nullptr || file->deleted) return {};
+  const auto bytes = process.ReadFile(file->path, kMostPerfDataBytes, "hsperfdata", ProcessView::Presence::kExpected);
+  if (!bytes) return {};
+  auto data = ParsePerfData(*bytes);
+  if (!data.ok()) process.Report(data.status(), "hsperfdata");
+  return std::move(data).value_or(PerfData());
 }
 
 void ApplyPerfData(const PerfData& perf, HotspotDetails& hotspot) {

@@ -1,0 +1,41 @@
+#include "process/recall.h"
+
+#include <algorithm>
+
+namespace cpulens {
+namespace {
+
+bool KnowsLess(const Runtime& now, const Runtime& before) {
+  return (now.overrides_unknown && !before.overrides_unknown) || (now.version.empty() && !before.version.empty()) ||
+         (before.musl && !now.musl) || now.details.CountKnown() < before.details.CountKnown();
+}
+
+}  // namespace
+
+std::vector<Detected> RecallRuntimes(const Probe& known, const ProcessId& process) {
+  std::vector<Detected> runtimes;
+  for (const Sighting& sighting : known.sightings) {
+    if (sighting.process == process || std::count(sighting.peers.begin(), sighting.peers.end(), process) > 0)
+      runtimes.push_back({.runtime = sighting.runtime});
+  }
+  return runtimes;
+}
+
+void RecallClues(const Probe& known, int pid, PoolClues& clues) {
+  for (const Pool& pool : known.pools) {
+    if (pool.holder != pid) continue;
+    if (pool.stated > 0) clues.stated_counts.push_back(pool.stated);
+    if (clues.manager == nullptr && pool.kind == Pool::Kind::kProcesses) clues.manager = MakerOf(pool);
+  }
+}
+
+void KeepWhatWasKnown(const Detected& old, Detected& found) {
+  if (KnowsLess(found.runtime, old.runtime)) found.runtime = old.runtime;
+  if (found.addresses.empty()) found.addresses = old.addresses;
+  found.observed = old.observed;
+  found.start = old.start;
+  found.dated = old.dated;
+  found.cpu_ticks = old.cpu_ticks;
+}
+
+}  // namespace cpulens
