@@ -18,7 +18,8 @@ def empty_node() -> Iterator[Node]:
     cluster = ControlPlane(directory, guest.API_ADDRESS, 443)
     cluster.start_controllers("--node-monitor-grace-period=30m")
     cluster.start_scheduler()
-    machine = guest.boot(cluster, Path(os.environ["LAB"]) / "guest", cgroup, Path(os.environ["IMAGE"]))
+    machine = guest.boot(cluster, Path(os.environ["LAB"]) / "guest", cgroup, os.environ["OCI_RUNTIME"],
+                         Path(os.environ["IMAGE"]))
     node = Node(cluster, cgroup)
     yield node
     (directory / "pods.log").write_text(cluster.kubectl("describe", "pods", "--all-namespaces"))

@@ -28,6 +28,7 @@ CONTAINERD_CONFIG = """version = 2
   cni.bin_dir = "/usr/lib/cni"
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
   runtime_type = "io.containerd.runc.v2"
+  options.BinaryName = "{oci_runtime}"
   options.SystemdCgroup = {systemd}
 [timeouts]
   "io.containerd.timeout.task.state" = "60s"
@@ -40,7 +41,7 @@ def create_network() -> None:
     run("ip", "-batch", "-", stdin=NETWORK)
 
 
-def _make_settings_disk(cluster: ControlPlane, cgroup: str, image: Path) -> Path:
+def _make_settings_disk(cluster: ControlPlane, cgroup: str, oci_runtime: str, image: Path) -> Path:
     # Each cgroup version gets the driver that is usual for it, which covers both layouts of the tree.
     driver = "systemd" if cgroup == "v2" else "cgroupfs"
     identity = cluster.authority.issue("node", f"/O=system:nodes/CN=system:node:{NODE}")
@@ -49,7 +50,8 @@ def _make_settings_disk(cluster: ControlPlane, cgroup: str, image: Path) -> Path
         "authentication": {"x509": {"clientCAFile": "/etc/kubernetes/ca.crt"}},
         "runtimeRequestTimeout": "15m", "makeIPTablesUtilChains": False}
     files = {
-        "etc/containerd/config.toml": CONTAINERD_CONFIG.format(systemd=json.dumps(driver == "systemd")),
+        "etc/containerd/config.toml": CONTAINERD_CONFIG.format(oci_runtime=oci_runtime,
+                                                               systemd=json.dumps(driver == "systemd")),
         "etc/kubernetes/ca.crt": cluster.authority.certificate.read_text(),
         "etc/kubernetes/kubelet.json": json.dumps(kubelet),
         "etc/kubernetes/node.conf": cluster.kubeconfig_for(identity)}
@@ -63,19 +65,23 @@ def _make_settings_disk(cluster: ControlPlane, cgroup: str, image: Path) -> Path
     return disk
 
 
-def boot(cluster: ControlPlane, built: Path, cgroup: str, image: Path) -> Server:
+def boot(cluster: ControlPlane, built: Path, cgroup: str, oci_runtime: str, image: Path) -> Server:
     """Returns once the node accepts pods. `built` is what build-guest made."""
     kernel_args = [
         "root=/dev/vda rw fsck.mode=skip console=ttyS0 quiet net.ifnames=0",
         # These save time under emulation, or keep a starved guest from being taken for a broken one.
         "mitigations=off init_on_alloc=0 nowatchdog tsc=reliable systemd.mask=getty.target",
         f"systemd.hostname={NODE} systemd.unified_cgroup_hierarchy={int(cgroup == 'v2')}"]
+    if cgroup == "v1" and oci_runtime == "crun":
+        # crun refuses a node that has a v2 hierarchy beside the v1 ones.
+        kernel_args.append("systemd.legacy_systemd_cgroup_controller=1")
+    settings = _make_settings_disk(cluster, cgroup, oci_runtime, image)
     guest = Server(
         cluster.directory / "guest.log", "qemu-system-x86_64", "-accel", "tcg,thread=multi,tb-size=1024",
         "-cpu", "Westmere", "-smp", str(CPUS), "-m", "4096", "-nodefaults", "-display", "none", "-serial", "stdio",
         "-kernel", built / "vmlinuz", "-initrd", built / "initrd", "-append", " ".join(kernel_args),
         "-drive", f"file={built}/root.img,format=raw,if=virtio,snapshot=on",
-        "-drive", f"file={_make_settings_disk(cluster, cgroup, image)},format=raw,if=virtio,readonly=on",
+        "-drive", f"file={settings},format=raw,if=virtio,readonly=on",
         "-netdev", "tap,id=lab,ifname=tap0,script=no,downscript=no", "-device", "virtio-net-pci,netdev=lab,romfile=",
         "-device", "virtio-rng-pci")
 
