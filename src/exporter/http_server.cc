@@ -3,12 +3,12 @@
 #include <CivetServer.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
-#include <absl/time/clock.h>
 #include <arpa/inet.h>
 #include <netdb.h>
 
 #include <thread>
 
+#include "host/clock.h"
 #include "host/fd.h"
 #include "host/log.h"
 
@@ -31,7 +31,7 @@ int Respond(mg_connection* connection) {
   const mg_request_info* request = mg_get_request_info(connection);
   const string_view method = OrEmpty(request->request_method);
   const HttpResponse response = routes->Answer(method, OrEmpty(request->local_uri),
-                                               OrEmpty(mg_get_header(connection, "Accept-Encoding")), absl::Now());
+                                               OrEmpty(mg_get_header(connection, "Accept-Encoding")), SystemClock().Steady());
   const std::string head = absl::StrCat(
       "HTTP/1.1 ", response.status, " ", mg_get_response_code_text(connection, response.status),
       "\r\nContent-Type: ", response.content_type, "\r\nContent-Length: ", response.body->size(),

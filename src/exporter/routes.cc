@@ -11,9 +11,9 @@ HttpResponse TextResponse(int status, const char* text) {
   return {.status = status, .body = std::make_shared<const std::string>(text)};
 }
 
-HttpResponse Health(const AgentHealth& health, absl::Time now) {
+HttpResponse Health(const AgentHealth& health, absl::Duration uptime) {
   if (health.readers_lost) return TextResponse(503, "both process readers are lost; only a restart brings them back\n");
-  if (now - health.last_scan > 3 * health.scan_interval + absl::Seconds(30))
+  if (uptime - health.last_scan_steady > 3 * health.scan_interval + absl::Seconds(30))
     return TextResponse(503, "the rescans have stopped\n");
   return TextResponse(200, "ok\n");
 }
@@ -52,10 +52,10 @@ HttpResponse Routes::Metrics(bool gzip) {
   return {200, "text/plain; version=0.0.4; charset=utf-8", gzip ? gzipped_ : plain_, gzip};
 }
 
-HttpResponse Routes::Answer(string_view method, string_view path, string_view accept_encoding, absl::Time now) {
+HttpResponse Routes::Answer(string_view method, string_view path, string_view accept_encoding, absl::Duration uptime) {
   if (method != "GET" && method != "HEAD") return TextResponse(405, "only GET and HEAD are allowed\n");
   if (path == "/metrics") return Metrics(AcceptsGzip(accept_encoding));
-  if (path == "/healthz") return Health(Latest()->health, now);
+  if (path == "/healthz") return Health(Latest()->health, uptime);
   if (path == "/readyz")
     return Latest()->health.ready ? TextResponse(200, "ok\n") : TextResponse(503, "the first pass is not done\n");
   if (path != "/") return TextResponse(404, "not found\n");

@@ -26,7 +26,7 @@ class Routes {
   // REQUIRES: called once before the first request.
   void Publish(std::shared_ptr<const Snapshot> snapshot);
 
-  HttpResponse Answer(string_view method, string_view path, string_view accept_encoding, absl::Time now);
+  HttpResponse Answer(string_view method, string_view path, string_view accept_encoding, absl::Duration uptime);
 
  private:
   std::shared_ptr<const Snapshot> Latest();

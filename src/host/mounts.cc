@@ -24,6 +24,16 @@ bool ListHas(string_view list, string_view item) {
   return false;
 }
 
+std::optional<string_view> FindCgroupLine(string_view cgroups, string_view controller) {
+  while (!cgroups.empty()) {
+    string_view line = TakeUntil(cgroups, '\n');
+    const string_view number = TakeUntil(line, ':');
+    const string_view controllers = TakeUntil(line, ':');
+    if (controller.empty() ? number == "0" : ListHas(controllers, controller)) return line;
+  }
+  return std::nullopt;
+}
+
 // "36 35 98:0 /root /point rw,noatime master:1 - type source rw,options"
 std::vector<Mount> ParseMountinfo(string_view text) {
   std::vector<Mount> mounts;

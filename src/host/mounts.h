@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,10 @@ struct Mount {
 
 // Whether the comma-separated `list` has exactly `item`: "cpuacct,cpu" has "cpu", "cpuset" does not.
 bool ListHas(string_view list, string_view item);
+
+// The path on the line of /proc/<pid>/cgroup that names `controller`: "2:cpu,cpuacct:/path". An empty
+// `controller` finds the line of cgroup v2, "0::/path".
+std::optional<string_view> FindCgroupLine(string_view cgroups, string_view controller);
 
 // Lines that are malformed are skipped: any process on the node can cause one.
 std::vector<Mount> ParseMountinfo(string_view text);

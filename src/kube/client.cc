@@ -6,6 +6,7 @@
 
 #include <random>
 
+#include "host/clock.h"
 #include "host/log.h"
 
 namespace cpulens {
@@ -13,6 +14,8 @@ namespace {
 
 constexpr absl::Duration kOwnerGap = absl::Milliseconds(200);
 constexpr absl::Duration kLongestStale = absl::Minutes(15);
+
+absl::Duration SteadyNow() { return SystemClock().Steady(); }
 
 void LogApiError(const absl::Status& status) {
   if (!status.ok()) Log(absl::StrCat("Kubernetes API: ", status.message()));
@@ -30,11 +33,11 @@ ApiState FetchOnce(ApiConfig config, const std::function<bool(const Pod&)>& want
                              }};
   Fetcher fetcher(config);
   ApiState state;
-  const absl::Status pods = fetcher.FetchPods(hooks, absl::Now());
+  const absl::Status pods = fetcher.FetchPods(hooks, SteadyNow());
   LogApiError(pods);
   if (pods.ok()) {
     LogApiError(fetcher.FetchNode(hooks));
-    LogApiError(fetcher.FetchOwners(hooks, absl::Now(), absl::ZeroDuration(), wanted));
+    LogApiError(fetcher.FetchOwners(hooks, SteadyNow(), absl::ZeroDuration(), wanted));
     state.cluster = std::make_shared<const Cluster>(fetcher.cluster());
     state.health.last_success = absl::Now();
   }
@@ -60,8 +63,8 @@ ApiClient::~ApiClient() {
 
 void ApiClient::NoteChange() {
   const std::lock_guard lock(mutex_);
-  const absl::Time before = pacer_.next();
-  pacer_.NoteChange(absl::Now());
+  const absl::Duration before = pacer_.next();
+  pacer_.NoteChange(SteadyNow());
   if (pacer_.next() != before) wake_.notify_all();
 }
 
@@ -83,8 +86,8 @@ void ApiClient::Publish(const Fetcher& fetcher, bool up) {
   state_.health.requests_by_code = fetcher.requests_by_code();
   if (up) {
     state_.cluster = std::make_shared<const Cluster>(fetcher.cluster());
-    state_.health.last_success = fetcher.cluster().read_at;
-  } else if (state_.cluster && absl::Now() - state_.cluster->read_at > std::max(kLongestStale, 3 * config_.refresh)) {
+    state_.health.last_success = SystemClock().Booted() + fetcher.cluster().read_at;
+  } else if (state_.cluster && SteadyNow() - state_.cluster->read_at > std::max(kLongestStale, 3 * config_.refresh)) {
     state_.cluster = nullptr;
   }
   ::eventfd_write(news_.get(), 1);
@@ -95,7 +98,7 @@ absl::Status ApiClient::Sync(Fetcher& fetcher, bool with_node) {
   ApiSession session(config_, [this] { return !Sleep(absl::ZeroDuration()); });
   const Fetcher::Hooks hooks{[&](string_view path) { return session.Get(path); },
                              [this](absl::Duration duration) { return Sleep(duration); }};
-  absl::Status status = fetcher.FetchPods(hooks, absl::Now());
+  absl::Status status = fetcher.FetchPods(hooks, SteadyNow());
   if (!status.ok()) {
     Publish(fetcher, false);
     return status;
@@ -103,7 +106,7 @@ absl::Status ApiClient::Sync(Fetcher& fetcher, bool with_node) {
   if (with_node) status = fetcher.FetchNode(hooks);
   Publish(fetcher, true);
   if (absl::IsUnavailable(status)) return status;
-  status.Update(fetcher.FetchOwners(hooks, absl::Now(), kOwnerGap, [](const Pod&) { return true; }));
+  status.Update(fetcher.FetchOwners(hooks, SteadyNow(), kOwnerGap, [](const Pod&) { return true; }));
   Publish(fetcher, true);
   return status;
 }
@@ -112,11 +115,11 @@ void ApiClient::Run() {
   Fetcher fetcher(config_);
   std::mt19937 random(std::random_device{}());
   std::uniform_real_distribution<double> jitter;
-  absl::Time node_due = absl::InfinitePast();
+  absl::Duration node_due = -absl::InfiniteDuration();
   absl::Status last;
   std::unique_lock lock(mutex_);
   while (!stopping_) {
-    const absl::Time now = absl::Now();
+    const absl::Duration now = SteadyNow();
     if (now < pacer_.next()) {
       wake_.wait_for(lock, absl::ToChronoNanoseconds(pacer_.next() - now));
       continue;
@@ -132,10 +135,10 @@ void ApiClient::Run() {
     if (status.ok() && absl::IsUnavailable(last)) Log("Kubernetes API: reachable again");
     last = status;
     if (!state_.health.up || absl::IsUnavailable(status)) {
-      pacer_.NoteFailure(absl::Now(), fetcher.retry_after(), jitter(random));
+      pacer_.NoteFailure(SteadyNow(), fetcher.retry_after(), jitter(random));
     } else {
       if (now >= node_due) node_due = now + config_.refresh * 0.8;
-      pacer_.NoteSuccess(absl::Now(), jitter(random));
+      pacer_.NoteSuccess(SteadyNow(), jitter(random));
     }
   }
 }

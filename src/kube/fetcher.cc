@@ -64,7 +64,7 @@ absl::StatusOr<std::string> Fetcher::Get(const Hooks& hooks, const std::string& 
   }
 }
 
-absl::Status Fetcher::FetchPods(const Hooks& hooks, absl::Time now) {
+absl::Status Fetcher::FetchPods(const Hooks& hooks, absl::Duration now) {
   constexpr int kMostPages = 100;
   const std::string query = absl::StrCat(
       "/api/v1/pods?fieldSelector=", ApiSession::Escape("spec.nodeName=" + config_.node_name), "&limit=500&");
@@ -92,7 +92,7 @@ absl::Status Fetcher::FetchNode(const Hooks& hooks) {
       .status();
 }
 
-absl::Status Fetcher::FetchOwners(const Hooks& hooks, absl::Time now, absl::Duration gap,
+absl::Status Fetcher::FetchOwners(const Hooks& hooks, absl::Duration now, absl::Duration gap,
                                   const std::function<bool(const Pod&)>& wanted) {
   if (!config_.owners) return absl::OkStatus();
   std::erase_if(refused_until_, [&](const auto& entry) { return entry.second <= now; });

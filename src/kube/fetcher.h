@@ -13,6 +13,7 @@
 namespace cpulens {
 
 // Reads this node's objects from the API server, and remembers what need not be read again. For one thread.
+// Times are by Clock::Steady.
 class Fetcher {
  public:
   struct Hooks {
@@ -23,11 +24,11 @@ class Fetcher {
   explicit Fetcher(const ApiConfig& config) : config_(config) {}
 
   // After a failure the objects stay as they were.
-  absl::Status FetchPods(const Hooks& hooks, absl::Time now);
+  absl::Status FetchPods(const Hooks& hooks, absl::Duration now);
   absl::Status FetchNode(const Hooks& hooks);
 
   // Those of pods for which `wanted` holds, unless cached, with `gap` between requests.
-  absl::Status FetchOwners(const Hooks& hooks, absl::Time now, absl::Duration gap,
+  absl::Status FetchOwners(const Hooks& hooks, absl::Duration now, absl::Duration gap,
                            const std::function<bool(const Pod&)>& wanted);
 
   const Cluster& cluster() const { return cluster_; }
@@ -41,7 +42,7 @@ class Fetcher {
   const ApiConfig& config_;
   Cluster cluster_;
   std::set<std::string> pods_with_owner_read_;
-  std::map<std::string, absl::Time> refused_until_;  // By kind for a 403, by OwnerKey for a 404.
+  std::map<std::string, absl::Duration> refused_until_;  // By kind for a 403, by OwnerKey for a 404.
   std::map<std::string, uint64_t> requests_by_code_;
   absl::Duration retry_after_;
 };

@@ -6,7 +6,7 @@
 
 namespace cpulens {
 
-// Decides when the pods are listed next. `jitter` is a random number from 0 to 1.
+// Decides when the pods are listed next. Times are by Clock::Steady. `jitter` is a random number from 0 to 1.
 class Pacer {
  public:
   static constexpr absl::Duration kSettle = absl::Seconds(2);  // Lets the changes of one rollout share a list.
@@ -16,17 +16,17 @@ class Pacer {
 
   explicit Pacer(absl::Duration refresh) : refresh_(refresh) {}
 
-  void NoteChange(absl::Time now);
-  void NoteStart(absl::Time now);
-  void NoteSuccess(absl::Time now, double jitter);
-  void NoteFailure(absl::Time now, absl::Duration retry_after, double jitter);
-  absl::Time next() const;
+  void NoteChange(absl::Duration now);
+  void NoteStart(absl::Duration now);
+  void NoteSuccess(absl::Duration now, double jitter);
+  void NoteFailure(absl::Duration now, absl::Duration retry_after, double jitter);
+  absl::Duration next() const;
 
  private:
   const absl::Duration refresh_;
-  absl::Time timer_ = absl::InfinitePast();
-  absl::Time debt_until_ = absl::InfinitePast();
-  std::optional<absl::Time> changed_;
+  absl::Duration timer_ = -absl::InfiniteDuration();
+  absl::Duration debt_until_ = -absl::InfiniteDuration();
+  std::optional<absl::Duration> changed_;
   absl::Duration backoff_;
 };
 

@@ -41,17 +41,6 @@ std::optional<int> LevelsBelow(const RelativePath& root, const RelativePath& pat
   return inside ? std::optional(extra) : std::nullopt;
 }
 
-// "2:cpu,cpuacct:/path" or "0::/path".
-std::optional<string_view> FindCpuCgroup(string_view cgroups, CgroupVersion version) {
-  while (!cgroups.empty()) {
-    string_view line = TakeUntil(cgroups, '\n');
-    const string_view number = TakeUntil(line, ':');
-    const string_view controllers = TakeUntil(line, ':');
-    if (version == CgroupVersion::kV1 ? ListHas(controllers, "cpu") : number == "0") return line;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 // "pid (comm) state ppid ...". comm can hold anything, so the last bracket ends it.
@@ -139,7 +128,7 @@ View ParseView(const std::vector<Mount>& mounts, string_view cgroups, CgroupVers
   }
 
   View view;
-  const auto path = FindCpuCgroup(cgroups, version);
+  const auto path = FindCgroupLine(cgroups, version == CgroupVersion::kV1 ? "cpu" : "");
   if (mounts.empty() || !path) {
     view.access = View::Access::kUnknown;
     return view;

@@ -161,7 +161,7 @@ void FuzzKubeObjects(string_view input) {
     Require(PodRequest(pod) >= 0 && PodLimit(pod) >= 0, "sums do not overflow");
     ContainerFacts facts;
     facts.limits = UsualLimits();
-    facts.manifest = ResolveManifest(cluster, pod, pod.containers.at(0).name, absl::UnixEpoch());
+    facts.manifest = ResolveManifest(cluster, pod, pod.containers.at(0).name, absl::ZeroDuration());
     Diagnose(facts);
   }
 }

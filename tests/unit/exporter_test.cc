@@ -74,14 +74,14 @@ TEST(Scrape, AnUnknownCountIsAnAbsentSeries) {
 TEST(HttpRoutes, HealthFollowsTheRescans) {
   Routes routes({});
   auto snapshot = std::make_shared<Snapshot>();
-  snapshot->health.last_scan = absl::UnixEpoch();
+  snapshot->health.last_scan_steady = absl::ZeroDuration();
   snapshot->health.scan_interval = absl::Seconds(10);
   routes.Publish(snapshot);
-  EXPECT_EQ(routes.Answer("GET", "/healthz", "", absl::FromUnixSeconds(59)).status, 200);
-  EXPECT_EQ(routes.Answer("GET", "/healthz", "", absl::FromUnixSeconds(61)).status, 503);
-  EXPECT_EQ(routes.Answer("GET", "/readyz", "", absl::UnixEpoch()).status, 503);
-  EXPECT_EQ(routes.Answer("GET", "/metrics/x", "", absl::UnixEpoch()).status, 404);
-  EXPECT_EQ(routes.Answer("PUT", "/metrics", "", absl::UnixEpoch()).status, 405);
+  EXPECT_EQ(routes.Answer("GET", "/healthz", "", absl::Seconds(59)).status, 200);
+  EXPECT_EQ(routes.Answer("GET", "/healthz", "", absl::Seconds(61)).status, 503);
+  EXPECT_EQ(routes.Answer("GET", "/readyz", "", absl::ZeroDuration()).status, 503);
+  EXPECT_EQ(routes.Answer("GET", "/metrics/x", "", absl::ZeroDuration()).status, 404);
+  EXPECT_EQ(routes.Answer("PUT", "/metrics", "", absl::ZeroDuration()).status, 405);
 }
 
 TEST(HttpRoutes, ScrapesAndPublishingRunAtOnce) {
@@ -92,7 +92,7 @@ TEST(HttpRoutes, ScrapesAndPublishingRunAtOnce) {
   for (int i = 0; i < 4; ++i) {
     scrapers.emplace_back([&] {
       for (int n = 0; n < 30; ++n)
-        EXPECT_EQ(SeriesOf(*routes.Answer("GET", "/metrics", "", absl::UnixEpoch()).body, "a"), 12U);
+        EXPECT_EQ(SeriesOf(*routes.Answer("GET", "/metrics", "", absl::ZeroDuration()).body, "a"), 12U);
     });
   }
   for (int n = 0; n < 100; ++n) routes.Publish(std::make_shared<Snapshot>(ThreePods()));

@@ -17,9 +17,9 @@ std::string PodList(const std::string& name, const std::string& owner_kind, cons
 
 class ScriptedApi : public ::testing::Test {
  protected:
-  absl::Status Pods() { return fetcher_.FetchPods(hooks_, absl::UnixEpoch()); }
+  absl::Status Pods() { return fetcher_.FetchPods(hooks_, absl::ZeroDuration()); }
   absl::Status Owners(absl::Duration later = absl::ZeroDuration()) {
-    return fetcher_.FetchOwners(hooks_, absl::UnixEpoch() + later, absl::ZeroDuration(),
+    return fetcher_.FetchOwners(hooks_, later, absl::ZeroDuration(),
                                 [](const Pod&) { return true; });
   }
 
@@ -106,7 +106,7 @@ TEST(ApiAddress, IsBracketedForIpv6AndNeverPlainOverANetwork) {
 int ListsPerHour(bool churn, bool failing) {
   Pacer pacer(absl::Minutes(5));
   int lists = 0;
-  for (absl::Time now = absl::UnixEpoch(); now < absl::UnixEpoch() + absl::Hours(1); now += absl::Seconds(1)) {
+  for (absl::Duration now = absl::ZeroDuration(); now < absl::Hours(1); now += absl::Seconds(1)) {
     if (churn) pacer.NoteChange(now);
     if (now < pacer.next()) continue;
     ++lists;

@@ -38,7 +38,7 @@ class Admission : public ::testing::Test {
     ContainerFacts facts;
     facts.qos = qos;
     facts.limits = limits;
-    facts.manifest = ResolveManifest(cluster, cluster.pods.at(0), "app", absl::UnixEpoch());
+    facts.manifest = ResolveManifest(cluster, cluster.pods.at(0), "app", absl::ZeroDuration());
     return Diagnose(facts);
   }
   std::vector<std::string> Kinds(const Limits& limits = PodLimits(0), Qos qos = Qos::kBurstable) {

@@ -11,9 +11,8 @@ inline absl::Time At(double seconds) { return absl::FromUnixSeconds(1767607200) 
 // Begins at At(0), an hour after the boot. Time passes only in a wait that no input ends, or when the test says so.
 class TestClock : public Clock {
  public:
-  absl::Time Now() const override { return Booted() + uptime_; }
+  absl::Time Now() const override { return booted_ + uptime_; }
   absl::Duration Steady() const override { return uptime_; }
-  absl::Time Booted() const override { return booted_; }
 
   std::vector<int> WaitForInput(const std::vector<int>& descriptors, absl::Duration patience) override {
     std::vector<int> readable = SystemClock().WaitForInput(descriptors, absl::ZeroDuration());
