@@ -27,6 +27,7 @@ class MadeUpProcess : public ProcessView {
   const std::vector<MappedFile>& Mappings() override { return mappings; }
   const Launch& ReadLaunch() override { return launch; }
   const std::string& ReadTitle() override { return title; }
+  std::optional<int> ReadOwnPid() override { return 1; }
   std::vector<std::string> ReadArguments() override {
     std::vector<std::string> arguments = launch.args;
     arguments.insert(arguments.begin(), title);

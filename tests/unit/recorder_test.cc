@@ -6,97 +6,132 @@
 namespace cpulens::test {
 namespace {
 
-Arrival Jvm(double forked, const Limits& now, int pid = 7) {
-  return {.runtime = "jvm", .process = {pid, 1, 1}, .forked = At(forked), .limits = now, .will_date_itself = true};
+constexpr Activity kQuiet{.watched = true};
+constexpr Activity kWritten{.watched = true, .written = true};
+constexpr Activity kUnwatched;
+
+// It has read its limits between `after` and `by`.
+Arrival Jvm(double after, double by, const Limits& now, int pid = 7) {
+  return {.runtime = "jvm", .process = {pid, 1, 1}, .start = StartBounds{At(after), At(after), At(by)}, .limits = now};
+}
+
+void Read(Recorder& recorder, double time, const Limits& limits, Activity activity = kQuiet) {
+  recorder.NoteReading({At(time), At(time), activity}, limits, activity.watched);
 }
 
 // A container that was seen starting, and has run a shell under a quota of 2 since second 1.
 Recorder RunningShell() {
   Recorder recorder(At(0), true, {});
-  recorder.NoteLimits(At(0), PodLimits(2), true);
+  Read(recorder, 0, PodLimits(2));
   recorder.NoteRunning(At(1), {}, true);
+  return recorder;
+}
+
+// And a JVM since second 2.
+Recorder RunningJvm() {
+  Recorder recorder = RunningShell();
+  recorder.NoteRunning(At(2), {Jvm(1.5, 2, PodLimits(2))}, true);
+  Read(recorder, 2.1, PodLimits(2));
   return recorder;
 }
 
 TEST(Recorder, DropsProvisionalValues) {
   Recorder recorder(At(0), true, {});
-  recorder.NoteLimits(At(0), PodLimits(0, 100), true);
-  recorder.NoteNotRunning(At(1));
-  recorder.NoteLimits(At(3), PodLimits(2), true);
-  recorder.NoteRunning(At(3), {Jvm(0.5, PodLimits(2))}, true);
+  Read(recorder, 0, PodLimits(0, 100));
+  Read(recorder, 2, PodLimits(2), kWritten);
+  recorder.NoteOnlyLaunchers(At(2.5));
+  recorder.NoteRunning(At(3), {Jvm(0.5, 3, PodLimits(2))}, true);
+  Read(recorder, 3.1, PodLimits(2));
   const History& history = recorder.history();
   ASSERT_EQ(history.timeline.size(), 1U);
   EXPECT_TRUE(history.starts.at(0).observed);
   EXPECT_EQ(history.starts[0].limits, PodLimits(2));
 }
 
+TEST(Recorder, ALateAnswerDoesNotMakeProvisionalValuesAnObservedStart) {
+  Recorder recorder(At(0), true, {});
+  Read(recorder, 0, PodLimits(0, 100));
+  Read(recorder, 0.1, PodLimits(2), kWritten);
+  recorder.NoteRunning(At(3), {Jvm(0.05, 3, PodLimits(2))}, true);
+  Read(recorder, 3.1, PodLimits(2));
+  const RuntimeStart& start = recorder.history().starts.at(0);
+  EXPECT_FALSE(start.observed);
+  EXPECT_TRUE(start.doubted);
+  EXPECT_EQ(start.limits, PodLimits(2));
+}
+
 TEST(Recorder, AssumesForAProcessOlderThanTheWatch) {
   for (const bool from_birth : {false, true}) {
     Recorder recorder(At(100), from_birth, {});
-    recorder.NoteLimits(At(100), PodLimits(2), from_birth);
-    recorder.NoteRunning(At(100), {Jvm(5, PodLimits(2))}, true);
+    Read(recorder, 100, PodLimits(2));
+    recorder.NoteRunning(At(100), {Jvm(5, 100, PodLimits(2))}, true);
+    Read(recorder, 101, PodLimits(2));
     EXPECT_FALSE(recorder.history().starts.at(0).observed);
   }
 }
 
-TEST(Recorder, ARuntimeFoundByAChangeBeganBeforeIt) {
-  for (const double forked : {0.5, 20.0}) {  // The shell exec'ed it, or forked it.
+TEST(Recorder, AStartIsObservedOnlyOnceALaterReadingFindsTheLimitsUntouched) {
+  for (const bool written : {false, true}) {
     Recorder recorder = RunningShell();
-    recorder.NoteLimits(At(30), PodLimits(4), true);
-    recorder.NoteRunning(At(30), {Jvm(forked, PodLimits(4))}, true);
-    EXPECT_TRUE(recorder.history().starts.at(0).observed);
-    EXPECT_EQ(recorder.history().starts[0].limits, PodLimits(2));
+    recorder.NoteRunning(At(2), {Jvm(1.5, 2, PodLimits(2))}, true);
+    EXPECT_FALSE(recorder.history().starts.at(0).observed);
+    EXPECT_TRUE(recorder.LacksOnlyAReading());
+    // The same value again can be a resize and back.
+    Read(recorder, 5, PodLimits(2), written ? kWritten : kQuiet);
+    EXPECT_EQ(recorder.history().starts.at(0).observed, !written);
+    EXPECT_EQ(recorder.history().starts[0].doubted, written);
+    EXPECT_FALSE(recorder.AwaitsStartSince());
   }
 }
 
-TEST(Recorder, ALateProbeLeavesAnExecInDoubtUntilTheJvmDatesItself) {
+TEST(Recorder, AChangeAroundAStartLeavesItInDoubtUnlessTheJvmDatesItselfAfterIt) {
   for (const double began : {29.9, 30.1}) {
     Recorder recorder = RunningShell();
-    recorder.NoteLimits(At(30), PodLimits(4), true);
-    Arrival jvm = Jvm(0.5, PodLimits(4));
-    jvm.seen = At(30.2);
-    recorder.NoteRunning(At(30), {jvm}, true);
+    Read(recorder, 30, PodLimits(4), kWritten);
+    recorder.NoteRunning(At(30.2), {Jvm(0.5, 30.2, PodLimits(4))}, true);
+    Read(recorder, 30.3, PodLimits(4));
     EXPECT_FALSE(recorder.history().starts.at(0).observed);
-    jvm.began = At(began);
-    jvm.seen = At(31);
-    recorder.NoteRunning(At(31), {jvm}, true);
-    EXPECT_TRUE(recorder.history().starts.at(0).observed);
-    EXPECT_EQ(recorder.history().starts[0].limits, PodLimits(began < 30 ? 2 : 4));
+    recorder.NoteRunning(At(31), {Jvm(began, 30.2, PodLimits(4))}, true);
+    Read(recorder, 31.1, PodLimits(4));
+    EXPECT_EQ(recorder.history().starts.at(0).observed, began > 30);
+    EXPECT_EQ(recorder.history().starts[0].doubted, began < 30);
   }
 }
 
-TEST(Recorder, ARuntimeAbsentAtAChangeBeganAfterIt) {
+TEST(Recorder, ARuntimeThatBeganAfterAChangeHasTheNewLimits) {
   Recorder recorder = RunningShell();
-  recorder.NoteLimits(At(30), PodLimits(4), true);
-  recorder.NoteRunning(At(30), {}, true);
-  recorder.NoteRunning(At(40), {Jvm(0.5, PodLimits(4))}, true);
-  EXPECT_EQ(recorder.history().starts.at(0).limits, PodLimits(4));
+  Read(recorder, 30, PodLimits(4), kWritten);
+  recorder.NoteRunning(At(40), {Jvm(31, 40, PodLimits(4))}, true);
+  Read(recorder, 40.1, PodLimits(4));
+  EXPECT_TRUE(recorder.history().starts.at(0).observed);
+  EXPECT_EQ(recorder.history().starts[0].limits, PodLimits(4));
 }
 
-TEST(Recorder, AChangeOfUnknownTimeLeavesTheStartAssumed) {
+TEST(Recorder, WithoutWatchesAStartIsAssumed) {
   Recorder recorder = RunningShell();
-  recorder.NoteLimits(At(30), PodLimits(4), false);
-  recorder.NoteRunning(At(30), {Jvm(20, PodLimits(4))}, true);
+  Read(recorder, 30, PodLimits(2), kUnwatched);
+  recorder.NoteRunning(At(30), {Jvm(20, 30, PodLimits(2))}, true);
+  Read(recorder, 40, PodLimits(2), kUnwatched);
   EXPECT_FALSE(recorder.history().starts.at(0).observed);
+  EXPECT_FALSE(recorder.history().starts[0].doubted);
 }
 
 TEST(Recorder, AMaskThatPassesAtStartIsNotTheStartMask) {
   for (const double widened : {2.1, 60.0}) {
     Recorder recorder = RunningShell();
-    Arrival pinned = Jvm(1.9, PodLimits(2));
+    Arrival pinned = Jvm(1.9, 2, PodLimits(2));
     pinned.pinned_cpus = 1;
     recorder.NoteRunning(At(2), {pinned}, true);
-    recorder.NoteRunning(At(widened), {Jvm(1.9, PodLimits(2))}, true);
+    recorder.NoteRunning(At(widened), {Jvm(1.9, 2, PodLimits(2))}, true);
     EXPECT_EQ(recorder.history().starts.at(0).pinned_cpus.has_value(), widened > 3);
   }
 }
 
 TEST(Recorder, KeepsStartsOverARestartAndAssumesForTheGap) {
-  Recorder first = RunningShell();
-  first.NoteRunning(At(2), {Jvm(1.5, PodLimits(2))}, true);
-  Recorder second(At(100), false, first.history());
-  second.NoteLimits(At(100), PodLimits(4), false);
-  second.NoteRunning(At(100), {Jvm(1.5, PodLimits(4)), Jvm(50, PodLimits(4), 8)}, true);
+  Recorder second(At(100), false, RunningJvm().history());
+  Read(second, 100, PodLimits(4), kUnwatched);
+  second.NoteRunning(At(100), {Jvm(1.5, 100, PodLimits(4)), Jvm(50, 100, PodLimits(4), 8)}, true);
+  Read(second, 101, PodLimits(4));
   const auto& starts = second.history().starts;
   EXPECT_TRUE(starts.at(0).observed);
   EXPECT_EQ(starts[0].limits, PodLimits(2));
@@ -104,8 +139,7 @@ TEST(Recorder, KeepsStartsOverARestartAndAssumesForTheGap) {
 }
 
 TEST(Recorder, ForgetsARuntimeOnlyWhenItIsSurelyGone) {
-  Recorder recorder = RunningShell();
-  recorder.NoteRunning(At(2), {Jvm(1.5, PodLimits(2))}, true);
+  Recorder recorder = RunningJvm();
   recorder.NoteRunning(At(3), {}, false);
   EXPECT_EQ(recorder.history().starts.size(), 1U);
   recorder.NoteRunning(At(4), {}, true);
@@ -113,13 +147,12 @@ TEST(Recorder, ForgetsARuntimeOnlyWhenItIsSurelyGone) {
 }
 
 TEST(Recorder, BoundsTheTimelineAndStillCountsEveryChange) {
-  Recorder recorder = RunningShell();
-  const Arrival jvm = Jvm(1.5, PodLimits(2));
-  recorder.NoteRunning(At(2), {jvm}, true);
-  recorder.NoteCount("jvm", jvm.process, 2);
+  Recorder recorder = RunningJvm();
+  const ProcessId process = recorder.history().starts.at(0).process;
+  recorder.NoteCount("jvm", process, 2);
   for (int i = 1; i <= 1000; ++i) {
-    recorder.NoteLimits(At(2 + i), PodLimits(2 + i % 2), true);
-    recorder.NoteCount("jvm", jvm.process, 2 + i % 2);
+    Read(recorder, 2 + i, PodLimits(2 + i % 2), kWritten);
+    recorder.NoteCount("jvm", process, 2 + i % 2);
   }
   const History& history = recorder.history();
   EXPECT_EQ(history.timeline.size(), kMostMoments);
@@ -129,25 +162,14 @@ TEST(Recorder, BoundsTheTimelineAndStillCountsEveryChange) {
 }
 
 TEST(Recorder, TakesOverWhatAnOverlappingAgentObserved) {
-  Recorder old_agent = RunningShell();
-  old_agent.NoteRunning(At(2), {Jvm(1.5, PodLimits(2))}, true);
-  old_agent.NoteLimits(At(3), PodLimits(4), true);
+  Recorder old_agent = RunningJvm();
+  Read(old_agent, 3, PodLimits(4), kWritten);
   Recorder new_agent(At(4), false, {});
-  new_agent.NoteLimits(At(4), PodLimits(4), false);
-  new_agent.NoteRunning(At(4), {Jvm(1.5, PodLimits(4))}, true);
+  Read(new_agent, 4, PodLimits(4), kUnwatched);
+  new_agent.NoteRunning(At(4), {Jvm(1.5, 4, PodLimits(4))}, true);
   EXPECT_TRUE(new_agent.Merge(old_agent.history()));
   EXPECT_EQ(new_agent.history().timeline, old_agent.history().timeline);
   EXPECT_EQ(new_agent.history().starts, old_agent.history().starts);
-}
-
-TEST(Recorder, ARuntimeThatSaysItIsOlderThanTheWatchWasNotSeenToStart) {
-  for (const double began : {-60.0, 1.5}) {
-    Recorder recorder = RunningShell();
-    Arrival jvm = Jvm(-100, PodLimits(2));
-    jvm.began = At(began);
-    recorder.NoteRunning(At(2), {jvm}, true);
-    EXPECT_EQ(recorder.history().starts.at(0).observed, began > 0);
-  }
 }
 
 TEST(Recorder, ChangesOfTheMainCgroupLeaveAStartInASubCgroupInDoubt) {
@@ -155,8 +177,9 @@ TEST(Recorder, ChangesOfTheMainCgroupLeaveAStartInASubCgroupInDoubt) {
   inner.own_levels = 2;
   for (const bool changed : {false, true}) {
     Recorder recorder = RunningShell();
-    if (changed) recorder.NoteLimits(At(30), PodLimits(4), true);
-    recorder.NoteRunning(At(30), {Jvm(20, inner)}, true);
+    if (changed) Read(recorder, 30, PodLimits(4), kWritten);
+    recorder.NoteRunning(At(30), {Jvm(20, 30, inner)}, true);
+    Read(recorder, 31, PodLimits(changed ? 4 : 2));
     EXPECT_EQ(recorder.history().starts.at(0).observed, !changed);
     EXPECT_EQ(recorder.history().starts[0].limits, inner);
   }

@@ -55,7 +55,9 @@ class Loop : public ::testing::Test {
   void Exec(int pid, const std::optional<Runtime>& runtime = Runtime{"dotnet", "8.0.15"}) {
     Probe& probe = readers_.processes.at(pid);
     probe.kind = Probe::Kind::kRunning;
-    if (runtime) probe.sightings = {{*runtime, {pid, probe.first_start_ticks, 1}}};
+    if (!runtime) return;
+    const int64_t now = absl::ToInt64Microseconds(clock_.Steady());
+    probe.sightings = {{.runtime = *runtime, .process = {pid, probe.first_start_ticks, 1}, .start = {now, now + 1}}};
   }
 
   void Launch(int pid, int cpus) {

@@ -17,6 +17,7 @@ namespace {
 class TimelineReplay {
  public:
   TimelineReplay(CgroupVersion version, Runtime runtime) : runtime_(std::move(runtime)) {
+    cgroup_.activity.watched = true;
     cgroup_.pod = PodName{"uid", Qos::kBurstable};
     cgroup_.limits = PodLimits(0, version == CgroupVersion::kV1 ? kDefaultShares : kDefaultWeight, version);
   }
@@ -51,16 +52,22 @@ class TimelineReplay {
   void Step(const Row& row) {
     absl::Time now;
     ASSERT_TRUE(absl::ParseTime(absl::RFC3339_full, row.at("time"), &now, nullptr));
-    if (!watched_) watched_.emplace(1, now, true, History(), node_, errors_);
+    if (!watched_) {
+      node_.booted = now;
+      watched_.emplace(1, now, true, History(), node_, errors_);
+    }
     if (row.at("event") == "value") Write(BaseName(row.at("path")), row.at("value"));
     // One log has no exec events; there the log link stands in, which comes right after.
     running_ = running_ || row.at("event") == "exec" || absl::StartsWith(row.at("path"), "/var/log");
     if (joined_ || running_) cgroup_.groups = {{*cgroup_.limits, {7}}};
-    watched_->Update(now, cgroup_, true);
+    const int64_t uptime = absl::ToInt64Microseconds(now - *node_.booted);
+    if (running_ && !start_) start_ = {uptime, uptime};
+    watched_->Update(now, now, cgroup_, true);
     if (!watched_->TakeRequest(now, false)) return;
     Probe probe{running_ ? Probe::Kind::kRunning : Probe::Kind::kStarting};
-    if (running_) probe.sightings = {{runtime_, {7, 1, 1}}};
+    if (running_) probe.sightings = {{.runtime = runtime_, .process = {7, 1, 1}, .start = *start_}};
     watched_->Accept(now, {Readers::Outcome::Kind::kProbed, {1, 0, probe}});
+    watched_->Update(now, now, cgroup_, true);  // The reading that a start awaits.
   }
 
   Runtime runtime_;
@@ -68,6 +75,7 @@ class TimelineReplay {
   ReadErrors errors_;
   ContainerCgroup cgroup_;
   std::optional<WatchedContainer> watched_;
+  std::optional<StartWindow> start_;
   bool joined_ = false;
   bool running_ = false;
 };
@@ -99,20 +107,26 @@ TEST(RealTimeline, ProvisionalSharesOf1024AreNotTheStart) {
   EXPECT_EQ(report.runtimes[0].changes, 0U);
 }
 
-TEST(OneContainer, AStartDuringAStallOfTheAgentIsAssumed) {
-  for (const double woke : {0.1, 5.0}) {
-    const NodeContext node;
+TEST(OneContainer, AStartDuringAStallIsObservedOnlyIfItsProcessJoinedAfterTheLastWrite) {
+  for (const bool entered_after_writes : {false, true}) {
+    NodeContext node;
+    node.booted = At(0);
     ReadErrors errors;
     WatchedContainer watched(1, At(0), true, {}, node, errors);
     ContainerCgroup cgroup;
     cgroup.limits = PodLimits(0);
-    watched.Update(At(0), cgroup, true);
+    cgroup.activity = {.watched = true};
+    watched.Update(At(0), At(0), cgroup, true);
     cgroup.limits = PodLimits(2);
     cgroup.groups = {{PodLimits(2), {7}}};
-    watched.Update(At(woke), cgroup, true);
-    ASSERT_TRUE(watched.TakeRequest(At(woke), false));
-    watched.Accept(At(woke), {Readers::Outcome::Kind::kProbed, {1, 0, {.sightings = {{{"go", "1.26.0"}, {7, 1, 1}}}}}});
-    EXPECT_EQ(watched.Report()->runtimes.at(0).start_watched, woke < 1);
+    cgroup.activity = {.watched = true, .written = true, .entered_after_writes = entered_after_writes};
+    watched.Update(At(5), At(5), cgroup, true);
+    ASSERT_TRUE(watched.TakeRequest(At(5), false));
+    const Sighting go{.runtime = {"go", "1.26.0"}, .process = {7, 1, 1}, .start = {10'000, 5'000'000}};
+    watched.Accept(At(5), {Readers::Outcome::Kind::kProbed, {1, 0, {.sightings = {go}}}});
+    cgroup.activity = {.watched = true};
+    watched.Update(At(5.1), At(5.1), cgroup, true);
+    EXPECT_EQ(watched.Report()->runtimes.at(0).start_watched, entered_after_writes);
   }
 }
 
@@ -124,7 +138,7 @@ TEST(OneContainer, ATimeoutIsRetriedLaterAndNotWhileAReaderHangs) {
   cgroup.limits = PodLimits(2);
   cgroup.groups = {{PodLimits(2), {7}}};
   const auto asks = [&](double time, bool stuck) {
-    watched.Update(At(time), cgroup, false);
+    watched.Update(At(time), At(time), cgroup, false);
     return watched.TakeRequest(At(time), stuck).has_value();
   };
   ASSERT_TRUE(asks(0, false));
