@@ -30,10 +30,10 @@ struct Evidence {
   bool named = false;  // A log link or the API has its id, so it is no pause container.
   bool in_opaque_pod = false;
   Manifest manifest;
-  std::shared_ptr<const Probe> probe;         // The last that succeeded.
-  std::optional<Problem> failure;     // Of a later one.
-  std::map<int, int> pinned_cpus;     // By pid, where the affinity mask is narrower than the cpuset.
-  std::vector<Limits> recent_limits;  // Those that a runtime may still be going by.
+  std::shared_ptr<const Probe> probe;  // The last that succeeded.
+  std::optional<Problem> failure;      // Of a later one.
+  std::map<int, int> pinned_cpus;      // By pid, where the affinity mask is narrower than the cpuset.
+  std::vector<Limits> recent_limits;   // Those that a runtime may still be going by.
   bool throttled = false;
 
   bool has_processes() const { return !cgroup.groups.empty() || cgroup.hidden_processes; }

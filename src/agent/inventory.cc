@@ -148,13 +148,13 @@ void Inventory::Remove(const std::string& path) {
 void Inventory::Admit(const std::string& path, Source source) {
   ContainerCgroup cgroup = node_.tree->Read(path);
   auto stored = restored_.extract(path);
-  const History history = stored && stored.mapped().inode == cgroup.inode ? std::move(stored.mapped().history) : History();
+  const History history =
+      stored && stored.mapped().inode == cgroup.inode ? std::move(stored.mapped().history) : History();
   const uint64_t key = ++last_key_;
   const bool from_birth = source == Source::kEvent;
   const absl::Time now = Now();
   WatchedContainer& container =
-      containers_.try_emplace(path, key, now, from_birth, history, context_, health_.read_errors)
-          .first->second;
+      containers_.try_emplace(path, key, now, from_birth, history, context_, health_.read_errors).first->second;
   by_key_[key] = &container;
   container.Update(now, heard_until_, std::move(cgroup), from_birth);
   NoteResize(container);
@@ -263,15 +263,15 @@ void Inventory::Name(WatchedContainer& container) {
   const Pod* pod = pods_.Find(evidence.cgroup);
   // A name that is certain outlives its link.
   if (!evidence.named) {
-    Naming naming = NameContainer(evidence.cgroup, links_, pod, evidence.probe.get(),
-                                  [&] { return IsOnlyWorkload(evidence); });
+    Naming naming =
+        NameContainer(evidence.cgroup, links_, pod, evidence.probe.get(), [&] { return IsOnlyWorkload(evidence); });
     container.SetIdentity(std::move(naming.identity), naming.certain);
   }
   SetMember(unnamed_, container.key(), !evidence.named && !evidence.is_pause());
   SetMember(paused_, container.key(), evidence.is_pause());
-  container.SetManifest(
-      pod == nullptr ? Manifest()
-                     : ResolveManifest(*pods_.cluster(), *pod, evidence.identity.container, container.quota_since() - booted_));
+  container.SetManifest(pod == nullptr ? Manifest()
+                                       : ResolveManifest(*pods_.cluster(), *pod, evidence.identity.container,
+                                                         container.quota_since() - booted_));
   Settle(container);
 }
 

@@ -75,7 +75,8 @@ StoredContainer LoadContainer(const json& stored) {
                                         LoadLimits(start.at("limits")),
                                         LoadOptional(start.at("pinned_cpus"), 1),
                                         WholeNumber<uint64_t>(start.at("changes")),
-                                        LoadOptional(start.at("last_cpus"), 0), start.value("doubted", false)});
+                                        LoadOptional(start.at("last_cpus"), 0),
+                                        start.value("doubted", false)});
   }
   return container;
 }

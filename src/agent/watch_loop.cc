@@ -46,8 +46,8 @@ WatchLoop::WatchLoop(const Options& options, Node& node, Readers& readers, Clock
 bool WatchLoop::Step(absl::Duration patience) {
   inventory_.Probe();
   if (inventory_.TakePodsStale() && api_) api_->NoteChange();
-  patience = std::min({patience, Save(), Publish(), next_scan_ - clock_.Steady(), inventory_.until_next_look(),
-                       readers_.patience()});
+  patience = std::min(
+      {patience, Save(), Publish(), next_scan_ - clock_.Steady(), inventory_.until_next_look(), readers_.patience()});
   std::vector<int> descriptors = readers_.descriptors();
   descriptors.push_back(stop_fd_);
   if (api_) descriptors.push_back(api_->fd());

@@ -54,7 +54,10 @@ bool IsStillChoosing(absl::Time now, const RuntimeFacts& runtime, const RuntimeS
 
 WatchedContainer::WatchedContainer(uint64_t key, absl::Time now, bool from_birth, const History& restored,
                                    const NodeContext& node, ReadErrors& read_errors)
-    : key_(key), node_(node), read_errors_(read_errors), recorder_(now, from_birth, restored.Shifted(-node.clock_step)) {
+    : key_(key),
+      node_(node),
+      read_errors_(read_errors),
+      recorder_(now, from_birth, restored.Shifted(-node.clock_step)) {
   if (from_birth) looks_.BeginYouth(now);
 }
 
@@ -197,7 +200,9 @@ std::vector<Arrival> WatchedContainer::Arrivals(absl::Time now) const {
     Arrival& arrival = arrivals.emplace_back(
         Arrival{sighting.runtime.name, sighting.process, std::nullopt, *limits, evidence_.PinnedCpusOf(pid)});
     if (!node_.booted) continue;
-    const auto at = [&](int64_t microseconds) { return std::min(*node_.booted + absl::Microseconds(microseconds), now); };
+    const auto at = [&](int64_t microseconds) {
+      return std::min(*node_.booted + absl::Microseconds(microseconds), now);
+    };
     arrival.start = {AtTicks(*node_.booted, sighting.process.start_ticks), at(sighting.start.after)};
     if (sighting.start.by) arrival.start->by = at(*sighting.start.by);
   }
@@ -275,7 +280,9 @@ void WatchedContainer::SetInOpaquePod(bool opaque) {
   if (std::exchange(evidence_.in_opaque_pod, opaque) != opaque) Invalidate();
 }
 
-void WatchedContainer::Merge(const History& other) { HistoryChanged(recorder_.Merge(other.Shifted(-node_.clock_step))); }
+void WatchedContainer::Merge(const History& other) {
+  HistoryChanged(recorder_.Merge(other.Shifted(-node_.clock_step)));
+}
 
 ContainerFacts WatchedContainer::Facts() const {
   ContainerFacts facts;
@@ -306,7 +313,8 @@ const std::shared_ptr<const ContainerReport>& WatchedContainer::Report() {
 
 const std::string& WatchedContainer::Stored() {
   if (stored_stale())
-    stored_ = EncodeStoredContainer(evidence_.cgroup.path, evidence_.cgroup.inode, recorder_.history().Shifted(node_.clock_step));
+    stored_ = EncodeStoredContainer(evidence_.cgroup.path, evidence_.cgroup.inode,
+                                    recorder_.history().Shifted(node_.clock_step));
   return stored_;
 }
 

@@ -90,7 +90,7 @@ class WatchedContainer {
   std::string stored_;
   std::vector<Problem> counted_;
   std::optional<absl::Time> missing_since_;  // Something could not be found, and that is not counted yet.
-  bool catching_up_ = false;  // One of its runtimes has yet to follow its limits.
+  bool catching_up_ = false;                 // One of its runtimes has yet to follow its limits.
   bool news_ = false;
   bool unsettled_ = false;  // Counts and problems are still to be noted.
 };

@@ -48,7 +48,7 @@ class Cgroup {
   Cgroup* outermost_container = nullptr;  // Itself, an ancestor, or null.
   int inner_cgroups = 0;                  // Of an outermost container.
   bool inner_cgroups_cut = false;
-  ActivityLog activity;  // Of a container.
+  ActivityLog activity;            // Of a container.
   std::vector<int> pids_in_twins;  // Those that were last found in its twins, and not in others of those hierarchies.
 
  private:

@@ -61,17 +61,20 @@ Places CgroupTree::PlacesOf(int pid, Cgroup& cgroup) {
   constexpr size_t kMostBytes = 256 << 10;
   std::vector<int>& known = cgroup.pids_in_twins;
   if (std::find(known.begin(), known.end(), pid) != known.end()) return {};
-  Places places = ParsePlaces(root_dir_.Read(absl::StrCat("proc/", pid, "/cgroup"), kMostBytes).value_or(""), cgroup.path);
+  Places places =
+      ParsePlaces(root_dir_.Read(absl::StrCat("proc/", pid, "/cgroup"), kMostBytes).value_or(""), cgroup.path);
   if (places == Places()) known.push_back(pid);
   return places;
 }
 
-// Adds one group for each cpuset that the processes of `group` are in. `first` gets the places of the container's first.
+// Adds one group for each cpuset that the processes of `group` are in. `first` gets the places of the container's
+// first.
 void CgroupTree::SplitByCpuset(Cgroup& cgroup, ProcessGroup group, ContainerCgroup& container, Places& first) {
   constexpr size_t kMostPlaced = 16;  // The rest go with the last of these.
   // A move raises an event only in the cgroup that is entered.
   constexpr uint64_t kRescansBetweenChecks = 6;
-  if (pass_ == last_rescan_pass_ && (rescans_ + cgroup.inode) % kRescansBetweenChecks == 0) cgroup.pids_in_twins.clear();
+  if (pass_ == last_rescan_pass_ && (rescans_ + cgroup.inode) % kRescansBetweenChecks == 0)
+    cgroup.pids_in_twins.clear();
   std::erase_if(cgroup.pids_in_twins,
                 [&](int pid) { return !std::binary_search(group.pids.begin(), group.pids.end(), pid); });
 

@@ -170,13 +170,15 @@ class RuntimeJudge {
     const int start = range ? std::clamp(fresh, range->least, range->most) : runtime_.cpus_at_start.value_or(fresh);
     if (start == fresh) return;
     std::string why = absl::StrCat(
-        runtime_.title, runtime_.start_doubted ? " may have started with " : " started with ", range ? Describe(*range) : Cpus(start),
-        runtime_.by_rule.fixed_at_start ? " and would count " : " and counts ", fresh, " now. The change came ",
+        runtime_.title, runtime_.start_doubted ? " may have started with " : " started with ",
+        range ? Describe(*range) : Cpus(start), runtime_.by_rule.fixed_at_start ? " and would count " : " and counts ",
+        fresh, " now. The change came ",
         runtime_.changed_at ? "at " + FormatUtc(*runtime_.changed_at) : "at a time that cpulens did not see", ". ",
         runtime_.by_rule.resizes_itself ? "It resizes itself, but pools that the application sized at start do not."
                                         : "What it sized at start keeps the old size.");
     if (runtime_.start_contradicted) absl::StrAppend(&why, " ", runtime_.start_evidence);
-    if (runtime_.start_doubted) absl::StrAppend(&why, " Its limits also moved around its start, so that count is a guess.");
+    if (runtime_.start_doubted)
+      absl::StrAppend(&why, " Its limits also moved around its start, so that count is a guess.");
     const bool twofold = std::max(start, fresh) >= 2 * std::min(start, fresh);
     const bool lasts = !runtime_.by_rule.resizes_itself && !runtime_.start_doubted;
     const Severity severity = twofold && lasts ? Harm(start, why) : Severity::kInfo;

@@ -30,8 +30,9 @@ int Respond(mg_connection* connection) {
   auto* routes = static_cast<Routes*>(const_cast<void*>(server->getUserContext()));
   const mg_request_info* request = mg_get_request_info(connection);
   const string_view method = OrEmpty(request->request_method);
-  const HttpResponse response = routes->Answer(method, OrEmpty(request->local_uri),
-                                               OrEmpty(mg_get_header(connection, "Accept-Encoding")), SystemClock().Steady());
+  const HttpResponse response =
+      routes->Answer(method, OrEmpty(request->local_uri), OrEmpty(mg_get_header(connection, "Accept-Encoding")),
+                     SystemClock().Steady());
   const std::string head = absl::StrCat(
       "HTTP/1.1 ", response.status, " ", mg_get_response_code_text(connection, response.status),
       "\r\nContent-Type: ", response.content_type, "\r\nContent-Length: ", response.body->size(),

@@ -49,19 +49,21 @@ class FamilyWriter {
     ++used_;
     size_t count = 0;
     const auto set = [&](const char* name, string_view text) {
-      if (text.empty()) return;
       auto& label = count < metric.label.size() ? metric.label[count] : metric.label.emplace_back();
       ++count;
       label.name = name;
       label.value.assign(text.data(), text.size());
     };
-    set("node", node_);
+    if (!node_.empty()) set("node", node_);
     if (container != nullptr) {
+      // Even if empty: with honor_labels, a label that is left out gets the value of the agent's own pod.
       set("namespace", container->pod_namespace);
       set("pod", container->pod);
       set("container", container->container);
     }
-    for (const auto& [name, text] : labels) set(name, text);
+    for (const auto& [name, text] : labels) {
+      if (!text.empty()) set(name, text);
+    }
     metric.label.resize(count);
     metric.counter.value = metric.gauge.value = *value;
   }

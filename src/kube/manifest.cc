@@ -59,7 +59,8 @@ Millicpus SumContainers(const Pod& pod, const std::function<Millicpus(const Cont
 
 }  // namespace
 
-Manifest ResolveManifest(const Cluster& cluster, const Pod& pod, const std::string& container, absl::Duration quota_since) {
+Manifest ResolveManifest(const Cluster& cluster, const Pod& pod, const std::string& container,
+                         absl::Duration quota_since) {
   const Owner* owner = FindOwner(cluster, pod);
   Manifest manifest;
   manifest.workload = WorkloadOf(pod, owner);

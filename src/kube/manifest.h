@@ -11,7 +11,8 @@ namespace cpulens {
 
 // What the API's objects say of one container. `quota_since` is when its quota last changed, by
 // Clock::Steady.
-Manifest ResolveManifest(const Cluster& cluster, const Pod& pod, const std::string& container, absl::Duration quota_since);
+Manifest ResolveManifest(const Cluster& cluster, const Pod& pod, const std::string& container,
+                         absl::Duration quota_since);
 
 // A pod's CPUs as the scheduler sums them.
 Millicpus PodRequest(const Pod& pod);

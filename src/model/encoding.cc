@@ -70,9 +70,9 @@ bool IsCount(std::optional<int> value, int least) { return !value || (*value >= 
 
 bool IsPlausible(const Sighting& sighting) {
   const View& view = sighting.view;
-  return sighting.group >= 0 && sighting.peers.size() <= kMostPeers && IsCount(view.visible_ancestors, 0) && IsCount(sighting.affinity_cpus, 1) &&
-         IsCount(sighting.observed.cpus, 0) && IsCount(sighting.observed.cpus_at_start, 0) &&
-         IsCount(view.online_list.value_or(ListCover()).cpus, 1) &&
+  return sighting.group >= 0 && sighting.peers.size() <= kMostPeers && IsCount(view.visible_ancestors, 0) &&
+         IsCount(sighting.affinity_cpus, 1) && IsCount(sighting.observed.cpus, 0) &&
+         IsCount(sighting.observed.cpus_at_start, 0) && IsCount(view.online_list.value_or(ListCover()).cpus, 1) &&
          IsCount(view.proc_stat.value_or(ListCover()).cpus, 1);
 }
 
@@ -119,8 +119,8 @@ ProbeRequest DecodeRequest(const json& in, DetailsDecoder decode_details) {
 std::string EncodeRequests(const std::vector<ProbeRequest>& requests) {
   json list = json::array();
   for (const ProbeRequest& request : requests) {
-    json& out =
-        list.emplace_back(std::tie(request.key, request.groups, request.wants_name, request.has_result, request.throttled));
+    json& out = list.emplace_back(
+        std::tie(request.key, request.groups, request.wants_name, request.has_result, request.throttled));
     if (request.known) out.push_back(*request.known);
   }
   return Dump(list);

@@ -28,8 +28,8 @@ struct ProbeRequest {
   uint64_t key = 0;                      // Names the container in the reader's cache. Not 0.
   std::vector<std::vector<int>> groups;  // Pids, by cgroup. None at all: forget the container.
   bool wants_name = false;
-  bool has_result = false;  // An answer that is the same as the last may be left out.
-  bool throttled = false;   // It is then worth finding out which pools are busy.
+  bool has_result = false;             // An answer that is the same as the last may be left out.
+  bool throttled = false;              // It is then worth finding out which pools are busy.
   std::shared_ptr<const Probe> known;  // The last answer, for a reader that did not give it.
   bool operator==(const ProbeRequest&) const = default;
 };

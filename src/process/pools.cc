@@ -51,7 +51,8 @@ std::vector<FoundPool> ListPools(const ProcessRecords& records, const Grouping& 
       found.push_back({{.name = group.unnamed ? FoldProcessName(record.stat.comm) : group.name,
                         .size = static_cast<int>(group.ids.size()),
                         .unnamed = group.unnamed,
-                        .owners = grouping.OwnersOf(pid), .holder = pid},
+                        .owners = grouping.OwnersOf(pid),
+                        .holder = pid},
                        group.ids});
     }
   }
@@ -60,7 +61,8 @@ std::vector<FoundPool> ListPools(const ProcessRecords& records, const Grouping& 
     found.push_back({{.name = family.second,
                       .kind = Pool::Kind::kProcesses,
                       .size = static_cast<int>(pids.size()),
-                      .owners = grouping.OwnersOf(pids[pids.size() / 2]), .holder = family.first},
+                      .owners = grouping.OwnersOf(pids[pids.size() / 2]),
+                      .holder = family.first},
                      std::move(pids)});
   }
   return found;

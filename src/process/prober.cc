@@ -17,7 +17,8 @@ constexpr int kForksExamined = 4;  // Of one parent. The rest are taken to be li
 // By the process's name, which needs no capability, or by its executable's.
 ProcessRecord::Role RoleOf(string_view name) {
   using Role = ProcessRecord::Role;
-  if (name == "runc" || name == "crun" || StartsWithAny(name, {"runc:[", "crun-", "memfd:runc", "memfd:crun", "youki:["})) {
+  if (name == "runc" || name == "crun" ||
+      StartsWithAny(name, {"runc:[", "crun-", "memfd:runc", "memfd:crun", "youki:["})) {
     return Role::kLauncher;
   }
   if (name == "pause" || name == "pod") return Role::kPause;
@@ -137,8 +138,8 @@ void Prober::Examine(int pid, double now, size_t thread_room, const Probe* known
   Detections runtimes = Detect(process);
   record.program_inode = process.program_inode();
   if (proc_->live()) {
-    TakeInRuntimes(std::move(runtimes), known != nullptr ? RecallRuntimes(*known, record.Id(pid)) : std::vector<Detected>(),
-                   record);
+    TakeInRuntimes(std::move(runtimes),
+                   known != nullptr ? RecallRuntimes(*known, record.Id(pid)) : std::vector<Detected>(), record);
   } else {
     record.runtimes = std::move(runtimes);
   }

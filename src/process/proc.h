@@ -34,7 +34,7 @@ class Proc {
   std::optional<int> ReadAffinity(int pid) const;
   std::vector<Mount> ReadMounts(int pid) const;
   std::optional<int> ReadOwnPid(int pid) const;  // In its innermost namespace.
-  bool InNestedPidNamespace(int pid) const;  // And not its first process.
+  bool InNestedPidNamespace(int pid) const;      // And not its first process.
 
   const Dir& directory() const { return directory_; }
   bool live() const { return live_; }

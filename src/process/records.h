@@ -38,8 +38,8 @@ struct ProcessRecord {
   std::vector<Problem> problems;
   double image_since = 0;  // Seconds since boot: when it started, or was seen to exec.
   double examined_at = 0;
-  double seen_at = 0;      // By the last probe.
-  double image_after = 0;  // Nothing that it runs can have counted before this.
+  double seen_at = 0;          // By the last probe.
+  double image_after = 0;      // Nothing that it runs can have counted before this.
   double libraries_after = 0;  // Nor can a library that is still to be found.
   uint64_t examined_bytes = 0;
 

@@ -57,7 +57,7 @@ struct Detection {
   bool owns_executable = false;  // The executable is this kind's own program, even if this process counts nothing.
   bool still_starting = false;   // A later look may find more.
   std::optional<int64_t> started_unix_ms;  // Where it records a time just before it counts.
-  std::vector<uint64_t> addresses;  // In the process's memory, for `observe`. They never leave the reader.
+  std::vector<uint64_t> addresses;         // In the process's memory, for `observe`. They never leave the reader.
 };
 
 // What the reader keeps of a detection.
@@ -67,7 +67,7 @@ struct Detected {
   std::vector<uint64_t> addresses;
   Observation observed;  // At the last probe.
   StartWindow start;
-  bool dated = false;  // `started_unix_ms` has been held against `start`.
+  bool dated = false;      // `started_unix_ms` has been held against `start`.
   uint64_t cpu_ticks = 0;  // Its process's, when it was first found.
 };
 

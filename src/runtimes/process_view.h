@@ -61,7 +61,7 @@ class ProcessView {
   const MappedFile* FindMapping(std::initializer_list<string_view> name_prefixes);
 
   virtual const Launch& ReadLaunch() = 0;
-  virtual const std::string& ReadTitle() = 0;  // argv[0].
+  virtual const std::string& ReadTitle() = 0;   // argv[0].
   virtual std::optional<int> ReadOwnPid() = 0;  // As it knows it.
 
   // These are cheap enough for every probe, and give nothing where they fail. The first two include argv[0].

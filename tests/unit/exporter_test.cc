@@ -65,6 +65,12 @@ TEST(Scrape, TwoRuntimesOfOneVersionMakeNoDuplicateSeries) {
   EXPECT_THAT(scrape, ::testing::ContainsRegex("cpulens_runtime_cpus[^\n]* 8\n"));
 }
 
+TEST(Scrape, AContainerOutsideKubernetesHasAnEmptyNamespaceAndPod) {
+  Snapshot snapshot;
+  snapshot.containers = {Named(PodWith("go", "1.24.1", PodLimits(1)), "", "")};
+  EXPECT_THAT(ScrapeRenderer({}).Render(snapshot), HasSubstr(R"(cpulens_runtime_cpus{namespace="",pod="",container=)"));
+}
+
 TEST(Scrape, AnUnknownCountIsAnAbsentSeries) {
   Snapshot snapshot;
   snapshot.containers = {Named(PodWith("jvm", "", PodLimits(1)), "n", "p")};

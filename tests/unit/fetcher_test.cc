@@ -19,8 +19,7 @@ class ScriptedApi : public ::testing::Test {
  protected:
   absl::Status Pods() { return fetcher_.FetchPods(hooks_, absl::ZeroDuration()); }
   absl::Status Owners(absl::Duration later = absl::ZeroDuration()) {
-    return fetcher_.FetchOwners(hooks_, later, absl::ZeroDuration(),
-                                [](const Pod&) { return true; });
+    return fetcher_.FetchOwners(hooks_, later, absl::ZeroDuration(), [](const Pod&) { return true; });
   }
 
   const ApiResponse owner_{200, R"({"metadata":{"name":"o","namespace":"n","uid":"u"}})"};
