@@ -28,6 +28,8 @@ Description DescriptionFrom(const PredictFlags& flags) {
   description.formula = flags.weight_formula.value_or(WeightFormula::kLinear);
   description.missing_controllers = {flags.missing_controllers.begin(), flags.missing_controllers.end()};
   description.missing_rows = {flags.missing_rows.begin(), flags.missing_rows.end()};
+  description.v1_controllers = {flags.v1_controllers.begin(), flags.v1_controllers.end()};
+  description.host_sys = flags.host_sys;
   if (flags.request || flags.limit) {
     description.spec = {flags.request.value_or(std::nullopt), flags.limit.value_or(std::nullopt)};
   }
@@ -55,6 +57,10 @@ absl::Status FindContradiction(const PredictFlags& flags, const Description& des
     return refuse("--request is above --limit, which Kubernetes refuses");
   if (flags.cpuset && description.missing_controllers.contains(Controller::kCpuset)) {
     return refuse("a kernel without the cpuset controller has no --cpuset");
+  }
+  if (!flags.v1_controllers.empty() &&
+      (description.cgroup == CgroupVersion::kV1 || description.v1_controllers.contains(Controller::kCpu))) {
+    return refuse("--v1-controller goes with --cgroup v2; a node with cpu on v1 is --cgroup v1");
   }
   return absl::OkStatus();
 }

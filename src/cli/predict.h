@@ -20,7 +20,8 @@ struct PredictFlags {
   std::optional<int64_t> quota_us, period_us, parent_quota_us;
   std::optional<CgroupNamespace> cgroupns;
   std::optional<CpuList> cpuset, affinity;
-  std::vector<Controller> missing_controllers, missing_rows;
+  bool host_sys = false;
+  std::vector<Controller> missing_controllers, missing_rows, v1_controllers;
   std::vector<std::string> env, args, build;
 };
 

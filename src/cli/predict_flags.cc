@@ -77,6 +77,10 @@ void DeclarePredictFlags(CLI::App& app, PredictFlags& flags) {
   AddChoice(app, "--missing-row", flags.missing_rows, controllers, "It has the controller, but no row in /proc/cgroups")
       ->trigger_on_parse()
       ->type_name("NAME");
+  AddChoice(app, "--v1-controller", flags.v1_controllers, controllers, "A v2 node has this controller mounted as v1")
+      ->trigger_on_parse()
+      ->type_name("NAME");
+  app.add_flag("--host-sys", flags.host_sys, "A hostPath volume mounts the node's /sys");
   AddParsed(app, "--env", flags.env, ParseVariable, "K=V", "A variable of the process")->trigger_on_parse();
   AddWords(app, "--arg", flags.args, "WORD",
            absl::StrCat("A word of its command line, written --arg=", kExampleArgument));

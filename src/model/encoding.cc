@@ -28,7 +28,7 @@ CPULENS_FIELDS(Runtime, name, version, version_source, library_version, override
                details)
 CPULENS_FIELDS(ListCover, cpus, by_lxcfs)
 CPULENS_FIELDS(View, access, visible_ancestors, outside_mount, bind_mounted, at_usual_path, has_optional_field,
-               has_v1_siblings, last_mount, online_list, proc_stat)
+               has_v1_siblings, has_v1_lines, last_mount, online_list, proc_stat)
 CPULENS_FIELDS(ProcessId, pid, start_ticks, program_inode)
 CPULENS_FIELDS(Observation, cpus, cpus_at_start)
 CPULENS_FIELDS(StartWindow, after, by)
@@ -148,7 +148,8 @@ std::string EncodeResult(const ProbeResult& result) { return Dump(result); }
 absl::StatusOr<ProbeResult> DecodeResult(string_view text, DetailsDecoder decode_details) {
   try {
     const json document = json::parse(text.begin(), text.end());
-    return ProbeResult{WholeNumber<uint64_t>(document.at("key")), WholeNumber<int64_t>(document.at("took_ms")),
+    return ProbeResult{WholeNumber<uint64_t>(document.value("key", json(0))),
+                       WholeNumber<int64_t>(document.value("took_ms", json(0))),
                        DecodeProbe(document.at("probe"), decode_details)};
   } catch (const std::exception&) {
     return absl::DataLossError("a reader sent a malformed result");

@@ -77,6 +77,7 @@ struct View {
   bool at_usual_path = true;        // Under /sys/fs/cgroup.
   bool has_optional_field = false;  // In the mount's mountinfo line.
   bool has_v1_siblings = true;      // cpuacct, cpuset and memory are mounted too.
+  bool has_v1_lines = false;        // On v2, /proc/self/cgroup names a v1 hierarchy as well.
 
   // What it finds by joining its path in /proc/self/cgroup to the last mount of the hierarchy in its table.
   enum class LastMount { kOwnCgroup, kNoQuota, kUnknown };

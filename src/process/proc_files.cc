@@ -41,6 +41,16 @@ std::optional<int> LevelsBelow(const RelativePath& root, const RelativePath& pat
   return inside ? std::optional(extra) : std::nullopt;
 }
 
+// For a mount other than the usual one, such as a hostPath of /sys.
+View::LastMount FollowPath(const Mount& mount, string_view cgroup_path, CgroupVersion version) {
+  if (version == CgroupVersion::kV2 && mount.type == "cgroup") return View::LastMount::kNoQuota;
+  const RelativePath root = SplitCgroupPath(mount.root);
+  const RelativePath path = SplitCgroupPath(cgroup_path);
+  if (root.up == 0 && path.up == 0 && LevelsBelow(root, path)) return View::LastMount::kOwnCgroup;
+  // From a cgroup namespace the path leads to the top of the mount. One level up, that is the pod, with its own quota.
+  return root.up > 1 && root.down.empty() ? View::LastMount::kNoQuota : View::LastMount::kUnknown;
+}
+
 }  // namespace
 
 // "pid (comm) state ppid ...". comm can hold anything, so the last bracket ends it.
@@ -137,6 +147,7 @@ View ParseView(const std::vector<Mount>& mounts, string_view cgroups, CgroupVers
     view.access = View::Access::kNone;
     return view;
   }
+  view.has_v1_lines = !v1 && !absl::StartsWith(cgroups, "0::");
   view.at_usual_path = is_usual(*chosen);
   view.has_optional_field = chosen->has_optional_field;
   for (const char* name : {"cpuacct", "cpuset", "memory"}) {
@@ -151,6 +162,10 @@ View ParseView(const std::vector<Mount>& mounts, string_view cgroups, CgroupVers
   // Kubernetes gives containers a cgroup namespace on v2 only. A fresh mount, unlike a bind mount, has no master.
   const bool mounted_afresh = v1 ? own_namespace == true && !chosen->has_optional_field : own_namespace != false;
   view.bind_mounted = !root.down.empty() && !mounted_afresh;
+  const Mount& last = *std::find_if(mounts.rbegin(), mounts.rend(), [&](const Mount& mount) {
+    return v1 ? has_v1(mount, "cpu") : absl::StartsWith(mount.type, "cgroup");
+  });
+  if (&last != chosen) view.last_mount = FollowPath(last, *path, version);
   return view;
 }
 

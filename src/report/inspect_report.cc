@@ -32,6 +32,8 @@ std::string SettingsChain(const ContainerReport& container, const char* source, 
     out += Link(terminal, "spec",
                 absl::StrCat(Describe(*manifest.spec), manifest.resize_pending ? "; resize pending" : ""),
                 source == nullptr ? "Kubernetes API" : source);
+    if (manifest.pod_level != CpuResources())
+      out += Link(terminal, "pod", Describe(manifest.pod_level), "shared by its containers");
   } else if (container.request) {
     out +=
         Link(terminal, "spec", *container.request == 0 ? "no request" : "request " + FormatQuantity(*container.request),

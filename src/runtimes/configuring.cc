@@ -14,8 +14,17 @@ std::optional<int> ParseCount(string_view text) {
 }
 
 std::optional<int> ParseLeadingCount(string_view text) {
-  const string_view number = absl::StripLeadingAsciiWhitespace(text);
-  return ParseCount(number.substr(0, number.find_first_not_of("0123456789")));
+  const auto number = ConsumeCInteger(text);
+  return number ? ParseCount(absl::StrCat(*number)) : std::nullopt;
+}
+
+std::optional<int64_t> ConsumeCInteger(string_view& text) {
+  const std::string whole(text);
+  char* end = nullptr;
+  const int64_t number = std::strtoll(whole.c_str(), &end, 10);
+  if (end == whole.c_str()) return std::nullopt;
+  text.remove_prefix(end - whole.c_str());
+  return number;
 }
 
 void OverrideFromEnv(const Launch& launch, const char* variable, Runtime& runtime,

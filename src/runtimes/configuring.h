@@ -1,6 +1,7 @@
 // The steps that the runtimes share in reading their settings, and in changing them.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -13,6 +14,9 @@ std::optional<int> ParseCount(string_view text);
 
 // The number that `text` starts with, as atoi reads it: "500m" is 500.
 std::optional<int> ParseLeadingCount(string_view text);
+
+// Takes the number that `text` starts with, as strtol reads it in base 10: after blanks and a sign, and saturating.
+std::optional<int64_t> ConsumeCInteger(string_view& text);
 
 // Sets the override from a variable in which `parse` finds a count.
 void OverrideFromEnv(const Launch& launch, const char* variable, Runtime& runtime,

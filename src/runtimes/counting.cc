@@ -81,6 +81,17 @@ Answer CountWithoutQuota(const Settings& settings) {
       settings, absl::StrCat("The quota of ", Cpus(hidden->cpus()), " is on a parent cgroup, where it does not look"));
 }
 
+std::optional<Answer> CountByLastMount(const Settings& settings) {
+  if (!settings.reads_cgroup() || settings.view.last_mount == View::LastMount::kOwnCgroup) return std::nullopt;
+  if (settings.view.last_mount == View::LastMount::kUnknown) {
+    return Answer{std::nullopt, Cause::kUnknown,
+                  "It reads the last cgroup mount that it has, which shows another cgroup."};
+  }
+  return CountAffinity(settings,
+                       "It looks for its limits in the last cgroup mount that it has, and a volume such as a hostPath "
+                       "of /sys comes after its own");
+}
+
 std::optional<Answer> CountOverride(const Runtime& runtime) {
   if (runtime.overrides_unknown) {
     return Answer{std::nullopt, Cause::kUnknown,

@@ -41,6 +41,9 @@ Answer CountQuota(const Settings& settings, const Quota& quota, int cpus, string
 // For a runtime that looks for a quota and finds none; the reason says if there is one that it cannot see.
 Answer CountWithoutQuota(const Settings& settings);
 
+// For a runtime that takes the last mount of the hierarchy. Nothing if that leads to its own cgroup.
+std::optional<Answer> CountByLastMount(const Settings& settings);
+
 // The answer if an override is set or cannot be ruled out.
 std::optional<Answer> CountOverride(const Runtime& runtime);
 

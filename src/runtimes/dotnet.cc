@@ -1,7 +1,9 @@
 // .NET: coreclr/pal/src/misc/cgroup.cpp and coreclr/utilcode/util.cpp.
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "model/fields.h"
 #include "runtimes/configuring.h"
@@ -10,6 +12,10 @@
 
 namespace cpulens {
 namespace {
+
+// 5.0.0 misses a quota on cgroup v2 and 5.0.4 finds it. The releases between them are not measured.
+constexpr Version kDotnetV2Unsure{5, 0, 1};
+constexpr Version kDotnetWithV2{5, 0, 4};
 
 struct DotnetDetails {
   bool native_aot = false;  // Compiled ahead of time, which began with 7.
@@ -44,15 +50,30 @@ absl::StatusOr<DotnetBinary> ExamineSelfContained(Elf& elf) {
   return exports->empty() ? DotnetBinary() : DotnetBinary{.found = true, .details = {.native_aot = true}};
 }
 
-std::optional<int> ParseProcessorCount(string_view text) {
+std::optional<int> UsableProcessorCount(std::optional<int64_t> number) {
   constexpr int kMostProcessorCount = 65535;
-  const auto count = ParseLeadingCount(text);
-  return count <= kMostProcessorCount ? count : std::nullopt;
+  return number > 0 && number <= kMostProcessorCount ? std::optional<int>(*number) : std::nullopt;
+}
+
+// strtoul, cut to 32 bits.
+std::optional<int> ParseProcessorCount(string_view text) {
+  const auto number = ConsumeCInteger(text);
+  if (number > std::numeric_limits<uint32_t>::max()) return std::nullopt;
+  return UsableProcessorCount(static_cast<uint32_t>(number.value_or(0)));
+}
+
+// nativeaot/Runtime/RhConfig.cpp.
+std::optional<int> ParseAotProcessorCount(string_view text) {
+  constexpr size_t kMostDigits = 16;
+  if (text.size() > kMostDigits || !std::all_of(text.begin(), text.end(), absl::ascii_isdigit)) return std::nullopt;
+  return UsableProcessorCount(ConsumeCInteger(text));
 }
 
 void ConfigureDotnet(const Launch& launch, Runtime& runtime) {
-  const char* variable = launch.Env("DOTNET_PROCESSOR_COUNT") ? "DOTNET_PROCESSOR_COUNT" : "COMPlus_PROCESSOR_COUNT";
-  OverrideFromEnv(launch, variable, runtime, ParseProcessorCount);
+  const char* variable = "DOTNET_PROCESSOR_COUNT";
+  const bool native_aot = runtime.details.As<DotnetDetails>().native_aot;
+  if (!native_aot && launch.Env(variable).value_or("").empty()) variable = "COMPlus_PROCESSOR_COUNT";
+  OverrideFromEnv(launch, variable, runtime, native_aot ? ParseAotProcessorCount : ParseProcessorCount);
 }
 
 Detection DetectDotnet(ProcessView& process) {
@@ -78,11 +99,16 @@ Answer CountDotnet(const Runtime& runtime, Version version, const Settings& sett
   if (version >= Version(3, 1) && version < Version(3, 1, 2)) {
     return CountAffinity(settings, ".NET 3.1.0 and 3.1.1 ignore the quota");
   }
-  if (version < Version(5) && settings.limits.cgroup == CgroupVersion::kV2) {
-    return CountAffinity(settings, ".NET before 5 does not know cgroup v2");
-  }
+  const bool v2 = settings.limits.cgroup == CgroupVersion::kV2;
+  if (v2 && version < Version(5)) return CountAffinity(settings, ".NET before 5 does not know cgroup v2");
+  if (const auto answer = version < Version(5) ? std::nullopt : CountByLastMount(settings)) return *answer;
   const auto quota = settings.OwnQuota();
-  return quota ? CountQuota(settings, *quota, quota->RoundedUp(), "up") : CountWithoutQuota(settings);
+  if (!quota) return CountWithoutQuota(settings);
+  if (v2 && version < kDotnetV2Unsure) return CountAffinity(settings, ".NET 5.0.0 reads no quota on cgroup v2");
+  if (v2 && version < kDotnetWithV2) {
+    return {std::nullopt, Cause::kUnknown, "It is not known whether this patch release reads a quota on cgroup v2."};
+  }
+  return CountQuota(settings, *quota, quota->RoundedUp(), "up");
 }
 
 Prediction PredictDotnet(const Runtime& runtime, const Version& version, const Settings& settings) {
@@ -91,7 +117,7 @@ Prediction PredictDotnet(const Runtime& runtime, const Version& version, const S
 }
 
 std::vector<std::string> SizedByDotnet(const Runtime& /*runtime*/, int cpus) {
-  return {absl::StrCat("thread pool minimum of ", cpus),
+  return {absl::StrCat("thread pool minimum of ", cpus, " by default"),
           absl::StrCat("up to ", Counted(cpus, "heap"), " under Server GC")};
 }
 
@@ -106,7 +132,9 @@ Fix AdviseDotnet(const Runtime& runtime, Target target) {
 
 RuntimeKind DotnetKind() {
   return {.names = {"dotnet", ".NET", {".net"}},
-          .releases = {.examples = {"8.0.15"}, .newest_tested = 10, .stretches = {3, {3, 1}, {3, 1, 2}, 5, 6}},
+          .releases = {.examples = {"8.0.15"},
+                       .newest_tested = 10,
+                       .stretches = {3, {3, 1}, {3, 1, 2}, 5, kDotnetV2Unsure, kDotnetWithV2, 6}},
           .processes = {.idle_pools = {".NET T"}},  // The thread pool grows with the work.
           .decode_details = DecodeDetailsAs<DotnetDetails>,
           .detect = DetectDotnet,

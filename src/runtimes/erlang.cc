@@ -1,6 +1,5 @@
 // Erlang/OTP: erts/emulator/beam/erl_init.c and erts/lib_src/common/erl_misc_utils.c. Versions are OTP's.
 #include <absl/strings/match.h>
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
@@ -23,7 +22,7 @@ constexpr Version kMountinfoFixed{26, 1};
 constexpr Version kSwapped25{25, 3, 2, 11};
 constexpr Version kSwapped26{26, 2, 4};
 
-// The two sides of +S or +SP.
+// The two sides of +S or +SP. With neither, the emulator refuses the flag.
 struct SchedulerPair {
   std::optional<int> total;
   std::optional<int> online;
@@ -40,20 +39,31 @@ struct BeamMarkers {
 CPULENS_FIELDS(BeamMarkers, plain_mountinfo, own_v2_path)
 
 struct ErlangDetails {
-  SchedulerPair schedulers;
-  SchedulerPair percent;
+  std::vector<SchedulerPair> schedulers;  // Every +S that still matters, in order.
+  SchedulerPair percent{100, 100};        // The last +SP.
   std::optional<BeamMarkers> markers;
   std::optional<bool> swaps_quota;  // From the version of erts.
   bool operator==(const ErlangDetails&) const = default;
 };
 CPULENS_FIELDS(ErlangDetails, schedulers, percent, markers, swaps_quota)
 
-void SetSchedulerPair(string_view value, SchedulerPair& pair) {
-  const std::pair<string_view, string_view> parts = absl::StrSplit(value, absl::MaxSplits(':', 1));
-  for (const auto& [text, side] : {std::pair{parts.first, &pair.total}, std::pair{parts.second, &pair.online}}) {
-    int number = 0;
-    if (absl::SimpleAtoi(text, &number)) *side = std::clamp(number, -kMostSchedulers, kMostSchedulers);
-  }
+// As sscanf's "%d:%d" reads it, or else ":%d".
+SchedulerPair ParseSchedulerPair(string_view text) {
+  constexpr int64_t kFarOutOfRange = 1'000'000;
+  const auto number = [&]() -> std::optional<int> {
+    const auto value = ConsumeCInteger(text);
+    return value ? std::optional<int>(std::clamp(*value, -kFarOutOfRange, kFarOutOfRange)) : std::nullopt;
+  };
+  SchedulerPair pair{number()};
+  if (absl::ConsumePrefix(&text, ":")) pair.online = number();
+  return pair;
+}
+
+// A flag that names the schedulers online overrules all before it. A list that is too long ends in a refused flag.
+void AddSchedulers(const SchedulerPair& pair, std::vector<SchedulerPair>& flags) {
+  constexpr size_t kMostFlags = 32;
+  if (pair.online) flags.clear();
+  if (flags.size() <= kMostFlags) flags.push_back(flags.size() < kMostFlags ? pair : SchedulerPair());
 }
 
 // erl takes "+S 3:3" and hands it to beam as "-S 3:3", ahead of "--".
@@ -74,7 +84,11 @@ void ConfigureErlang(const Launch& launch, Runtime& runtime) {
     const bool percent = absl::ConsumePrefix(&value, "P");
     if (absl::StartsWith(value, "D")) continue;  // Dirty schedulers.
     if (value.empty() && i + 1 < words.size()) value = words[++i];
-    SetSchedulerPair(value, percent ? erlang.percent : erlang.schedulers);
+    if (percent) {
+      erlang.percent = ParseSchedulerPair(value);
+    } else {
+      AddSchedulers(ParseSchedulerPair(value), erlang.schedulers);
+    }
   }
   runtime.details = Details::Of(erlang);
 }
@@ -145,29 +159,46 @@ Answer CountErlangDefault(const ErlangDetails& erlang, const Version& version, c
   return CountQuotaDown(settings, *quota);
 }
 
-int PercentOf(int64_t schedulers, int percent, int most) {
-  return static_cast<int>(std::clamp<int64_t>(schedulers * percent / 100, 1, most));
+struct Schedulers {
+  int total;
+  int online;
+  bool valid() const { return online >= 1 && online <= total && total <= kMostSchedulers; }
+};
+
+// early_init. Nothing where the emulator refuses to start.
+std::optional<Schedulers> ApplyFlags(const ErlangDetails& erlang, const Schedulers usual) {
+  // Zero and negative numbers are relative to the default.
+  const auto relative = [](int given, int base) { return given > 0 ? given : base + given; };
+  Schedulers now = usual;
+  for (const auto& [given_total, given_online] : erlang.schedulers) {
+    const int total = given_total.value_or(usual.total);
+    now = {relative(total, usual.total), relative(given_online.value_or(std::min(total, now.online)), usual.online)};
+    if ((!given_total && !given_online) || !now.valid()) return std::nullopt;
+  }
+  if (erlang.percent == SchedulerPair()) return std::nullopt;
+  const int total_percent = erlang.percent.total.value_or(100);
+  const int online_percent = erlang.percent.online.value_or(std::min(total_percent, 100));
+  now = {std::max(1, now.total * total_percent / 100), std::max(1, now.online * online_percent / 100)};
+  return total_percent >= 0 && online_percent >= 0 && now.valid() ? std::optional(now) : std::nullopt;
 }
 
 Prediction PredictErlang(const Runtime& runtime, const Version& version, const Settings& settings) {
   const auto& erlang = runtime.details.As<ErlangDetails>();
   Answer answer = CapByOnlineList(settings, CountErlangDefault(erlang, version, settings));
-  const int usual = answer.cpus.value_or(1);
-  // Zero and negative numbers are relative to the default.
-  const auto relative = [](int given, int base) { return given > 0 ? given : base + given; };
-  int total = relative(erlang.schedulers.total.value_or(0), settings.limits.online_cpus);
-  int online = relative(erlang.schedulers.online.value_or(0), usual);
-  const int total_percent = erlang.percent.total.value_or(100);
-  total = PercentOf(total, total_percent, kMostSchedulers);
-  online = PercentOf(online, erlang.percent.online.value_or(std::min(total_percent, 100)), total);
-
-  if ((answer.cpus && online != usual) || erlang.schedulers.online > 0) {
-    answer = {online, Cause::kOverride,
-              absl::StrCat("+S or +SP in the emulator's flags puts ", Counted(online, "scheduler"), " online.")};
+  const int most = std::min(settings.limits.online_cpus, kMostSchedulers);
+  const int usual = std::min(answer.cpus.value_or(most), most);
+  const auto schedulers = ApplyFlags(erlang, {most, usual});
+  const bool fixed = !erlang.schedulers.empty() && erlang.schedulers.front().online > 0;
+  if (!schedulers) {
+    answer = {std::nullopt, Cause::kUnknown, "The emulator refuses to start with such +S or +SP under these limits."};
+  } else if (fixed || (answer.cpus && schedulers->online != usual)) {
+    answer = {
+        schedulers->online, Cause::kOverride,
+        absl::StrCat("+S or +SP in the emulator's flags puts ", Counted(schedulers->online, "scheduler"), " online.")};
   }
   Prediction prediction = Conclude(version < Version(23) ? "erlang-affinity" : "erlang-quota", "schedulers_online",
                                    Timing::kAtStart, answer);
-  prediction.counts.push_back({"schedulers", total, true});
+  if (schedulers) prediction.counts.push_back({"schedulers", schedulers->total, true});
   return prediction;
 }
 

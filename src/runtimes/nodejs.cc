@@ -113,6 +113,9 @@ Answer CountLibuv(const Version& libuv, const Settings& settings) {
   if (settings.limits.cgroup == CgroupVersion::kV1) {
     return CountAffinity(settings, "libuv never finds the quota on cgroup v1");
   }
+  if (settings.view.has_v1_lines) {
+    return CountAffinity(settings, "libuv takes this v2 node for v1, since a v1 hierarchy is mounted on it too");
+  }
   if (settings.view.bind_mounted || !settings.view.at_usual_path) {
     return CountAffinity(settings, "libuv does not find its cgroup under /sys/fs/cgroup");
   }

@@ -28,6 +28,7 @@ Limits SetUpCgroup(const Description& description, Manifest& manifest) {
 
 void TakeAwayControllers(const Description& description, Settings& settings) {
   const auto missing = [&](Controller controller) { return description.missing_controllers.contains(controller); };
+  const auto on_v1 = [&](Controller controller) { return description.v1_controllers.contains(controller); };
   const auto no_row = [&](Controller controller) {
     return missing(controller) || description.missing_rows.contains(controller);
   };
@@ -35,8 +36,12 @@ void TakeAwayControllers(const Description& description, Settings& settings) {
                    .cpuacct_row = no_row(Controller::kCpuacct),
                    .cpuset_row = no_row(Controller::kCpuset),
                    .memory_row = no_row(Controller::kMemory),
-                   .memory_controller = missing(Controller::kMemory)};
+                   .memory_controller = missing(Controller::kMemory) || on_v1(Controller::kMemory),
+                   .cpuacct_on_v1 = on_v1(Controller::kCpuacct),
+                   .cpuset_on_v1 = on_v1(Controller::kCpuset),
+                   .memory_on_v1 = on_v1(Controller::kMemory)};
   settings.view.has_v1_siblings = description.missing_controllers.empty();
+  settings.view.has_v1_lines = !description.v1_controllers.empty();
   if (!missing(Controller::kCpu)) return;
   std::fill(settings.limits.quotas.begin(), settings.limits.quotas.end(), std::nullopt);
   settings.limits.share.reset();
@@ -51,6 +56,9 @@ Forecast MakeForecast(Description description) {
   ContainerFacts facts;
   Settings settings{.limits = SetUpCgroup(description, facts.manifest), .pinned_cpus = description.pinned_cpus};
   settings.view = ViewIn(description.cgroup_namespace, settings.limits);
+  if (description.host_sys && description.cgroup_namespace == CgroupNamespace::kPrivate) {
+    settings.view.last_mount = View::LastMount::kNoQuota;
+  }
   TakeAwayControllers(description, settings);
   facts.qos = Qos::kBurstable;
   facts.limits = settings.limits;

@@ -19,7 +19,8 @@ struct Description {
   int node_cpus = 1;
   WeightFormula formula = WeightFormula::kLinear;
   std::set<Controller> missing_controllers;
-  std::set<Controller> missing_rows;  // In /proc/cgroups, of controllers that are there.
+  std::set<Controller> missing_rows;    // In /proc/cgroups, of controllers that are there.
+  std::set<Controller> v1_controllers;  // On a v2 node.
 
   std::optional<CpuResources> spec;  // As written. Nothing if only the cgroup's values are known.
   int64_t period_us = kDefaultPeriodUs;
@@ -29,6 +30,7 @@ struct Description {
   CpuList cpuset;
   std::optional<int> pinned_cpus;
   CgroupNamespace cgroup_namespace = CgroupNamespace::kPrivate;
+  bool host_sys = false;  // A volume mounts the node's /sys.
 };
 
 // Sets the container up the way the kubelet and runc would, and diagnoses it. The assumptions are the runtime's.

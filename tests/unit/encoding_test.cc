@@ -14,7 +14,7 @@ namespace {
 
 ProbeResult RayResult() {
   Sighting ray{
-      Foretell("ray@2.52.1 arg=--head arg=--num-cpus=3").runtimes[0].runtime, {1, 2, 3}, 0, {}, 4, 5, 6, {9, 8}};
+      Foretell("ray@2.52.1 arg=--head arg=--num-cpus=3").runtimes[0].runtime, {1, 2, 3}, 0, {}, 4, {4, 5}, 6, {9, 8}};
   ray.runtime.resources = {{"runtime", 0.5}};
   return {9,
           1,

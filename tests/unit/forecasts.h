@@ -19,8 +19,8 @@ namespace cpulens::test {
 inline PredictFlags FlagsFrom(const std::vector<std::string>& words) {
   const std::map<std::string, CgroupNamespace> namespaces = {
       {"private", CgroupNamespace::kPrivate}, {"host", CgroupNamespace::kHost}, {"tree", CgroupNamespace::kWholeTree}};
-  const std::map<std::string, Controller> controllers = {{"cpuset", Controller::kCpuset},
-                                                         {"memory", Controller::kMemory}};
+  const std::map<std::string, Controller> controllers = {
+      {"cpuacct", Controller::kCpuacct}, {"cpuset", Controller::kCpuset}, {"memory", Controller::kMemory}};
   PredictFlags flags{ParseRuntime(words.at(0)).value()};
   using Text = const std::string&;
   const auto quota = [](Text text) {
@@ -47,6 +47,8 @@ inline PredictFlags FlagsFrom(const std::vector<std::string>& words) {
       {"arg", [&](Text text) { flags.args.push_back(text); }},
       {"build", [&](Text text) { flags.build.push_back(text); }},
       {"missing", [&](Text text) { flags.missing_controllers.push_back(controllers.at(text)); }},
+      {"on_v1", [&](Text text) { flags.v1_controllers.push_back(controllers.at(text)); }},
+      {"host_sys", [&](Text) { flags.host_sys = true; }},
       {"no_row", [&](Text text) { flags.missing_rows.push_back(controllers.at(text)); }}};
   for (size_t i = 1; i < words.size(); ++i) {
     const std::pair<std::string, std::string> pair = absl::StrSplit(words[i], absl::MaxSplits('=', 1));

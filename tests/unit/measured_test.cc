@@ -1,6 +1,7 @@
 // The rules against what real runtimes reported.
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/strip.h>
 
 #include "diagnosis/diagnose.h"
 #include "support/files.h"
@@ -21,9 +22,15 @@ void AddWords(const std::string& text, std::vector<std::string>& words) {
 
 std::vector<std::string> WordsOf(const Row& row) {
   std::vector<std::string> words = {row.at("runtime") + "@" + row.at("version")};
-  for (const char* name : {"cgroup", "node_cpus", "shares", "weight", "quota_us", "period_us", "parent_quota_us",
-                           "cgroupns", "cpuset", "affinity"}) {
+  for (const char* name :
+       {"cgroup", "node_cpus", "shares", "weight", "quota_us", "period_us", "parent_quota_us", "cpuset", "affinity"}) {
     if (row.at(name) != "-") words.push_back(name + ("=" + row.at(name)));
+  }
+  absl::string_view view = row.at("cgroupns");
+  if (absl::ConsumeSuffix(&view, "+sys")) words.emplace_back("host_sys");
+  if (view != "-") words.push_back("cgroupns=" + std::string(view));
+  if (absl::string_view name = row.at("controllers"); absl::ConsumeSuffix(&name, "-on-v1")) {
+    words.push_back("on_v1=" + std::string(name));
   }
   for (const absl::string_view pair : absl::StrSplit(row.at("env"), ';')) {
     if (pair != "-") words.push_back("env=" + std::string(pair));

@@ -60,6 +60,27 @@ TEST(ProcessView, TellsABindMountFromANamespace) {
   EXPECT_FALSE(ViewOf(CgroupVersion::kV2, "/a", "/a").bind_mounted);
 }
 
+TEST(ProcessView, FollowsTheLastMountOfTheHierarchy) {
+  const auto last = [](const std::string& path, const std::string& later) {
+    const std::string own = "1 2 0:3 " + path + " /sys/fs/cgroup ro - cgroup2 cgroup rw\n";
+    return ParseView(ParseMountinfo(own + later), "0::" + path, CgroupVersion::kV2, std::nullopt).last_mount;
+  };
+  const auto again = [](const std::string& root) {
+    return "4 2 0:3 " + root + " /host/sys/fs/cgroup ro - cgroup2 cgroup rw\n";
+  };
+  EXPECT_EQ(last("/", ""), View::LastMount::kOwnCgroup);
+  EXPECT_EQ(last("/", again("/../../..")), View::LastMount::kNoQuota);
+  EXPECT_EQ(last("/kubepods/pod/c", again("/")), View::LastMount::kOwnCgroup);
+  EXPECT_EQ(last("/", again("/..")), View::LastMount::kUnknown);
+  EXPECT_EQ(last("/", "4 2 0:4 / /host/freezer ro - cgroup cgroup rw,freezer\n"), View::LastMount::kNoQuota);
+}
+
+TEST(ProcessView, NotesAV1HierarchyOnAV2Node) {
+  const auto mounts = ParseMountinfo("1 2 0:3 / /sys/fs/cgroup ro - cgroup2 cgroup rw");
+  EXPECT_FALSE(ParseView(mounts, "0::/\n", CgroupVersion::kV2, true).has_v1_lines);
+  EXPECT_TRUE(ParseView(mounts, "1:cpuacct:/\n0::/\n", CgroupVersion::kV2, true).has_v1_lines);
+}
+
 TEST(PerfDataFile, IsReadWholeOrNotAtAll) {
   const TempDir node;
   UnpackNode("node-b", node.path());

@@ -91,6 +91,28 @@ TEST(NodeRule, OfficialBuildsGoByTheirBundledLibuv) {
   EXPECT_EQ(CpusOf("node@16.20.0 limit=1 cpuset=0-1"), 16);
 }
 
+TEST(DotnetRule, NativeAotTakesOnlyItsOwnVariableAndOnlyDigits) {
+  const auto override_by = [](const char* variable) {
+    Runtime runtime{"dotnet"};
+    runtime.details = DecodeDetails("dotnet", {{"native_aot", true}});
+    KindOf(runtime).configure({.env = {variable}}, runtime);
+    return runtime.override ? runtime.override->cpus : 0;
+  };
+  EXPECT_EQ(override_by("DOTNET_PROCESSOR_COUNT=03"), 3);
+  for (const char* ignored : {"COMPlus_PROCESSOR_COUNT=3", "DOTNET_PROCESSOR_COUNT=+3", "DOTNET_PROCESSOR_COUNT=3x"})
+    EXPECT_EQ(override_by(ignored), 0) << ignored;
+}
+
+TEST(Doubt, UnmeasuredUpdatesAroundAFixGiveNoCount) {
+  EXPECT_EQ(CpusOf("dotnet@5.0.2 node_cpus=8 limit=2"), std::nullopt);
+  EXPECT_EQ(CpusOf("jvm@17.0.6 node_cpus=8 limit=2 cgroup=v1 cgroupns=private host_sys"), std::nullopt);
+}
+
+TEST(ErlangRule, FlagsThatTheEmulatorRefusesGiveNoCount) {
+  for (const char* flags : {"arg=+S arg=2:4", "arg=+S arg=-8", "arg=+S arg=2000", "arg=+S arg=x", "arg=+SP arg=-50"})
+    EXPECT_EQ(CpusOf(std::string("erlang@27.3 node_cpus=8 limit=4 ") + flags), std::nullopt) << flags;
+}
+
 TEST(OpenJ9Rule, RoundsToNearestAndLearntV2Late) {
   EXPECT_EQ(CpusOf("openj9@0.43.0 limit=2400m"), 2);
   EXPECT_EQ(CpusOf("openj9@0.43.0 limit=2500m"), 3);

@@ -119,6 +119,8 @@ std::optional<Answer> CountAutomaxprocs(const Version& library, const Settings& 
   if (!settings.reads_cgroup() || (v2 && (library < Version(1, 5, 1) || !settings.view.at_usual_path))) {
     return std::nullopt;
   }
+  // On v1 it takes the last mount, and leaves the count alone if it finds no quota there.
+  if (const auto answer = v2 ? std::nullopt : CountByLastMount(settings)) return answer->cpus ? std::nullopt : answer;
   // Before 1.5.2 it read cpu.max at the mount's root.
   const auto quota = settings.limits.QuotaAt(v2 && library < Version(1, 5, 2) ? settings.view.visible_ancestors : 0);
   if (!quota) return std::nullopt;

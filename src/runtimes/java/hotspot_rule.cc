@@ -20,7 +20,8 @@ struct HotspotFeatures {
   bool optional_cpuset = false;
   bool controllers_file = false;  // Reads cgroup.controllers instead of /proc/cgroups on v2.
   bool ancestors = false;
-  bool path_repair = false;  // Copes with a v1 mount whose root is not its own cgroup.
+  bool path_repair = false;              // Copes with a v1 mount whose root is not its own cgroup.
+  std::optional<bool> takes_last_mount;  // Of several on v1. Unknown for the updates around the fix.
 };
 
 constexpr const char* kAvailableProcessors = "Runtime.availableProcessors";
@@ -45,6 +46,8 @@ HotspotFeatures FeaturesByVersion(const Version& version) {
   features.controllers_file = HasChange(version, 25, {{11, 0, 32}, {17, 0, 21}, {21, 0, 10}});
   features.path_repair = HasChange(version, {24, 0, 2}, {{21, 0, 10}});
   features.ancestors = HasChange(version, 24, {{21, 0, 9}});
+  if (!shares_off && !(version.line() == 8 && features.v2)) features.takes_last_mount = true;
+  if (HasChange(version, 21, {{8, 0, 382}, {11, 0, 20}, {17, 0, 18}})) features.takes_last_mount = false;
   return features;
 }
 
@@ -98,6 +101,11 @@ std::optional<std::string> DetectionFailure(const JavaOptions& options, const Ho
        {std::pair{gaps.cpuset_row && !features.optional_cpuset, "cpuset"}, std::pair{gaps.memory_row, "memory"},
         std::pair{gaps.cpuacct_row, "cpuacct"}, std::pair{gaps.cpu_row, "cpu"}}) {
     if (missing) return absl::StrCat("Container detection fails because /proc/cgroups has no enabled ", name, " row");
+  }
+  // One controller in a v1 hierarchy makes it take the whole node for v1, and find no cpu controller there.
+  for (const auto& [on_v1, name] : {std::pair{gaps.cpuset_on_v1 && !features.optional_cpuset, "cpuset"},
+                                    std::pair{gaps.memory_on_v1, "memory"}, std::pair{gaps.cpuacct_on_v1, "cpuacct"}}) {
+    if (on_v1) return absl::StrCat("Container detection fails because this v2 node has ", name, " mounted as v1");
   }
   return std::nullopt;
 }
@@ -157,6 +165,11 @@ Prediction CountHotspot(const Runtime& runtime, const HotspotFeatures& features,
   if (const auto answer = features.containers ? CountOverride(runtime) : std::nullopt) return conclude(rule, *answer);
   if (const auto failure = DetectionFailure(options, features, settings)) {
     return conclude("hotspot-affinity", CountAffinity(settings, *failure));
+  }
+  const bool misled = settings.limits.cgroup == CgroupVersion::kV1 && features.takes_last_mount != false;
+  if (const auto answer = misled ? CountByLastMount(settings) : std::nullopt) {
+    if (features.takes_last_mount) return conclude("hotspot-affinity", *answer);
+    return conclude(rule, {std::nullopt, Cause::kUnknown, "It has two cgroup mounts, and may read either."});
   }
   if (shares) return conclude(rule, CountWithShares(options, features, settings));
   const auto quota = QuotaInSight(features, settings);
