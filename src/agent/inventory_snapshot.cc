@@ -75,7 +75,7 @@ NodeReport Inventory::Account() const {
         !(container.evidence().has_processes() || container.listed()))
       continue;
     if (cgroup.limits) {
-      facts.containers.emplace_back(cgroup.pod->qos, &*cgroup.limits);
+      facts.containers.push_back({cgroup.pod->qos, cgroup.pod->uid, &*cgroup.limits});
     } else {
       facts.all_containers = false;
     }

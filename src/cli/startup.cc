@@ -1,5 +1,9 @@
 #include "cli/startup.h"
 
+#include <absl/strings/str_cat.h>
+#include <unistd.h>
+
+#include "host/log.h"
 #include "host/sandbox.h"
 
 namespace cpulens {
@@ -18,6 +22,12 @@ absl::StatusOr<Startup> StartUp(const Flags& flags) {
     startup.objects = std::make_shared<const Cluster>(*std::move(objects));
   }
   if (auto status = Confine(Role::kServer); !status.ok()) return status;
+  if (const absl::Status files = flags.api ? CheckApiFiles(*flags.api) : absl::OkStatus(); !files.ok()) {
+    const std::string why = absl::StrCat(files.message(), "; cpulens reads it as uid ", ::geteuid(),
+                                         " without capabilities, so the file's mode must allow that");
+    if (flags.api_files_given) return absl::PermissionDeniedError(why);
+    Log(why);
+  }
   return startup;
 }
 

@@ -10,7 +10,9 @@ namespace {
 
 std::optional<Millicpus> KnownRequest(const ContainerFacts& facts, bool in_pod) {
   if (const auto& spec = facts.manifest.spec) {
-    return spec->request.value_or(spec->limit.value_or(facts.manifest.pod_level.request.value_or(0)));
+    if (spec->request || spec->limit) return spec->request ? spec->request : spec->limit;
+    // A pod-level request belongs to all of the pod's containers together.
+    return facts.manifest.pod_level == CpuResources() ? std::optional<Millicpus>(0) : std::nullopt;
   }
   if (facts.qos == Qos::kBestEffort) return 0;
   const auto& limits = facts.limits;

@@ -20,7 +20,7 @@ int ExclusiveCpus(const NodeFacts& facts) {
   CpuList shared;
   std::map<string_view, std::pair<int, bool>>
       narrowed;  // For each cpuset: its users, and whether it could be exclusive.
-  for (const auto& [qos, limits] : facts.containers) {
+  for (const auto& [qos, pod, limits] : facts.containers) {
     if (limits->cpuset_cpus == facts.online_cpus) continue;
     const auto quota = limits->ContainerQuota();
     auto& [users, whole] = narrowed[limits->cpuset];
@@ -47,10 +47,15 @@ void AccountFromCgroups(const NodeFacts& facts, NodeReport& node) {
   }
   // A container with exclusive CPUs can have a limit and no quota.
   if (node.exclusive_cpus != 0) return;
-  double limited = 0;
-  for (const auto& [qos, limits] : facts.containers) {
-    if (const auto quota = limits->ContainerQuota()) limited += quota->cpus();
+  std::map<string_view, double> by_pod;
+  for (const auto& [qos, pod, limits] : facts.containers) {
+    double& sum = by_pod[pod];
+    if (const auto quota = limits->ContainerQuota()) sum += quota->cpus();
+    // The kubelet writes a pod-level limit to each container that has none of its own.
+    if (const auto whole = limits->QuotaAt(limits->own_levels)) sum = std::min(sum, whole->cpus());
   }
+  double limited = 0;
+  for (const auto& [pod, cpus] : by_pod) limited += cpus;
   node.limited = std::llround(limited * 1000);
 }
 
@@ -63,6 +68,7 @@ void AccountFromApi(const Cluster& cluster, NodeReport& node) {
   }
   if (!cluster.has_pods) return;
   node.from_api = true;
+  if (!cluster.left_out.ok()) return;
   Millicpus requested = 0;
   Millicpus limited = 0;
   for (const Pod& pod : cluster.pods) {

@@ -15,9 +15,13 @@ struct NodeFacts {
   int online_cpus = 0;
   KubeletShares shares;
   const Cluster* cluster = nullptr;  // Null without the API.
-  // Of every container in a pod that runs a workload.
-  std::vector<std::pair<Qos, const Limits*>> containers;
-  bool all_containers = true;  // False if some are outside --cgroup-root or unreadable.
+  struct Container {
+    Qos qos = Qos::kBestEffort;
+    string_view pod_uid;
+    const Limits* limits = nullptr;
+  };
+  std::vector<Container> containers;  // Every one in a pod that runs a workload.
+  bool all_containers = true;         // False if some are outside --cgroup-root or unreadable.
   std::optional<Millicpus> slot_size;
 };
 

@@ -8,6 +8,15 @@
 
 namespace cpulens {
 
+absl::Time Clock::Booted() const {
+  // Being held up between the two clocks would look like a step of one.
+  while (true) {
+    const absl::Duration before = Steady();
+    const absl::Time now = Now();
+    if (Steady() - before < absl::Milliseconds(10)) return now - before;
+  }
+}
+
 absl::Time SystemClock::Now() const { return absl::Now(); }
 
 // The clock of a process's start time, and of the readers' bounds on a start.

@@ -13,7 +13,7 @@ class Clock {
 
   virtual absl::Time Now() const = 0;
   virtual absl::Duration Steady() const = 0;  // Since boot, for timers: a step of the wall clock does not move it.
-  absl::Time Booted() const { return Now() - Steady(); }
+  absl::Time Booted() const;
 
   // Waits until a descriptor is readable or the time is over, and returns the readable ones. Negative ones are skipped.
   virtual std::vector<int> WaitForInput(const std::vector<int>& descriptors, absl::Duration patience) = 0;

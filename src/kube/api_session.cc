@@ -4,19 +4,27 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <curl/curl.h>
+#include <fcntl.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <fstream>
+
+#include "host/fd.h"
+#include "host/problem.h"
 
 namespace cpulens {
 namespace {
 
-constexpr size_t kMostResponseBytes = 64 << 20;
+struct Download {
+  std::string& body;
+  size_t most_bytes;
+};
 
 size_t AppendBody(char* data, size_t size, size_t count, void* target) {
-  auto& body = *static_cast<std::string*>(target);
-  if (body.size() + size * count > kMostResponseBytes) return 0;
+  const auto& [body, most_bytes] = *static_cast<Download*>(target);
+  if (body.size() + size * count > most_bytes) return 0;
   body.append(data, size * count);
   return size * count;
 }
@@ -52,6 +60,35 @@ absl::Status CheckApiUrl(const std::string& url) {
       "--kube-api must be like https://10.96.0.1:443; plain http:// is allowed only to localhost");
 }
 
+absl::Status CheckApiFiles(const ApiConfig& config) {
+  for (const std::string& file : {config.token_file, config.ca_file}) {
+    if (!file.empty() && !Fd(::open(file.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)).valid())
+      return ErrnoError(errno, "read", file);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ErrorOf(const ApiResponse& response) {
+  switch (response.code) {
+    case 0:
+      return absl::UnavailableError(response.error);
+    case 401:
+      return absl::UnauthenticatedError("401, the token is not accepted");
+    case 403:
+      return absl::PermissionDeniedError("403, RBAC does not allow it");
+    case 404:
+      return absl::NotFoundError("404, not found");
+    case 429:
+      return absl::ResourceExhaustedError("the server answered 429");
+    default:
+      return absl::UnavailableError(absl::StrCat("the server answered ", response.code));
+  }
+}
+
+bool MayPass(const absl::Status& error) {
+  return absl::IsUnavailable(error) || absl::IsResourceExhausted(error) || absl::IsUnauthenticated(error);
+}
+
 ApiSession::ApiSession(const ApiConfig& config, std::function<bool()> cancelled)
     : config_(config), cancelled_(std::move(cancelled)), curl_(curl_easy_init(), curl_easy_cleanup) {}
 
@@ -61,8 +98,9 @@ std::string ApiSession::Escape(string_view text) {
   return escaped ? escaped.get() : "";
 }
 
-ApiResponse ApiSession::Get(string_view path_and_query) {
+ApiResponse ApiSession::Get(const ApiRequest& request) {
   ApiResponse response;
+  Download download{response.body, request.most_bytes};
   std::string token;
   if (!config_.token_file.empty() && !(std::ifstream(config_.token_file) >> token)) {
     response.error = absl::StrCat("cannot read a token from ", config_.token_file);
@@ -75,7 +113,7 @@ ApiResponse ApiSession::Get(string_view path_and_query) {
   CURL* curl = curl_.get();
   std::array<char, CURL_ERROR_SIZE> error{};
   curl_easy_reset(curl);
-  curl_easy_setopt(curl, CURLOPT_URL, absl::StrCat(config_.url, path_and_query).c_str());
+  curl_easy_setopt(curl, CURLOPT_URL, absl::StrCat(config_.url, request.path_and_query).c_str());
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "cpulens/" CPULENS_VERSION);
   curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
@@ -87,9 +125,9 @@ ApiResponse ApiSession::Get(string_view path_and_query) {
     curl_easy_setopt(curl, CURLOPT_CAINFO, config_.ca_file.c_str());
     curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
   }
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, absl::ToInt64Milliseconds(config_.timeout));
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, absl::ToInt64Milliseconds(request.timeout));
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, AppendBody);
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &response.body);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &download);
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, AskCancelled);
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &cancelled_);
@@ -98,6 +136,8 @@ ApiResponse ApiSession::Get(string_view path_and_query) {
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);
   if (result != CURLE_OK) {
     response.error = error[0] != 0 ? error.data() : curl_easy_strerror(result);
+    if (result == CURLE_WRITE_ERROR)
+      response.error = absl::StrCat("the answer is over ", request.most_bytes >> 20U, " MiB");
     return response;
   }
   long code = 0;  // NOLINT(google-runtime-int): libcurl's type.

@@ -27,12 +27,27 @@ std::string InClusterUrl(string_view host, string_view port);
 // Refuses a URL over which the token would travel in the clear: plain HTTP is for `kubectl proxy` on loopback only.
 absl::Status CheckApiUrl(const std::string& url);
 
+// Whether this process, with the rights that it has now, can read the token and the CA.
+absl::Status CheckApiFiles(const ApiConfig& config);
+
+struct ApiRequest {
+  std::string path_and_query;
+  absl::Duration timeout;
+  size_t most_bytes = 0;  // Of the answer, unpacked.
+};
+
 struct ApiResponse {
   int code = 0;  // 0 if no answer came; `error` says why.
   std::string body;
   std::string error;
   absl::Duration retry_after;
 };
+
+// The error that an answer other than 200 stands for. 429 is ResourceExhausted.
+absl::Status ErrorOf(const ApiResponse& response);
+
+// Whether the same request may well succeed soon.
+bool MayPass(const absl::Status& error);
 
 // One connection to the API server. It always verifies TLS, follows no redirect and uses no proxy.
 class ApiSession {
@@ -41,7 +56,7 @@ class ApiSession {
   ApiSession(const ApiConfig& config, std::function<bool()> cancelled);
 
   // The token is read anew each time, since the kubelet rotates it.
-  ApiResponse Get(string_view path_and_query);
+  ApiResponse Get(const ApiRequest& request);
 
   static std::string Escape(string_view text);
 

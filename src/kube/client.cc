@@ -12,13 +12,51 @@
 namespace cpulens {
 namespace {
 
-constexpr absl::Duration kOwnerGap = absl::Milliseconds(200);
 constexpr absl::Duration kLongestStale = absl::Minutes(15);
 
 absl::Duration SteadyNow() { return SystemClock().Steady(); }
 
+double Jitter() {
+  std::random_device random;
+  return std::uniform_real_distribution<double>()(random);
+}
+
 void LogApiError(const absl::Status& status) {
   if (!status.ok()) Log(absl::StrCat("Kubernetes API: ", status.message()));
+}
+
+// curl's messages carry timings, so a failure that goes on is known by its code.
+void LogIfNew(const absl::Status& status, absl::Status& last) {
+  if (status.code() != last.code()) LogApiError(status);
+  last = status;
+}
+
+// An owner can be deleted before its pods.
+bool IsWorthLogging(const absl::Status& owner) { return !owner.ok() && !absl::IsNotFound(owner); }
+
+absl::Status LeftOut(const Cluster& listed) {
+  if (listed.left_out.ok()) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat("a pod is left out: ", listed.left_out.message()));
+}
+
+void CountRequest(const ApiResponse& response, ApiHealth& health) {
+  ++health.requests_by_code[response.code == 0 ? "error" : absl::StrCat(response.code)];
+}
+
+// Each owner gets one try, until the failures have taken too long.
+void FetchOwnersOnce(Fetcher& fetcher, OwnerCache& owners) {
+  absl::Duration patience = absl::Seconds(12);
+  absl::Status last;
+  // The cache's clock stands still but for its gaps, which a single call need not keep.
+  for (absl::Duration now; patience > absl::ZeroDuration(); now += OwnerCache::kGap) {
+    const auto request = owners.Next(now);
+    if (!request || request->retry) return;
+    const absl::Duration began = SteadyNow();
+    auto owner = fetcher.FetchOwner(*request);
+    if (!owner.ok()) patience -= SteadyNow() - began;
+    if (IsWorthLogging(owner.status())) LogIfNew(owner.status(), last);
+    owners.Note(*request, std::move(owner), fetcher.retry_after(), now);
+  }
 }
 
 }  // namespace
@@ -26,23 +64,31 @@ void LogApiError(const absl::Status& status) {
 ApiState FetchOnce(ApiConfig config, const std::function<bool(const Pod&)>& wanted) {
   config.timeout = absl::Seconds(5);
   ApiSession session(config, [] { return false; });
-  const Fetcher::Hooks hooks{[&](string_view path) { return session.Get(path); },
-                             [](absl::Duration duration) {
-                               absl::SleepFor(duration);
-                               return true;
-                             }};
-  Fetcher fetcher(config);
   ApiState state;
-  const absl::Status pods = fetcher.FetchPods(hooks, SteadyNow());
-  LogApiError(pods);
-  if (pods.ok()) {
-    LogApiError(fetcher.FetchNode(hooks));
-    LogApiError(fetcher.FetchOwners(hooks, SteadyNow(), absl::ZeroDuration(), wanted));
-    state.cluster = std::make_shared<const Cluster>(fetcher.cluster());
-    state.health.last_success = absl::Now();
-  }
-  state.health.up = pods.ok();
-  state.health.requests_by_code = fetcher.requests_by_code();
+  Fetcher fetcher(config, {[&](const ApiRequest& request) {
+                             ApiResponse response = session.Get(request);
+                             CountRequest(response, state.health);
+                             return response;
+                           },
+                           [](absl::Duration duration) {
+                             absl::SleepFor(duration);
+                             return true;
+                           }});
+  const absl::Duration asked_at = SteadyNow();
+  auto cluster = fetcher.FetchPods();
+  LogApiError(cluster.ok() ? LeftOut(*cluster) : cluster.status());
+  if (!cluster.ok()) return state;
+  cluster->read_at = asked_at;
+  const auto node = fetcher.FetchNode(false);
+  LogApiError(node.status());
+  if (node.ok()) cluster->nodes[config.node_name] = *node;
+  OwnerCache owners(absl::InfiniteDuration());
+  if (config.owners) owners.Want(cluster->pods, wanted);
+  FetchOwnersOnce(fetcher, owners);
+  owners.AddTo(*cluster);
+  state.cluster = std::make_shared<const Cluster>(*std::move(cluster));
+  state.health.up = true;
+  state.health.last_success = absl::Now();
   return state;
 }
 
@@ -50,7 +96,10 @@ ApiClient::ApiClient(ApiConfig config)
     : config_(std::move(config)),
       news_(::eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)),
       pacer_(config_.refresh),
-      thread_([this] { Run(); }) {}
+      node_pacer_(config_.refresh),
+      owners_(config_.refresh),
+      pod_thread_([this] { KeepPodsCurrent(); }),
+      owner_thread_([this] { KeepOwnersCurrent(); }) {}
 
 ApiClient::~ApiClient() {
   {
@@ -58,7 +107,8 @@ ApiClient::~ApiClient() {
     stopping_ = true;
   }
   wake_.notify_all();
-  thread_.join();
+  pod_thread_.join();
+  owner_thread_.join();
 }
 
 void ApiClient::NoteChange() {
@@ -80,65 +130,124 @@ bool ApiClient::Sleep(absl::Duration duration) {
   return !wake_.wait_for(lock, absl::ToChronoNanoseconds(duration), [this] { return stopping_; });
 }
 
-void ApiClient::Publish(const Fetcher& fetcher, bool up) {
-  const std::lock_guard lock(mutex_);
-  state_.health.up = up;
-  state_.health.requests_by_code = fetcher.requests_by_code();
-  if (up) {
-    state_.cluster = std::make_shared<const Cluster>(fetcher.cluster());
-    state_.health.last_success = SystemClock().Booted() + fetcher.cluster().read_at;
-  } else if (state_.cluster && SteadyNow() - state_.cluster->read_at > std::max(kLongestStale, 3 * config_.refresh)) {
-    state_.cluster = nullptr;
+void ApiClient::WaitUntil(Lock& lock, absl::Duration time) {
+  wake_.wait_for(lock, absl::ToChronoNanoseconds(std::min(time - SteadyNow(), absl::Hours(1))));
+}
+
+Fetcher ApiClient::FetcherOver(ApiSession& session) {
+  return {config_,
+          {[this, &session](const ApiRequest& request) {
+             ApiResponse response = session.Get(request);
+             const std::lock_guard lock(mutex_);
+             CountRequest(response, state_.health);
+             return response;
+           },
+           [this](absl::Duration duration) { return Sleep(duration); }}};
+}
+
+void ApiClient::Publish() {
+  state_.cluster = nullptr;
+  if (listed_) {
+    Cluster cluster = *listed_;
+    if (node_) cluster.nodes[config_.node_name] = *node_;
+    owners_.AddTo(cluster);
+    state_.cluster = std::make_shared<const Cluster>(std::move(cluster));
   }
   ::eventfd_write(news_.get(), 1);
 }
 
-absl::Status ApiClient::Sync(Fetcher& fetcher, bool with_node) {
-  // The connection is not kept: 5,000 idle ones would cost the server more than a handshake every few minutes.
-  ApiSession session(config_, [this] { return !Sleep(absl::ZeroDuration()); });
-  const Fetcher::Hooks hooks{[&](string_view path) { return session.Get(path); },
-                             [this](absl::Duration duration) { return Sleep(duration); }};
-  absl::Status status = fetcher.FetchPods(hooks, SteadyNow());
-  if (!status.ok()) {
-    Publish(fetcher, false);
-    return status;
+void ApiClient::ListPods(Lock& lock, Fetcher& fetcher) {
+  const absl::Duration asked_at = SteadyNow();
+  pacer_.NoteStart(asked_at);
+  lock.unlock();
+  auto listed = fetcher.FetchPods();
+  lock.lock();
+  if (stopping_) return;
+  if (listed.ok() && MayPass(last_list_)) Log("Kubernetes API: reachable again");
+  LogIfNew(listed.ok() ? LeftOut(*listed) : listed.status(), last_list_);
+  state_.health.up = listed.ok();
+  if (!listed.ok()) {
+    pacer_.NoteFailure(SteadyNow(), fetcher.retry_after(), Jitter());
+    if (listed_ && SteadyNow() - listed_->read_at > std::max(kLongestStale, 3 * config_.refresh)) listed_.reset();
+    return;
   }
-  if (with_node) status = fetcher.FetchNode(hooks);
-  Publish(fetcher, true);
-  if (absl::IsUnavailable(status)) return status;
-  status.Update(fetcher.FetchOwners(hooks, SteadyNow(), kOwnerGap, [](const Pod&) { return true; }));
-  Publish(fetcher, true);
-  return status;
+  pacer_.NoteSuccess(SteadyNow(), Jitter());
+  listed_ = *std::move(listed);
+  listed_->read_at = asked_at;
+  state_.health.last_success = SystemClock().Booted() + asked_at;
+  if (config_.owners) owners_.Want(listed_->pods, [](const Pod&) { return true; });
 }
 
-void ApiClient::Run() {
-  Fetcher fetcher(config_);
-  std::mt19937 random(std::random_device{}());
-  std::uniform_real_distribution<double> jitter;
-  absl::Duration node_due = -absl::InfiniteDuration();
-  absl::Status last;
-  std::unique_lock lock(mutex_);
+void ApiClient::GetNode(Lock& lock, Fetcher& fetcher) {
+  const absl::Duration asked_at = SteadyNow();
+  lock.unlock();
+  const auto node = fetcher.FetchNode(MayPass(last_node_));
+  lock.lock();
+  if (stopping_) return;
+  LogIfNew(node.status(), last_node_);
+  if (node.ok()) node_ = *node;
+  if (MayPass(last_node_)) {
+    node_pacer_.NoteFailure(SteadyNow(), fetcher.retry_after(), Jitter());
+  } else {
+    node_pacer_.NoteSuccess(asked_at, 0);
+  }
+}
+
+void ApiClient::KeepPodsCurrent() {
+  Lock lock(mutex_);
   while (!stopping_) {
-    const absl::Duration now = SteadyNow();
-    if (now < pacer_.next()) {
-      wake_.wait_for(lock, absl::ToChronoNanoseconds(pacer_.next() - now));
+    // The node goes along with a list, unless it has failed alone.
+    const bool node_alone = state_.health.up && MayPass(last_node_);
+    const absl::Duration due = std::min(pacer_.next(), node_alone ? node_pacer_.next() : absl::InfiniteDuration());
+    if (SteadyNow() < due) {
+      WaitUntil(lock, due);
       continue;
     }
-    pacer_.NoteStart(now);
-    lock.unlock();
-    const absl::Status status = Sync(fetcher, now >= node_due);
-    lock.lock();
-    if (stopping_) break;
+    // The connection is not kept: 5,000 idle ones would cost the server more than a handshake every few minutes.
+    ApiSession session(config_, [this] { return !Sleep(absl::ZeroDuration()); });
+    Fetcher fetcher = FetcherOver(session);
+    if (SteadyNow() >= pacer_.next()) ListPods(lock, fetcher);
+    if (state_.health.up && SteadyNow() >= node_pacer_.next()) GetNode(lock, fetcher);
+    Publish();
+    wake_.notify_all();
+  }
+}
 
-    // curl's messages carry timings, so a failure that goes on is known by its code.
-    if (status.code() != last.code()) LogApiError(status);
-    if (status.ok() && absl::IsUnavailable(last)) Log("Kubernetes API: reachable again");
-    last = status;
-    if (!state_.health.up || absl::IsUnavailable(status)) {
-      pacer_.NoteFailure(SteadyNow(), fetcher.retry_after(), jitter(random));
+// One connection serves the owners that follow each other.
+void ApiClient::ReadDueOwners(Lock& lock, absl::Status& last) {
+  constexpr absl::Duration kLongestUnpublished = absl::Seconds(1);
+  ApiSession session(config_, [this] { return !Sleep(absl::ZeroDuration()); });
+  Fetcher fetcher = FetcherOver(session);
+  absl::Duration published = SteadyNow();
+  while (const auto request = state_.health.up ? owners_.Next(SteadyNow()) : std::nullopt) {
+    // What is already read does not wait for one that may hang.
+    if (request->retry || SteadyNow() - published >= kLongestUnpublished) {
+      Publish();
+      published = SteadyNow();
+    }
+    lock.unlock();
+    auto owner = fetcher.FetchOwner(*request);
+    lock.lock();
+    if (stopping_) return;
+    if (IsWorthLogging(owner.status())) LogIfNew(owner.status(), last);
+    owners_.Note(*request, std::move(owner), fetcher.retry_after(), SteadyNow());
+    if (owners_.next_time() > SteadyNow() + OwnerCache::kGap) break;
+    if (wake_.wait_for(lock, absl::ToChronoNanoseconds(OwnerCache::kGap), [this] { return stopping_; })) return;
+  }
+  Publish();
+}
+
+void ApiClient::KeepOwnersCurrent() {
+  absl::Status last;
+  Lock lock(mutex_);
+  while (!stopping_) {
+    // A server that cannot list pods is asked nothing else.
+    const absl::Duration due = state_.health.up ? owners_.next_time() : absl::InfiniteDuration();
+    if (due == absl::InfiniteDuration()) last = absl::OkStatus();
+    if (SteadyNow() < due) {
+      WaitUntil(lock, due);
     } else {
-      if (now >= node_due) node_due = now + config_.refresh * 0.8;
-      pacer_.NoteSuccess(SteadyNow(), jitter(random));
+      ReadDueOwners(lock, last);
     }
   }
 }

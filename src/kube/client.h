@@ -8,6 +8,7 @@
 
 #include "host/fd.h"
 #include "kube/fetcher.h"
+#include "kube/owner_cache.h"
 #include "kube/pacer.h"
 #include "model/snapshot.h"
 
@@ -21,9 +22,12 @@ struct ApiState {
 // For one-shot calls. Failures are logged. Owners are fetched for the pods that are `wanted`.
 ApiState FetchOnce(ApiConfig config, const std::function<bool(const Pod&)>& wanted);
 
-// Keeps the objects current from a thread of its own, so that a slow server delays nothing else.
+// Keeps the objects current. One thread lists the pods and another reads their owners, so that a slow server delays
+// nothing else, and a slow owner no list.
 class ApiClient {
  public:
+  static constexpr int kThreads = 4;  // Each of the two has another while it resolves a name.
+
   explicit ApiClient(ApiConfig config);
   ApiClient(const ApiClient&) = delete;
   ApiClient& operator=(const ApiClient&) = delete;
@@ -37,19 +41,35 @@ class ApiClient {
   ApiState Take();
 
  private:
-  void Run();
-  absl::Status Sync(Fetcher& fetcher, bool with_node);
-  void Publish(const Fetcher& fetcher, bool up);
+  using Lock = std::unique_lock<std::mutex>;
+
+  void KeepPodsCurrent();
+  void KeepOwnersCurrent();
+  Fetcher FetcherOver(ApiSession& session);
   bool Sleep(absl::Duration duration);
+
+  // These need the lock, and let go of it while they wait.
+  void ListPods(Lock& lock, Fetcher& fetcher);
+  void GetNode(Lock& lock, Fetcher& fetcher);
+  void ReadDueOwners(Lock& lock, absl::Status& last);
+  void WaitUntil(Lock& lock, absl::Duration time);
+  void Publish();
 
   const ApiConfig config_;
   Fd news_;
-  std::mutex mutex_;
+  std::mutex mutex_;  // Guards all but the threads.
   std::condition_variable wake_;
-  bool stopping_ = false;  // Guarded by mutex_, as are the next two.
+  bool stopping_ = false;
   Pacer pacer_;
+  Pacer node_pacer_;
+  absl::Status last_list_;
+  absl::Status last_node_;
+  std::optional<Cluster> listed_;  // The pods alone.
+  std::optional<NodeObject> node_;
+  OwnerCache owners_;
   ApiState state_;
-  std::thread thread_;
+  std::thread pod_thread_;
+  std::thread owner_thread_;
 };
 
 }  // namespace cpulens

@@ -37,7 +37,8 @@ std::string WorkloadOf(const Pod& pod, const Owner* owner) {
 // Null during a rollout, when the owner's template is newer than the pod.
 const PodTemplate* TemplateOf(const Pod& pod, const Owner& owner) {
   const std::string& revision = owner.self.kind == "DaemonSet" ? pod.template_generation : pod.revision;
-  if (owner.revision_lags || (!owner.revision.empty() && !revision.empty() && revision != owner.revision))
+  if (pod.newer_than_owner || owner.revision_lags ||
+      (!owner.revision.empty() && !revision.empty() && revision != owner.revision))
     return nullptr;
   const auto found = owner.templates.find(owner.self.kind == "RayCluster" ? pod.ray_group : "");
   return found == owner.templates.end() || found->second.written > pod.created ? nullptr : &found->second;

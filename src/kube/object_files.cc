@@ -40,7 +40,7 @@ absl::Status ReadObjectFile(const std::string& path, Cluster& cluster) {
   const auto file = File::FromOpenFd(std::move(fd), path);
   const auto bytes = file.ok() ? file->ReadAll(kMostObjectFileBytes) : file.status();
   if (!bytes.ok()) return bytes.status();
-  const absl::Status status = ParseObjects(*bytes, cluster).status();
+  const absl::Status status = ParseObjects(*bytes, cluster);
   return status.ok() ? status : absl::DataLossError(absl::StrCat("cannot use ", path, ": ", status.message()));
 }
 

@@ -11,14 +11,16 @@
 #include <set>
 
 #include "host/text.h"
+#include "kube/pruned_json.h"
 
 namespace cpulens {
 namespace {
 
 using nlohmann::json;
 
-// Every other key is dropped while parsing, with all below it: env, command and most annotations never reach memory
-// as values.
+constexpr size_t kMostContainersInPod = 1000;
+
+// env, command and most annotations are not among them.
 bool IsNeededKey(const std::string& key) {
   static const std::set<std::string> kKeys = absl::StrSplit(
       "kind items metadata continue name namespace uid generation creationTimestamp ownerReferences controller labels "
@@ -97,10 +99,12 @@ class ObjectReader {
   absl::Status AddTo(Cluster& cluster, const std::string& kind) {
     const std::string name = Text(At(metadata_, {"name"}));
     const std::string object_namespace = Text(At(metadata_, {"namespace"}));
+    if (name.empty()) error_ = "has no metadata.name";
     if (kind == "Pod") {
-      cluster.pods.push_back(ReadPod());
+      Pod pod = ReadPod();
+      if (pod.containers.empty()) error_ = "has no spec.containers";
+      if (error_.empty()) cluster.pods.push_back(std::move(pod));
       cluster.has_pods = true;
-      if (cluster.pods.back().containers.empty()) error_ = "has no spec.containers";
     } else if (kind == "Node") {
       cluster.nodes[name] = {Cpu(At(status_, {"capacity"})), Cpu(At(status_, {"allocatable"}))};
     } else if (kind == "ReplicaSet" || kind == "StatefulSet" || kind == "DaemonSet" || kind == "Job" ||
@@ -109,7 +113,6 @@ class ObjectReader {
     } else {
       return absl::OkStatus();
     }
-    if (name.empty()) error_ = "has no metadata.name";
     return error_.empty() ? absl::OkStatus() : absl::DataLossError(absl::StrCat(kind, " \"", name, "\" ", error_));
   }
 
@@ -130,20 +133,26 @@ class ObjectReader {
   }
 
   void ReadContainers(const char* list, const char* statuses, ContainerSpec::Kind kind, Pod& pod) {
+    std::map<std::string, const json*> status_of;
+    for (const json& status : Items(At(status_, {statuses}))) status_of[Text(At(status, {"name"}))] = &status;
     size_t index = 0;
     for (const json& entry : Items(At(spec_, {list}))) {
+      if (pod.containers.size() == kMostContainersInPod) {
+        error_ = absl::StrCat("has more than ", kMostContainersInPod, " containers");
+        return;
+      }
       ContainerSpec& container = pod.containers.emplace_back();
       container.name = Text(At(entry, {"name"}));
       const bool sidecar = kind == ContainerSpec::Kind::kInit && At(entry, {"restartPolicy"}) == "Always";
       container.kind = sidecar ? ContainerSpec::Kind::kSidecar : kind;
       container.cpu = Resources(entry);
       container.rewritten_by = RewrittenBy(At(metadata_, {"annotations"}), container, index++);
-      for (const json& status : Items(At(status_, {statuses}))) {
-        if (Text(At(status, {"name"})) != container.name) continue;
-        container.id = Sanitize(BaseName(RawText(At(status, {"containerID"}))));
-        if (At(status, {"resources"}).is_object()) container.applied = Resources(status);
-        container.allocated = Cpu(At(status, {"allocatedResources"}));
-      }
+      const auto found = status_of.find(container.name);
+      if (found == status_of.end()) continue;
+      const json& status = *found->second;
+      container.id = Sanitize(BaseName(RawText(At(status, {"containerID"}))));
+      if (At(status, {"resources"}).is_object()) container.applied = Resources(status);
+      container.allocated = Cpu(At(status, {"allocatedResources"}));
     }
   }
 
@@ -234,32 +243,11 @@ class ObjectReader {
   std::string error_;
 };
 
-absl::StatusOr<json> ParseDocument(string_view bytes) {
-  constexpr int kMostDepth = 64;
-  const json::parser_callback_t keep = [](int depth, json::parse_event_t event, json& parsed) {
-    return depth < kMostDepth &&
-           (event != json::parse_event_t::key || IsNeededKey(parsed.get_ref<const std::string&>()));
-  };
-  const bool little_endian = absl::StartsWith(bytes, "\xFF\xFE");
-  try {
-    if (!little_endian && !absl::StartsWith(bytes, "\xFE\xFF")) return json::parse(bytes.begin(), bytes.end(), keep);
-    // What `>` writes in Windows PowerShell.
-    std::u16string units;
-    for (size_t i = 2; i + 1 < bytes.size(); i += 2) {
-      const auto byte = [&](size_t at) { return static_cast<unsigned>(static_cast<unsigned char>(bytes[at])); };
-      units += static_cast<char16_t>(little_endian ? byte(i) | byte(i + 1) << 8U : byte(i) << 8U | byte(i + 1));
-    }
-    return json::parse(units, keep);
-  } catch (const json::parse_error& error) {
-    if (absl::StripAsciiWhitespace(bytes).empty()) return absl::DataLossError("it is empty");
-    // "[json.exception.parse_error.101] parse error at line 3, column 7: ..." goes on to quote the input.
-    string_view where = error.what();
-    where.remove_prefix(std::min(where.find(" at line "), where.size()));
-    return absl::DataLossError(absl::StrCat("it is not valid JSON in UTF-8 or UTF-16", where.substr(0, where.find(':')),
-                                            "; save it with `kubectl get -o json`"));
-  } catch (const json::exception&) {
-    return absl::DataLossError("it has a number that is out of range");
-  }
+absl::StatusOr<json> ParseDocument(string_view bytes, decltype(Pruning::take_item) take_item) {
+  auto document = ParsePruned(bytes, {IsNeededKey, std::move(take_item)});
+  if (document.ok() && At(*document, {"kind"}) == "Status")
+    return absl::DataLossError("it holds an error from the API server, not objects");
+  return document;
 }
 
 absl::Status AddObjects(const json& object, string_view assumed_kind, int depth, Cluster& cluster) {
@@ -286,13 +274,40 @@ std::string OwnerKey(string_view kind, string_view object_namespace, string_view
   return absl::StrCat(kind, "/", object_namespace, "/", name);
 }
 
-absl::StatusOr<std::string> ParseObjects(string_view bytes, Cluster& cluster, string_view kind) {
-  const auto document = ParseDocument(bytes);
+absl::Status ParseObjects(string_view bytes, Cluster& cluster) {
+  absl::Status status;
+  const auto document = ParseDocument(bytes, [&](const json& item, const json& list) {
+    const string_view kind = absl::StripSuffix(RawText(At(list, {"kind"})), "List");
+    // The list may still say what its items are.
+    if (kind.empty() && item.is_object() && !item.contains("kind")) return false;
+    if (status.ok()) status = AddObjects(item, kind, 1, cluster);
+    return true;
+  });
   if (!document.ok()) return document.status();
-  if (At(*document, {"kind"}) == "Status")
-    return absl::DataLossError("it holds an error from the API server, not objects");
-  if (auto status = AddObjects(*document, kind, 0, cluster); !status.ok()) return status;
+  return status.ok() ? AddObjects(*document, "", 0, cluster) : status;
+}
+
+absl::StatusOr<std::string> ParsePodPage(string_view bytes, Cluster& cluster) {
+  size_t containers = 0;
+  for (const Pod& pod : cluster.pods) containers += pod.containers.size();
+  const auto document = ParseDocument(bytes, [&](const json& item, const json& /*list*/) {
+    if (containers > kMostListedContainers) return true;
+    const absl::Status status = ObjectReader(item).AddTo(cluster, "Pod");
+    if (status.ok()) containers += cluster.pods.back().containers.size();
+    cluster.left_out.Update(status);
+    return true;
+  });
+  if (!document.ok()) return document.status();
+  if (containers > kMostListedContainers)
+    return absl::DataLossError(absl::StrCat("it has more than ", kMostListedContainers, " containers"));
+  if (!document->is_object() || !(document->contains("items") || At(*document, {"kind"}) == "PodList"))
+    return absl::DataLossError("it is no list of pods");
   return std::string(RawText(At(*document, {"metadata", "continue"})));
+}
+
+absl::Status ParseOneObject(string_view bytes, const std::string& kind, Cluster& cluster) {
+  const auto document = ParseDocument(bytes, [](const json& /*item*/, const json& /*list*/) { return true; });
+  return document.ok() ? ObjectReader(*document).AddTo(cluster, kind) : document.status();
 }
 
 }  // namespace cpulens

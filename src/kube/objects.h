@@ -48,6 +48,7 @@ struct Pod {
   bool resize_infeasible = false;
 
   std::optional<ObjectName> owner;
+  bool newer_than_owner = false;    // Its owner has not been read since the pod was first listed.
   std::string template_hash;        // A Deployment's.
   std::string revision;             // A StatefulSet's.
   std::string template_generation;  // A DaemonSet's.
@@ -78,6 +79,7 @@ struct NodeObject {
 struct Cluster {
   std::vector<Pod> pods;
   bool has_pods = false;                // A list of pods was seen, be it empty.
+  absl::Status left_out;                // What was wrong with the first pod that is missing from `pods`.
   std::map<std::string, Owner> owners;  // By OwnerKey.
   std::map<std::string, NodeObject> nodes;
   absl::Duration read_at = absl::InfiniteDuration();  // By Clock::Steady.
@@ -85,10 +87,15 @@ struct Cluster {
 
 std::string OwnerKey(string_view kind, string_view object_namespace, string_view name);
 
-// Adds an object or a list of them, in UTF-8 or, with a byte order mark, UTF-16. Kinds that cpulens has no use for
-// are skipped. Returns the token for the list's next page. No error quotes the input, which can hold secrets.
-// `kind` is assumed for objects that do not say.
-absl::StatusOr<std::string> ParseObjects(string_view bytes, Cluster& cluster, string_view kind = "");
+// These add what they find to `cluster`. No error quotes the input, which can hold secrets.
+
+// A file with an object or a list of them. Kinds that cpulens has no use for are skipped.
+absl::Status ParseObjects(string_view bytes, Cluster& cluster);
+
+// Answers of the API server. A pod that cannot be understood is left out. Returns the token for the next page.
+inline constexpr size_t kMostListedContainers = 30'000;
+absl::StatusOr<std::string> ParsePodPage(string_view bytes, Cluster& cluster);
+absl::Status ParseOneObject(string_view bytes, const std::string& kind, Cluster& cluster);
 
 // Reads every file in `directory`, or the one file of that name. An error names the file.
 absl::StatusOr<Cluster> ReadObjectFiles(const std::string& directory);

@@ -156,7 +156,10 @@ void FuzzLogLink(string_view input) {
 
 void FuzzKubeObjects(string_view input) {
   Cluster cluster;
-  if (!ParseObjects(input, cluster).ok()) return;
+  if (!ParseObjects(input, cluster).ok()) {
+    cluster = {};
+    if (!ParsePodPage(input, cluster).ok()) return;
+  }
   for (const Pod& pod : cluster.pods) {
     Require(PodRequest(pod) >= 0 && PodLimit(pod) >= 0, "sums do not overflow");
     ContainerFacts facts;

@@ -2,6 +2,7 @@
 #include <absl/strings/match.h>
 
 #include <csignal>
+#include <filesystem>
 #include <memory>
 
 #include "support/agent.h"
@@ -67,6 +68,32 @@ TEST_F(StandInApi, TheAgentFollowsARotatedTokenAndOutlastsAHungServer) {
   EXPECT_TRUE(agent.Shows("cpulens_container_info", {{"pod", "late"}}, 1));
   EXPECT_EQ(agent.Stop(SIGTERM), 0) << agent.log();
   EXPECT_THAT(agent.log(), Not(HasSubstr("second")));
+}
+
+TEST_F(StandInApi, AnOwnerThatFailsCostsOnlyItsComparison) {
+  WriteFile(node_.Beside("owners"), "500");
+  const Agent agent(node_, Trusting("server", {}));
+  ASSERT_TRUE(agent.Until([](const Metrics& now) {
+    return now.Value("cpulens_kube_api_requests_total", {{"code", "500"}}) > 0;
+  }));
+  const Metrics metrics = agent.Scrape();
+  EXPECT_EQ(metrics.Value("cpulens_kube_api_up"), 1);
+  EXPECT_EQ(metrics.Value("cpulens_container_request_cpus", {{"pod", "search-6bf8cd76fb-2kq5f"}}), 0.664);
+  std::filesystem::remove(node_.Beside("owners"));
+  EXPECT_TRUE(agent.Shows("cpulens_container_finding", {{"kind", "rewritten_on_admission"}}, 1));
+}
+
+TEST_F(StandInApi, PodsAreListedWhileAnOwnerIsAwaited) {
+  WriteFile(node_.Beside("owners"), "slow");
+  const Agent agent(node_, Trusting("server", {{"--kube-refresh", "100ms"}}));
+  EXPECT_TRUE(agent.Shows("cpulens_container_finding", {{"kind", "rewritten_on_admission"}}, 1));
+}
+
+TEST_F(StandInApi, ATokenThatTakesCapabilitiesToReadIsReportedAtStart) {
+  std::filesystem::permissions(node_.Beside("token"), std::filesystem::perms::none);
+  const Finished done = CallOn(node_, Trusting("server", {{"--web.listen-address", "127.0.0.1:0"}}));
+  EXPECT_EQ(done.status, 2);
+  EXPECT_THAT(done.err, HasSubstr(node_.Beside("token")));
 }
 
 }  // namespace

@@ -2,95 +2,116 @@
 
 #include <deque>
 
+#include "diagnosis/node_account.h"
 #include "kube/pacer.h"
+#include "kube/pruned_json.h"
 #include "unit/forecasts.h"
 
 namespace cpulens::test {
 namespace {
 
-std::string PodList(const std::string& name, const std::string& owner_kind, const std::string& next_page = "") {
-  return R"({"kind":"PodList","metadata":{"continue":")" + next_page +
-         R"("},"items":[{"metadata":{"namespace":"n","name":")" + name + R"(","uid":")" + name +
-         R"(","ownerReferences":[{"controller":true,"name":"o","uid":"u","kind":")" + owner_kind +
-         R"("}]},"spec":{"containers":[{"name":"app"}]}}]})";
+std::string PodNamed(const std::string& name, const std::string& more_spec = "") {
+  return R"({"metadata":{"name":")" + name + R"("},"spec":{"nodeName":"n1","containers":[{"name":"app"}])" + more_spec +
+         "}}";
+}
+
+std::string PodList(const std::string& items, const std::string& next_page = "") {
+  return R"({"kind":"PodList","metadata":{"continue":")" + next_page + R"("},"items":[)" + items + "]}";
+}
+
+std::string Repeated(const std::string& text, size_t times) {
+  std::string all;
+  for (size_t i = 0; i < times; ++i) all += text;
+  return all;
 }
 
 class ScriptedApi : public ::testing::Test {
  protected:
-  absl::Status Pods() { return fetcher_.FetchPods(hooks_, absl::ZeroDuration()); }
-  absl::Status Owners(absl::Duration later = absl::ZeroDuration()) {
-    return fetcher_.FetchOwners(hooks_, later, absl::ZeroDuration(), [](const Pod&) { return true; });
+  absl::StatusOr<Cluster> List(const std::string& body) {
+    answers_ = {{200, body}};
+    return fetcher_.FetchPods();
   }
 
-  const ApiResponse owner_{200, R"({"metadata":{"name":"o","namespace":"n","uid":"u"}})"};
   std::deque<ApiResponse> answers_;
   std::vector<std::string> asked_;
+  std::vector<absl::Duration> timeouts_;
   absl::Duration slept_;
   const ApiConfig config_{.node_name = "n1"};
-  Fetcher fetcher_{config_};
-  const Fetcher::Hooks hooks_{[this](string_view path) {
-                                asked_.emplace_back(path);
-                                ApiResponse answer = answers_.at(0);
-                                answers_.pop_front();
-                                return answer;
-                              },
-                              [this](absl::Duration duration) {
-                                slept_ += duration;
-                                return true;
-                              }};
+  Fetcher fetcher_{config_,
+                   {[this](const ApiRequest& request) {
+                      asked_.push_back(request.path_and_query);
+                      timeouts_.push_back(request.timeout);
+                      ApiResponse answer = answers_.at(0);
+                      answers_.pop_front();
+                      return answer;
+                    },
+                    [this](absl::Duration duration) {
+                      slept_ += duration;
+                      return true;
+                    }}};
 };
 
 TEST_F(ScriptedApi, ListsThisNodesPodsFromTheCachePageByPage) {
-  answers_ = {{200, PodList("a", "Job", "x=y")}, {200, PodList("b", "Job")}};
-  ASSERT_TRUE(Pods().ok());
+  answers_ = {{200, PodList(PodNamed("a"), "x=y")}, {200, PodList(PodNamed("b"))}};
+  EXPECT_EQ(fetcher_.FetchPods().value().pods.size(), 2U);
   EXPECT_THAT(asked_, ElementsAre("/api/v1/pods?fieldSelector=spec.nodeName%3Dn1&limit=500&resourceVersion=0",
                                   "/api/v1/pods?fieldSelector=spec.nodeName%3Dn1&limit=500&continue=x%3Dy"));
-  EXPECT_EQ(fetcher_.cluster().pods.size(), 2U);
 }
 
-TEST_F(ScriptedApi, AFailedListKeepsTheLastWholeOne) {
-  answers_ = {
-      {200, PodList("a", "Job")}, {200, PodList("b", "Job", "x")}, {410}, {200, "<html>"}, {0, "", "timed out"}, {403}};
-  ASSERT_TRUE(Pods().ok());
-  for (const char* cause : {"410", "not valid JSON", "timed out", "RBAC"})
-    EXPECT_THAT(Pods().ToString(), HasSubstr(cause));
-  EXPECT_EQ(fetcher_.cluster().pods.at(0).name, "a");
+TEST_F(ScriptedApi, AListIsWholeOrAnErrorWithItsCause) {
+  answers_ = {{200, PodList(PodNamed("b"), "x")}, {410}, {200, "<html>"}, {200, "{}"}, {0, "", "timed out"}, {403}};
+  for (const char* cause : {"410", "not valid JSON", "no list of pods", "timed out", "RBAC"})
+    EXPECT_THAT(fetcher_.FetchPods().status().ToString(), HasSubstr(cause));
 }
 
 TEST_F(ScriptedApi, RetriesOnceAfter401AndObeysRetryAfter) {
-  answers_ = {
-      {401}, {429, "", "", absl::Seconds(3)}, {200, PodList("a", "Job")}, {429, "", "", absl::Seconds(120)}, {401},
-      {401}};
-  EXPECT_TRUE(Pods().ok());
+  answers_ = {{401}, {429, "", "", absl::Seconds(3)}, {200, PodList("")}, {429, "", "", absl::Seconds(120)}, {401},
+              {401}};
+  EXPECT_TRUE(fetcher_.FetchPods().ok());
   EXPECT_EQ(slept_, absl::Seconds(3));
-  EXPECT_FALSE(Pods().ok());
+  EXPECT_FALSE(fetcher_.FetchPods().ok());
   EXPECT_EQ(fetcher_.retry_after(), absl::Seconds(120));
-  EXPECT_TRUE(absl::IsUnauthenticated(Pods()));
+  EXPECT_TRUE(absl::IsUnauthenticated(fetcher_.FetchPods().status()));
 }
 
-TEST_F(ScriptedApi, AnOwnerIsFetchedOnceUnlessItsTemplateCanChange) {
-  for (const auto& [kind, fetches] : {std::pair{"ReplicaSet", 1U}, std::pair{"StatefulSet", 2U}}) {
-    size_t owner_requests = 0;
-    for (const std::string pod : {"a", "a", "b"}) {
-      answers_ = {{200, PodList(kind + pod, kind)}, owner_};
-      ASSERT_TRUE(Pods().ok() && Owners().ok());
-      owner_requests += 1 - answers_.size();
-    }
-    EXPECT_EQ(owner_requests, fetches) << kind;
-    EXPECT_EQ(fetcher_.cluster().owners.size(), 1U);
+TEST_F(ScriptedApi, APodThatCannotBeUnderstoodCostsOnlyItselfAndTheNodesSums) {
+  for (const std::string& odd :
+       {PodNamed("odd", R"(,"overhead":{"cpu":"lots"})"), std::string("7"), std::string("[[]]"), PodNamed(""),
+        PodNamed("odd", R"(,"initContainers":[)" + Repeated("{},", 1000) + "{}]"),
+        PodNamed("odd", R"(,"items":[)" + Repeated("0,", kMostKeptValues) + "0]")}) {
+    const Cluster cluster = List(PodList(PodNamed("a") + "," + odd + "," + PodNamed("b"))).value();
+    ASSERT_EQ(cluster.pods.size(), 2U) << odd.substr(0, 100);
+    EXPECT_EQ(cluster.pods[1].name, "b");
+    EXPECT_EQ(AccountForNode({.name = "n1", .cluster = &cluster}).requested, std::nullopt);
   }
 }
 
-TEST_F(ScriptedApi, ARefusedOrMissingOwnerIsLeftAloneForAWhile) {
-  answers_ = {{200, PodList("a", "RayCluster")}, {403}, {404}, owner_};
-  ASSERT_TRUE(Pods().ok());
-  EXPECT_TRUE(absl::IsPermissionDenied(Owners()));
-  EXPECT_TRUE(Owners(absl::Minutes(5)).ok());
-  EXPECT_EQ(asked_.size(), 2U);
-  EXPECT_TRUE(Owners(absl::Hours(1)).ok());
-  EXPECT_TRUE(Owners(absl::Hours(2)).ok());
-  EXPECT_EQ(asked_.back(), "/apis/ray.io/v1/namespaces/n/rayclusters/o");
-  EXPECT_EQ(fetcher_.cluster().owners.size(), 1U);
+TEST_F(ScriptedApi, AnAnswerPastABoundIsRefusedByName) {
+  for (const auto& [body, cause] : std::vector<std::pair<std::string, std::string>>{
+           {Repeated("[", 100'000), "nested more than 10000 deep"},
+           {R"({"x":)" + Repeated("[", 100'000), "nested more than 10000 deep"},
+           {R"({"x":")" + std::string(kMostJsonTokenBytes + 1, 'a') + R"("})", "value of over 4 MiB"},
+           {PodList("") + std::string(kMostJsonTokenBytes + 1, '\n') + "x", "value of over 4 MiB"},
+           {R"({"spec":[)" + Repeated("0,", kMostKeptValues) + "0]}", "more than 200000 values"},
+           {PodList(Repeated(PodNamed("a", R"(,"initContainers":[)" + Repeated("{},", 900) + "{}]") + ",", 40) + "0"),
+            "more than 30000 containers"}}) {
+    EXPECT_THAT(List(body).status().ToString(), HasSubstr(cause));
+  }
+}
+
+TEST_F(ScriptedApi, WhatIsNotNeededMayBeDeepAndLarge) {
+  const std::string deep = Repeated("[", 9000) + Repeated("]", 9000);
+  const std::string large = "[" + Repeated("0,", 2 * kMostKeptValues) + "0]";
+  const auto cluster = List(PodList(PodNamed("a", R"(,"env":)" + large + R"(,"x":)" + deep + R"(,"items":)" + deep)));
+  EXPECT_EQ(cluster.value().pods.at(0).containers.at(0).name, "app");
+}
+
+TEST_F(ScriptedApi, AnOwnerMustBeTheOneThatWasAskedForAndGetsMoreTimeOnARetry) {
+  const ApiResponse owner{200, R"({"metadata":{"name":"o","namespace":"n","uid":"u"}})"};
+  answers_ = {owner, owner};
+  EXPECT_EQ(fetcher_.FetchOwner({.key = "Job/n/o", .kind = "Job"}).value().self.uid, "u");
+  EXPECT_FALSE(fetcher_.FetchOwner({.key = "Job/n/other", .kind = "Job", .retry = true}).ok());
+  EXPECT_THAT(timeouts_, ElementsAre(absl::Seconds(5), absl::Seconds(15)));
 }
 
 TEST(ApiAddress, IsBracketedForIpv6AndNeverPlainOverANetwork) {

@@ -18,7 +18,7 @@ json CpuContainer(const char* name, const json& request, const json& limit = nul
 
 Cluster ClusterOf(const json& items) {
   Cluster cluster;
-  const auto status = ParseObjects(json{{"kind", "List"}, {"items", items}}.dump(), cluster).status();
+  const auto status = ParseObjects(json{{"kind", "List"}, {"items", items}}.dump(), cluster);
   if (!status.ok()) throw std::invalid_argument(status.ToString());
   return cluster;
 }
@@ -156,6 +156,14 @@ TEST_F(Admission, ExclusiveCpusAndPodLevelLimitsAreEnforcement) {
   EXPECT_THAT(Kinds(PodLimits(3)), IsEmpty());
 }
 
+TEST_F(Admission, APodLevelRequestIsNoContainersOwn) {
+  pod_["spec"]["resources"] = {{"requests", {{"cpu", "4"}}}};
+  Containers(CpuContainer("app", "1"), CpuContainer("app", "1"));
+  EXPECT_EQ(Report(PodLimits(0), Qos::kBurstable).request, 1000);
+  Containers({{"name", "app"}}, {{"name", "app"}});
+  EXPECT_EQ(Report(PodLimits(0), Qos::kBurstable).request, std::nullopt);
+}
+
 TEST_F(Admission, RequestsAreSummedAsTheSchedulerDoes) {
   const auto request = [&] { return PodRequest(ClusterOf(json::array({pod_})).pods.at(0)); };
   json sidecar = CpuContainer("proxy", "100m");
@@ -190,7 +198,7 @@ TEST_F(Admission, TheNodeCountsItsOwnUnfinishedPods) {
 
 TEST_F(Admission, AnErrorNeverQuotesTheInput) {
   Cluster cluster;
-  const absl::Status status = ParseObjects(R"({"kind": "Pod", "value": "hunter2)", cluster).status();
+  const absl::Status status = ParseObjects(R"({"kind": "Pod", "value": "hunter2)", cluster);
   EXPECT_THAT(status.ToString(), HasSubstr("line 1"));
   EXPECT_THAT(status.ToString(), Not(HasSubstr("hunter2")));
 }

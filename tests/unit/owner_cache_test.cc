@@ -1,0 +1,108 @@
+#include "kube/owner_cache.h"
+
+#include "unit/forecasts.h"
+
+namespace cpulens::test {
+namespace {
+
+class Owners : public ::testing::Test {
+ protected:
+  void AddPod(const std::string& uid, const std::string& kind, const std::string& owner) {
+    pods_.push_back({.pod_namespace = "n", .uid = uid, .owner = ObjectName{kind, owner, "u"}});
+    ListAgain();
+  }
+  void ListAgain() {
+    cache_.Want(pods_, [](const Pod&) { return true; });
+  }
+
+  // The names that are asked for within `span`. An error takes five seconds.
+  std::vector<std::string> AskedWithin(absl::Duration span) {
+    std::vector<std::string> names;
+    const absl::Duration end = now_ + span;
+    while ((now_ = std::min(end, std::max(now_, cache_.next_time()))) < end) {
+      const OwnerRequest request = cache_.Next(now_).value();
+      const std::string& name = names.emplace_back(BaseName(request.path));
+      const absl::Status& error = errors_[name];
+      if (!error.ok()) now_ += absl::Seconds(5);
+      const Owner owner{.self = {request.kind, name, "u"}};
+      cache_.Note(request, error.ok() ? absl::StatusOr<Owner>(owner) : error, retry_after_, now_);
+    }
+    return names;
+  }
+
+  Cluster Known() const {
+    Cluster cluster{.pods = pods_};
+    cache_.AddTo(cluster);
+    return cluster;
+  }
+
+  std::vector<Pod> pods_;
+  std::map<std::string, absl::Status> errors_;
+  absl::Duration retry_after_;
+  absl::Duration now_;
+  OwnerCache cache_{absl::Minutes(5)};
+};
+
+TEST_F(Owners, AreReadOnceUnlessTheirTemplateCanChange) {
+  AddPod("a", "ReplicaSet", "rs");
+  AddPod("b", "StatefulSet", "sts");
+  EXPECT_THAT(AskedWithin(absl::Minutes(1)), ElementsAre("rs", "sts"));
+  AddPod("c", "ReplicaSet", "rs");
+  EXPECT_THAT(AskedWithin(absl::Minutes(1)), IsEmpty());
+  AddPod("d", "StatefulSet", "sts");
+  EXPECT_FALSE(Known().pods[1].newer_than_owner);
+  EXPECT_TRUE(Known().pods[3].newer_than_owner);
+  EXPECT_THAT(AskedWithin(absl::Minutes(1)), ElementsAre("sts"));
+  EXPECT_FALSE(Known().pods[3].newer_than_owner);
+  pods_.resize(1);
+  ListAgain();
+  EXPECT_EQ(Known().owners.size(), 1U);
+}
+
+TEST_F(Owners, APodThatComesDuringTheRequestGetsAnotherOne) {
+  AddPod("a", "RayCluster", "ray");
+  const OwnerRequest request = cache_.Next(now_).value();
+  EXPECT_EQ(request.path, "/apis/ray.io/v1/namespaces/n/rayclusters/ray");
+  AddPod("b", "RayCluster", "ray");
+  cache_.Note(request, Owner(), absl::ZeroDuration(), now_);
+  EXPECT_THAT(AskedWithin(absl::Minutes(1)), ElementsAre("ray"));
+}
+
+TEST_F(Owners, ThatFailCostOnlyThemselves) {
+  for (const std::string name : {"ray1", "ray2", "ray3", "rs1"}) errors_[name] = absl::UnavailableError("500");
+  for (const std::string name : {"ray1", "ray2", "ray3"}) AddPod(name, "RayCluster", name);
+  for (const std::string name : {"sts1", "sts2"}) AddPod(name, "StatefulSet", name);
+  for (const std::string name : {"rs1", "rs2"}) AddPod(name, "ReplicaSet", name);
+  EXPECT_THAT(AskedWithin(absl::Seconds(11)), ElementsAre("ray1", "rs1", "sts1", "sts2", "ray2"));
+  AskedWithin(absl::Minutes(1));
+  EXPECT_EQ(Known().owners.size(), 3U);
+  errors_.clear();
+  AskedWithin(absl::Minutes(6));
+  EXPECT_EQ(Known().owners.size(), 7U);
+}
+
+TEST_F(Owners, ThatGoOnFailingAreTriedOnceInARefresh) {
+  errors_["o"] = absl::UnavailableError("500");
+  AddPod("a", "Job", "o");
+  AskedWithin(absl::Hours(1));
+  EXPECT_NEAR(AskedWithin(absl::Hours(1)).size(), 12, 1);
+}
+
+TEST_F(Owners, ARefusedKindOrAMissingOwnerIsLeftAloneForThreeRefreshes) {
+  errors_ = {{"ray1", absl::PermissionDeniedError("403")}, {"rs1", absl::NotFoundError("404")}};
+  for (const std::string name : {"ray1", "ray2"}) AddPod(name, "RayCluster", name);
+  for (const std::string name : {"rs1", "rs2"}) AddPod(name, "ReplicaSet", name);
+  EXPECT_THAT(AskedWithin(absl::Minutes(15)), ElementsAre("ray1", "rs1", "rs2"));
+  errors_.clear();
+  EXPECT_EQ(AskedWithin(absl::Minutes(1)).size(), 3U);
+}
+
+TEST_F(Owners, AllWaitAfterA429) {
+  errors_["a"] = absl::ResourceExhaustedError("429");
+  retry_after_ = absl::Seconds(60);
+  for (const std::string name : {"a", "b"}) AddPod(name, "Job", name);
+  EXPECT_THAT(AskedWithin(absl::Seconds(60)), ElementsAre("a"));
+}
+
+}  // namespace
+}  // namespace cpulens::test
