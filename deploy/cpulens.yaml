@@ -120,6 +120,7 @@ spec:
           imagePullPolicy: IfNotPresent
           args:
             - --web.listen-address=:9977
+            - --web.health-address=:9978
             - --interval=10s
             - --max-series=50000
           env:
@@ -138,7 +139,7 @@ spec:
             failureThreshold: 60
             httpGet:
               path: /readyz
-              port: 9977
+              port: 9978
               scheme: HTTP
             periodSeconds: 5
             timeoutSeconds: 10
@@ -146,7 +147,7 @@ spec:
             failureThreshold: 5
             httpGet:
               path: /healthz
-              port: 9977
+              port: 9978
               scheme: HTTP
             periodSeconds: 30
             timeoutSeconds: 10
@@ -154,7 +155,7 @@ spec:
             failureThreshold: 3
             httpGet:
               path: /readyz
-              port: 9977
+              port: 9978
               scheme: HTTP
             periodSeconds: 10
             timeoutSeconds: 10

@@ -87,6 +87,8 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api) {
   app.option_defaults()->group("Serving");
   AddParsed(app, "--web.listen-address", flags.listen, ParseListenAddress, "ADDRESS",
             WithDefault("Where to serve /metrics", absl::StrCat(":", flags.listen.port)));
+  AddParsed(app, "--web.health-address", flags.health_listen, ParseListenAddress, "ADDRESS",
+            "Also serve /healthz and /readyz here, where no scraper can hold them up");
   AddPeriod(app, "--interval", flags.inventory.interval, "The rescan period");
   AddSize(app, "--max-watches", flags.node.max_watches, "inotify watches to use at most; 0 only rescans");
   AddWords(app, "--namespace-include", flags.selection.include, "LIST",
@@ -138,15 +140,14 @@ absl::Status ChooseApi(ApiFlags& given, Flags& flags) {
     return api.url.empty() || api.url == "none" ? absl::OkStatus()
                                                 : Usage("give only one of --kube-api and --kube-objects");
   }
-  for (const std::string& file : {api.token_file, api.ca_file}) {
-    if (!file.empty() && ::access(file.c_str(), R_OK) != 0) return ErrnoError(errno, "read", file);
-  }
+  if (auto status = CheckApiFiles(api); !status.ok()) return status;
+  flags.api_files_given = !api.token_file.empty() || !api.ca_file.empty();
   const char* host = std::getenv("KUBERNETES_SERVICE_HOST");  // NOLINT(concurrency-mt-unsafe): no thread yet.
   const char* port = std::getenv("KUBERNETES_SERVICE_PORT");  // NOLINT(concurrency-mt-unsafe)
   const bool in_cluster = host != nullptr && *host != 0;
   for (const auto& [file, name] : {std::pair{&api.token_file, "/token"}, std::pair{&api.ca_file, "/ca.crt"}}) {
     const std::string usual = absl::StrCat(kServiceAccount, name);
-    if (file->empty() && in_cluster && ::access(usual.c_str(), R_OK) == 0) *file = usual;
+    if (file->empty() && in_cluster && ::access(usual.c_str(), F_OK) == 0) *file = usual;
   }
   if (api.url.empty()) {
     if (!in_cluster || api.token_file.empty()) return absl::OkStatus();

@@ -30,9 +30,11 @@ struct Flags {
   absl::Duration read_timeout = absl::Seconds(2);
   bool no_read_memory = false;
   ListenAddress listen{.port = 9977};
+  std::optional<ListenAddress> health_listen;
   Selection selection{.max_series = 50000};
 
   std::optional<ApiConfig> api;  // Its node name is still to be filled in.
+  bool api_files_given = false;  // Not merely the service account's.
   std::string kube_objects;
   std::optional<WhatIf> what_if;
   PredictFlags predict;

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/startup.h"
 #include "host/log.h"
+#include "host/tasks.h"
 
 namespace cpulens {
 namespace {
@@ -25,6 +26,30 @@ Fd CatchStopSignals() {
   return Fd(::signalfd(-1, &stop, SFD_CLOEXEC));
 }
 
+// CivetWeb hangs, and says nothing, if it cannot start all its threads.
+int TasksNeeded(const Flags& flags) {
+  constexpr int kPassingTasks = 4;  // One that renders, and readers that are being replaced.
+  return HttpServer::kEveryRoute.threads() + (flags.health_listen ? HttpServer::kProbesOnly.threads() : 0) +
+         (flags.api ? ApiClient::kThreads : 0) + kPassingTasks;
+}
+
+absl::StatusOr<std::vector<std::unique_ptr<HttpServer>>> Listen(const Flags& flags, Routes& routes) {
+  std::vector<std::unique_ptr<HttpServer>> servers;
+  auto metrics = HttpServer::Start(flags.listen, HttpServer::kEveryRoute, routes);
+  if (!metrics.ok()) return metrics.status();
+  std::string news = absl::StrCat("version " CPULENS_VERSION ", serving ", (*metrics)->Url(), "/metrics",
+                                  flags.listen.host.empty() ? " and on every other address" : "");
+  servers.push_back(*std::move(metrics));
+  if (flags.health_listen) {
+    auto probes = HttpServer::Start(*flags.health_listen, HttpServer::kProbesOnly, routes);
+    if (!probes.ok()) return probes.status();
+    absl::StrAppend(&news, "; probes at ", (*probes)->Url(), "/healthz");
+    servers.push_back(*std::move(probes));
+  }
+  Log(news);
+  return servers;
+}
+
 }  // namespace
 
 absl::StatusOr<int> Serve(const Flags& flags) {
@@ -32,10 +57,11 @@ absl::StatusOr<int> Serve(const Flags& flags) {
   const Fd signals = CatchStopSignals();
   const auto startup = StartUp(flags);
   if (!startup.ok()) return startup.status();
+  if (auto status = CheckRoomForTasks(TasksNeeded(flags)); !status.ok()) return status;
   SystemClock clock;
   Routes routes(flags.selection);
-  // It stops last: idle clients can hold it up, and the next agent waits for the state file's lock.
-  std::unique_ptr<HttpServer> server;
+  // They stop last: idle clients can hold them up, and the next agent waits for the state file's lock.
+  std::vector<std::unique_ptr<HttpServer>> servers;
   WatchLoop loop({flags.inventory, flags.state_dir, flags.api, startup->objects, signals.get()}, *startup->node,
                  *startup->readers, clock,
                  [&routes](std::shared_ptr<const Snapshot> snapshot) { routes.Publish(std::move(snapshot)); });
@@ -48,12 +74,9 @@ absl::StatusOr<int> Serve(const Flags& flags) {
   } while (running && !loop.ready() && clock.Steady() < give_up);
 
   if (running) {
-    auto started = HttpServer::Start(flags.listen, routes);
+    auto started = Listen(flags, routes);
     if (!started.ok()) return started.status();
-    server = *std::move(started);
-    Log(absl::StrCat("version " CPULENS_VERSION ", serving http://",
-                     flags.listen.host.empty() ? "localhost" : flags.listen.host, ":", server->port(), "/metrics",
-                     flags.listen.host.empty() ? " and on every other address" : ""));
+    servers = *std::move(started);
   }
   while (running) running = loop.Step(absl::InfiniteDuration());
   loop.Finish();

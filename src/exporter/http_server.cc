@@ -6,7 +6,8 @@
 #include <arpa/inet.h>
 #include <netdb.h>
 
-#include <thread>
+#include <atomic>
+#include <future>
 
 #include "host/clock.h"
 #include "host/fd.h"
@@ -25,50 +26,14 @@ int KeepMessage(const mg_connection* /*connection*/, const char* message) {
 
 string_view OrEmpty(const char* text) { return text == nullptr ? "" : text; }
 
-int Respond(mg_connection* connection) {
-  const auto* server = static_cast<const CivetServer*>(mg_get_user_data(mg_get_context(connection)));
-  auto* routes = static_cast<Routes*>(const_cast<void*>(server->getUserContext()));
-  const mg_request_info* request = mg_get_request_info(connection);
-  const string_view method = OrEmpty(request->request_method);
-  const HttpResponse response =
-      routes->Answer(method, OrEmpty(request->local_uri), OrEmpty(mg_get_header(connection, "Accept-Encoding")),
-                     SystemClock().Steady());
-  const std::string head = absl::StrCat(
-      "HTTP/1.1 ", response.status, " ", mg_get_response_code_text(connection, response.status),
-      "\r\nContent-Type: ", response.content_type, "\r\nContent-Length: ", response.body->size(),
-      response.gzipped ? "\r\nContent-Encoding: gzip" : "", response.status == 405 ? "\r\nAllow: GET, HEAD" : "",
-      "\r\nVary: Accept-Encoding\r\nConnection: close\r\n\r\n");
-  mg_write(connection, head.data(), head.size());
-  if (method != "HEAD") mg_write(connection, response.body->data(), response.body->size());
-  return response.status;
-}
-
-// Takes every request, so that none reaches CivetWeb's own handling of files.
-int BeginRequest(mg_connection* connection) {
-  try {
-    return Respond(connection);
-  } catch (const std::exception& error) {
-    // An exception that reached CivetWeb's C code would end the process.
-    Log(absl::StrCat("cannot answer a request: ", error.what()));
-    mg_send_http_error(connection, 500, "%s", "internal error");
-    return 500;
-  }
-}
-
-std::unique_ptr<CivetServer> TryToListen(const std::string& ports, Routes& routes) {
-  CivetCallbacks callbacks;
-  callbacks.begin_request = BeginRequest;
-  callbacks.log_message = KeepMessage;
-  last_civet_message.clear();
-  const std::vector<std::string> options = {"listening_ports",    ports,
-                                            "num_threads",        absl::StrCat(kHttpThreads),
-                                            "request_timeout_ms", absl::StrCat(kHttpTimeoutMs),
-                                            "listen_backlog",     "1024",
-                                            "tcp_nodelay",        "1"};
-  try {
-    return std::make_unique<CivetServer>(options, &callbacks, &routes);
-  } catch (const CivetException&) {
-    return nullptr;
+// CivetWeb's own timeout starts anew with every byte that the client takes.
+void WriteInTime(mg_connection* connection, string_view text, absl::Duration time) {
+  constexpr size_t kPieceBytes = 16 << 10;
+  const absl::Duration deadline = SystemClock().Steady() + time;
+  while (!text.empty() && SystemClock().Steady() < deadline) {
+    const size_t size = std::min(text.size(), kPieceBytes);
+    if (mg_write(connection, text.data(), size) != static_cast<int>(size)) return;
+    text.remove_prefix(size);
   }
 }
 
@@ -100,32 +65,89 @@ absl::StatusOr<ListenAddress> ParseListenAddress(string_view text) {
   return ListenAddress{host, *port};
 }
 
-absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const ListenAddress& address, Routes& routes) {
+int HttpServer::Respond(mg_connection* connection) const {
+  const mg_request_info* request = mg_get_request_info(connection);
+  const string_view method = OrEmpty(request->request_method);
+  const string_view path = OrEmpty(request->local_uri);
+  const absl::Duration uptime = SystemClock().Steady();
+  const HttpResponse response =
+      role_.probes_only ? routes_.AnswerProbe(method, path, uptime)
+                        : routes_.Answer(method, path, OrEmpty(mg_get_header(connection, "Accept-Encoding")), uptime);
+  const std::string head = absl::StrCat(
+      "HTTP/1.1 ", response.status, " ", mg_get_response_code_text(connection, response.status),
+      "\r\nContent-Type: ", response.content_type, "\r\nContent-Length: ", response.body->size(),
+      response.gzipped ? "\r\nContent-Encoding: gzip" : "", response.status == 405 ? "\r\nAllow: GET, HEAD" : "",
+      "\r\nVary: Accept-Encoding\r\nConnection: close\r\n\r\n");
+  mg_write(connection, head.data(), head.size());
+  if (method != "HEAD") WriteInTime(connection, *response.body, role_.deadline);
+  return response.status;
+}
+
+// Takes every request, so that none reaches CivetWeb's own handling of files.
+int HttpServer::BeginRequest(mg_connection* connection) {
+  try {
+    const auto* server = static_cast<const CivetServer*>(mg_get_user_data(mg_get_context(connection)));
+    return static_cast<const HttpServer*>(server->getUserContext())->Respond(connection);
+  } catch (const std::exception& error) {
+    // An exception that reached CivetWeb's C code would end the process.
+    Log(absl::StrCat("cannot answer a request: ", error.what()));
+    mg_send_http_error(connection, 500, "%s", "internal error");
+    return 500;
+  }
+}
+
+bool HttpServer::TryToListen(const std::string& ports) {
+  CivetCallbacks callbacks;
+  callbacks.begin_request = BeginRequest;
+  callbacks.log_message = KeepMessage;
+  last_civet_message.clear();
+  const std::vector<std::string> options = {
+      "listening_ports",    ports,
+      "num_threads",        absl::StrCat(role_.workers),
+      "request_timeout_ms", absl::StrCat(absl::ToInt64Milliseconds(kHttpPatience)),
+      "listen_backlog",     "1024",
+      "tcp_nodelay",        "1"};
+  try {
+    server_ = std::make_unique<CivetServer>(options, &callbacks, this);
+    return true;
+  } catch (const CivetException&) {
+    return false;
+  }
+}
+
+absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const ListenAddress& address, Role role, Routes& routes) {
   const bool has_ipv6 = mg_check_feature(MG_FEATURES_IPV6) != 0;
   const std::string where = absl::StrCat(address.host, ":", address.port);
   if (address.host.starts_with('[') && !has_ipv6) {
     return absl::UnimplementedError(absl::StrCat("cannot listen on ", where, ": this build of CivetWeb has no IPv6"));
   }
-  std::unique_ptr<CivetServer> server;
+  std::unique_ptr<HttpServer> server(new HttpServer(address.host, role, routes));
   // "+port" is both families; it fails on a kernel without IPv6.
-  if (address.host.empty() && has_ipv6) server = TryToListen(absl::StrCat("+", address.port), routes);
-  if (!server) server = TryToListen(address.host.empty() ? absl::StrCat(address.port) : where, routes);
-  if (!server) return absl::UnavailableError(absl::StrCat("cannot listen on ", where, ": ", last_civet_message));
-  return std::unique_ptr<HttpServer>(new HttpServer(std::move(server), address.host));
+  if (address.host.empty() && has_ipv6 && server->TryToListen(absl::StrCat("+", address.port))) return server;
+  if (server->TryToListen(address.host.empty() ? absl::StrCat(address.port) : where)) return server;
+  return absl::UnavailableError(absl::StrCat("cannot listen on ", where, ": ", last_civet_message));
 }
 
-HttpServer::HttpServer(std::unique_ptr<CivetServer> server, std::string host)
-    : host_(std::move(host)), server_(std::move(server)) {}
+HttpServer::HttpServer(std::string host, Role role, Routes& routes)
+    : host_(std::move(host)), role_(role), routes_(routes) {}
 
 // CivetWeb's accepting thread notices a stop only when a connection comes, or after 2 s.
 HttpServer::~HttpServer() {
-  const std::jthread knocker([this, own_port = port()](const std::stop_token& stop) {
-    while (!stop.stop_requested()) {
+  if (!server_) return;
+  std::atomic<bool> closed = false;
+  // Without a thread for it, nobody knocks.
+  const auto knocker = std::async(std::launch::async | std::launch::deferred, [&, own_port = port()] {
+    while (!closed) {
       absl::SleepFor(absl::Milliseconds(5));
       Knock(host_, own_port);
     }
   });
   server_->close();
+  closed = true;
+}
+
+std::string HttpServer::Url() const {
+  return absl::StrCat("http://", host_.empty() ? "localhost" : host_, ":", port());
 }
 
 int HttpServer::port() const { return server_->getListeningPorts().at(0); }

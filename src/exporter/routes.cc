@@ -11,6 +11,8 @@ HttpResponse TextResponse(int status, const char* text) {
   return {.status = status, .body = std::make_shared<const std::string>(text)};
 }
 
+bool IsAllowed(string_view method) { return method == "GET" || method == "HEAD"; }
+
 HttpResponse Health(const AgentHealth& health, absl::Duration uptime) {
   if (health.readers_lost) return TextResponse(503, "both process readers are lost; only a restart brings them back\n");
   if (uptime - health.last_scan_steady > 3 * health.scan_interval + absl::Seconds(30))
@@ -52,13 +54,16 @@ HttpResponse Routes::Metrics(bool gzip) {
   return {200, "text/plain; version=0.0.4; charset=utf-8", gzip ? gzipped_ : plain_, gzip};
 }
 
-HttpResponse Routes::Answer(string_view method, string_view path, string_view accept_encoding, absl::Duration uptime) {
-  if (method != "GET" && method != "HEAD") return TextResponse(405, "only GET and HEAD are allowed\n");
-  if (path == "/metrics") return Metrics(AcceptsGzip(accept_encoding));
+HttpResponse Routes::AnswerProbe(string_view method, string_view path, absl::Duration uptime) {
+  if (!IsAllowed(method)) return TextResponse(405, "only GET and HEAD are allowed\n");
   if (path == "/healthz") return Health(Latest()->health, uptime);
-  if (path == "/readyz")
-    return Latest()->health.ready ? TextResponse(200, "ok\n") : TextResponse(503, "the first pass is not done\n");
-  if (path != "/") return TextResponse(404, "not found\n");
+  if (path != "/readyz") return TextResponse(404, "not found\n");
+  return Latest()->health.ready ? TextResponse(200, "ok\n") : TextResponse(503, "the first pass is not done\n");
+}
+
+HttpResponse Routes::Answer(string_view method, string_view path, string_view accept_encoding, absl::Duration uptime) {
+  if (!IsAllowed(method) || (path != "/metrics" && path != "/")) return AnswerProbe(method, path, uptime);
+  if (path == "/metrics") return Metrics(AcceptsGzip(accept_encoding));
   HttpResponse page = TextResponse(200, "<!DOCTYPE html><title>cpulens</title><h1>cpulens " CPULENS_VERSION
                                         "</h1>\n"
                                         "<p><a href=\"metrics\">metrics</a> <a href=\"healthz\">healthz</a> "

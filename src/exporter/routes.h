@@ -27,6 +27,7 @@ class Routes {
   void Publish(std::shared_ptr<const Snapshot> snapshot);
 
   HttpResponse Answer(string_view method, string_view path, string_view accept_encoding, absl::Duration uptime);
+  HttpResponse AnswerProbe(string_view method, string_view path, absl::Duration uptime);  // /healthz and /readyz.
 
  private:
   std::shared_ptr<const Snapshot> Latest();

@@ -86,6 +86,16 @@ class Privileges(unittest.TestCase):
         self.assertIn("Egress", objects["NetworkPolicy"]["spec"]["policyTypes"])
         self.assertNotIn("egress", objects["NetworkPolicy"]["spec"])
 
+    def test_the_api_can_be_found_by_name(self):
+        def ports(**policy):
+            rules = render({"networkPolicy": {"enabled": True, **policy}})["NetworkPolicy"]["spec"]["egress"]
+            return [f"{port['port']}/{port['protocol']}" for rule in rules for port in rule["ports"]]
+
+        own = [{"ports": [{"port": 8443, "protocol": "TCP"}]}]
+        self.assertEqual(ports(), ["443/TCP", "6443/TCP", "53/UDP", "53/TCP"])
+        self.assertEqual(ports(egress=own, dns=None), ["8443/TCP", "53/UDP", "53/TCP"])
+        self.assertEqual(ports(egress=own, dns=False), ["8443/TCP"])
+
 
 class Options(unittest.TestCase):
     def test_defaults_need_no_custom_resource(self):
@@ -155,6 +165,13 @@ class Options(unittest.TestCase):
         self.assertEqual([item["action"] for item in endpoint["relabelings"]], ["replace", "labeldrop"])
         self.assertNotIn("prometheus.io/scrape", pod(objects)["metadata"]["annotations"])
 
+    def test_the_probes_have_a_port_of_their_own(self):
+        for values, port in ({}, 9978), ({"kubeRBACProxy": {**PROXY, "port": 9978}}, 9979):
+            cpulens = agent(render(values))
+            self.assertIn(f"--web.health-address=:{port}", cpulens["args"])
+            for probe in "startupProbe", "livenessProbe", "readinessProbe":
+                self.assertEqual(cpulens[probe]["httpGet"]["port"], port)
+
     def test_the_proxy_is_the_only_way_in(self):
         peers = [{"podSelector": {"matchLabels": {"app": "prometheus"}}}]
         objects = render({**ALL_OPTIONS, "kubeRBACProxy": {**PROXY, "tlsSecretName": "tls"},
@@ -162,7 +179,7 @@ class Options(unittest.TestCase):
         cpulens, proxy = pod(objects)["spec"]["containers"]
         self.assertIn("--web.listen-address=127.0.0.1:9977", cpulens["args"])
         self.assertNotIn("ports", cpulens)
-        self.assertEqual(cpulens["livenessProbe"]["httpGet"], {"path": "/healthz", "port": 8443, "scheme": "HTTPS"})
+        self.assertEqual(cpulens["livenessProbe"]["httpGet"], {"path": "/healthz", "port": 9978, "scheme": "HTTP"})
         self.assertIn("--ignore-paths=/healthz,/readyz", proxy["args"])
         self.assertEqual(proxy["ports"], [{"name": "metrics", "containerPort": 8443}])
         self.assertEqual([mount["name"] for mount in proxy["volumeMounts"]], ["proxy-tls"])
@@ -171,7 +188,7 @@ class Options(unittest.TestCase):
         self.assertIn(("create", "authentication.k8s.io", "tokenreviews"), grants(objects))
         self.assertIn(("create", "authorization.k8s.io", "subjectaccessreviews"), grants(objects))
         self.assertEqual(objects["NetworkPolicy"]["spec"]["ingress"],
-                         [{"ports": [{"port": 8443, "protocol": "TCP"}], "from": peers}])
+                         [{"ports": [{"port": port, "protocol": "TCP"} for port in (8443, 9978)], "from": peers}])
         [endpoint] = objects["PodMonitor"]["spec"]["podMetricsEndpoints"]
         self.assertLess({"scheme": "https", **SCRAPE_CREDENTIALS}.items(), endpoint.items())
 

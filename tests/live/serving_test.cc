@@ -103,16 +103,27 @@ TEST_F(HttpClients, ThatSendNonsenseAreRefused) {
 }
 
 // The answer must come while they all hang on, and not only once the server has dropped some.
+bool AnswersBehind(int clients, int crowded_port, int port, const char* path) {
+  return Eventually([&] {
+    std::list<Connection> crowd;
+    for (int i = 0; i < clients; ++i) crowd.emplace_back(crowded_port).Send(i % 2 == 0 ? "" : "GET /metrics HT");
+    return Request(port, "GET", path).status == 200 && std::ranges::all_of(crowd, &Connection::IsWaiting);
+  });
+}
+
 TEST_F(HttpClients, ThatIdleOrDawdleDoNotHoldUpAProbe) {
-  constexpr int kClients = 100;
-  const Agent agent(node());
-  for (const char* path : {"/healthz", "/metrics"}) {
-    EXPECT_TRUE(Eventually([&] {
-      std::list<Connection> crowd;
-      for (int i = 0; i < kClients; ++i) crowd.emplace_back(agent.port()).Send(i % 2 == 0 ? "" : "GET /metrics HT");
-      return agent.Get(path).status == 200 && std::ranges::all_of(crowd, &Connection::IsWaiting);
-    })) << path;
+  const Agent agent(node(), {{"--web.health-address", "127.0.0.1:0"}});
+  EXPECT_TRUE(AnswersBehind(12, agent.port(), agent.port(), "/metrics"));
+  EXPECT_TRUE(AnswersBehind(100, agent.port(), agent.health_port(), "/healthz"));
+}
+
+TEST_F(HttpClients, FindOnlyTheProbesAtTheHealthAddress) {
+  const Agent agent(node(), {{"--web.health-address", "127.0.0.1:0"}});
+  for (const char* path : {"/healthz", "/readyz"}) {
+    EXPECT_EQ(Request(agent.health_port(), "GET", path).status, 200) << path;
+    EXPECT_EQ(agent.Get(path).status, 200) << path;
   }
+  for (const char* path : {"/", "/metrics"}) EXPECT_EQ(Request(agent.health_port(), "GET", path).status, 404) << path;
 }
 
 TEST_F(HttpClients, ThatNeverFinishAreDropped) {
@@ -138,9 +149,12 @@ TEST_F(Serving, SignalsStopItCleanlyWithItsReaders) {
 TEST_F(HttpClients, ABusyPortIsAnErrorThatNamesIt) {
   const Agent agent(node());
   const std::string address = absl::StrCat("127.0.0.1:", agent.port());
-  const Finished second = Call({{"--web.listen-address", address}});
-  EXPECT_EQ(second.status, 2);
-  EXPECT_THAT(second.err, HasSubstr("cannot listen on " + address));
+  for (const Flags& flags : {Flags{{"--web.listen-address", address}},
+                             Flags{{"--web.listen-address", "127.0.0.1:0"}, {"--web.health-address", address}}}) {
+    const Finished second = Call(flags);
+    EXPECT_EQ(second.status, 2);
+    EXPECT_THAT(second.err, HasSubstr("cannot listen on " + address));
+  }
 }
 
 }  // namespace

@@ -18,6 +18,9 @@ namespace cpulens::test {
 // One call of the binary on a node. A flag in `flags` replaces the usual one.
 Finished CallOn(const Node& node, const Flags& flags);
 
+// Waits for a server to log `marker`, and returns the port that follows it. Throws if the server ends first.
+int AwaitPort(Child& server, const std::string& marker);
+
 // The binary, serving. Unless `flags` say otherwise it does not rescan within a test, so what it knows came from
 // events, and no read times out because the machine is busy.
 class Agent {
@@ -30,6 +33,7 @@ class Agent {
 
   pid_t pid() const { return pid_; }
   int port() const { return port_; }
+  int health_port() const { return AwaitPort(*process_, "probes at http://127.0.0.1:"); }
   std::string log() const { return process_->err(); }
   std::vector<pid_t> Readers() const { return ChildrenOf(pid_); }
 
@@ -57,8 +61,5 @@ class Agent {
   int port_ = 0;
   bool stopped_ = false;
 };
-
-// Waits for a server to log `marker`, and returns the port that follows it. Throws if the server ends first.
-int AwaitPort(Child& server, const std::string& marker);
 
 }  // namespace cpulens::test

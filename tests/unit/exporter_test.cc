@@ -1,10 +1,12 @@
 #include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
 
 #include <set>
 #include <thread>
 
 #include "diagnosis/diagnose.h"
 #include "exporter/http_server.h"
+#include "support/process.h"
 #include "unit/forecasts.h"
 
 namespace cpulens::test {
@@ -108,6 +110,20 @@ TEST(HttpRoutes, GzipOnlyWhenAsked) {
   for (const char* header : {"gzip", "deflate, GZIP;q=0.5"}) EXPECT_TRUE(AcceptsGzip(header)) << header;
   for (const char* header : {"", "identity", "gzip;q=0", "gzip; q=0.0", "notgzip"})
     EXPECT_FALSE(AcceptsGzip(header)) << header;
+}
+
+// The answer is too large for the kernel's buffers, and the client never pauses for long.
+TEST(HttpAnswers, EndAtTheirDeadlineHoweverSteadilyTheyAreRead) {
+  auto snapshot = std::make_shared<Snapshot>();
+  const ContainerFacts facts = PodWith("go", "1.24.1", PodLimits(1));
+  for (int i = 0; i < 1500; ++i) snapshot->containers.push_back(Named(facts, std::string(2000, 'n'), absl::StrCat(i)));
+  Routes routes({});
+  routes.Publish(snapshot);
+  const auto server = HttpServer::Start({"127.0.0.1", 0}, {1, false, absl::Milliseconds(50)}, routes);
+  const Finished curl =
+      test::Run({"curl", "--limit-rate", "20M", "-o", "/dev/null", server.value()->Url() + "/metrics"});
+  constexpr int kPartialFile = 18;
+  EXPECT_EQ(curl.status, kPartialFile) << curl.err;
 }
 
 TEST(ListenAddresses, AreCheckedBeforeCivetWebSeesThem) {

@@ -120,6 +120,8 @@ networkPolicy:
           protocol: TCP
         - port: 6443
           protocol: TCP
+  # Also allows DNS, for clusters in which that address is a name.
+  dns: true
 
 # Serves the metrics over TLS, only to callers that may `get` the non-resource URL /metrics.
 kubeRBACProxy:

@@ -4,6 +4,7 @@ image: {{ include "cpulens.image" (list .Values.image .Chart.AppVersion) | quote
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 args:
   - --web.listen-address={{ if .Values.kubeRBACProxy.enabled }}127.0.0.1{{ end }}:9977
+  - --web.health-address=:{{ include "cpulens.healthPort" . }}
   - --interval={{ .Values.interval }}
   - --max-series={{ .Values.maxSeries | int64 }}
   {{- range .Values.namespaces.include }}
@@ -93,7 +94,6 @@ imagePullPolicy: {{ $proxy.image.pullPolicy }}
 args:
   - --secure-listen-address=:{{ $proxy.port | int }}
   - --upstream=http://127.0.0.1:9977/
-  {{- /* The kubelet's probes carry no token and cannot reach the pod's loopback, so they pass through unchecked. */}}
   - --ignore-paths=/healthz,/readyz
   {{- if $proxy.tlsSecretName }}
   - --tls-cert-file=/tls/tls.crt

@@ -40,6 +40,10 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- .Values.kubeRBACProxy.enabled | ternary .Values.kubeRBACProxy.port 9977 | int -}}
 {{- end }}
 
+{{- define "cpulens.healthPort" -}}
+{{- eq (include "cpulens.port" .) "9978" | ternary 9979 9978 -}}
+{{- end }}
+
 {{- define "cpulens.scheme" -}}
 {{- .Values.kubeRBACProxy.enabled | ternary "https" "http" -}}
 {{- end }}
@@ -47,6 +51,6 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{/* Takes (list $ path timings). The port is a number, since a name resolves only within the probed container. */}}
 {{- define "cpulens.probe" -}}
 {{- $ := index . 0 -}}
-{{- $get := dict "path" (index . 1) "port" (include "cpulens.port" $ | int) "scheme" (include "cpulens.scheme" $ | upper) -}}
+{{- $get := dict "path" (index . 1) "port" (include "cpulens.healthPort" $ | int) "scheme" "HTTP" -}}
 {{- merge (dict "httpGet" $get) (index . 2) | toYaml -}}
 {{- end }}

@@ -13,10 +13,21 @@ spec:
     - ports:
         - port: {{ include "cpulens.port" . }}
           protocol: TCP
+        - port: {{ include "cpulens.healthPort" . }}
+          protocol: TCP
       {{- with .Values.networkPolicy.from }}
       from: {{- toYaml . | nindent 8 }}
       {{- end }}
   {{- if and .Values.serviceAccount.automountServiceAccountToken .Values.networkPolicy.egress }}
-  egress: {{- toYaml .Values.networkPolicy.egress | nindent 4 }}
+  egress:
+    {{- toYaml .Values.networkPolicy.egress | nindent 4 }}
+    {{- /* An upgrade with --reuse-values leaves it unset. */}}
+    {{- if ne (toString .Values.networkPolicy.dns) "false" }}
+    - ports:
+        - port: 53
+          protocol: UDP
+        - port: 53
+          protocol: TCP
+    {{- end }}
   {{- end }}
 {{- end }}
