@@ -43,7 +43,7 @@ endif()
 
 add_test_folder(unit fuzz_targets)
 add_test_folder(nodes test_lab)
-add_test_folder(live test_lab)
+add_test_folder(live test_lab PkgConfig::seccomp)
 
 # Names do not depend on the build, and the Python helpers pass no options to a sanitizer.
 if(NOT CPULENS_SANITIZE)

@@ -88,10 +88,13 @@ void Prober::Refresh(const ProbeRequest& request, double now, ProcessRecords& re
       // Without the right to read a process its image is hidden, and only its name shows an exec.
       const bool same_image = same_process && known.mapped().stat.image == stat->image &&
                               (known.mapped().stat.comm == stat->comm || !known.mapped().runtimes.found.empty());
+      const ProcessRecord* before = same_process ? &known.mapped() : nullptr;
       ProcessRecord& record = same_image ? current.insert(std::move(known)).position->second : current[pid];
-      if (!same_image) record.image_since = same_process ? now : StartSeconds(*stat);
       record.stat = *std::move(stat);
-      if (!same_image) BoundImage(same_process ? &known.mapped() : nullptr, record);
+      if (!same_image) {
+        record.image_since = same_process ? now : StartSeconds(record.stat);
+        BoundImage(before, record);
+      }
       record.seen_at = now;
       record.group = static_cast<int>(group);
     }

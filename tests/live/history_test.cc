@@ -51,7 +51,7 @@ TEST_F(History, OutlivesAKilledAgent) {
   first.AwaitWatchOn(app);
   app.SetQuota(1);
   ASSERT_EQ(StartJvm(app).cpus, 1);
-  ASSERT_TRUE(first.Shows("cpulens_runtime_cpus", {}, 1));
+  ASSERT_TRUE(first.Shows("cpulens_runtime_start_cpus", {{"basis", "observed"}}, 1));
   app.DropQuota();
   ASSERT_TRUE(first.Shows("cpulens_runtime_cpu_changes_total", {}, 1));
   ASSERT_TRUE(InspectUntil(app, [](json& report) {

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "live/fixture.h"
+#include "live/gate.h"
 
 namespace cpulens::test {
 namespace {
@@ -123,6 +124,23 @@ TEST_F(Jvm, ThatReadsSharesTakesTheDefaultForUnset) {
   const Metrics metrics = agent.Scrape();
   EXPECT_EQ(metrics.Value("cpulens_container_finding", {{"pod", "exact"}, {"kind", "shares_read_as_unset"}}), 1);
   EXPECT_EQ(metrics.Value("cpulens_container_finding", {{"pod", "below"}, {"kind", "sized_by_request"}}), 1);
+}
+
+TEST_F(Jvm, ThatWatchesAnotherIsNotGivenThatOnesOptions) {
+  NEEDS("/usr/bin/jstat", "default-jdk-headless");
+  const Gate gate(node().work());
+  LiveContainer app(node(), "search");
+  app.SetQuota(2);
+  app.Start(
+      {"sh", "-c",
+       absl::StrJoin(Java({"-XX:ActiveProcessorCount=5"}), " ") + " & read _ <gate; exec /usr/bin/jstat -gc $! 1s"});
+  app.Says("jvm", 5);
+  gate.LetOneThrough();
+  ASSERT_TRUE(Eventually([&] { return Occurrences(app.out(), "S0C") > 0; })) << app.out();
+  std::vector<int> counts;
+  const json report = Inspect(app);
+  for (const json& runtime : report["runtimes"]) counts.push_back(runtime["cpus"]);
+  EXPECT_THAT(counts, testing::UnorderedElementsAre(2, 5));
 }
 
 TEST_F(Jvm, IsFoundUnderAnotherNameBelowAShell) {

@@ -5,6 +5,7 @@
 #include <list>
 
 #include "live/fixture.h"
+#include "live/gate.h"
 
 namespace cpulens::test {
 namespace {
@@ -68,6 +69,22 @@ TEST_F(Readers, EitherIsReplacedWhenKilled) {
     ExpectToFindANewJvm(agent);
     EXPECT_EQ(agent.Scrape().Value("cpulens_reader_restarts_total"), which + 1);
   }
+}
+
+TEST_F(Readers, ANewOneKeepsWhatWasLearntBeforeAProcessRetitledItself) {
+  NEEDS("/usr/bin/gcc", "gcc");
+  const Gate gate(node().work());
+  LiveContainer app(node(), "search");
+  app.Start({BuildC("retitle.c", {"-fopenmp"})}, {"OMP_NUM_THREADS=3"});
+  app.Says("openmp", 3);
+  const Agent agent(node(), {{"--interval", "100ms"}});
+  gate.LetOneThrough();
+  app.Says("retitled");
+  ASSERT_TRUE(Eventually([&] { return HasTwoReadersOtherThan(agent, 0); }));
+  const pid_t active = agent.Readers().front();
+  ::kill(active, SIGKILL);
+  ExpectToFindANewJvm(agent);
+  EXPECT_EQ(agent.Scrape().Value("cpulens_runtime_cpus", RuntimeIn(app, "openmp")), 3);
 }
 
 TEST_F(Readers, ItRecoversWhenBothAreStopped) {

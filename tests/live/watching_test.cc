@@ -66,15 +66,12 @@ TEST_F(Watching, AnOverflowOfTheQueueBringsARescan) {
 
 // It could not see the count that the JVM started with, so it must not vouch for the one that it finds.
 TEST_F(Watching, AStartThatAStalledAgentMissedIsNotCalledObserved) {
-  // A younger process counts as seen from its start; see docs/history.md.
-  constexpr std::chrono::milliseconds kLongestLag{500};
   const Agent agent(node());
   agent.Pause();
   LiveContainer app(node(), "search");
   ASSERT_EQ(StartJvm(app).cpus, 2);
   app.SetQuota(1);
   app.Says("jvm", 1);
-  ASSERT_TRUE(Eventually([&] { return AgeOf(app.pid()) > 2 * kLongestLag; }));
   agent.Resume();
   ASSERT_TRUE(agent.Shows("cpulens_runtime_cpus", {}, 1));
   EXPECT_NE(agent.Scrape().Value("cpulens_runtime_start_cpus", {{"basis", "observed"}}), 1);

@@ -65,6 +65,61 @@ TEST(Layouts, CrioWithCrunConmonAndPause) {
   EXPECT_EQ(report["containers"][0]["cgroup"]["quota_cpus"], 2);
 }
 
+TEST(Layouts, CrunsInitIsKnownByItsFirstArgument) {
+  FakeNode node;
+  const std::string pid = std::to_string(node.AddCgroup(kPod + Id('a') + "/container", "3"));
+  EXPECT_THAT(Names(node.List()), ElementsAre("-/-/aaaaaaaaaaaa:ok"));
+  WriteFile(node / ("proc/" + pid + "/cmdline"), std::string("/usr/bin/crun") + '\0' + "create" + '\0');
+  EXPECT_THAT(Names(node.List()), IsEmpty());
+}
+
+TEST(Layouts, CrunIsThrottledAtWhicheverLevelHitsItsQuota) {
+  for (const auto& [scope, child] : {std::pair{9, 91}, {91, 9}}) {
+    FakeNode node;
+    node.AddCgroup(kPod + Id('a'), "");
+    node.AddCgroup(kPod + Id('a') + "/container");
+    for (const auto& [level, throttled] : {std::pair{"", scope}, {"/container", child}}) {
+      WriteFile(node.CgroupFile(kPod + Id('a') + level, "cpu.stat"),
+                "nr_periods 183\nnr_throttled " + std::to_string(throttled) + "\n");
+    }
+    EXPECT_EQ(node.List()["containers"].at(0)["cgroup"]["throttled_periods"], 91);
+  }
+}
+
+TEST(Layouts, EachV1HierarchyIsResolvedOnItsOwn) {
+  FakeNode node("cpu");
+  const std::string pid = std::to_string(node.AddCgroup(kPod + Id('a')));
+  std::string mounts;
+  for (const std::string name : {"cpu", "cpuacct", "cpuset"})
+    mounts.append("35 30 0:30 / /sys/fs/cgroup/").append(name).append(" rw - cgroup cgroup rw,").append(name + "\n");
+  WriteFile(node / "proc/1/mountinfo", mounts);
+  WriteFile(node / ("proc/" + pid + "/cgroup"), "3:cpuset:/fast\n2:cpuacct:/billed\n1:cpu:" + kPod + Id('a') + "\n");
+  WriteFile(node / "sys/fs/cgroup/cpuset/cpuset.effective_cpus", "0-7\n");
+  WriteFile(node / "sys/fs/cgroup/cpuset/fast/cpuset.effective_cpus", "5\n");
+  WriteFile(node / "sys/fs/cgroup/cpuacct/billed/cpuacct.usage", "7000000000\n");
+  WriteFile(node / "sys/fs/cgroup/cpuacct/billed/cgroup.procs", pid + "\n");
+  EXPECT_EQ(node.List()["containers"].at(0)["cgroup"]["cpuset"], "5");
+  const auto usage = [&] {
+    return Metrics(node.Call({"--once"}).out).Value("cpulens_container_cpu_usage_seconds_total");
+  };
+  EXPECT_EQ(usage(), 7);
+  // A counter that it shares with a stranger is not its own.
+  WriteFile(node / "sys/fs/cgroup/cpuacct/billed/cgroup.procs", "1\n" + pid + "\n");
+  EXPECT_EQ(usage(), std::nullopt);
+}
+
+TEST(Layouts, APodLevelLimitCountsOnceForTheNode) {
+  FakeNode node;
+  for (const char digit : {'a', 'b'}) {
+    node.AddCgroup(kPod + Id(digit));
+    node.AddLink("web", std::string(1, digit), Id(digit), kUid);
+  }
+  const auto limited = [&] { return node.List()["node"]["limited_cpus"]; };
+  EXPECT_EQ(limited(), 4);
+  WriteFile(node.CgroupFile(kPod, "cpu.max"), "200000 100000\n");
+  EXPECT_EQ(limited(), 2);
+}
+
 TEST(Layouts, SandboxesAreOpaque) {
   for (const auto& [name, program] :
        {std::pair{Id('b'), "runsc-sandbox"}, std::pair{"kata_" + Id('b'), "qemu-system-x86_64"}}) {

@@ -2,12 +2,8 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
-#include <unistd.h>
 
 #include <fstream>
-
-#include "support/files.h"
 
 namespace cpulens::test {
 
@@ -29,14 +25,6 @@ std::string StatusField(pid_t pid, const std::string& name) {
 bool HasEnded(pid_t pid) {
   const std::string state = StatusField(pid, "State");
   return state.empty() || state[0] == 'Z';
-}
-
-std::chrono::duration<double> AgeOf(pid_t pid) {
-  constexpr size_t kStartTime = 20;  // Counted from the bracket that ends the name.
-  const std::string stat = ReadFile(absl::StrCat("/proc/", pid, "/stat"));
-  const std::vector<std::string> fields = absl::StrSplit(stat.substr(stat.rfind(')')), ' ');
-  const double started = std::stod(fields.at(kStartTime)) / static_cast<double>(::sysconf(_SC_CLK_TCK));
-  return std::chrono::duration<double>(std::stod(ReadFile("/proc/uptime")) - started);
 }
 
 }  // namespace cpulens::test

@@ -3,7 +3,6 @@
 
 #include <sys/types.h>
 
-#include <chrono>
 #include <string>
 #include <vector>
 
@@ -17,8 +16,5 @@ std::string StatusField(pid_t pid, const std::string& name);
 
 // Gone, or a zombie.
 bool HasEnded(pid_t pid);
-
-// Since its fork. Throws if it is gone.
-std::chrono::duration<double> AgeOf(pid_t pid);
 
 }  // namespace cpulens::test

@@ -274,6 +274,24 @@ TEST_F(Loop, ForgetsAContainerThatEndsWhileItsProbeIsOut) {
   EXPECT_EQ(readers_.forgotten, 1);
 }
 
+TEST_F(Loop, ProcessesThatGoMissingAreAReadErrorOnlyIfTheirContainerStays) {
+  StartAgent();
+  for (const int pid : {1, 2}) Launch(pid, 2);
+  RunFor(Seconds(30));
+  const auto lose_processes = [&](int pid) {
+    readers_.processes[pid] = {.kind = Probe::Kind::kGone};
+    SetQuota(pid, 2);
+    RunFor(Milliseconds(500));
+  };
+  lose_processes(1);
+  std::filesystem::remove_all(CgroupOf(1));
+  RunFor(Seconds(20));
+  EXPECT_THAT(snapshot_->health.read_errors, IsEmpty());
+  lose_processes(2);
+  RunFor(Seconds(20));
+  EXPECT_THAT(snapshot_->health.read_errors, ElementsAre(testing::Pair("io", 1)));
+}
+
 TEST_F(Loop, StopsWhenToldAndSavesWhatIsPending) {
   StartAgent();
   Launch(1, 2);

@@ -61,11 +61,12 @@ class TimelineReplay {
     running_ = running_ || row.at("event") == "exec" || absl::StartsWith(row.at("path"), "/var/log");
     if (joined_ || running_) cgroup_.groups = {{*cgroup_.limits, {7}}};
     const int64_t uptime = absl::ToInt64Microseconds(now - *node_.booted);
-    if (running_ && !start_) start_ = {uptime, uptime};
+    if (running_ && !start_) start_ = {uptime, uptime + 1};
     watched_->Update(now, now, cgroup_, true);
     if (!watched_->TakeRequest(now, false)) return;
     Probe probe{running_ ? Probe::Kind::kRunning : Probe::Kind::kStarting};
     if (running_) probe.sightings = {{.runtime = runtime_, .process = {7, 1, 1}, .start = *start_}};
+    now += absl::Microseconds(10);
     watched_->Accept(now, {Readers::Outcome::Kind::kProbed, {1, 0, probe}});
     watched_->Update(now, now, cgroup_, true);  // The reading that a start awaits.
   }
