@@ -31,5 +31,8 @@ def empty_node() -> Iterator[Node]:
 def node(empty_node: Node) -> Node:
     empty_node.start_pods("before-agent.yaml", "frontend")
     empty_node.install_agent()
-    empty_node.start_pods("after-agent.yaml", "ignite", "search", "orders", "api")
+    # Under crun a Go program's start is observed only if the reader is free. Emulated, a libjvm.so takes it seconds.
+    empty_node.start_pods("api.yaml", "api")
+    empty_node.start_pods("tuned.yaml", "tuned")
+    empty_node.start_pods("jvms.yaml", "ignite", "search", "orders")
     return empty_node
