@@ -11,23 +11,24 @@ import sys
 
 from support.processes import ServerExited
 
-from . import cgroups, changes, churn, cost, lab, scale
+from . import cgroups, changes, churn, cost, lab, scale, soak
 from .report import Report
 from .steady import CYCLE_SECONDS
 
-BENCHMARKS = {"cost": cost.run, "scale": scale.run, "churn": churn.run, "changes": changes.run}
+BENCHMARKS = {"cost": cost.run, "scale": scale.run, "churn": churn.run, "changes": changes.run, "soak": soak.run}
+USUAL = [name for name in BENCHMARKS if name != "soak"]
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(BENCHMARKS), metavar="BENCHMARK",
-                        help=f"{', '.join(BENCHMARKS)} (default: all)")
-    parser.add_argument("--seconds", type=int, default=120, metavar="N",
-                        help="how long cost and scale watch the programs (default: 120)")
+    parser.add_argument("names", nargs="*", default=USUAL, metavar="BENCHMARK",
+                        help=f"{', '.join(BENCHMARKS)} (default: all but soak)")
+    parser.add_argument("--seconds", type=int, metavar="N",
+                        help="how long cost and scale watch the programs (default: 120), and soak runs (1200)")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in BENCHMARKS]:
         parser.error(f"no benchmark named {unknown[0]}: choose from {', '.join(BENCHMARKS)}")
-    if options.seconds <= 0 or options.seconds % CYCLE_SECONDS:
+    if options.seconds is not None and (options.seconds <= 0 or options.seconds % CYCLE_SECONDS):
         parser.error(f"--seconds must be a positive multiple of {CYCLE_SECONDS}, to hold whole rescans and scrapes")
     if not os.access(os.environ["CPULENS"], os.X_OK):
         parser.error(f"no binary at {os.environ['CPULENS']}: run make, or set CPULENS")
@@ -45,7 +46,7 @@ def main() -> int:
         lab.isolate()
         with cgroups.subtree() as top:
             for name in options.names:
-                BENCHMARKS[name](top, options.seconds, report)
+                BENCHMARKS[name](top, options.seconds or (1200 if name == "soak" else 120), report)
     except (lab.BenchError, ServerExited, OSError, subprocess.CalledProcessError, KeyboardInterrupt) as error:
         print(f"bench/run: {str(error) or 'interrupted'}", file=sys.stderr)
         return 2

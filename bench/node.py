@@ -32,6 +32,7 @@ class Pod:
     namespace: str
     name: str
     runtime: str
+    uid: str
     limited: bool
     cgroup: Cgroup
     sandbox: Cgroup
@@ -95,6 +96,12 @@ class Node:
         return f"{len(self.pods):,} pods: " + ", ".join(f"{count:,} {name}" for name, count in runtimes.items())
 
     def _start_pod(self, mix: Sequence[str]) -> Pod:
+        pod = self.make_pod(mix[self._made % len(mix)])
+        self.launch(pod, COMMANDS[pod.runtime], self._told)
+        return pod
+
+    def make_pod(self, runtime: str) -> Pod:
+        """Its cgroups, with their limits and no process."""
         number = self._made
         self._made += 1
         uid, sandbox_id, container_id = (hashlib.sha256(f"{part}{number}".encode()).hexdigest() for part in "usc")
@@ -107,12 +114,14 @@ class Node:
         namespace, name = f"team-{number % 12}", f"service-{number}-{sandbox_id[:10]}-{sandbox_id[10:15]}"
         cgroup = parent.make_child(f"pod{uid}", shares, quota)
         pod = self.pods[name] = Pod(
-            namespace, name, mix[number % len(mix)], quota is not None, cgroup, cgroup.make_child(sandbox_id, 2),
+            namespace, name, runtime, uid, quota is not None, cgroup, cgroup.make_child(sandbox_id, 2),
             cgroup.make_child(container_id, shares, quota), LOG_LINKS / f"{name}_{namespace}_app-{container_id}.log")
-        for own, command in (pod.sandbox, [f"{HELPERS}/pause"]), (pod.container, COMMANDS[pod.runtime]):
+        return pod
+
+    def launch(self, pod: Pod, workload: Sequence[str], output: int) -> None:
+        for own, command in (pod.sandbox, [f"{HELPERS}/pause"]), (pod.container, workload):
             # A JVM that finds no memory hierarchy ignores its quota.
             launch = ["runc", "--tmp", "--controllers=cpu,cpuacct,cpuset,memory", own.path, *command]
-            pod.pids.append(os.posix_spawn(HELPERS / "runc", launch, {"HOSTNAME": name},
-                                           file_actions=[(os.POSIX_SPAWN_DUP2, self._told, 1)]))
-        pod.link.symlink_to(f"/var/log/pods/{namespace}_{name}_{uid}/app/0.log")
-        return pod
+            pod.pids.append(os.posix_spawn(HELPERS / "runc", launch, {"HOSTNAME": pod.name},
+                                           file_actions=[(os.POSIX_SPAWN_DUP2, output, 1)]))
+        pod.link.symlink_to(f"/var/log/pods/{pod.namespace}_{pod.name}_{pod.uid}/app/0.log")

@@ -1,12 +1,12 @@
 # Builds the benchmark's programs in the current directory: make -f .../bench/helpers/Makefile
 here := $(dir $(lastword $(MAKEFILE_LIST)))
-VPATH := $(here) $(here)../../tests/support
+VPATH := $(here) $(here)../../tests/support $(here)../../tests/live/programs
 CFLAGS := -O2 -Wall -Wextra -Werror
 CXXFLAGS := -std=c++20 $(CFLAGS)
 LDFLAGS := -static
 
 .DELETE_ON_ERROR:
-all: runc floor plain pause ticker-go Ticker.class
+all: runc floor plain pause ticker-go Ticker.class count-go count-openmp
 
 # cpulens knows a container's launcher and its sandbox by these names.
 runc: runc.c
@@ -19,3 +19,7 @@ ticker-go: ticker.go
 	GOCACHE=$(CURDIR)/../go-cache CGO_ENABLED=0 go build -o $@ $<
 Ticker.class: Ticker.java
 	javac -d . $<
+count-go: count.go
+	GOCACHE=$(CURDIR)/../go-cache CGO_ENABLED=0 go build -o $@ $<
+count-openmp: count_openmp.c
+	$(CC) $(CFLAGS) -fopenmp $< -o $@
