@@ -31,7 +31,7 @@ def empty_node() -> Iterator[Node]:
 def node(empty_node: Node) -> Node:
     empty_node.start_pods("before-agent.yaml", "frontend")
     empty_node.install_agent()
-    # Under crun a Go program's start is observed only if the reader is free. Emulated, a libjvm.so takes it seconds.
+    # A Go program's start is observed only if the reader is free just then. Emulated, a libjvm.so takes it seconds.
     empty_node.start_pods("api.yaml", "api")
     empty_node.start_pods("tuned.yaml", "tuned")
     empty_node.start_pods("jvms.yaml", "ignite", "search", "orders")

@@ -112,7 +112,7 @@ class Simulation {
     return counts;
   }
 
-  // runc writes the limits after its process has joined, and crun before. Returns when both are done.
+  // The process joins before the limits are written, as under runc and crun, or after. Returns when both are done.
   absl::Duration PlanCreation(int number, int pid) {
     Container& container = containers_[number];
     container.path = absl::StrFormat("%s/%012d%052d", files_ / "root/sys/fs/cgroup/docker", number, 0);
