@@ -125,8 +125,9 @@ class Options(unittest.TestCase):
                           "namespaces": {"include": ["*-prod", "shop"], "exclude": ["kube-*"]},
                           "extraArgs": ["--kube-refresh=10m"], "env": {"CPULENS_READ_TIMEOUT": "5s"}})
         self.assertEqual(agent(objects)["args"], [
-            "--web.listen-address=:9977", "--interval=1m", "--max-series=2000000", "--namespace-include=*-prod",
-            "--namespace-include=shop", "--namespace-exclude=kube-*", "--findings-only", "--kube-refresh=10m"])
+            "--web.listen-address=:9977", "--web.health-address=:9978", "--interval=1m", "--max-series=2000000",
+            "--namespace-include=*-prod", "--namespace-include=shop", "--namespace-exclude=kube-*", "--findings-only",
+            "--kube-refresh=10m"])
         self.assertEqual(environment(objects)["CPULENS_CGROUP_ROOT"], "/kubelet.slice")
         self.assertEqual(environment(objects)["CPULENS_READ_TIMEOUT"], "5s")
 

@@ -17,9 +17,9 @@ def expand(query, variables=VARIABLES):
 
 
 def chart_arguments(values):
-    """The agent's arguments as the chart passes them, apart from the address."""
+    """The agent's arguments as the chart passes them, apart from the addresses."""
     [agent] = shipped.render(values)["DaemonSet"]["spec"]["template"]["spec"]["containers"]
-    return [argument for argument in agent["args"] if not argument.startswith("--web.listen-address")]
+    return [argument for argument in agent["args"] if not argument.startswith(("--web.listen-", "--web.health-"))]
 
 
 class Live(unittest.TestCase):
