@@ -15,8 +15,8 @@ using History = WatchedJvmTest;
 TEST_F(History, AJvmStartsOnOneCountAndIsMovedToAnother) {
   const Agent agent(node());
   LiveContainer app(node(), "search");
-  agent.AwaitWatchOn(app);
   app.SetQuota(2);
+  agent.AwaitReadingOf(app);
   ASSERT_EQ(StartJvm(app).cpus, 2);
   ASSERT_TRUE(agent.Shows("cpulens_runtime_start_cpus", RuntimeIn(app, "jvm", {{"basis", "observed"}}), 2));
   EXPECT_EQ(agent.Scrape().Value("cpulens_runtime_cpu_changes_total"), 0);
@@ -48,8 +48,8 @@ TEST_F(History, AJvmStartsOnOneCountAndIsMovedToAnother) {
 TEST_F(History, OutlivesAKilledAgent) {
   Agent first(node());
   LiveContainer app(node(), "search");
-  first.AwaitWatchOn(app);
   app.SetQuota(1);
+  first.AwaitReadingOf(app);
   ASSERT_EQ(StartJvm(app).cpus, 1);
   ASSERT_TRUE(first.Shows("cpulens_runtime_start_cpus", {{"basis", "observed"}}, 1));
   app.DropQuota();
@@ -75,7 +75,7 @@ TEST_F(History, OutlivesAKilledAgent) {
 TEST_F(History, AChangeBetweenTwoAgentsIsCountedButNotDated) {
   Agent first(node());
   LiveContainer app(node(), "search");
-  first.AwaitWatchOn(app);
+  first.AwaitReadingOf(app);
   StartJvm(app);
   ASSERT_TRUE(first.Shows("cpulens_runtime_start_cpus", {{"basis", "observed"}}, 2));
   ASSERT_EQ(first.Stop(SIGTERM), 0);
@@ -92,8 +92,8 @@ TEST_F(History, AChangeBetweenTwoAgentsIsCountedButNotDated) {
 TEST_F(History, AJvmThatAWrapperExecsLaterStartsWithTheLimitsOfThatTime) {
   const Agent agent(node());
   LiveContainer app(node(), "search");
-  agent.AwaitWatchOn(app);
   app.SetQuota(2);
+  agent.AwaitReadingOf(app);
   const Gate gate(node().work());
   app.Start({"sh", "-c", "read _ <gate; exec " + absl::StrJoin(Java(), " ")});
   ASSERT_TRUE(agent.Shows("cpulens_container_quota_cpus", {{"pod", "search"}}, 2));
@@ -111,7 +111,7 @@ TEST_F(History, AJvmThatAWrapperExecsLaterStartsWithTheLimitsOfThatTime) {
 TEST_F(History, FollowsACpusetThatShrinksAndGrows) {
   const Agent agent(node());
   LiveContainer app(node(), "search");
-  agent.AwaitWatchOn(app);
+  agent.AwaitReadingOf(app);
   StartJvm(app);
   ASSERT_TRUE(agent.Shows("cpulens_runtime_start_cpus", {{"basis", "observed"}}, 2));
   for (const int cpus : {1, 2}) {
@@ -128,7 +128,7 @@ TEST_F(History, CountsEveryChangeAndKeepsABoundedTimeline) {
   constexpr int kChanges = 100;
   const Agent agent(node());
   LiveContainer app(node(), "search");
-  agent.AwaitWatchOn(app);
+  agent.AwaitReadingOf(app);
   StartJvm(app);
   ASSERT_TRUE(agent.Shows("cpulens_runtime_start_cpus", {{"basis", "observed"}}, 2));
   for (int change = 1; change <= kChanges; ++change) {
@@ -159,7 +159,7 @@ TEST_F(History, AContainerThatIsGoneLeavesTheMetricsAndTheState) {
 TEST_F(History, ARestartedContainerBeginsAfreshWithoutDuplicateSeries) {
   const Agent agent(node());
   LiveContainer before(node(), "search");
-  agent.AwaitWatchOn(before);
+  agent.AwaitReadingOf(before);
   StartJvm(before);
   ASSERT_TRUE(agent.Shows("cpulens_runtime_cpus", {}, 2));
   before.SetQuota(0.5);
@@ -167,8 +167,8 @@ TEST_F(History, ARestartedContainerBeginsAfreshWithoutDuplicateSeries) {
 
   // The old process, its cgroup and its log link all linger. Every scrape is checked for duplicates.
   LiveContainer after(node(), "search");
-  agent.AwaitWatchOn(after);
   after.SetQuota(1);
+  agent.AwaitReadingOf(after);
   StartJvm(after);
   ASSERT_TRUE(agent.Shows("cpulens_runtime_start_cpus", {{"basis", "observed"}, {"pod", "search"}}, 1));
   EXPECT_EQ(agent.Scrape().Value("cpulens_runtime_cpu_changes_total", {{"pod", "search"}}), 0);

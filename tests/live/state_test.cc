@@ -29,7 +29,7 @@ class StateFile : public WatchedJvmTest {
 TEST_F(StateFile, PassesFromOneAgentToTheNextInARollout) {
   Agent old_agent(node());
   LiveContainer early(node(), "early");
-  old_agent.AwaitWatchOn(early);
+  old_agent.AwaitReadingOf(early);
   StartJvm(early);
   ASSERT_TRUE(old_agent.Shows("cpulens_runtime_cpus", {}, 2));
   early.SetQuota(1);
@@ -37,9 +37,9 @@ TEST_F(StateFile, PassesFromOneAgentToTheNextInARollout) {
 
   Agent new_agent(node());
   LiveContainer late(node(), "late");
-  old_agent.AwaitWatchOn(late);
-  new_agent.AwaitWatchOn(late);
   late.SetQuota(1);
+  old_agent.AwaitReadingOf(late);
+  new_agent.AwaitReadingOf(late);
   StartJvm(late);
   const auto expect_both = [&](const Agent& agent) {
     EXPECT_TRUE(agent.Shows("cpulens_runtime_start_cpus", RuntimeIn(early, "jvm", {{"basis", "observed"}}), 2));
@@ -66,7 +66,7 @@ TEST_F(StateFile, ThatIsNewerIsSetAside) { ExpectSetAside(R"({"format":1000,"sha
 TEST_F(StateFile, OfAnotherBootIsIgnored) {
   Agent agent(node());
   LiveContainer app(node(), "search");
-  agent.AwaitWatchOn(app);
+  agent.AwaitReadingOf(app);
   StartJvm(app);
   ASSERT_TRUE(agent.Shows("cpulens_runtime_start_cpus", {{"basis", "observed"}}, 2));
   ASSERT_EQ(agent.Stop(SIGTERM), 0);

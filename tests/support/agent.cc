@@ -66,6 +66,13 @@ void Agent::AwaitWatchOn(const LiveCgroup& cgroup) const {
   })) << cgroup.path();
 }
 
+// Events come in order, and it adds a batch's watches before it reads the batch's cgroups. So the first marker's watch
+// shows that it has heard all earlier writes, and the second's that it has read them.
+void Agent::AwaitReadingOf(const LiveCgroup& container) const {
+  const std::filesystem::path pod = std::filesystem::path(container.path()).parent_path();
+  for (const char digit : {'a', 'b'}) AwaitWatchOn(LiveCgroup(pod / std::string(64, digit)));
+}
+
 void Agent::Pause() const {
   ::kill(pid_, SIGSTOP);
   if (!Eventually([&] { return StatusField(pid_, "State").starts_with('T'); })) throw std::runtime_error("not stopped");

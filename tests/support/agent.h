@@ -37,8 +37,9 @@ class Agent {
   std::string log() const { return process_->err(); }
   std::vector<pid_t> Readers() const { return ChildrenOf(pid_); }
 
-  // A start is observed only if the agent knew of the cgroup by then, which takes a while on a busy machine.
-  void AwaitWatchOn(const LiveCgroup& cgroup) const;
+  // A start is surely observed only if the agent has read the last limits by then, which takes a while on a busy
+  // machine. It exports nothing of an empty cgroup, so no scrape tells.
+  void AwaitReadingOf(const LiveCgroup& container) const;
 
   // Returns once the kernel has stopped it.
   void Pause() const;
@@ -56,6 +57,8 @@ class Agent {
   testing::AssertionResult Lacks(const std::string& name, const Labels& labels) const;
 
  private:
+  void AwaitWatchOn(const LiveCgroup& cgroup) const;
+
   std::unique_ptr<Child> process_;
   pid_t pid_ = 0;
   int port_ = 0;
