@@ -119,11 +119,15 @@ TEST(HttpAnswers, EndAtTheirDeadlineHoweverSteadilyTheyAreRead) {
   for (int i = 0; i < 1500; ++i) snapshot->containers.push_back(Named(facts, std::string(2000, 'n'), absl::StrCat(i)));
   Routes routes({});
   routes.Publish(snapshot);
-  const auto server = HttpServer::Start({"127.0.0.1", 0}, {1, false, absl::Milliseconds(50)}, routes);
-  const Finished curl =
-      test::Run({"curl", "--limit-rate", "20M", "-o", "/dev/null", server.value()->Url() + "/metrics"});
+  const auto fetch = [&](absl::Duration deadline) {
+    const auto server = HttpServer::Start({"127.0.0.1", 0}, {1, false, deadline}, routes);
+    // Not curl's --limit-rate, which lets it make up for the time that the answer took to render.
+    constexpr const char* kSlowly = R"sh(curl -sS "$0" | while (($(head -c 256K | wc -c))); do sleep 0.01; done)sh";
+    return test::Run({"bash", "-o", "pipefail", "-c", kSlowly, server.value()->Url() + "/metrics"}).status;
+  };
   constexpr int kPartialFile = 18;
-  EXPECT_EQ(curl.status, kPartialFile) << curl.err;
+  EXPECT_EQ(fetch(absl::Milliseconds(50)), kPartialFile);
+  EXPECT_EQ(fetch(absl::Hours(1)), 0);
 }
 
 TEST(ListenAddresses, AreCheckedBeforeCivetWebSeesThem) {
