@@ -1,4 +1,4 @@
-"""kubectl-cpulens, with a fake kubectl and bash as the only programs on its PATH."""
+"""kubectl-cpulens on one pod, with a fake kubectl and bash as the only programs on its PATH."""
 
 import shutil
 import subprocess
@@ -12,17 +12,22 @@ AGENT = "monitoring|cpulens-a|Running||True"
 ANSWERS = {"pod": ("shop|n1|Running", "", 0), "agents": (AGENT, "", 0), "exec": ("report", "", 0)}
 
 
+def write_answers(folder, answers):
+    """An answer is a fake's (stdout, stderr, status)."""
+    for call, answer in answers.items():
+        for suffix, content in zip(("stdout", "stderr", "status"), answer):
+            (folder / f"{call}.{suffix}").write_text(str(content))
+
+
 def plugin(*arguments, env=None, kubectl=True, **answers):
-    """Runs it. An answer is kubectl's (stdout, stderr, status). The result's `calls` holds kubectl's arguments."""
+    """Runs it. The result's `calls` holds kubectl's arguments."""
     with tempfile.TemporaryDirectory() as name:
         fake = Path(name)
         (fake / "bash").symlink_to(shutil.which("bash"))
         if kubectl:
             (fake / "kubectl").symlink_to(Path(__file__).resolve().with_name("fake-kubectl"))
         (fake / "calls").touch()
-        for call, answer in {**ANSWERS, **answers}.items():
-            for suffix, content in zip(("stdout", "stderr", "status"), answer):
-                (fake / f"{call}.{suffix}").write_text(str(content))
+        write_answers(fake, ANSWERS | answers)
         result = subprocess.run([ROOT / "deploy/kubectl-cpulens", *arguments], capture_output=True, text=True,
                                 env={"PATH": name, "FAKE": name, **(env or {})}, timeout=30, check=False)
         result.calls = [line.split("\t") for line in (fake / "calls").read_text().splitlines()]
@@ -48,6 +53,22 @@ class Plugin(unittest.TestCase):
         for line in ["ignite-0 -n shop", "-nshop ignite-0", "-n=shop ignite-0", "--namespace=shop ignite-0",
                      "--namespace shop pod/ignite-0", "shop/ignite-0", "-n shop shop/ignite-0"]:
             self.assertEqual(plugin(*line.split()).calls[0][:-1], ["get", "pod", "ignite-0", "--namespace=shop"], line)
+
+    def test_a_pod_wins_over_a_workload_of_the_same_spelling(self):
+        for line in ["jobs/x", "-n jobs jobs/x", "jobs/pod/x", "-n jobs Pod/x", "-n jobs pod x"]:
+            result = plugin(*line.split(), pod=("jobs|n1|Running", "", 0))
+            pod, _, run = result.calls
+            self.assertEqual((pod[:-1], run[-1]), (["get", "pod", "x", "--namespace=jobs"], "--inspect=jobs/x"), line)
+            self.assertEqual((result.returncode, result.stdout), (0, "report"))
+        result = plugin("jobs/x", pod=("", "Unable to connect to the server", 1))
+        self.assert_error(result, "Unable to connect")
+        self.assertEqual(len(result.calls), 1)
+
+    def test_status_3_is_an_answer_only_with_strict(self):
+        unknown = ("report", "command terminated with exit code 3", 3)
+        result = plugin("x", "--strict", exec=unknown)
+        self.assertEqual((result.returncode, result.calls[2][-2]), (3, "--strict"))
+        self.assertEqual(plugin("x", exec=unknown).returncode, 2)
 
     def test_the_namespace_defaults_to_the_contexts(self):
         pod, _, run = plugin("ignite-0").calls
@@ -94,7 +115,13 @@ class Plugin(unittest.TestCase):
     def test_usage_errors_call_nothing(self):
         for line, message in {"": "name a pod", "shop/": "name a pod", "a b": "expected one pod",
                               "x -n": "-n needs a value", "x --output=": "--output needs a value",
-                              "--list": "unknown option --list", "-n web shop/x": "contradicts"}.items():
+                              "--list": "unknown option --list", "-n web shop/x": "contradicts",
+                              "-c app": "name a pod", "-n shop shop/": "name a pod", "-A=false": "name a pod",
+                              "-n web shop/deploy/x": "contradicts", "a/b/c/d": "expected [NAMESPACE/]POD",
+                              "-A x": "cannot go with --all-namespaces", "-l a=b x": "cannot go with --selector",
+                              "-A -o yaml": "--output takes", "-A --parallel 0": "--parallel takes",
+                              "-A --timeout 1h": "--timeout takes", "x --save d": "--save goes with an audit",
+                              "-A --strict=yes": "true or false"}.items():
             with self.subTest(line):
                 result = plugin(*line.split())
                 self.assert_error(result, message)
