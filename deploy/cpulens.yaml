@@ -42,6 +42,31 @@ rules:
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: "cpulens-viewer"
+  labels:
+    app.kubernetes.io/instance: cpulens
+    app.kubernetes.io/name: cpulens
+    app.kubernetes.io/version: 0.1.0
+rules:
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [replicationcontrollers]
+    verbs: [get]
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets, daemonsets, replicasets]
+    verbs: [get]
+  - apiGroups: [batch]
+    resources: [jobs, cronjobs]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: "cpulens"
@@ -57,6 +82,20 @@ subjects:
   - kind: ServiceAccount
     name: "cpulens"
     namespace: "cpulens"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: "cpulens-viewer"
+  namespace: "cpulens"
+  labels:
+    app.kubernetes.io/instance: cpulens
+    app.kubernetes.io/name: cpulens
+    app.kubernetes.io/version: 0.1.0
+rules:
+  - apiGroups: [""]
+    resources: [pods/proxy]
+    verbs: [get]
 ---
 apiVersion: apps/v1
 kind: DaemonSet

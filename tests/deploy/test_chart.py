@@ -1,7 +1,13 @@
 """What the chart grants, and what its values do."""
 
+import functools
 import json
+import shutil
+import tempfile
 import unittest
+from pathlib import Path
+
+import yaml
 
 import shipped
 from shipped import render
@@ -9,8 +15,11 @@ from shipped import render
 PROXY = {"enabled": True, "image": {"registry": "registry.test"}}
 SCRAPE_CREDENTIALS = {"authorization": {"credentials": {"name": "scraper", "key": "token"}},
                       "tlsConfig": {"serverName": "cpulens"}}
+VIEWER_ROLES = ["viewer ClusterRole", "viewer Role"]
+SUBJECTS = [{"kind": "Group", "name": "sre"}, {"kind": "ServiceAccount", "name": "audit", "namespace": "ci"}]
 ALL_OPTIONS = {"kubeRBACProxy": PROXY, "networkPolicy": {"enabled": True}, "grafana": {"dashboard": {"enabled": True}},
-               "prometheus": {"podMonitor": {"enabled": True, **SCRAPE_CREDENTIALS}, "rules": {"enabled": True}}}
+               "prometheus": {"podMonitor": {"enabled": True, **SCRAPE_CREDENTIALS}, "rules": {"enabled": True}},
+               "rbac": {"viewer": {"subjects": SUBJECTS}}}
 
 
 def pod(objects):
@@ -25,8 +34,8 @@ def environment(objects):
     return {item["name"]: item.get("value") for item in agent(objects)["env"]}
 
 
-def grants(objects):
-    return {(verb, group, resource) for rule in objects["ClusterRole"]["rules"]
+def grants(objects, role="ClusterRole"):
+    return {(verb, group, resource) for rule in objects[role]["rules"]
             for verb in rule["verbs"] for group in rule["apiGroups"] for resource in rule["resources"]}
 
 
@@ -81,7 +90,7 @@ class Privileges(unittest.TestCase):
     def test_without_a_token_there_is_no_role_and_no_egress(self):
         objects = render({"serviceAccount": {"automountServiceAccountToken": False},
                           "networkPolicy": {"enabled": True}})
-        self.assertCountEqual(objects, ["DaemonSet", "ServiceAccount", "NetworkPolicy"])
+        self.assertCountEqual(objects, ["DaemonSet", "ServiceAccount", "NetworkPolicy", *VIEWER_ROLES])
         self.assertIs(pod(objects)["spec"]["automountServiceAccountToken"], False)
         self.assertIn("Egress", objects["NetworkPolicy"]["spec"]["policyTypes"])
         self.assertNotIn("egress", objects["NetworkPolicy"]["spec"])
@@ -97,10 +106,55 @@ class Privileges(unittest.TestCase):
         self.assertEqual(ports(egress=own, dns=False), ["8443/TCP"])
 
 
+class Viewer(unittest.TestCase):
+    def test_it_reads_workloads_everywhere_and_uses_the_proxy_only_beside_the_agents(self):
+        objects = render()
+        self.assertEqual(grants(objects, "viewer ClusterRole"), {
+            ("get", "", "pods"), ("list", "", "pods"), ("list", "", "nodes"), ("get", "", "replicationcontrollers"),
+            *(("get", "apps", name) for name in ("deployments", "statefulsets", "daemonsets", "replicasets")),
+            ("get", "batch", "jobs"), ("get", "batch", "cronjobs")})
+        self.assertEqual(grants(objects, "viewer Role"), {("get", "", "pods/proxy")})
+        self.assertEqual(objects["viewer Role"]["metadata"]["namespace"], "monitoring")
+        self.assertEqual([kind for kind in objects if kind.endswith("ClusterRole")],
+                         ["ClusterRole", "viewer ClusterRole"])
+
+    def test_subjects_get_both_roles(self):
+        objects = render(ALL_OPTIONS)
+        for kind in "ClusterRole", "Role":
+            binding = objects[f"viewer {kind}Binding"]
+            self.assertEqual(binding["subjects"], SUBJECTS)
+            self.assertEqual(binding["roleRef"],
+                             {"apiGroup": "rbac.authorization.k8s.io", "kind": kind, "name": "cpulens-viewer"})
+
+    def test_turning_it_off(self):
+        self.assertCountEqual(render({"rbac": {"viewer": {"create": False, "subjects": SUBJECTS}}}),
+                              ["DaemonSet", "ServiceAccount", "ClusterRole", "ClusterRoleBinding"])
+        self.assertCountEqual(render({"rbac": {"create": False, "viewer": {"subjects": SUBJECTS}}}),
+                              ["DaemonSet", "ServiceAccount"])
+
+
+class ReusedValues(unittest.TestCase):
+    """helm upgrade --reuse-values puts the earlier chart's values in the place of values.yaml."""
+
+    def test_what_is_unset_has_its_default(self):
+        values = yaml.safe_load((shipped.CHART / "values.yaml").read_text())
+        for path in ("global", "readMemory", "serveFacts", "rbac.viewer", "networkPolicy.dns",
+                     "prometheus.rules.thresholds", "prometheus.rules.durations", "prometheus.rules.for"):
+            *parents, name = path.split(".")
+            del functools.reduce(dict.get, parents, values)[name]
+        chart = Path(self.enterContext(tempfile.TemporaryDirectory())) / "cpulens"
+        shutil.copytree(shipped.CHART, chart)
+        (chart / "values.yaml").write_text(json.dumps(values))
+        one_threshold = {"prometheus": {"rules": {"enabled": True, "thresholds": {"throttledShare": 0}}}}
+        for given in {}, ALL_OPTIONS, one_threshold:
+            self.assertEqual(render(given, chart=chart), render(given))
+
+
 class Options(unittest.TestCase):
     def test_defaults_need_no_custom_resource(self):
         objects = render()
-        self.assertCountEqual(objects, ["DaemonSet", "ServiceAccount", "ClusterRole", "ClusterRoleBinding"])
+        self.assertCountEqual(objects, ["DaemonSet", "ServiceAccount", "ClusterRole", "ClusterRoleBinding",
+                                        *VIEWER_ROLES])
         self.assertEqual(agent(objects)["name"], "cpulens")
         self.assertEqual(agent(objects)["image"], "cpulens:0.1.0")
         self.assertEqual(agent(objects)["ports"], [{"name": "metrics", "containerPort": 9977}])
@@ -119,6 +173,18 @@ class Options(unittest.TestCase):
                                             "digest": digest, "pullPolicy": "Never"}}))
         self.assertEqual(container["image"], f"registry.test:5000/sre/cpulens:x@{digest}")
         self.assertEqual(container["imagePullPolicy"], "Never")
+
+    def test_the_global_registry_serves_each_image_that_names_none(self):
+        def images(**values):
+            objects = render({"global": {"imageRegistry": "mirror.test", "ofAnotherChart": 1}, **values})
+            return [container["image"].split(":")[0] for container in pod(objects)["spec"]["containers"]]
+        self.assertEqual(images(kubeRBACProxy=PROXY), ["mirror.test/cpulens", "registry.test/brancz/kube-rbac-proxy"])
+        self.assertEqual(images(image={"registry": "own.test"}, kubeRBACProxy={"enabled": True}),
+                         ["own.test/cpulens", "mirror.test/brancz/kube-rbac-proxy"])
+
+    def test_facts_are_served_unless_that_is_turned_off(self):
+        self.assertNotIn("--no-facts", agent(render())["args"])
+        self.assertIn("--no-facts", agent(render({"serveFacts": False}))["args"])
 
     def test_agent_settings(self):
         objects = render({"interval": "1m", "maxSeries": 2000000, "findingsOnly": True, "cgroupRoot": "/kubelet.slice",
@@ -150,8 +216,9 @@ class Options(unittest.TestCase):
         for kind, key in [("DaemonSet", "selector"), ("PodMonitor", "selector"), ("NetworkPolicy", "podSelector")]:
             self.assertLess(objects[kind]["spec"][key]["matchLabels"].items(), labels.items())
         for kind, item in objects.items():
-            self.assertEqual(item["metadata"].get("namespace"), None if kind.startswith("Cluster") else "agents")
-            self.assertEqual(item["metadata"]["name"], "prod-lens-dashboard" if kind == "ConfigMap" else "prod-lens")
+            self.assertEqual(item["metadata"].get("namespace"), None if "Cluster" in kind else "agents")
+            suffix = {"ConfigMap": "-dashboard", "viewer": "-viewer"}.get(kind.split()[0], "")
+            self.assertEqual(item["metadata"]["name"], "prod-lens" + suffix)
             self.assertEqual(item["metadata"]["labels"]["team"], "sre")
         self.assertEqual(objects["ClusterRoleBinding"]["subjects"],
                          [{"kind": "ServiceAccount", "name": "prod-lens", "namespace": "agents"}])
@@ -181,7 +248,9 @@ class Options(unittest.TestCase):
         self.assertIn("--web.listen-address=127.0.0.1:9977", cpulens["args"])
         self.assertNotIn("ports", cpulens)
         self.assertEqual(cpulens["livenessProbe"]["httpGet"], {"path": "/healthz", "port": 9978, "scheme": "HTTP"})
-        self.assertIn("--ignore-paths=/healthz,/readyz", proxy["args"])
+        # With no --config-file it authorizes each path apart, so that the right to /metrics does not open /facts.
+        self.assertEqual([argument for argument in proxy["args"] if not argument.startswith("--tls-")], [
+            "--secure-listen-address=:8443", "--upstream=http://127.0.0.1:9977/", "--ignore-paths=/healthz,/readyz"])
         self.assertEqual(proxy["ports"], [{"name": "metrics", "containerPort": 8443}])
         self.assertEqual([mount["name"] for mount in proxy["volumeMounts"]], ["proxy-tls"])
         self.assertIn({"name": "proxy-tls", "secret": {"secretName": "tls"}}, pod(objects)["spec"]["volumes"])
@@ -228,6 +297,13 @@ class Options(unittest.TestCase):
             ("port", {"kubeRBACProxy": {**PROXY, "port": 9977}}),
             ("automount", {"kubeRBACProxy": PROXY, "serviceAccount": {"automountServiceAccountToken": False}}),
             ("authorization", {"kubeRBACProxy": PROXY, "prometheus": {"podMonitor": {"enabled": True}}}),
+            ("namespace", {"rbac": {"viewer": {"subjects": [{"kind": "ServiceAccount", "name": "audit"}]}}}),
+            ("throttledShare", {"prometheus": {"rules": {"thresholds": {"throttledShare": 25}}}}),
+            ("busyShare", {"prometheus": {"rules": {"thresholds": {"busyShare": "1.5"}}}}),
+            ("replicaFactor", {"prometheus": {"rules": {"thresholds": {"replicaFactor": "1.0"}}}}),
+            ("resolveAfter", {"prometheus": {"rules": {"durations": {"resolveAfter": "0m"}}}}),
+            ("CpulensAbsent", {"prometheus": {"rules": {"for": {"CpulensAbsent": "30"}}}}),
+            ("CpulensTypo", {"prometheus": {"rules": {"for": {"CpulensTypo": "30m"}}}}),
             ("no alert Typo", {"prometheus": {"rules": {"enabled": True, "disabled": ["Typo"]}}}),
         ]:
             with self.subTest(values), self.assertRaisesRegex(shipped.Rejected, named):

@@ -1,7 +1,11 @@
 # Where prometheus-node-exporter's chart has the same setting, it has the same name here.
 
+global:
+  # For each image that names no registry of its own.
+  imageRegistry: ""
+
 image:
-  # Prefixed to the repository. With none, the node's container runtime decides where to look.
+  # Prefixed to the repository. With none here or in global, the node's container runtime decides where to look.
   registry: ""
   repository: cpulens
   # Defaults to the chart's appVersion.
@@ -21,6 +25,8 @@ commonLabels: {}
 tier: full
 # Read Go's and the JVM's count from a few bytes of their memory. With false they are only predicted.
 readMemory: true
+# Serve GET /facts for `kubectl cpulens -A`. It shows more than /metrics: images, pool names, cgroup paths and pids.
+serveFacts: true
 
 # The rescan period.
 interval: 10s
@@ -52,6 +58,11 @@ rbac:
   create: true
   # Reads the owners of this node's pods, to compare a pod with its template.
   ownerLookups: true
+  # Read-only roles for the users of `kubectl cpulens -A`. They allow no exec.
+  viewer:
+    create: true
+    # Who gets them, such as {kind: Group, name: sre}. With none they are bound to nobody.
+    subjects: []
 
 # The memory limit also covers page cache and the kernel memory behind the descriptors that the agent keeps open.
 # There is no CPU limit, since a throttled agent would miss starts.
@@ -124,10 +135,11 @@ networkPolicy:
   dns: true
 
 # Serves the metrics over TLS, only to callers that may `get` the non-resource URL /metrics.
+# /facts needs the same right on the URL /facts.
 kubeRBACProxy:
   enabled: false
   image:
-    # Required with the proxy: the registry that you pull it from.
+    # The registry that you pull it from. Required with the proxy, unless global.imageRegistry is set.
     registry: ""
     repository: brancz/kube-rbac-proxy
     tag: v0.19.1
@@ -167,6 +179,61 @@ prometheus:
     # Names of alerts to leave out.
     disabled: []
     additionalRuleLabels: {}
+    # A share is from 0 to 1. docs/alerts.md says which alert uses which.
+    thresholds:
+      # Throttled is in over this share of its periods, in a container that runs in over this many periods a second.
+      throttledShare: 0.25
+      periodsPerSecond: 1
+      # Busy is using at least this share of the CPUs that the runtime counts.
+      busyShare: 0.8
+      # Over its request is using more than this many times the request.
+      overRequestFactor: 1
+      # A JVM that reads its shares as unset counts at least this many times its request.
+      countOverRequestFactor: 4
+      # One replica counts at least this many times the CPUs of another.
+      replicaFactor: 4
+      # A node is requested to over this share, and over this many times the median, of at least this many nodes.
+      nodeRequestedShare: 0.8
+      nodeMedianFactor: 2
+      nodeCount: 3
+      # A scan is stale after durations.scanAge plus this many intervals.
+      scanIntervals: 3
+      # An agent fails to read, or is denied, over this share of its node's containers.
+      unreadShare: 0.5
+      deniedShare: 0.9
+    durations:
+      # The window of usage and throttling: four scrapes or more. The recorded series keep "5m" in their names.
+      rateWindow: 5m
+      # How long an alert on a finding outlasts the harm. Keep it well below `for`, or a short burst alerts.
+      resolveAfter: 10m
+      # The longest time between two runs of a job that is still seen as a schedule.
+      jobMemory: 26h
+      # From this age a job's pod is judged by its usage since its start.
+      jobMinAge: 2m
+      # How long a replica or a node still counts in a comparison after its agent has gone.
+      agentGap: 5m
+      # Allows for the scrape interval and for a node's clock being off.
+      scanAge: 5m
+      # The window in which dropped series are noticed.
+      droppedWindow: 10m
+    # How long each alert's condition must hold before it fires.
+    for:
+      CpulensOversizedAndThrottled: 25m
+      CpulensUndersizedAndBusy: 25m
+      CpulensSharesReadAsUnset: 25m
+      CpulensSizedBeforeResize: 25m
+      CpulensSpecNotEnforced: 25m
+      CpulensRewrittenOnAdmission: 25m
+      CpulensReplicasDisagree: 1h
+      CpulensNodeLoadedBeyondPeers: 1h
+      CpulensAgentDown: 15m
+      CpulensAbsent: 30m
+      CpulensAgentStale: 10m
+      CpulensAgentBlind: 15m
+      CpulensAgentDenied: 15m
+      CpulensApiUnreachable: 30m
+      CpulensSeriesDropped: 30m
+      CpulensLabelsOverwritten: 15m
 
 grafana:
   dashboard:

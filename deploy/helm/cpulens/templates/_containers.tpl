@@ -1,6 +1,6 @@
 {{- define "cpulens.agentContainer" -}}
 name: cpulens
-image: {{ include "cpulens.image" (list .Values.image .Chart.AppVersion) | quote }}
+image: {{ include "cpulens.image" (list . .Values.image .Chart.AppVersion) | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 args:
   - --web.listen-address={{ if .Values.kubeRBACProxy.enabled }}127.0.0.1{{ end }}:9977
@@ -15,6 +15,10 @@ args:
   {{- end }}
   {{- if .Values.findingsOnly }}
   - --findings-only
+  {{- end }}
+  {{- /* An upgrade with --reuse-values leaves it unset. */}}
+  {{- if eq (toString .Values.serveFacts) "false" }}
+  - --no-facts
   {{- end }}
   {{- range .Values.extraArgs }}
   - {{ . | quote }}
@@ -84,12 +88,14 @@ log-links: /var/log/containers
 
 {{- define "cpulens.proxyContainer" -}}
 {{- $proxy := .Values.kubeRBACProxy -}}
-{{- $_ := required "kubeRBACProxy.image.registry is required: name the registry that you pull kube-rbac-proxy from" $proxy.image.registry -}}
+{{- if not (include "cpulens.registry" (list . $proxy.image)) }}
+{{- fail "kubeRBACProxy.image.registry or global.imageRegistry is required: name where you pull kube-rbac-proxy from" }}
+{{- end }}
 {{- if not .Values.serviceAccount.automountServiceAccountToken }}
 {{- fail "kubeRBACProxy needs serviceAccount.automountServiceAccountToken, to ask the API server who is calling" }}
 {{- end -}}
 name: kube-rbac-proxy
-image: {{ include "cpulens.image" (list $proxy.image "") | quote }}
+image: {{ include "cpulens.image" (list . $proxy.image "") | quote }}
 imagePullPolicy: {{ $proxy.image.pullPolicy }}
 args:
   - --secure-listen-address=:{{ $proxy.port | int }}

@@ -28,10 +28,15 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- merge (include "cpulens.selectorLabels" $ | fromYaml) (index . 1) $.Values.commonLabels $standard | toYaml -}}
 {{- end }}
 
-{{/* Takes (list image defaultTag). */}}
+{{/* Takes (list $ image). */}}
+{{- define "cpulens.registry" -}}
+{{- (index . 1).registry | default ((index . 0).Values.global | default dict).imageRegistry | default "" -}}
+{{- end }}
+
+{{/* Takes (list $ image defaultTag). */}}
 {{- define "cpulens.image" -}}
-{{- $image := index . 0 -}}
-{{- with $image.registry }}{{ . }}/{{ end }}{{ $image.repository }}:{{ $image.tag | default (index . 1) }}
+{{- $image := index . 1 -}}
+{{- with include "cpulens.registry" . }}{{ . }}/{{ end }}{{ $image.repository }}:{{ $image.tag | default (index . 2) }}
 {{- with $image.digest }}@{{ . }}{{ end -}}
 {{- end }}
 
