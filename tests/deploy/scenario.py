@@ -1,12 +1,15 @@
 """Writes a fleet's series as promtool unit tests, and runs them against the shipped rules."""
 
 import json
+import os
 import subprocess
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
-from shipped import RULES_FILE, Object
+from shipped import RULES, Object, alerts_of
 from support.released import RELEASED
 
 # Past the longest `for`, with room for the rates to settle. Series have one sample a minute.
@@ -69,14 +72,19 @@ class Container:
     ignored: bool = False
     # Kind and severity.
     findings: Labels = field(default_factory=dict)
+    ignored_kinds: Sequence[str] = ()
     # The count by RUNTIME@VERSION.
     counts: dict[str, float] = field(default_factory=lambda: {"jvm@21": 2})
     start_count: float | None = None
     request: float | None = 1
+    limit: float | None = 2
     effective: float = 2
     used: float = 0.1
     periods_per_second: float = 10
     throttled: float = 0
+    throttled_seconds: float = 0
+    # Where the counters stand at the first sample.
+    counted: float = 1000
 
     def series(self, agent: Agent = Agent()) -> Series:
         result: Series = []
@@ -87,10 +95,14 @@ class Container:
 
         add("cpulens_container_info", 1, state="ok", workload=self.workload, ignored="true" if self.ignored else "")
         add("cpulens_container_request_cpus", self.request)
+        add("cpulens_container_quota_cpus", self.limit)
         add("cpulens_container_effective_cpus", self.effective)
-        add("cpulens_container_cpu_usage_seconds_total", 1000, self.used)
-        add("cpulens_container_cpu_periods_total", 1000, self.periods_per_second)
-        add("cpulens_container_cpu_throttled_periods_total", 1000, self.periods_per_second * self.throttled)
+        add("cpulens_container_cpu_usage_seconds_total", self.counted, self.used)
+        add("cpulens_container_cpu_periods_total", self.counted, self.periods_per_second)
+        add("cpulens_container_cpu_throttled_periods_total", self.counted, self.periods_per_second * self.throttled)
+        add("cpulens_container_cpu_throttled_seconds_total", self.counted, self.throttled_seconds)
+        for kind in self.ignored_kinds:
+            add("cpulens_container_finding_ignored", 1, kind=kind)
         for kind, severity in self.findings.items():
             add("cpulens_container_finding", 1, kind=kind, severity=severity)
         for program, count in self.counts.items():
@@ -101,26 +113,89 @@ class Container:
         return result
 
 
+def warned(kind: str, **settings: Any) -> Container:
+    return Container(findings={kind: "warning"}, **settings)
+
+
+# By alert, a container that just meets its condition.
+HARMED = {
+    "CpulensOversizedAndThrottled": warned("exceeds_limit", counts={"jvm@8": 16}, throttled=0.3),
+    "CpulensUndersizedAndBusy": warned("undersized", counts={"jvm@11": 1}, used=0.85),
+    "CpulensSharesReadAsUnset": warned("shares_read_as_unset", counts={"jvm@11": 4}, used=1.1, limit=None,
+                                       periods_per_second=0),
+    "CpulensSizedBeforeResize": warned("changed_since_start", start_count=8, throttled=0.3),
+    "CpulensSpecNotEnforced": warned("spec_not_enforced", used=1.1),
+    "CpulensRewrittenOnAdmission": warned("rewritten_on_admission", used=1.1),
+}
+
+
+def fleet(*containers: Container, agent: Agent = Agent()) -> Series:
+    return agent.health() + [item for container in containers for item in container.series(agent)]
+
+
+def of_workload(name: str, workload: str = "Deployment/api", **labels: str) -> Labels:
+    return {"alertname": name, "namespace": "shop", "workload": workload, **labels}
+
+
+def of_node(name: str, node: str = "n1", **labels: str) -> Labels:
+    return {"alertname": name, "node": node, **labels}
+
+
+def groups(*names: str) -> Object:
+    """A part of the rules, for a test whose series the others do not read."""
+    return {"groups": [group for group in RULES["groups"] if group["name"].removeprefix("cpulens.") in names]}
+
+
+def yields(query: str, minute: int, *samples: tuple[Labels, float]) -> Object:
+    """An item of promql_expr_test."""
+    return {"expr": query, "eval_time": f"{minute}m",
+            "exp_samples": [{"labels": selector("", labels), "value": value} for labels, value in samples]}
+
+
+def says(name: str, minute: int, *alerts: tuple[Labels, str]) -> Object:
+    """An item of alert_rule_test: the labels and the description of each alert of this name that fires."""
+    rule = alerts_of(RULES)[name]
+    return {"eval_time": f"{minute}m", "alertname": name, "exp_alerts": [
+        {"exp_labels": rule["labels"] | labels, "exp_annotations": rule["annotations"] | {"description": description}}
+        for labels, description in alerts]}
+
+
 def firing(series: Series, *alerts: Labels, at: Sequence[int] = (MINUTES,)) -> Object:
-    """A test that at each of these minutes exactly these alerts fire, of all the rules."""
+    """A test that at each of these minutes exactly these alerts fire."""
     # promtool holds an alert to exactly the labels given here, so no test may leave out a released one.
     for labels in alerts:
         gone = set(RELEASED["alerts"].get(labels["alertname"], {}).get("labels", [])) - set(labels)
         assert not gone, f"{labels['alertname']} was released with the labels {gone}"
-    samples = [{"labels": selector("", labels), "value": 1} for labels in alerts]
     query = 'count without (alertstate, severity, job) (ALERTS{alertstate="firing"})'
     return {"input_series": series,
-            "promql_expr_test": [{"expr": query, "eval_time": f"{minute}m", "exp_samples": samples} for minute in at]}
+            "promql_expr_test": [yields(query, minute, *((labels, 1) for labels in alerts)) for minute in at]}
 
 
-def check(tests: dict[str, Object]) -> None:
+def timeline(series: Series, *stages: tuple[Sequence[int], Sequence[Labels]]) -> Object:
+    """As firing, for several stages: the minutes, and the alerts that fire in them."""
+    return {"input_series": series, "promql_expr_test": [
+        test for minutes, alerts in stages for test in firing([], *alerts, at=minutes)["promql_expr_test"]]}
+
+
+def _without_texts(rules: Object) -> Object:
+    return {"groups": [group | {"rules": [{key: value for key, value in rule.items() if key != "annotations"}
+                                          for rule in group["rules"]]} for group in rules["groups"]]}
+
+
+def check(tests: dict[str, Object], rules: Object = RULES, every: str = "1m") -> None:
     """Raises with promtool's report if any of the named tests fails, or any rule fails to evaluate."""
-    # One run each, because promtool does not name the test behind a failed expression.
-    for name, test in tests.items():
-        with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
-            json.dump({"rule_files": [str(RULES_FILE)], "evaluation_interval": "1m",
-                       "tests": [{"interval": "1m", **test}]}, file)
-            file.flush()
-            run = subprocess.run(["promtool", "test", "rules", file.name], capture_output=True, text=True, check=False)
-        if run.returncode != 0:
-            raise AssertionError(f"{name}: {run.stdout.strip()}\n{run.stderr}")
+    # Expanding the texts is slow, so only the tests that read them have them.
+    if not any("alert_rule_test" in test for test in tests.values()):
+        rules = _without_texts(rules)
+    with tempfile.TemporaryDirectory() as directory:
+        folder = Path(directory)
+        (folder / "rules").write_text(json.dumps(rules))
+        # A file each, because promtool names the file behind a failed expression, and not the test.
+        for name, test in tests.items():
+            (folder / name).write_text(json.dumps({
+                "rule_files": ["rules"], "evaluation_interval": every, "tests": [{"interval": "1m", **test}],
+                "group_eval_order": [group["name"] for group in rules["groups"]]}))
+        run = subprocess.run(["promtool", "test", "rules", *tests], cwd=folder, stdout=subprocess.PIPE,
+                             stderr=subprocess.STDOUT, text=True, check=False, env=os.environ | {"GOGC": "400"})
+    if run.returncode != 0:
+        raise AssertionError(run.stdout)

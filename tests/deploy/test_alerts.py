@@ -3,37 +3,11 @@
 import unittest
 from dataclasses import replace
 
-import shipped
-from scenario import MINUTES, Agent, Container, check, firing
+from scenario import HARMED, MINUTES, Agent, Container, check, firing, fleet, groups, of_node, of_workload
 
-
-def warned(kind, **settings):
-    return Container(findings={kind: "warning"}, **settings)
-
-
-# By alert, a container that just meets its condition.
-HARMED = {
-    "CpulensOversizedAndThrottled": warned("exceeds_limit", counts={"jvm@8": 16}, throttled=0.3),
-    "CpulensUndersizedAndBusy": warned("undersized", counts={"jvm@11": 1}, used=0.85),
-    "CpulensSharesReadAsUnset": warned("shares_read_as_unset", counts={"jvm@11": 4}),
-    "CpulensSizedBeforeResize": warned("changed_since_start", start_count=8, throttled=0.3),
-    "CpulensSpecNotEnforced": warned("spec_not_enforced", used=1.1),
-    "CpulensRewrittenOnAdmission": warned("rewritten_on_admission", used=1.1),
-}
 OLD, NEW = Agent(until=45), Agent(instance="second", since=35)
 THROUGH_ROLLOUT = range(31, MINUTES)
-
-
-def fleet(*containers, agent=Agent()):
-    return agent.health() + [item for container in containers for item in container.series(agent)]
-
-
-def of_workload(name, workload="Deployment/api", **labels):
-    return {"alertname": name, "namespace": "shop", "workload": workload, **labels}
-
-
-def of_node(name, node="n1", **labels):
-    return {"alertname": name, "node": node, **labels}
+BOTH = {"exceeds_limit": "warning", "pool_exceeds_limit": "warning"}
 
 
 def variations(name, fires, silent):
@@ -45,7 +19,14 @@ def variations(name, fires, silent):
 class Thresholds(unittest.TestCase):
     def test_oversized_and_throttled(self):
         variations("CpulensOversizedAndThrottled", {
-            "throttled": {}, "a pool of no runtime": {"findings": {"pool_exceeds_limit": "warning"}, "counts": {}}}, {
+            "throttled": {}, "a pool of no runtime": {"findings": {"pool_exceeds_limit": "warning"}, "counts": {}},
+            "both findings": {"findings": BOTH},
+            "a pool, with the runtime's finding ignored": {"findings": BOTH, "ignored_kinds": ["exceeds_limit"]},
+            "a runtime, with the pool's finding ignored": {"findings": BOTH, "ignored_kinds": ["pool_exceeds_limit"]}
+        }, {
+            "both ignored": {"findings": BOTH, "ignored_kinds": list(BOTH)},
+            "an ignored pool": {"findings": {"pool_exceeds_limit": "warning"}, "ignored_kinds": ["pool_exceeds_limit"]},
+            "a pool that is not throttled": {"findings": {"pool_exceeds_limit": "warning"}, "throttled": 0.2},
             "a pool that may be chance": {"findings": {"pool_exceeds_limit": "info"}, "counts": {}},
             "lightly throttled": {"throttled": 0.2},
             "throttled in the rare periods in which it wakes": {"throttled": 1, "periods_per_second": 0.5},
@@ -60,8 +41,11 @@ class Thresholds(unittest.TestCase):
 
     def test_shares_read_as_unset(self):
         variations("CpulensSharesReadAsUnset", {"four times the request": {}, "request unknown": {"request": None}}, {
+            "idle": {"used": 0}, "within its request": {"used": 0.9},
+            "within the least request that it can have": {"request": None, "used": 0.9},
+            "within a larger request": {"counts": {"jvm@11": 16}, "request": 2.55, "used": 2.5},
             "small node": {"counts": {"jvm@11": 3, "python@3.12": 16}},
-            "large request": {"counts": {"jvm@11": 8}, "request": 2.55}})
+            "large request": {"counts": {"jvm@11": 8}, "request": 2.55, "used": 3}})
 
     def test_sized_before_resize(self):
         grown = {"start_count": 2, "counts": {"jvm@21": 8}, "effective": 8, "throttled": 0}
@@ -84,7 +68,8 @@ class Thresholds(unittest.TestCase):
         variations("CpulensRewrittenOnAdmission", {
             "above the new request": {}, "throttled": {"used": 0.1, "throttled": 0.3},
             "sized by the new request": idle_with("sized_by_request")}, {
-            "within the new request": {"used": 0.9}, "an unrelated finding": idle_with("whole_node")})
+            "within the new request": {"used": 0.9}, "an unrelated finding": idle_with("whole_node"),
+            "an ignored finding": {**idle_with("sized_by_request"), "ignored_kinds": ["sized_by_request"]}})
 
 
 class EveryHarmAlert(unittest.TestCase):
@@ -119,6 +104,17 @@ class EveryHarmAlert(unittest.TestCase):
     def test_opting_out_covers_only_that_pod(self):
         self.expect_one(lambda c: fleet(replace(c, ignored=True), replace(c, pod="api-2")))
 
+    def test_opting_out_covers_only_that_container(self):
+        self.expect_one(lambda c: fleet(c, replace(c, name="sidecar", ignored=True)))
+
+    def test_ignoring_the_kind_even_where_an_overlapping_agent_does_not_know(self):
+        self.expect_silence(lambda c: fleet(replace(c, ignored_kinds=list(c.findings))) + fleet(c, agent=NEW))
+
+    def test_ignoring_another_kind_or_that_of_another_container(self):
+        self.expect_one(lambda c: fleet(
+            replace(c, findings=c.findings | {"whole_node": "info"}, ignored_kinds=["whole_node"]),
+            replace(c, name="sidecar", ignored_kinds=list(c.findings))))
+
     def test_bare_pods_are_workloads_of_their_own(self):
         self.expect(lambda c: fleet(replace(c, workload=""), replace(c, workload="", pod="debug")),
                     {"workload": "Pod/api-1"}, {"workload": "Pod/debug"})
@@ -150,39 +146,30 @@ class EveryHarmAlert(unittest.TestCase):
         self.expect(lambda c: fleet(c, agent=Agent(cluster="eu")) +
                     fleet(replace(c, ignored=True), agent=Agent(cluster="us")), {"cluster": "eu"})
 
-    def test_the_description_ends_with_the_command_for_a_harmed_pod(self):
-        containers, tests = [], []
-        for name, container in HARMED.items():
-            containers += [replace(container, namespace=name, pod="api-0", findings={}),
-                           replace(container, namespace=name)]
-            annotations = shipped.alerts_of(shipped.RULES)[name]["annotations"]
-            sentence = annotations["description"].split("}} ", 1)[1].split(" {{-")[0]
-            description = f"{name}/Deployment/api {sentence} Run: kubectl cpulens -n {name} api-1"
-            tests.append({"eval_time": "35m", "alertname": name, "exp_alerts": [{
-                "exp_labels": {"namespace": name, "workload": "Deployment/api", "severity": "warning"},
-                "exp_annotations": {**annotations, "description": description}}]})
-        check({self.id(): {"input_series": fleet(*containers), "alert_rule_test": tests}})
-
 
 class Comparisons(unittest.TestCase):
     def test_replicas_disagree(self):
-        alert = of_workload("CpulensReplicasDisagree")
-        small, large = Container(), Container(pod="api-2", counts={"jvm@11": 8})
+        small, large, agent = Container(), Container(pod="api-2", counts={"jvm@11": 8}), Agent()
 
-        def both(**change):
-            return fleet(replace(small, **change), replace(large, **change))
-        check({
-            "fourfold": firing(both(), alert),
-            "overlapping agents": firing(fleet(small, large, agent=OLD) + fleet(small, large, agent=NEW), alert),
-            "under fourfold": firing(fleet(small, replace(large, counts={"jvm@11": 7}))),
-            "a rollout that ends": firing(fleet(large) + small.series(Agent(until=40))),
-            "opted out": firing(fleet(small, replace(large, ignored=True))),
-            "another container": firing(fleet(small, replace(large, name="sidecar"))),
-            "several runtimes in each": firing(both(counts={"jvm@21": 2, "jvm@8": 8, "go@1.24": 32})),
-            "no pools": firing(fleet(replace(small, counts={"node@22": 2}), replace(large, counts={"node@22": 8}))),
-            "a DaemonSet": firing(both(workload="DaemonSet/logs")),
-            "bare pods": firing(both(workload="")),
-        })
+        def both(agent=agent, **change):
+            return [(replace(small, **change), agent), (replace(large, **change), agent)]
+
+        def pair(first, second):
+            return [(first, agent), (second, agent)]
+        fires = {"fourfold": both(), "overlapping agents": both(OLD) + both(NEW)}
+        silent = {
+            "under fourfold": pair(small, replace(large, counts={"jvm@11": 7})),
+            "a rollout that ends": [(large, agent), (small, Agent(until=40))],
+            "opted out": pair(small, replace(large, ignored=True)),
+            "another container": pair(small, replace(large, name="sidecar")),
+            "several runtimes in each": both(counts={"jvm@21": 2, "jvm@8": 8, "go@1.24": 32}),
+            "no pools": pair(replace(small, counts={"node@22": 2}), replace(large, counts={"node@22": 8})),
+            "a DaemonSet": both(workload="DaemonSet/logs"),
+            "bare pods": both(workload="")}
+        series = [item for case, replicas in (fires | silent).items() for container, reporter in replicas
+                  for item in replace(container, namespace=case).series(reporter)]
+        check({self.id(): firing(fleet() + series,
+                                 *(of_workload("CpulensReplicasDisagree", namespace=case) for case in fires))})
 
     def test_node_loaded_beyond_peers(self):
         def nodes(*requested, cluster=""):
@@ -197,14 +184,17 @@ class Comparisons(unittest.TestCase):
             "not nearly full": firing(nodes(7.5, 1, 1)),
             "one peer": firing(nodes(9, 0)),
             "idle peers in another cluster": firing(nodes(9, 9, 9, cluster="eu") + nodes(1, 1, 1, 1, cluster="us")),
-        })
+        }, groups("nodes", "agents"))
 
 
 class AgentHealth(unittest.TestCase):
+    def check(self, tests):
+        check(tests, groups("agents"))
+
     def test_down(self):
         other = Agent("n2").health()
         by_annotation = {"job": "pods", "app_kubernetes_io_name": "cpulens"}
-        check({
+        self.check({
             "down": firing(other + Agent().series("up", 0), of_node("CpulensAgentDown", instance="n1-first")),
             "found by annotation": firing(other + Agent().series("up", 0, **by_annotation), of_node(
                 "CpulensAgentDown", instance="n1-first", app_kubernetes_io_name="cpulens")),
@@ -214,42 +204,42 @@ class AgentHealth(unittest.TestCase):
         })
 
     def test_absent(self):
-        check({"never scraped": firing([], {"alertname": "CpulensAbsent"}),
-               "briefly": firing(Agent(until=50).health()),
-               "findings only, and no finding": firing(Agent().health())})
+        self.check({"never scraped": firing([], {"alertname": "CpulensAbsent"}),
+                    "briefly": firing(Agent(until=50).health()),
+                    "findings only, and no finding": firing(Agent().health())})
 
     def test_stale(self):
-        check({"stuck": firing(Agent().health(stuck=True), of_node("CpulensAgentStale")),
-               "a slow clock": firing(Agent().health(scan_age=300)),
-               "a long interval": firing(Agent().health(scan_age=900, interval=900)),
-               "its successor scans": firing(Agent().health(stuck=True) + NEW.health())})
+        self.check({"stuck": firing(Agent().health(stuck=True), of_node("CpulensAgentStale")),
+                    "a slow clock": firing(Agent().health(scan_age=300)),
+                    "a long interval": firing(Agent().health(scan_age=900, interval=900)),
+                    "its successor scans": firing(Agent().health(stuck=True) + NEW.health())})
 
     def test_blind(self):
         alert = of_node("CpulensAgentBlind")
-        check({"no hostPID": firing(Agent().health(pids_visible=0), alert),
-               "no containers": firing(Agent().health(ok=0), alert),
-               "both": firing(Agent().health(ok=0, pids_visible=0), alert),
-               "most reads fail": firing(Agent().health(ok=9, timeout=6, unreadable=5), alert),
-               "some reads fail": firing(Agent().health(ok=11, timeout=5, unreadable=4)),
-               "a node of sandboxes": firing(Agent().health(ok=1, opaque=30)),
-               "its successor sees": firing(Agent().health(ok=0, pids_visible=0) + NEW.health())})
+        self.check({"no hostPID": firing(Agent().health(pids_visible=0), alert),
+                    "no containers": firing(Agent().health(ok=0), alert),
+                    "both": firing(Agent().health(ok=0, pids_visible=0), alert),
+                    "most reads fail": firing(Agent().health(ok=9, timeout=6, unreadable=5), alert),
+                    "some reads fail": firing(Agent().health(ok=11, timeout=5, unreadable=4)),
+                    "a node of sandboxes": firing(Agent().health(ok=1, opaque=30)),
+                    "its successor sees": firing(Agent().health(ok=0, pids_visible=0) + NEW.health())})
 
     def test_denied(self):
-        check({"nearly all": firing(Agent().health(ok=1, denied=19), of_node("CpulensAgentDenied")),
-               "only the privileged pods": firing(Agent().health(ok=2, denied=8)),
-               "its successor may read": firing(Agent().health(ok=0, denied=20) + NEW.health())})
+        self.check({"nearly all": firing(Agent().health(ok=1, denied=19), of_node("CpulensAgentDenied")),
+                    "only the privileged pods": firing(Agent().health(ok=2, denied=8)),
+                    "its successor may read": firing(Agent().health(ok=0, denied=20) + NEW.health())})
 
     def test_api_unreachable(self):
-        check({"two nodes, one alert": firing(Agent().health(api_up=0) + Agent("n2").health(api_up=0),
-                                              {"alertname": "CpulensApiUnreachable"}),
-               "briefly": firing(Agent(since=50).health(api_up=0)),
-               "no client": firing(Agent().health(api_up=None))})
+        self.check({"two nodes, one alert": firing(Agent().health(api_up=0) + Agent("n2").health(api_up=0),
+                                                   {"alertname": "CpulensApiUnreachable"}),
+                    "briefly": firing(Agent(since=50).health(api_up=0)),
+                    "no client": firing(Agent().health(api_up=None))})
 
     def test_series_dropped(self):
-        check({"dropping": firing(Agent().health(dropping=True), {"alertname": "CpulensSeriesDropped"}),
-               "dropped some long ago": firing(Agent().health())})
+        self.check({"dropping": firing(Agent().health(dropping=True), {"alertname": "CpulensSeriesDropped"}),
+                    "dropped some long ago": firing(Agent().health())})
 
     def test_labels_overwritten(self):
         renamed = Agent().series("cpulens_container_info", 1, pod="cpulens-x", exported_pod="api-1")
-        check({"no honor_labels": firing(fleet() + renamed, {"alertname": "CpulensLabelsOverwritten"}),
-               "honor_labels": firing(fleet(Container()))})
+        self.check({"no honor_labels": firing(fleet() + renamed, {"alertname": "CpulensLabelsOverwritten"}),
+                    "honor_labels": firing(fleet(Container()))})

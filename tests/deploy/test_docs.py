@@ -22,6 +22,14 @@ class Docs(unittest.TestCase):
         tested = re.findall(r'"(Cpulens\w+)"', Path(__file__).with_name("test_alerts.py").read_text())
         self.assertEqual(set(tested), set(ALERTS))
 
+    def test_each_setting_of_the_rules_is_in_the_alerts_page_with_its_default(self):
+        page = (shipped.ROOT / "docs/alerts.md").read_text()
+        rules = yaml.safe_load((shipped.CHART / "values.yaml").read_text())["prometheus"]["rules"]
+        defaults = {f"{section}.{name}": str(value) for section in ("thresholds", "durations")
+                    for name, value in rules[section].items()}
+        self.assertEqual(dict(re.findall(r"^\| `((?:thresholds|durations)\.\w+)` \| (\S+) ", page, re.MULTILINE)),
+                         defaults)
+
     def test_each_chart_value_is_in_the_install_page(self):
         page = (shipped.ROOT / "docs/install.md").read_text()
         values = yaml.safe_load((shipped.CHART / "values.yaml").read_text())

@@ -1,4 +1,5 @@
-# Prometheus rules for cpulens. Load this file with `rule_files`, or set prometheus.rules.enabled in the chart.
+# Generated from deploy/helm/cpulens by deploy/render-manifest. Edit the chart, not this file.
+# Load it with Prometheus's rule_files, or set prometheus.rules.enabled in the chart.
 #
 # During a rollout two agents can report one node, and a container can hold several runtimes, so each side of a join
 # is aggregated first. `cluster` keeps the clusters of a shared Prometheus apart, and may be absent.
@@ -19,68 +20,95 @@ groups:
               "workload", "Pod/$1", "pod", "(.+)"
             )
           )
-          unless on (cluster, namespace, pod) cpulens_container_info{ignored="true"}
+          unless on (cluster, namespace, pod, container) cpulens_container_info{ignored="true"}
 
+      # Their warnings, but for the kinds that they ignore.
+      - record: cpulens:container:warned
+        expr: |
+          group by (cluster, namespace, pod, container, kind) (
+            cpulens_container_finding{severity="warning"}
+            unless on (cluster, namespace, pod, container, kind) cpulens_container_finding_ignored
+          )
+          * on (cluster, namespace, pod, container) group_left (workload) cpulens:container:watched
+
+      # rate() spreads a young pod's usage over the whole window. That keeps a server's start from counting as load,
+      # but a Job's pod may never grow older, so it gets the slope of its counter.
       - record: cpulens:container_cpu_usage:rate5m
-        expr: max by (cluster, namespace, pod, container) (rate(cpulens_container_cpu_usage_seconds_total[5m]))
+        expr: |
+          max by (cluster, namespace, pod, container) (
+            (
+              deriv(cpulens_container_cpu_usage_seconds_total[5m])
+              and on (cluster, namespace, pod, container) cpulens:container:watched{workload=~"(Cron)?Job/.+"}
+              and cpulens_container_cpu_usage_seconds_total offset 2m
+              unless cpulens_container_cpu_usage_seconds_total offset 5m
+              unless resets(cpulens_container_cpu_usage_seconds_total[5m]) > 0
+            )
+            or rate(cpulens_container_cpu_usage_seconds_total[5m])
+          )
 
-      # Only containers throttled in over a quarter of their periods. The kernel counts no periods while a container
-      # sleeps, so without the floor a rare burst would look like constant throttling.
-      - record: cpulens:container_throttled:ratio5m
+      - record: cpulens:container_throttled_periods:ratio5m
         expr: |
           max by (cluster, namespace, pod, container) (
             rate(cpulens_container_cpu_throttled_periods_total[5m])
-            / (rate(cpulens_container_cpu_periods_total[5m]) > 1)
-          ) > 0.25
+            / (rate(cpulens_container_cpu_periods_total[5m]) > 0)
+          )
+
+      # Only the containers that count as throttled. The kernel counts no periods while a container sleeps, so
+      # without the floor a rare burst would look like constant throttling.
+      - record: cpulens:container_throttled:ratio5m
+        expr: |
+          cpulens:container_throttled_periods:ratio5m > 0.25
+          and on (cluster, namespace, pod, container)
+            rate(cpulens_container_cpu_periods_total[5m]) > 1
 
       - record: cpulens:container_over_request:ratio5m
         expr: |
           cpulens:container_cpu_usage:rate5m
-          / max by (cluster, namespace, pod, container) (cpulens_container_request_cpus) > 1
+          / max by (cluster, namespace, pod, container) (cpulens_container_request_cpus)
+          > 1
 
-      # A finding together with evidence that it hurts. The alerts look back ten minutes over these series, so
-      # that replacing the agent or the pod, after which a rate reads low for five, does not resolve an alert.
+      # A finding together with evidence that it hurts.
       - record: cpulens:container:harmed
         labels:
           kind: exceeds_limit
         expr: |
-          cpulens:container:watched
-          and on (cluster, namespace, pod, container)
-            cpulens_container_finding{kind=~"exceeds_limit|pool_exceeds_limit", severity="warning"}
+          group without (kind) (cpulens:container:warned{kind=~"exceeds_limit|pool_exceeds_limit"})
           and on (cluster, namespace, pod, container) cpulens:container_throttled:ratio5m
 
       - record: cpulens:container:harmed
         labels:
           kind: undersized
         expr: |
-          cpulens:container:watched
-          and on (cluster, namespace, pod, container)
-            cpulens_container_finding{kind="undersized", severity="warning"}
+          cpulens:container:warned{kind="undersized"}
           and on (cluster, namespace, pod, container)
             cpulens:container_cpu_usage:rate5m
             >= 0.8 * clamp_min(min by (cluster, namespace, pod, container) (cpulens_runtime_cpus), 1)
 
+      # A request that is not known is taken as 1 CPU, the least that gives the default shares or weight.
       - record: cpulens:container:harmed
         labels:
           kind: shares_read_as_unset
         expr: |
-          cpulens:container:watched
-          and on (cluster, namespace, pod, container)
-            cpulens_container_finding{kind="shares_read_as_unset", severity="warning"}
+          cpulens:container:warned{kind="shares_read_as_unset"}
           and on (cluster, namespace, pod, container)
             max by (cluster, namespace, pod, container) (cpulens_runtime_cpus{runtime=~"jvm|openj9"})
             >= 4 * (
               ceil(max by (cluster, namespace, pod, container) (cpulens_container_request_cpus))
-              or group by (cluster, namespace, pod, container) (cpulens_container_info)
+              or group by (cluster, namespace, pod, container) (cpulens:container:warned)
             )
+          and on (cluster, namespace, pod, container) (
+            cpulens:container_over_request:ratio5m
+            or (
+              cpulens:container_cpu_usage:rate5m > 1
+              unless on (cluster, namespace, pod, container) cpulens_container_request_cpus
+            )
+          )
 
       - record: cpulens:container:harmed
         labels:
           kind: changed_since_start
         expr: |
-          cpulens:container:watched
-          and on (cluster, namespace, pod, container)
-            cpulens_container_finding{kind="changed_since_start", severity="warning"}
+          cpulens:container:warned{kind="changed_since_start"}
           and on (cluster, namespace, pod, container) (
             cpulens:container_throttled:ratio5m
             or
@@ -93,9 +121,7 @@ groups:
         labels:
           kind: spec_not_enforced
         expr: |
-          cpulens:container:watched
-          and on (cluster, namespace, pod, container)
-            cpulens_container_finding{kind="spec_not_enforced", severity="warning"}
+          cpulens:container:warned{kind="spec_not_enforced"}
           and on (cluster, namespace, pod, container) (
             cpulens:container_throttled:ratio5m or cpulens:container_over_request:ratio5m
           )
@@ -104,14 +130,312 @@ groups:
         labels:
           kind: rewritten_on_admission
         expr: |
-          cpulens:container:watched
-          and on (cluster, namespace, pod, container)
-            cpulens_container_finding{kind="rewritten_on_admission", severity="warning"}
+          cpulens:container:warned{kind="rewritten_on_admission"}
           and on (cluster, namespace, pod, container) (
             cpulens:container_throttled:ratio5m
             or cpulens:container_over_request:ratio5m
-            or cpulens_container_finding{kind=~"sized_by_request|undersized|ray_single_task"}
+            or (
+              cpulens_container_finding{kind=~"sized_by_request|undersized|ray_single_task"}
+              unless on (cluster, namespace, pod, container, kind) cpulens_container_finding_ignored
+            )
           )
+
+      # Where the agent does not know a Job's owner, the name tells: a CronJob appends the minutes since 1970.
+      - record: cpulens:container_harm:timestamp_seconds
+        expr: |
+          time() * label_replace(
+            cpulens:container:harmed,
+            "workload", "CronJob/$1", "workload", "Job/(.+)-(2[6-9]|[3-9][0-9])[0-9]{6}"
+          )
+
+      # What the alerts say of a harmed container. They read it as of the last harm, when the pod may be gone.
+      - record: cpulens:harmed_container:cpus
+        expr: |
+          max by (cluster, namespace, pod, container, runtime, version, of) (
+            (
+              label_replace(cpulens_runtime_cpus, "of", "count", "", "")
+              or label_replace(cpulens_runtime_start_cpus, "of", "start", "", "")
+              or label_replace(cpulens_container_quota_cpus, "of", "limit", "", "")
+              or label_replace(cpulens_container_request_cpus, "of", "request", "", "")
+            )
+            and on (cluster, namespace, pod, container) cpulens:container:harmed
+          )
+
+      # Has a sample when a job's harm comes back: how long it stayed away. It needs the next rule's earlier samples.
+      - record: cpulens:job_harm_pause:seconds
+        expr: |
+          time() - (last_over_time(cpulens:workload_harm:timestamp_seconds{workload=~"(Cron)?Job/.+"}[26h]) > 0)
+          > 600
+          and on (cluster, namespace, workload, kind) cpulens:container_harm:timestamp_seconds
+
+      # The time, while a workload is harmed. A job gets one 0 when it has since run with no harm before or after.
+      - record: cpulens:workload_harm:timestamp_seconds
+        expr: |
+          max by (cluster, namespace, workload, kind) (cpulens:container_harm:timestamp_seconds)
+          or
+          0 * (
+            (last_over_time(cpulens:workload_harm:timestamp_seconds{workload=~"(Cron)?Job/.+"}[26h]) > 0)
+            < time() - 2 * 600
+            and on (cluster, namespace, workload) label_replace(
+              cpulens:container:watched{workload=~"(Cron)?Job/.+"} offset 600s,
+              "workload", "CronJob/$1", "workload", "Job/(.+)-(2[6-9]|[3-9][0-9])[0-9]{6}"
+            )
+          )
+
+      # Looks back, so that replacing the agent or the pod, after which a rate reads low, does not resolve an alert.
+      # A job that was harmed in two runs in a row stays harmed until its next run is overdue.
+      - record: cpulens:workload:harmed
+        expr: |
+          group by (cluster, namespace, workload, kind) (
+            max_over_time(cpulens:workload_harm:timestamp_seconds[10m]) > 0
+            or
+            time() - (last_over_time(cpulens:workload_harm:timestamp_seconds{workload=~"(Cron)?Job/.+"}[26h]) > 0)
+            <= max_over_time(cpulens:job_harm_pause:seconds[26h]) + 600
+          )
+
+      - alert: CpulensOversizedAndThrottled
+        expr: |
+          group by (cluster, namespace, workload) (cpulens:workload:harmed{kind="exceeds_limit"})
+        for: 25m
+        labels:
+          severity: warning
+        annotations:
+          summary: A program is sized for far more CPUs than its limit, and is throttled.
+          description: >-
+            {{ $labels.namespace }}/{{ $labels.workload }} is sized for at least twice its CPU limit
+            and is throttled in over 25% of its periods.
+            {{- $here := printf "cluster=%q,namespace=%q" $labels.cluster $labels.namespace }}
+            {{- $harm := printf "%s,workload=%q,kind=%q" $here $labels.workload "exceeds_limit" }}
+            {{- range printf "max(max_over_time(cpulens:workload_harm:timestamp_seconds{%s}[93600s]))" $harm | query }}
+            {{- $then := .Value }}
+            {{- with printf "cpulens:container_harm:timestamp_seconds{%s} @ %.3f" $harm $then | query
+            | sortByLabel "container" | sortByLabel "pod" }}
+            {{- $pod := first . | label "pod" }}{{ $container := first . | label "container" }}
+            {{- $it := printf "%s,pod=%q,container=%q" $here $pod $container }}
+            {{- $cpus := "cpulens:harmed_container:cpus{%s,of=%q} @ %.3f" }}
+            {{- $counts := printf $cpus $it "count" $then | query }}
+            {{- $limit := printf $cpus $it "limit" $then | query }}
+            {{- $request := printf $cpus $it "request" $then | query }}
+            {{- $throttled := printf "100 * cpulens:container_throttled_periods:ratio5m{%s} @ %.3f" $it $then | query }}
+            Container {{ $container }}{{ if gt (len .) 1 }} (1 of {{ len . }} harmed){{ end }}:
+            {{- if printf "cpulens:container:warned{%s,kind=%q} @ %.3f" $it "pool_exceeds_limit" $then | query }}
+            a pool of threads or workers is sized for the node;{{ end }}
+            {{- range $counts | sortByLabel "version" | sortByLabel "runtime" }}
+            {{ .Labels.runtime }} {{ reReplaceAll "^unknown$" "of unknown version" .Labels.version }}
+            counts {{ .Value }} CPU{{ if ne .Value 1.0 }}s{{ end }};{{ else }} no runtime with a known count;{{ end }}
+            {{ range $limit }}limit {{ printf "%.4g" .Value }}{{ else }}no limit{{ end }}
+            {{- range $request }}, request {{ printf "%.4g" .Value }}{{ end }};
+            {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
+            {{- else }}no throttling data{{ end }}.
+            {{- if printf "cpulens_container_info{%s}" $it | query }}
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ $pod }}
+            {{- else }}
+            Pod {{ $pod }} is no longer reported. While one runs:
+            kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
+            {{- end }}{{ end }}{{ end }}
+          runbook_url: docs/alerts.md#cpulensoversizedandthrottled
+
+      - alert: CpulensUndersizedAndBusy
+        expr: |
+          group by (cluster, namespace, workload) (cpulens:workload:harmed{kind="undersized"})
+        for: 25m
+        labels:
+          severity: warning
+        annotations:
+          summary: A runtime counts too few CPUs, and keeps those few busy.
+          description: >-
+            {{ $labels.namespace }}/{{ $labels.workload }} counts at most half of the CPUs it was given
+            and uses at least 80% of those.
+            {{- $here := printf "cluster=%q,namespace=%q" $labels.cluster $labels.namespace }}
+            {{- $harm := printf "%s,workload=%q,kind=%q" $here $labels.workload "undersized" }}
+            {{- range printf "max(max_over_time(cpulens:workload_harm:timestamp_seconds{%s}[93600s]))" $harm | query }}
+            {{- $then := .Value }}
+            {{- with printf "cpulens:container_harm:timestamp_seconds{%s} @ %.3f" $harm $then | query
+            | sortByLabel "container" | sortByLabel "pod" }}
+            {{- $pod := first . | label "pod" }}{{ $container := first . | label "container" }}
+            {{- $it := printf "%s,pod=%q,container=%q" $here $pod $container }}
+            {{- $cpus := "cpulens:harmed_container:cpus{%s,of=%q} @ %.3f" }}
+            {{- $counts := printf $cpus $it "count" $then | query }}
+            {{- $limit := printf $cpus $it "limit" $then | query }}
+            {{- $request := printf $cpus $it "request" $then | query }}
+            {{- $throttled := printf "100 * cpulens:container_throttled_periods:ratio5m{%s} @ %.3f" $it $then | query }}
+            Container {{ $container }}{{ if gt (len .) 1 }} (1 of {{ len . }} harmed){{ end }}:
+            {{- range $counts | sortByLabel "version" | sortByLabel "runtime" }}
+            {{ .Labels.runtime }} {{ reReplaceAll "^unknown$" "of unknown version" .Labels.version }}
+            counts {{ .Value }} CPU{{ if ne .Value 1.0 }}s{{ end }};{{ else }} no runtime with a known count;{{ end }}
+            {{ range $limit }}limit {{ printf "%.4g" .Value }}{{ else }}no limit{{ end }}
+            {{- range $request }}, request {{ printf "%.4g" .Value }}{{ end }};
+            {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
+            {{- else }}no throttling data{{ end }}.
+            {{- if printf "cpulens_container_info{%s}" $it | query }}
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ $pod }}
+            {{- else }}
+            Pod {{ $pod }} is no longer reported. While one runs:
+            kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
+            {{- end }}{{ end }}{{ end }}
+          runbook_url: docs/alerts.md#cpulensundersizedandbusy
+
+      - alert: CpulensSharesReadAsUnset
+        expr: |
+          group by (cluster, namespace, workload) (cpulens:workload:harmed{kind="shares_read_as_unset"})
+        for: 25m
+        labels:
+          severity: warning
+        annotations:
+          summary: A JVM takes its CPU request for no setting, and counts the whole node.
+          description: >-
+            {{ $labels.namespace }}/{{ $labels.workload }} runs a JVM that sized itself for the whole node,
+            at least 4 times its request, and uses over 100% of its request.
+            {{- $here := printf "cluster=%q,namespace=%q" $labels.cluster $labels.namespace }}
+            {{- $harm := printf "%s,workload=%q,kind=%q" $here $labels.workload "shares_read_as_unset" }}
+            {{- range printf "max(max_over_time(cpulens:workload_harm:timestamp_seconds{%s}[93600s]))" $harm | query }}
+            {{- $then := .Value }}
+            {{- with printf "cpulens:container_harm:timestamp_seconds{%s} @ %.3f" $harm $then | query
+            | sortByLabel "container" | sortByLabel "pod" }}
+            {{- $pod := first . | label "pod" }}{{ $container := first . | label "container" }}
+            {{- $it := printf "%s,pod=%q,container=%q" $here $pod $container }}
+            {{- $cpus := "cpulens:harmed_container:cpus{%s,of=%q} @ %.3f" }}
+            {{- $counts := printf $cpus $it "count" $then | query }}
+            {{- $limit := printf $cpus $it "limit" $then | query }}
+            {{- $request := printf $cpus $it "request" $then | query }}
+            {{- $throttled := printf "100 * cpulens:container_throttled_periods:ratio5m{%s} @ %.3f" $it $then | query }}
+            Container {{ $container }}{{ if gt (len .) 1 }} (1 of {{ len . }} harmed){{ end }}:
+            {{- range $counts | sortByLabel "version" | sortByLabel "runtime" }}
+            {{ .Labels.runtime }} {{ reReplaceAll "^unknown$" "of unknown version" .Labels.version }}
+            counts {{ .Value }} CPU{{ if ne .Value 1.0 }}s{{ end }};{{ else }} no runtime with a known count;{{ end }}
+            {{ range $limit }}limit {{ printf "%.4g" .Value }}{{ else }}no limit{{ end }}
+            {{- range $request }}, request {{ printf "%.4g" .Value }}{{ end }};
+            {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
+            {{- else }}no throttling data{{ end }}.
+            {{- if printf "cpulens_container_info{%s}" $it | query }}
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ $pod }}
+            {{- else }}
+            Pod {{ $pod }} is no longer reported. While one runs:
+            kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
+            {{- end }}{{ end }}{{ end }}
+          runbook_url: docs/alerts.md#cpulenssharesreadasunset
+
+      - alert: CpulensSizedBeforeResize
+        expr: |
+          group by (cluster, namespace, workload) (cpulens:workload:harmed{kind="changed_since_start"})
+        for: 25m
+        labels:
+          severity: warning
+        annotations:
+          summary: A runtime is under load with pools sized for CPUs that have since changed.
+          description: >-
+            {{ $labels.namespace }}/{{ $labels.workload }} is under load with pools sized before its CPUs
+            changed twofold or more.
+            {{- $here := printf "cluster=%q,namespace=%q" $labels.cluster $labels.namespace }}
+            {{- $harm := printf "%s,workload=%q,kind=%q" $here $labels.workload "changed_since_start" }}
+            {{- range printf "max(max_over_time(cpulens:workload_harm:timestamp_seconds{%s}[93600s]))" $harm | query }}
+            {{- $then := .Value }}
+            {{- with printf "cpulens:container_harm:timestamp_seconds{%s} @ %.3f" $harm $then | query
+            | sortByLabel "container" | sortByLabel "pod" }}
+            {{- $pod := first . | label "pod" }}{{ $container := first . | label "container" }}
+            {{- $it := printf "%s,pod=%q,container=%q" $here $pod $container }}
+            {{- $cpus := "cpulens:harmed_container:cpus{%s,of=%q} @ %.3f" }}
+            {{- $counts := printf $cpus $it "count" $then | query }}
+            {{- $limit := printf $cpus $it "limit" $then | query }}
+            {{- $request := printf $cpus $it "request" $then | query }}
+            {{- $throttled := printf "100 * cpulens:container_throttled_periods:ratio5m{%s} @ %.3f" $it $then | query }}
+            Container {{ $container }}{{ if gt (len .) 1 }} (1 of {{ len . }} harmed){{ end }}:
+            {{- range printf $cpus $it "start" $then | query | sortByLabel "version" | sortByLabel "runtime" }}
+            {{ .Labels.runtime }} counted {{ .Value }} at start;{{ end }}
+            {{- range $counts | sortByLabel "version" | sortByLabel "runtime" }}
+            {{ .Labels.runtime }} {{ reReplaceAll "^unknown$" "of unknown version" .Labels.version }}
+            counts {{ .Value }} CPU{{ if ne .Value 1.0 }}s{{ end }};{{ else }} no runtime with a known count;{{ end }}
+            {{ range $limit }}limit {{ printf "%.4g" .Value }}{{ else }}no limit{{ end }}
+            {{- range $request }}, request {{ printf "%.4g" .Value }}{{ end }};
+            {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
+            {{- else }}no throttling data{{ end }}.
+            {{- if printf "cpulens_container_info{%s}" $it | query }}
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ $pod }}
+            {{- else }}
+            Pod {{ $pod }} is no longer reported. While one runs:
+            kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
+            {{- end }}{{ end }}{{ end }}
+          runbook_url: docs/alerts.md#cpulenssizedbeforeresize
+
+      - alert: CpulensSpecNotEnforced
+        expr: |
+          group by (cluster, namespace, workload) (cpulens:workload:harmed{kind="spec_not_enforced"})
+        for: 25m
+        labels:
+          severity: warning
+        annotations:
+          summary: The kernel does not hold the CPU limit in the pod's spec.
+          description: >-
+            {{ $labels.namespace }}/{{ $labels.workload }} runs under another CPU limit than its spec says,
+            and is throttled or uses over 100% of its request.
+            {{- $here := printf "cluster=%q,namespace=%q" $labels.cluster $labels.namespace }}
+            {{- $harm := printf "%s,workload=%q,kind=%q" $here $labels.workload "spec_not_enforced" }}
+            {{- range printf "max(max_over_time(cpulens:workload_harm:timestamp_seconds{%s}[93600s]))" $harm | query }}
+            {{- $then := .Value }}
+            {{- with printf "cpulens:container_harm:timestamp_seconds{%s} @ %.3f" $harm $then | query
+            | sortByLabel "container" | sortByLabel "pod" }}
+            {{- $pod := first . | label "pod" }}{{ $container := first . | label "container" }}
+            {{- $it := printf "%s,pod=%q,container=%q" $here $pod $container }}
+            {{- $cpus := "cpulens:harmed_container:cpus{%s,of=%q} @ %.3f" }}
+            {{- $counts := printf $cpus $it "count" $then | query }}
+            {{- $limit := printf $cpus $it "limit" $then | query }}
+            {{- $request := printf $cpus $it "request" $then | query }}
+            {{- $throttled := printf "100 * cpulens:container_throttled_periods:ratio5m{%s} @ %.3f" $it $then | query }}
+            Container {{ $container }}{{ if gt (len .) 1 }} (1 of {{ len . }} harmed){{ end }}:
+            {{- range $counts | sortByLabel "version" | sortByLabel "runtime" }}
+            {{ .Labels.runtime }} {{ reReplaceAll "^unknown$" "of unknown version" .Labels.version }}
+            counts {{ .Value }} CPU{{ if ne .Value 1.0 }}s{{ end }};{{ else }} no runtime with a known count;{{ end }}
+            {{ range $limit }}limit {{ printf "%.4g" .Value }}{{ else }}no limit{{ end }}
+            {{- range $request }}, request {{ printf "%.4g" .Value }}{{ end }};
+            {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
+            {{- else }}no throttling data{{ end }}.
+            {{- if printf "cpulens_container_info{%s}" $it | query }}
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ $pod }}
+            {{- else }}
+            Pod {{ $pod }} is no longer reported. While one runs:
+            kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
+            {{- end }}{{ end }}{{ end }}
+          runbook_url: docs/alerts.md#cpulensspecnotenforced
+
+      - alert: CpulensRewrittenOnAdmission
+        expr: |
+          group by (cluster, namespace, workload) (cpulens:workload:harmed{kind="rewritten_on_admission"})
+        for: 25m
+        labels:
+          severity: warning
+        annotations:
+          summary: A pod was admitted with other CPU values than its template, and it matters.
+          description: >-
+            {{ $labels.namespace }}/{{ $labels.workload }} was admitted with other CPU values than its template,
+            and is short of CPU or sized by the new values.
+            {{- $here := printf "cluster=%q,namespace=%q" $labels.cluster $labels.namespace }}
+            {{- $harm := printf "%s,workload=%q,kind=%q" $here $labels.workload "rewritten_on_admission" }}
+            {{- range printf "max(max_over_time(cpulens:workload_harm:timestamp_seconds{%s}[93600s]))" $harm | query }}
+            {{- $then := .Value }}
+            {{- with printf "cpulens:container_harm:timestamp_seconds{%s} @ %.3f" $harm $then | query
+            | sortByLabel "container" | sortByLabel "pod" }}
+            {{- $pod := first . | label "pod" }}{{ $container := first . | label "container" }}
+            {{- $it := printf "%s,pod=%q,container=%q" $here $pod $container }}
+            {{- $cpus := "cpulens:harmed_container:cpus{%s,of=%q} @ %.3f" }}
+            {{- $counts := printf $cpus $it "count" $then | query }}
+            {{- $limit := printf $cpus $it "limit" $then | query }}
+            {{- $request := printf $cpus $it "request" $then | query }}
+            {{- $throttled := printf "100 * cpulens:container_throttled_periods:ratio5m{%s} @ %.3f" $it $then | query }}
+            Container {{ $container }}{{ if gt (len .) 1 }} (1 of {{ len . }} harmed){{ end }}:
+            {{- range $counts | sortByLabel "version" | sortByLabel "runtime" }}
+            {{ .Labels.runtime }} {{ reReplaceAll "^unknown$" "of unknown version" .Labels.version }}
+            counts {{ .Value }} CPU{{ if ne .Value 1.0 }}s{{ end }};{{ else }} no runtime with a known count;{{ end }}
+            {{ range $limit }}limit {{ printf "%.4g" .Value }}{{ else }}no limit{{ end }}
+            {{- range $request }}, request {{ printf "%.4g" .Value }}{{ end }};
+            {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
+            {{- else }}no throttling data{{ end }}.
+            {{- if printf "cpulens_container_info{%s}" $it | query }}
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ $pod }}
+            {{- else }}
+            Pod {{ $pod }} is no longer reported. While one runs:
+            kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
+            {{- end }}{{ end }}{{ end }}
+          runbook_url: docs/alerts.md#cpulensrewrittenonadmission
 
       # Left out: runtimes that build no pool by themselves, and owners whose pods are not meant to be alike.
       - record: cpulens:replica:cpus
@@ -121,114 +445,6 @@ groups:
           )
           * on (cluster, namespace, pod, container) group_left (workload)
             cpulens:container:watched{workload!~"(DaemonSet|Job|CronJob|RayCluster|Node|Pod)/.*"}
-
-      - alert: CpulensOversizedAndThrottled
-        expr: |
-          group by (cluster, namespace, workload) (
-            last_over_time(cpulens:container:harmed{kind="exceeds_limit"}[10m])
-          )
-        for: 25m
-        labels:
-          severity: warning
-        annotations:
-          summary: A program is sized for far more CPUs than its limit, and is throttled.
-          description: >-
-            {{ $labels.namespace }}/{{ $labels.workload }} is sized for at least twice its CPU limit and is throttled
-            in over a quarter of its periods.
-            {{- with printf "cpulens:container:harmed{kind=%q,cluster=%q,namespace=%q,workload=%q}"
-            "exceeds_limit" $labels.cluster $labels.namespace $labels.workload | query | sortByLabel "pod" }}
-            Run: kubectl cpulens -n {{ $labels.namespace }} {{ first . | label "pod" }}{{ end }}
-          runbook_url: docs/alerts.md#cpulensoversizedandthrottled
-
-      - alert: CpulensUndersizedAndBusy
-        expr: |
-          group by (cluster, namespace, workload) (
-            last_over_time(cpulens:container:harmed{kind="undersized"}[10m])
-          )
-        for: 25m
-        labels:
-          severity: warning
-        annotations:
-          summary: A runtime counts too few CPUs, and keeps those few busy.
-          description: >-
-            {{ $labels.namespace }}/{{ $labels.workload }} counts at most half of the CPUs it was given and
-            keeps them busy.
-            {{- with printf "cpulens:container:harmed{kind=%q,cluster=%q,namespace=%q,workload=%q}"
-            "undersized" $labels.cluster $labels.namespace $labels.workload | query | sortByLabel "pod" }}
-            Run: kubectl cpulens -n {{ $labels.namespace }} {{ first . | label "pod" }}{{ end }}
-          runbook_url: docs/alerts.md#cpulensundersizedandbusy
-
-      - alert: CpulensSharesReadAsUnset
-        expr: |
-          group by (cluster, namespace, workload) (
-            last_over_time(cpulens:container:harmed{kind="shares_read_as_unset"}[10m])
-          )
-        for: 25m
-        labels:
-          severity: warning
-        annotations:
-          summary: A JVM takes its CPU request for no setting, and counts the whole node.
-          description: >-
-            {{ $labels.namespace }}/{{ $labels.workload }} runs a JVM that sized itself for the whole node,
-            at least four times its request.
-            {{- with printf "cpulens:container:harmed{kind=%q,cluster=%q,namespace=%q,workload=%q}"
-            "shares_read_as_unset" $labels.cluster $labels.namespace $labels.workload | query | sortByLabel "pod" }}
-            Run: kubectl cpulens -n {{ $labels.namespace }} {{ first . | label "pod" }}{{ end }}
-          runbook_url: docs/alerts.md#cpulenssharesreadasunset
-
-      - alert: CpulensSizedBeforeResize
-        expr: |
-          group by (cluster, namespace, workload) (
-            last_over_time(cpulens:container:harmed{kind="changed_since_start"}[10m])
-          )
-        for: 25m
-        labels:
-          severity: warning
-        annotations:
-          summary: A runtime is under load with pools sized for CPUs that have since changed.
-          description: >-
-            {{ $labels.namespace }}/{{ $labels.workload }} is under load with pools sized before its CPUs
-            changed twofold or more.
-            {{- with printf "cpulens:container:harmed{kind=%q,cluster=%q,namespace=%q,workload=%q}"
-            "changed_since_start" $labels.cluster $labels.namespace $labels.workload | query | sortByLabel "pod" }}
-            Run: kubectl cpulens -n {{ $labels.namespace }} {{ first . | label "pod" }}{{ end }}
-          runbook_url: docs/alerts.md#cpulenssizedbeforeresize
-
-      - alert: CpulensSpecNotEnforced
-        expr: |
-          group by (cluster, namespace, workload) (
-            last_over_time(cpulens:container:harmed{kind="spec_not_enforced"}[10m])
-          )
-        for: 25m
-        labels:
-          severity: warning
-        annotations:
-          summary: The kernel does not hold the CPU limit in the pod's spec.
-          description: >-
-            {{ $labels.namespace }}/{{ $labels.workload }} runs under another CPU limit than its spec says,
-            and is throttled or using more than it requested.
-            {{- with printf "cpulens:container:harmed{kind=%q,cluster=%q,namespace=%q,workload=%q}"
-            "spec_not_enforced" $labels.cluster $labels.namespace $labels.workload | query | sortByLabel "pod" }}
-            Run: kubectl cpulens -n {{ $labels.namespace }} {{ first . | label "pod" }}{{ end }}
-          runbook_url: docs/alerts.md#cpulensspecnotenforced
-
-      - alert: CpulensRewrittenOnAdmission
-        expr: |
-          group by (cluster, namespace, workload) (
-            last_over_time(cpulens:container:harmed{kind="rewritten_on_admission"}[10m])
-          )
-        for: 25m
-        labels:
-          severity: warning
-        annotations:
-          summary: A pod was admitted with other CPU values than its template, and it matters.
-          description: >-
-            {{ $labels.namespace }}/{{ $labels.workload }} was admitted with other CPU values than its template,
-            and is short of CPU or sized by the new values.
-            {{- with printf "cpulens:container:harmed{kind=%q,cluster=%q,namespace=%q,workload=%q}"
-            "rewritten_on_admission" $labels.cluster $labels.namespace $labels.workload | query | sortByLabel "pod" }}
-            Run: kubectl cpulens -n {{ $labels.namespace }} {{ first . | label "pod" }}{{ end }}
-          runbook_url: docs/alerts.md#cpulensrewrittenonadmission
 
       - alert: CpulensReplicasDisagree
         expr: |
@@ -245,6 +461,33 @@ groups:
           description: >-
             One replica of {{ $labels.namespace }}/{{ $labels.workload }} counts {{ $value | humanize }} times
             as many CPUs as another.
+            {{- $here := printf "cluster=%q,namespace=%q" $labels.cluster $labels.namespace }}
+            {{- $last := "last_over_time(%s{%s}[5m])" }}
+            {{- $all := printf $last "cpulens:replica:cpus" (printf "%s,workload=%q" $here $labels.workload) }}
+            {{- range printf "topk(1, max by (container, runtime) (%s) / min by (container, runtime) (%[1]s))" $all
+            | query }}
+            {{- $container := .Labels.container }}{{ $runtime := .Labels.runtime }}
+            {{- $alike := printf "%s,workload=%q,container=%q,runtime=%q" $here $labels.workload $container $runtime
+            | printf $last "cpulens:replica:cpus" }}
+            {{- range $end := args "max" "min" }}
+            {{- with printf "%s == scalar(%s(%[1]s))" $alike $end | query | sortByLabel "pod" }}
+            {{- $pod := first . | label "pod" }}
+            {{- $it := printf "%s,pod=%q,container=%q" $here $pod $container }}
+            {{- $counts := printf "%s,runtime=%q" $it $runtime | printf $last "cpulens_runtime_cpus"
+            | printf "max by (runtime, version) (%s)" | query }}
+            {{- $limit := printf $last "cpulens_container_quota_cpus" $it | printf "max(%s)" | query }}
+            {{- $request := printf $last "cpulens_container_request_cpus" $it | printf "max(%s)" | query }}
+            {{- $throttled := printf $last "cpulens:container_throttled_periods:ratio5m" $it
+            | printf "100 * %s" | query }}
+            Container {{ $container }} of {{ $pod }}:
+            {{- range $counts | sortByLabel "version" | sortByLabel "runtime" }}
+            {{ .Labels.runtime }} {{ reReplaceAll "^unknown$" "of unknown version" .Labels.version }}
+            counts {{ .Value }} CPU{{ if ne .Value 1.0 }}s{{ end }};{{ else }} no runtime with a known count;{{ end }}
+            {{ range $limit }}limit {{ printf "%.4g" .Value }}{{ else }}no limit{{ end }}
+            {{- range $request }}, request {{ printf "%.4g" .Value }}{{ end }};
+            {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
+            {{- else }}no throttling data{{ end }}.
+            {{- end }}{{ end }}{{ end }}
           runbook_url: docs/alerts.md#cpulensreplicasdisagree
 
   - name: cpulens.nodes
@@ -259,16 +502,17 @@ groups:
           cpulens:node_requested:ratio > 0.8
           and
           cpulens:node_requested:ratio
-          > on (cluster) group_left () 2 * quantile by (cluster) (0.5, cpulens:node_requested:ratio)
+          > on (cluster) group_left ()
+            2 * quantile by (cluster) (0.5, cpulens:node_requested:ratio)
           and on (cluster) count by (cluster) (cpulens:node_requested:ratio) >= 3
         for: 1h
         labels:
           severity: info
         annotations:
-          summary: One node is nearly full while most stand half empty.
+          summary: One node is far fuller than most.
           description: >-
             Pods request {{ $value | humanizePercentage }} of the CPUs of {{ $labels.node }},
-            over twice the share on the median node.
+            over 2 times the share on the median node.
           runbook_url: docs/alerts.md#cpulensnodeloadedbeyondpeers
 
   # Where two agents report one node, the healthier one counts.
@@ -300,7 +544,7 @@ groups:
             The rules are loaded but no agent is scraped, so no other cpulens alert can fire.
           runbook_url: docs/alerts.md#cpulensabsent
 
-      # The five minutes allow for the scrape interval and for a node's clock being off.
+      # The fixed part allows for the scrape interval and for a node's clock being off.
       - alert: CpulensAgentStale
         expr: |
           time() - max by (cluster, node) (cpulens_last_scan_timestamp_seconds)
@@ -331,7 +575,8 @@ groups:
         annotations:
           summary: A cpulens agent cannot see its node's containers.
           description: >-
-            The agent on {{ $labels.node }} sees no host processes or no containers, or fails to read most of them.
+            The agent on {{ $labels.node }} sees no host processes or no containers,
+            or fails to read over 50% of them.
           runbook_url: docs/alerts.md#cpulensagentblind
 
       # The chart leaves this out in the basic tier, where denial is the intent.

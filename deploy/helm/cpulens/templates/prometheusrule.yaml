@@ -2,7 +2,7 @@
 {{- if $options.enabled }}
 {{- $disabled := $options.disabled }}
 {{- if eq .Values.tier "basic" }}{{ $disabled = append $disabled "CpulensAgentDenied" }}{{ end }}
-{{- $groups := (.Files.Get "files/alerts.yaml" | fromYaml).groups }}
+{{- $groups := (include "cpulens.rules" . | fromYaml).groups }}
 {{- $known := list }}
 {{- range $group := $groups }}
   {{- $kept := list }}

@@ -1,0 +1,113 @@
+"""What the workload alerts say, as Prometheus expands it."""
+
+import unittest
+from dataclasses import replace
+
+from scenario import HARMED, Agent, Container, check, fleet, groups, says
+
+RULES = groups("workloads")
+OVERSIZED = "CpulensOversizedAndThrottled"
+JVM = HARMED[OVERSIZED]
+OPENING = "is sized for at least twice its CPU limit and is throttled in over 25% of its periods."
+JVM_FACTS = "jvm 8 counts 16 CPUs; limit 2, request 1; throttled in 30% of periods."
+RUN = "Run: kubectl cpulens -n shop api-1"
+GONE = "Pod api-1 is no longer reported. While one runs: kubectl cpulens -n shop"
+
+
+def alert(text, namespace="shop", workload="Deployment/api", **labels):
+    return {"namespace": namespace, "workload": workload, **labels}, f"{namespace}/{workload} {text}"
+
+
+class Texts(unittest.TestCase):
+    def expect(self, series, *tests):
+        check({self.id(): {"input_series": series, "alert_rule_test": tests}}, RULES)
+
+    def test_each_harm_alert_has_the_facts_of_a_harmed_pod(self):
+        texts = {
+            OVERSIZED: f"{OPENING} Container app: {JVM_FACTS}",
+            "CpulensUndersizedAndBusy":
+                "counts at most half of the CPUs it was given and uses at least 80% of those. "
+                "Container app: jvm 11 counts 1 CPU; limit 2, request 1; throttled in 0% of periods.",
+            "CpulensSharesReadAsUnset":
+                "runs a JVM that sized itself for the whole node, at least 4 times its request, and uses over 100% of "
+                "its request. Container app: jvm 11 counts 4 CPUs; no limit, request 1; no throttling data.",
+            "CpulensSizedBeforeResize":
+                "is under load with pools sized before its CPUs changed twofold or more. Container app: "
+                "jvm counted 8 at start; jvm 21 counts 2 CPUs; limit 2, request 1; throttled in 30% of periods.",
+            "CpulensSpecNotEnforced":
+                "runs under another CPU limit than its spec says, and is throttled or uses over 100% of its request. "
+                "Container app: jvm 21 counts 2 CPUs; limit 2, request 1; throttled in 0% of periods.",
+            "CpulensRewrittenOnAdmission":
+                "was admitted with other CPU values than its template, and is short of CPU or sized by the new values. "
+                "Container app: jvm 21 counts 2 CPUs; limit 2, request 1; throttled in 0% of periods."}
+        self.expect(
+            fleet(*(one for name, container in HARMED.items() for one in (
+                Container(namespace=name, pod="api-0"), replace(container, namespace=name)))),
+            *(says(name, 30, alert(f"{texts[name]} Run: kubectl cpulens -n {name} api-1", name)) for name in HARMED))
+
+    def test_other_containers(self):
+        pool = {"findings": {"pool_exceeds_limit": "warning"}}
+        rest = "limit 2, request 1; throttled in 30% of periods."
+        cases = {
+            "pool": ({**pool, "counts": {}},
+                     f"a pool of threads or workers is sized for the node; no runtime with a known count; {rest}"),
+            "pool-and-jvm": ({**pool, "counts": {"jvm@21": 2}},
+                             f"a pool of threads or workers is sized for the node; jvm 21 counts 2 CPUs; {rest}"),
+            "two-runtimes": ({"counts": {"python@3.12": 32, "go@unknown": 16}},
+                             f"go of unknown version counts 16 CPUs; python 3.12 counts 32 CPUs; {rest}"),
+            "fractions": ({"limit": 0.25, "request": None, "throttled": 0.876},
+                          "jvm 8 counts 16 CPUs; limit 0.25; throttled in 88% of periods.")}
+        self.expect(
+            fleet(*(replace(JVM, namespace=name, **change) for name, (change, _) in cases.items())),
+            says(OVERSIZED, 30, *(alert(f"{OPENING} Container app: {facts} Run: kubectl cpulens -n {name} api-1", name)
+                                  for name, (_, facts) in cases.items())))
+
+    def test_throttling_below_the_threshold(self):
+        name = "CpulensUndersizedAndBusy"
+        self.expect(fleet(replace(HARMED[name], throttled=0.07)), says(name, 30, alert(
+            "counts at most half of the CPUs it was given and uses at least 80% of those. "
+            f"Container app: jvm 11 counts 1 CPU; limit 2, request 1; throttled in 7% of periods. {RUN}")))
+
+    def test_one_container_of_several_and_of_its_own_cluster(self):
+        other = replace(JVM, counts={"go@1.24": 64}, limit=4)
+        self.expect(
+            fleet(replace(other, pod="api-2"), replace(other, name="sidecar"), JVM) +
+            fleet(other, agent=Agent(cluster="eu")),
+            says(OVERSIZED, 30, alert(f"{OPENING} Container app (1 of 3 harmed): {JVM_FACTS} {RUN}"),
+                 alert(f"{OPENING} Container app: go 1.24 counts 64 CPUs; limit 4, request 1; "
+                       f"throttled in 30% of periods. {RUN}", cluster="eu")))
+
+    def test_a_new_count_changes_the_text_of_the_same_alert(self):
+        later = replace(JVM, counts={"jvm@11": 32}, limit=1)
+        self.expect(fleet(JVM, agent=Agent(until=28)) + fleet(later, agent=Agent(instance="second", since=29)),
+                    says(OVERSIZED, 28, alert(f"{OPENING} Container app: {JVM_FACTS} {RUN}")),
+                    says(OVERSIZED, 29, alert(f"{OPENING} Container app: jvm 11 counts 32 CPUs; limit 1, request 1; "
+                                              f"throttled in 30% of periods. {RUN}")))
+
+    def test_two_agents_and_then_none(self):
+        bare = replace(JVM, namespace="lab", workload="")
+        opening = f"{OPENING} Container app: {JVM_FACTS}"
+        self.expect(
+            fleet(JVM, bare, agent=Agent(until=30)) + fleet(JVM, bare, agent=Agent("n1", "second", since=25, until=30)),
+            says(OVERSIZED, 29, alert(f"{opening} {RUN}"),
+                 alert(f"{opening} {RUN.replace('shop', 'lab')}", "lab", "Pod/api-1")),
+            says(OVERSIZED, 39, alert(f"{opening} {GONE} Deployment/api"),
+                 alert(f"{opening} {GONE.replace('shop', 'lab')} api-1", "lab", "Pod/api-1")))
+
+    def test_a_cron_job_between_its_runs(self):
+        job = replace(JVM, workload="CronJob/report")
+        self.expect(replace(job, pod="api-0", counts={"jvm@7": 4}).series(Agent(until=4)) +
+                    job.series(Agent(since=40, until=44)),
+                    says(OVERSIZED, 75, alert(f"{OPENING} Container app: {JVM_FACTS} {GONE} CronJob/report",
+                                              workload="CronJob/report")))
+
+    def test_replicas_disagree_names_both_ends(self):
+        large = Container(pod="api-2", counts={"jvm@11": 16, "python@3.12": 64}, limit=None, periods_per_second=0)
+        containers = [Container(throttled=0.1), large, Container(pod="api-3", counts={"jvm@21": 4}),
+                      Container(name="proxy", counts={"envoy@1.30": 1}),
+                      Container(pod="api-2", name="proxy", counts={"envoy@1.30": 2})]
+        self.expect(fleet(*containers) + fleet(*containers, agent=Agent(instance="second", since=55)), says(
+            "CpulensReplicasDisagree", 62, ({"namespace": "shop", "workload": "Deployment/api"}, (
+                "One replica of shop/Deployment/api counts 8 times as many CPUs as another. "
+                "Container app of api-2: jvm 11 counts 16 CPUs; no limit, request 1; no throttling data. "
+                "Container app of api-1: jvm 21 counts 2 CPUs; limit 2, request 1; throttled in 10% of periods."))))
