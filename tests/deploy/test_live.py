@@ -13,7 +13,7 @@ VARIABLES = {"$namespace": ".*", "$pod": "legacy", "$__rate_interval": "1m"}
 
 
 def expand(query, variables=VARIABLES):
-    return re.sub(r"\$[a-z_]+", lambda match: variables[match.group()], query)
+    return shipped.expand(query, variables)
 
 
 def chart_arguments(values):
@@ -71,20 +71,23 @@ class Live(unittest.TestCase):
         self.assertEqual(values(self.panel("Nodes reporting")), [2])
         self.assertEqual(values(self.panel("Count against limit", "{{container}}: {{runtime}} counts")), [8])
         self.assertEqual(values(self.panel("Count against limit", "{{container}}: limit")), [1])
-        for column, expected in {"A": 1, "B": 8, "C": 1, "D": 7}.items():
+        # Both nodes have a pod of that name, and one node has two agents.
+        for column, expected in {"A": 0, "B": 2, "C": 8, "D": 1, "G": 2}.items():
             self.assertEqual(values(self.panel("Worst workloads", column=column), workload="Pod/legacy"), [expected])
         self.assertEqual(values(self.panel("Worst workloads"), workload="Pod/ignite-guaranteed"), [])
 
     def test_rules_find_the_harm_in_the_recordings_and_nothing_else(self):
-        # A recording's counters stand still, which leaves the two harms that need no load.
-        expected = {("CpulensSharesReadAsUnset", "Pod/ignite-1000m"),
-                    ("CpulensRewrittenOnAdmission", "Deployment/search")}
+        # A recording's counters stand still, which leaves the one harm that needs no load.
+        expected = {("CpulensRewrittenOnAdmission", "Deployment/search")}
 
         def active():
             return {(alert["labels"]["alertname"], alert["labels"].get("workload"))
                     for alert in self.servers.api("alerts")["alerts"]}
         self.servers.wait_until("the expected alerts are pending", lambda: expected <= active())
         self.assertEqual(active(), expected)
+        [alert] = self.servers.api("alerts")["alerts"]
+        self.assertIn("jvm 11.0.15 counts 1 CPU; no limit, request 0.664; no throttling data. "
+                      "Run: kubectl cpulens -n staging search-", alert["annotations"]["description"])
         self.assertEqual({rule["name"]: rule.get("lastError") for rule in shipped.rules_of(self.servers.api("rules"))
                           if rule["health"] != "ok"}, {})
 
@@ -97,4 +100,7 @@ class Live(unittest.TestCase):
         known = set(self.servers.api("label/__name__/values")) | {rule.get("record") for rule in rules}
         # The scraped agents read files instead of the API, so they lack the client's series.
         known |= set(re.findall(r"^cpulens_\w+", self.servers.scrape_with_api_down("node-b"), re.MULTILINE))
+        # No recorded pod ignores a kind of finding.
+        documented = re.findall(r"cpulens_\w+", (shipped.ROOT / "docs/metrics.md").read_text())
+        known |= {"cpulens_container_finding_ignored"} & set(documented)
         self.assertEqual(named - known, set())
