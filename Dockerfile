@@ -5,6 +5,7 @@ RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
       g++ cmake ninja-build pkg-config libabsl-dev prometheus-cpp-dev libcivetweb-dev libcli11-dev \
       nlohmann-json3-dev libcurl4-openssl-dev zlib1g-dev libseccomp-dev libcap-dev libutf8proc-dev libyaml-dev \
+      libsimdjson-dev rapidjson-dev \
  && rm -rf /var/lib/apt/lists/*
 
 FROM toolchain AS build

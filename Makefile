@@ -2,7 +2,7 @@
 
 BUILD_PACKAGES = g++ cmake ninja-build pkgconf libabsl-dev prometheus-cpp-dev libcivetweb-dev libcli11-dev \
   nlohmann-json3-dev libcurl4-openssl-dev zlib1g-dev libseccomp-dev libcap-dev libutf8proc-dev libyaml-dev \
-  libgtest-dev libgmock-dev
+  libsimdjson-dev rapidjson-dev libgtest-dev libgmock-dev
 # The live tests run these.
 TEST_PACKAGES = default-jdk-headless golang-go nodejs python3 python3-numpy libopenblas0-pthread ruby nginx-light haproxy \
   erlang-base rustc prometheus curl openssl procps python3-prometheus-client python3-yaml
@@ -59,7 +59,7 @@ apps: all
 apiserver-test: all
 	tests/apiserver/run
 
-e2e:
+e2e: all
 	tests/e2e/run $(ARGS)
 
 clean:

@@ -1,4 +1,4 @@
-"""Measures $CPULENS on real cgroups. Needs root and cgroup v1.
+"""Measures $CPULENS on real cgroups. All but fleet need root and cgroup v1.
 
 Exits with 1 if a target is missed, and with 2 if it could not measure.
 Downloads are kept under $CPULENS_LAB (default /var/tmp/cpulens-lab).
@@ -11,11 +11,12 @@ import sys
 
 from support.processes import ServerExited
 
-from . import cgroups, changes, churn, cost, lab, scale, soak
+from . import cgroups, changes, churn, cost, fleet, lab, scale, soak
 from .report import Report
 from .steady import CYCLE_SECONDS
 
-BENCHMARKS = {"cost": cost.run, "scale": scale.run, "churn": churn.run, "changes": changes.run, "soak": soak.run}
+ON_CGROUPS = {"cost": cost.run, "scale": scale.run, "churn": churn.run, "changes": changes.run, "soak": soak.run}
+BENCHMARKS = ["fleet", *ON_CGROUPS]
 USUAL = [name for name in BENCHMARKS if name != "soak"]
 
 
@@ -42,11 +43,14 @@ def main() -> int:
         signal.signal(number, signal.default_int_handler)
     report = Report()
     try:
-        lab.prepare(with_cadvisor="cost" in options.names)
-        lab.isolate()
-        with cgroups.subtree() as top:
-            for name in options.names:
-                BENCHMARKS[name](top, options.seconds or (1200 if name == "soak" else 120), report)
+        if "fleet" in options.names:
+            fleet.run(report)
+        if names := [name for name in options.names if name in ON_CGROUPS]:
+            lab.prepare(with_cadvisor="cost" in names)
+            lab.isolate()
+            with cgroups.subtree() as top:
+                for name in names:
+                    ON_CGROUPS[name](top, options.seconds or (1200 if name == "soak" else 120), report)
     except (lab.BenchError, ServerExited, OSError, subprocess.CalledProcessError, KeyboardInterrupt) as error:
         print(f"bench/run: {str(error) or 'interrupted'}", file=sys.stderr)
         return 2

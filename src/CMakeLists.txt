@@ -25,7 +25,7 @@ endif()
 
 add_folder(host lower PkgConfig::cap PkgConfig::seccomp PkgConfig::utf8proc Threads::Threads)
 add_folder(elf lower host)
-add_folder(model lower host nlohmann_json::nlohmann_json)
+add_folder(model lower host nlohmann_json::nlohmann_json PkgConfig::simdjson)
 add_folder(runtimes lower elf model)
 add_folder(cgroup lower model)
 add_folder(kube upper model CURL::libcurl PkgConfig::yaml)
@@ -36,7 +36,8 @@ add_folder(diagnosis upper kube runtimes)
 add_folder(reader lower process)
 add_folder(agent upper cgroup diagnosis reader)
 add_folder(scenario upper diagnosis)
-add_folder(cli upper agent exporter report scenario CLI11::CLI11)
+add_folder(audit upper diagnosis ZLIB::ZLIB)
+add_folder(cli upper agent audit exporter report scenario CLI11::CLI11)
 
 # `product` is all but main(), for the program and for the tests that run in-process.
 if(CPULENS_TWO_UNITS)

@@ -13,6 +13,7 @@
 #include "agent/watched_container.h"
 #include "host/clock.h"
 #include "kube/log_links.h"
+#include "model/recording.h"
 
 namespace cpulens {
 
@@ -22,7 +23,6 @@ class Inventory {
   struct Options {
     std::string node_name;  // Empty to go by the API's objects, or else the hostname.
     absl::Duration interval = absl::Seconds(10);
-    std::optional<Millicpus> slot_size;
   };
 
   // `node`, `readers` and `clock` must outlive it.
@@ -52,9 +52,8 @@ class Inventory {
   bool TakeStateStale() { return std::exchange(state_stale_, false); }
   bool TakePodsStale() { return std::exchange(pods_stale_, false); }
 
-  // `reporter` gives each listed container's report, or null to leave it out. The default is its own.
-  using Reporter = std::function<std::shared_ptr<const ContainerReport>(WatchedContainer&)>;
-  Snapshot MakeSnapshot(const Reporter& reporter = &WatchedContainer::Report);
+  Snapshot MakeSnapshot();
+  Recording Record(const Filter& only = nullptr);  // The facts that a snapshot is made from.
   std::vector<string_view> StoredState();
 
   const std::map<std::string, WatchedContainer>& containers() const { return containers_; }
@@ -84,7 +83,8 @@ class Inventory {
   void ReportDenial(const WatchedContainer& container);
   void MarkOpaquePods();
   std::vector<WatchedContainer*> Listed();  // In the order of their names, one for each name.
-  NodeReport Account() const;
+  NodeAccount Account();
+  const AgentHealth& Health();
 
   const Options options_;
   Node& node_;

@@ -4,6 +4,7 @@
 
 #include "agent/inventory.h"
 #include "diagnosis/node_account.h"
+#include "diagnosis/node_model.h"
 
 namespace cpulens {
 namespace {
@@ -64,9 +65,9 @@ std::vector<WatchedContainer*> Inventory::Listed() {
   return listed;
 }
 
-NodeReport Inventory::Account() const {
+NodeAccount Inventory::Account() {
+  if (std::exchange(shares_stale_, false)) shares_ = node_.tree->ReadKubeletShares();
   NodeFacts facts{node_name_, node_.tree->version(), node_.tree->online().size(), shares_, pods_.cluster()};
-  facts.slot_size = options_.slot_size;
   facts.all_containers = node_.sees_all_pods;
   for (const auto& [path, container] : containers_) {
     const ContainerCgroup& cgroup = container.cgroup();
@@ -85,22 +86,38 @@ NodeReport Inventory::Account() const {
   return AccountForNode(facts);
 }
 
-Snapshot Inventory::MakeSnapshot(const Reporter& reporter) {
-  if (std::exchange(shares_stale_, false)) shares_ = node_.tree->ReadKubeletShares();
-  Snapshot snapshot;
-  const std::vector<WatchedContainer*> listed = Listed();
-  snapshot.containers.reserve(listed.size());
-  for (WatchedContainer* container : listed) {
-    if (auto report = reporter(*container))
-      snapshot.containers.push_back({std::move(report), container->cgroup().counters, container->CurrentLoad()});
-  }
-  snapshot.node = Account();
+const AgentHealth& Inventory::Health() {
   health_.ready = health_.ready || !probing();
   health_.event_driven = node_.watcher.complete();
   health_.watches = node_.watcher.watches();
   health_.readers_lost = readers_.lost();
-  snapshot.health = health_;
+  return health_;
+}
+
+Snapshot Inventory::MakeSnapshot() {
+  const std::vector<WatchedContainer*> listed = Listed();
+  Snapshot snapshot{.time = clock_.Now(), .node = DiagnoseNode(Account()), .health = Health()};
+  snapshot.containers.reserve(listed.size());
+  for (WatchedContainer* container : listed)
+    snapshot.containers.push_back({container->Report(), container->cgroup().counters, container->CurrentLoad()});
   return snapshot;
+}
+
+Recording Inventory::Record(const Filter& only) {
+  const std::vector<WatchedContainer*> listed = Listed();
+  NodeModel model;
+  for (const auto& [path, container] : containers_) {
+    if (container.evidence().named) model.Add(container.Facts());
+  }
+  Recording recording{.time = clock_.Now(), .node = Account(), .traits = model.Traits(), .health = Health()};
+  for (const WatchedContainer* container : listed) {
+    if (only && !only(*container)) continue;
+    std::vector<int> pids = container->Pids();
+    pids.resize(std::min(pids.size(), kMostProcesses));
+    recording.containers.push_back(
+        {container->Facts(), container->cgroup().counters, container->CurrentLoad(), std::move(pids)});
+  }
+  return recording;
 }
 
 StoredLoad Inventory::LoadSamples() const {

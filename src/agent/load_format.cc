@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "model/fields.h"
+#include "agent/stored_values.h"
 
 namespace cpulens {
 

@@ -5,8 +5,8 @@
 
 #include <limits>
 
+#include "agent/stored_values.h"
 #include "host/cpu_list.h"
-#include "model/fields.h"
 
 namespace cpulens {
 namespace {

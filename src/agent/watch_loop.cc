@@ -26,6 +26,7 @@ void WatchLoop::Throttle::Run(const std::function<void()>& work) {
 WatchLoop::WatchLoop(const Options& options, Node& node, Readers& readers, Clock& clock, Publisher publisher)
     : interval_(options.inventory.interval),
       stop_fd_(options.stop_fd),
+      wake_fd_(options.wake_fd),
       node_(node),
       readers_(readers),
       clock_(clock),
@@ -49,7 +50,7 @@ bool WatchLoop::Step(absl::Duration patience) {
   patience = std::min(
       {patience, Save(), Publish(), next_scan_ - clock_.Steady(), inventory_.until_next_look(), readers_.patience()});
   std::vector<int> descriptors = readers_.descriptors();
-  descriptors.push_back(stop_fd_);
+  descriptors.insert(descriptors.end(), {stop_fd_, wake_fd_});
   if (api_) descriptors.push_back(api_->fd());
   if (const absl::Duration wait = events_.wait(); wait > absl::ZeroDuration()) {
     patience = std::min(patience, wait);
@@ -65,6 +66,18 @@ bool WatchLoop::Step(absl::Duration patience) {
   if (clock_.Steady() >= next_scan_) Rescan();
   if (inventory_.until_next_look() <= absl::ZeroDuration()) inventory_.LookAtYoung();
   return true;
+}
+
+void WatchLoop::AddOwnHealth(AgentHealth& health) const {
+  health.state_file_ok = state_.ok();
+  health.api = api_health_;
+}
+
+Recording WatchLoop::Record() {
+  Recording recording = inventory_.Record();
+  AddOwnHealth(recording.health);
+  untrimmed_ = true;
+  return recording;
 }
 
 void WatchLoop::Finish() {
@@ -108,8 +121,7 @@ absl::Duration WatchLoop::Publish() {
   if (const absl::Duration wait = publishing_.wait(); wait > absl::ZeroDuration()) return wait;
   publishing_.Run([&] {
     Snapshot snapshot = inventory_.MakeSnapshot();
-    snapshot.health.state_file_ok = state_.ok();
-    snapshot.health.api = api_health_;
+    AddOwnHealth(snapshot.health);
     ready_ = snapshot.health.ready;
     publisher_(published_.Lend(std::move(snapshot)));
     published_.FreeReturned();

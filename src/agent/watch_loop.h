@@ -22,6 +22,7 @@ class WatchLoop {
     std::optional<ApiConfig> api;            // Its node name is still to be filled in.
     std::shared_ptr<const Cluster> objects;  // In place of the API.
     int stop_fd = -1;                        // Becomes readable when the loop is to stop.
+    int wake_fd = -1;                        // While it is readable, a step does not wait.
   };
   using Publisher = std::function<void(std::shared_ptr<const Snapshot>)>;
 
@@ -33,6 +34,8 @@ class WatchLoop {
 
   // Every container that was there at the start has been probed, and is in a published snapshot.
   bool ready() const { return ready_; }
+
+  Recording Record();
 
   // Saves the history a last time.
   void Finish();
@@ -54,6 +57,7 @@ class WatchLoop {
   void Rescan();
   void SampleLoad();
   void TakeApiNews();
+  void AddOwnHealth(AgentHealth& health) const;
 
   // These two return how long until they have more to do.
   absl::Duration Save();
@@ -61,6 +65,7 @@ class WatchLoop {
 
   const absl::Duration interval_;
   const int stop_fd_;
+  const int wake_fd_;
   Node& node_;
   Readers& readers_;
   Clock& clock_;

@@ -284,6 +284,12 @@ void WatchedContainer::Merge(const History& other) {
   HistoryChanged(recorder_.Merge(other.Shifted(-node_.clock_step)));
 }
 
+std::vector<int> WatchedContainer::Pids() const {
+  std::vector<int> pids;
+  for (const ProcessGroup& group : cgroup().groups) pids.insert(pids.end(), group.pids.begin(), group.pids.end());
+  return pids;
+}
+
 ContainerFacts WatchedContainer::Facts() const {
   ContainerFacts facts;
   facts.identity = evidence_.identity;

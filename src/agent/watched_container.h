@@ -53,6 +53,7 @@ class WatchedContainer {
   const std::vector<LoadSample>& load_samples() const { return load_samples_; }
   std::optional<Load> CurrentLoad() const;  // As of the last sample.
 
+  std::vector<int> Pids() const;
   ContainerFacts Facts() const;
   const std::shared_ptr<const ContainerReport>& Report();
 

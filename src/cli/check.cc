@@ -3,10 +3,12 @@
 
 #include <algorithm>
 
+#include "audit/inputs.h"
 #include "cli/commands.h"
 #include "host/log.h"
-#include "report/reports.h"
+#include "model/phrases.h"
 #include "runtimes/inputs.h"
+#include "runtimes/kinds.h"
 
 namespace cpulens {
 namespace {
@@ -19,19 +21,30 @@ void Narrow(const Narrowing& narrowing, std::vector<WrittenContainer>& container
   std::erase_if(containers, [&](const WrittenContainer& container) { return !narrowing.Admits(container.identity); });
 }
 
-std::string Render(const Review& review, Flags::Output output) {
-  if (output == Flags::Output::kText) return CheckReport(review, Terminal::OfStandardOutput());
-  if (output == Flags::Output::kJson) return JsonReview(review);
-  return PatchReport(review);
+std::string RenderReview(const Review& review, const Flags& flags) {
+  if (flags.output == Flags::Output::kJson) return JsonReview(review);
+  return flags.output == Flags::Output::kPatch ? PatchReport(review) : ForPeople(flags, CheckReport, review);
+}
+
+absl::StatusOr<SeenImages> ReadSeenImages(const std::vector<std::string>& paths) {
+  SeenImages seen;
+  bool any = paths.empty();
+  const auto take = [&](const std::string& /*key*/, const Recording& recording) {
+    any = true;
+    for (const Recording::Container& container : recording.containers) seen.Add(container.facts, recording.time);
+  };
+  for (const Missing& missing : ReadRecordings(paths, DecodeDetails, take)) Log("--replay: " + Describe(missing));
+  if (!any) return absl::DataLossError("--replay has no recording that can be used");
+  return seen;
 }
 
 }  // namespace
 
-absl::StatusOr<int> ReportCheck(const Flags& flags, std::string& out) {
+absl::StatusOr<int> ReportCheck(const Flags& flags, Writer print) {
   std::vector<std::string> assumptions;
   const auto node = DescribeByFlags(flags.predict, assumptions);
   if (!node.ok()) return node.status();
-  WrittenFiles files = ReadWorkloadFiles(flags.manifests, {AllSettings(), Millicpus{1000} * node->node_cpus});
+  WrittenFiles files = ReadWorkloadFiles(flags.inputs, {AllSettings(), Millicpus{1000} * node->node_cpus});
   for (const absl::Status& error : files.errors) Log(error.message());
   // A step before it in a pipe may have failed.
   if (files.objects == 0 && files.unknown.empty()) {
@@ -44,9 +57,11 @@ absl::StatusOr<int> ReportCheck(const Flags& flags, std::string& out) {
   // A mistyped name must not pass a CI step.
   if (had_containers && files.containers.empty())
     return absl::NotFoundError("no container of the input matches --namespace and --container");
-  Review review = Check(files, {*node, flags.predict.cgroupns.has_value(), flags.what_if});
+  auto seen = ReadSeenImages(flags.replay);
+  if (!seen.ok()) return seen.status();
+  Review review = Check(files, {*node, flags.predict.cgroupns.has_value(), flags.what_if, *std::move(seen)});
   review.assumptions = std::move(assumptions);
-  out += Render(review, flags.output);
+  print(RenderReview(review, flags));
   const bool warning =
       std::any_of(review.containers.begin(), review.containers.end(),
                   [](const Review::Container& checked) { return HasWarning(checked.report.findings); });

@@ -4,6 +4,8 @@
 #include <absl/status/statusor.h>
 
 #include "cli/flags.h"
+#include "report/reports.h"
+#include "report/table.h"
 
 namespace cpulens {
 
@@ -19,9 +21,19 @@ inline int ExitStatus(const Flags& flags, bool warning, bool unknown) {
 
 absl::StatusOr<int> Serve(const Flags& flags);
 
-// The one-shot calls. They append what is to be printed to `out`.
-absl::StatusOr<int> ReportOnce(const Flags& flags, std::string& out);
-absl::StatusOr<int> ReportPrediction(const Flags& flags, std::string& out);
-absl::StatusOr<int> ReportCheck(const Flags& flags, std::string& out);
+// The one-shot calls.
+absl::StatusOr<int> ReportOnce(const Flags& flags, Writer print);
+absl::StatusOr<int> ReportPrediction(const Flags& flags, Writer print);
+absl::StatusOr<int> ReportCheck(const Flags& flags, Writer print);
+absl::StatusOr<int> ReportAudit(const Flags& flags, Writer print);
+absl::StatusOr<int> WriteRecording(const Flags& flags, Writer print);
+
+// The text of a report that is no table: as it is, or for Markdown in a block.
+template <typename Subject>
+std::string ForPeople(const Flags& flags, std::string (*report)(const Subject&, const Terminal&),
+                      const Subject& subject) {
+  return flags.output == Flags::Output::kMarkdown ? MarkdownBlock(report(subject, {}))
+                                                  : report(subject, Terminal::OfStandardOutput());
+}
 
 }  // namespace cpulens

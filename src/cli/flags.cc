@@ -72,6 +72,13 @@ CLI::Option* AddSize(CLI::App& app, const char* name, size_t& value, const char*
       ->type_name("N");
 }
 
+void AddPaths(CLI::App& app, const char* name, std::vector<std::string>& paths, const char* help) {
+  app.add_option(name, paths, help)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->expected(0, -1)
+      ->type_name("PATH");
+}
+
 void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose) {
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   app.option_defaults()->group("One-shot calls (exit 0: no warning, 1: a warning, 2: an error, 3: see --strict)");
@@ -81,28 +88,31 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose)
   app.add_flag("--once")->description("Print one scrape");
   AddParsed(app, "--predict", flags.predict.runtime, ParseRuntime, "RUNTIME@VERSION",
             absl::StrCat("Apply a rule to flags alone, such as ", kExampleRuntime));
-  app.add_option("--check", flags.manifests,
-                 "Judge manifests before they are deployed: files, folders, or - for a pipe")
-      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-      ->expected(0, -1)
-      ->type_name("PATH");
+  AddPaths(app, "--check", flags.inputs, "Judge manifests before they are deployed: files, folders, or - for a pipe");
+  AddText(app, "--record", flags.record_to, "FILE",
+          "Write the node's facts, which hold no secret; - is standard output");
+  AddPaths(app, "--audit", flags.inputs,
+           "Rank a fleet's workloads by harm, from recordings: files, folders, or - for a pipe");
+  AddWords(app, "--replay", flags.replay, "PATH",
+           "Take a recording in place of the node; with --check, for the runtimes of its images");
   // A hook puts its own flags between --check and the files.
   app.add_option("PATH", loose.paths)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->group("");
   using enum Flags::Output;
   AddChoice(app, "-o,--output", flags.output,
-            Choices<Flags::Output>{{"text", kText}, {"json", kJson}, {"patch", kPatch}},
+            Choices<Flags::Output>{{"text", kText}, {"json", kJson}, {"markdown", kMarkdown}, {"patch", kPatch}},
             "patch: the fixes of all warnings, for kubectl patch or kustomize (default text)")
       ->transform(AfterEqualsSign());
   AddText(app, "-n,--namespace", flags.narrowing.pod_namespace, "NAME", "Only this namespace")
       ->transform(AfterEqualsSign());
   AddText(app, "-c,--container", flags.narrowing.container, "NAME", "Only containers of this name")
       ->transform(AfterEqualsSign());
+  AddText(app, "--workload", flags.workload, "KIND/NAME", "With --audit: only this one, such as deploy/search");
   app.add_flag("--strict", flags.strict, "Exit 3 where there is no warning, but an answer is unknown or denied");
   AddWords(app, "--what-if", loose.changes, "CHANGE",
            "Any of request=Q, limit=Q|none, cgroup=v2, version=jvm@21.0.9, node-cpus=N, env=K=V and "
            "weight-formula=quadratic, with commas");
-  AddParsed(app, "--slot-cpus", flags.inventory.slot_size, ParseSlotSize, "Q",
-            "With --list: count the node's slots of this size");
+  AddParsed(app, "--slot-cpus", flags.slot_size, ParseSlotSize, "Q",
+            "With --list or --audit: count a node's slots of this size");
 
   app.option_defaults()->group("The node");
   AddText(app, "--root", flags.node.root, "DIR", "Where its /proc, /sys and /var/log are")->envname("CPULENS_ROOT");
@@ -122,6 +132,7 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose)
             WithDefault("Where to serve /metrics", absl::StrCat(":", flags.listen.port)));
   AddParsed(app, "--web.health-address", flags.health_listen, ParseListenAddress, "ADDRESS",
             "Also serve /healthz and /readyz here, where no scraper can hold them up");
+  app.add_flag("--no-facts", flags.no_facts, "Do not serve /facts, which shows more than /metrics");
   AddPeriod(app, "--interval", flags.inventory.interval, "The rescan period");
   AddSize(app, "--max-watches", flags.node.max_watches, "inotify watches to use at most; 0 only rescans");
   AddWords(app, "--namespace-include", flags.selection.include, "LIST",
@@ -151,11 +162,19 @@ absl::Status ChooseMode(const CLI::App& app, Flags& flags) {
                                    {"--list", kList},
                                    {"--once", kOnce},
                                    {"--predict", kPredict},
-                                   {"--check", kCheck}}) {
+                                   {"--check", kCheck},
+                                   {"--record", kRecord},
+                                   {"--audit", kAudit}}) {
     if (app.count(name) == 0) continue;
-    if (flags.mode != kServe) return Usage("give only one of --inspect, --list, --once, --predict and --check");
+    if (flags.mode != kServe)
+      return Usage("give only one of --inspect, --list, --once, --predict, --check, --record and --audit");
     flags.mode = mode;
   }
+  return absl::OkStatus();
+}
+
+absl::Status CheckCompany(const CLI::App& app, const Flags& flags) {
+  using enum Flags::Mode;
   const auto given_of = [&](const char* group) {
     const auto options = app.get_options();
     return std::any_of(options.begin(), options.end(),
@@ -165,16 +184,31 @@ absl::Status ChooseMode(const CLI::App& app, Flags& flags) {
     return Usage("flags such as --request and --limit go with --predict; for a pod or a manifest, use --what-if");
   if (given_of(kNodeGroup) && flags.mode != kPredict && flags.mode != kCheck)
     return Usage("flags such as --cgroup and --node-cpus go with --predict or --check; for a pod, use --what-if");
-  const bool of_node = flags.mode == kInspect || flags.mode == kList;
-  const bool of_pods = of_node || flags.mode == kCheck;
-  if (app.count("--slot-cpus") > 0 && !of_node) return Usage("--slot-cpus goes with --inspect or --list");
+  const bool of_nodes = flags.mode == kInspect || flags.mode == kList || flags.mode == kAudit;
+  const bool of_pods = of_nodes || flags.mode == kCheck;
+  if (app.count("--slot-cpus") > 0 && !of_nodes) return Usage("--slot-cpus goes with --inspect, --list or --audit");
   for (const char* name : {"--what-if", "-n", "-c"}) {
-    if (app.count(name) > 0 && !of_pods) return Usage(absl::StrCat(name, " goes with --inspect, --list or --check"));
+    if (app.count(name) > 0 && !of_pods && (flags.mode != kRecord || name[1] == '-'))
+      return Usage(absl::StrCat(name, " goes with --inspect, --list, --audit or --check"));
   }
   if (flags.output == Flags::Output::kPatch && !of_pods)
-    return Usage("--output patch goes with --inspect, --list or --check");
-  if (flags.output == Flags::Output::kJson && !of_pods && flags.mode != kPredict)
-    return Usage("--output json goes with --inspect, --list, --predict or --check");
+    return Usage("--output patch goes with --inspect, --list, --audit or --check");
+  const bool has_format =
+      of_pods || flags.mode == kPredict || (flags.mode == kRecord && flags.output == Flags::Output::kJson);
+  if (flags.output != Flags::Output::kText && !has_format)
+    return Usage("--output json or markdown goes with --inspect, --list, --audit, --predict or --check");
+  if (app.count("--workload") > 0 && (flags.mode != kAudit || !absl::StrContains(flags.workload, '/')))
+    return Usage("--workload goes with --audit, and is written like deploy/search");
+  if (flags.mode == kRecord && flags.record_to.empty()) return Usage("--record needs a file, or - for standard output");
+  if (!flags.replay.empty()) {
+    if (flags.mode != kInspect && flags.mode != kList && flags.mode != kOnce && flags.mode != kCheck)
+      return Usage("--replay goes with --inspect, --list, --once or --check");
+    if (flags.mode != kCheck && !flags.kube_objects.empty())
+      return Usage("give only one of --replay and --kube-objects: a recording has its own objects");
+    if (std::count(flags.replay.begin(), flags.replay.end(), "-") > 0 &&
+        std::count(flags.inputs.begin(), flags.inputs.end(), "-") > 0)
+      return Usage("only one of --check and --replay can read standard input");
+  }
   if (flags.strict && flags.mode == kServe) return Usage("--strict goes with a one-shot call");
   return absl::OkStatus();
 }
@@ -192,12 +226,15 @@ absl::Status ReadChanges(const std::vector<std::string>& changes, Flags& flags) 
   return absl::OkStatus();
 }
 
-absl::Status AddPaths(const CLI::App& app, const std::vector<std::string>& paths, Flags& flags) {
-  const bool check = app.count("--check") > 0;
-  if (!check && !paths.empty()) return Usage(Refusal(paths[0], "it is no flag, and only --check takes files"));
-  flags.manifests.insert(flags.manifests.end(), paths.begin(), paths.end());
-  std::erase(flags.manifests, "");
-  return check && flags.manifests.empty() ? Usage("--check needs files, folders, or - for a pipe") : absl::OkStatus();
+absl::Status TakePaths(const CLI::App& app, const std::vector<std::string>& paths, Flags& flags) {
+  const char* taker = app.count("--check") > 0 ? "--check" : "--audit";
+  const bool takes_files = app.count(taker) > 0;
+  if (!takes_files && !paths.empty())
+    return Usage(Refusal(paths[0], "it is no flag, and only --check and --audit take files"));
+  flags.inputs.insert(flags.inputs.end(), paths.begin(), paths.end());
+  std::erase(flags.inputs, "");
+  return takes_files && flags.inputs.empty() ? Usage(absl::StrCat(taker, " needs files, folders, or - for a pipe"))
+                                             : absl::OkStatus();
 }
 
 absl::Status ChooseApi(ApiFlags& given, Flags& flags) {
@@ -236,12 +273,13 @@ void SplitAtCommas(std::vector<std::string>& lists) {
 
 absl::Status Interpret(const CLI::App& app, ApiFlags& api, Flags& flags) {
   if (auto status = ChooseMode(app, flags); !status.ok()) return status;
+  if (auto status = CheckCompany(app, flags); !status.ok()) return status;
   flags.node.read_once = flags.mode != Flags::Mode::kServe;
   SplitAtCommas(flags.selection.include);
   SplitAtCommas(flags.selection.exclude);
   flags.inventory.node_name = Sanitize(flags.inventory.node_name);
   std::erase(flags.kube_objects, "");
-  const bool reads_no_node = flags.mode == Flags::Mode::kPredict || flags.mode == Flags::Mode::kCheck;
+  const bool reads_no_node = flags.mode == Flags::Mode::kPredict || !flags.inputs.empty() || !flags.replay.empty();
   return reads_no_node ? absl::OkStatus() : ChooseApi(api, flags);
 }
 
@@ -252,7 +290,7 @@ absl::StatusOr<Flags> ParseFlags(std::vector<std::string> args) {
   ApiFlags api;
   CLI::App app(
       "Shows how many CPUs the program in each container believes it has, and why.\n"
-      "Without a one-shot flag it watches the node and serves /metrics, /healthz and /readyz.",
+      "Without a one-shot flag it watches the node and serves /metrics, /facts, /healthz and /readyz.",
       "cpulens");
   app.get_formatter()->column_width(34);
   app.add_flag("--version")->description("Print the version");
@@ -261,6 +299,8 @@ absl::StatusOr<Flags> ParseFlags(std::vector<std::string> args) {
                           "  cpulens --inspect shop/ignite-0\n"
                           "  cpulens --inspect deploy/search -n shop -o patch\n"
                           "  cpulens --list --what-if cgroup=v2\n"
+                          "  cpulens --record node.json && cpulens --replay node.json --list\n"
+                          "  cpulens --audit recordings/ -o markdown\n"
                           "  helm template ./chart | cpulens --check -\n"
                           "  cpulens --predict ",
                           kExampleRuntime, " --cgroup v1 --node-cpus 36 --request 1000m"));
@@ -280,7 +320,7 @@ absl::StatusOr<Flags> ParseFlags(std::vector<std::string> args) {
     return flags;
   }
   if (auto status = ReadChanges(loose.changes, flags); !status.ok()) return status;
-  if (auto status = AddPaths(app, loose.paths, flags); !status.ok()) return status;
+  if (auto status = TakePaths(app, loose.paths, flags); !status.ok()) return status;
   if (auto status = Interpret(app, api, flags); !status.ok()) return status;
   return flags;
 }

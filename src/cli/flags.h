@@ -19,14 +19,18 @@
 namespace cpulens {
 
 struct Flags {
-  enum class Mode { kServe, kInspect, kList, kOnce, kPredict, kCheck, kPrint };
-  enum class Output { kText, kJson, kPatch };
+  enum class Mode { kServe, kInspect, kList, kOnce, kPredict, kCheck, kRecord, kAudit, kPrint };
+  enum class Output { kText, kJson, kMarkdown, kPatch };
   Mode mode = Mode::kServe;
   std::string text;  // What --help or --version prints.
   std::string target;
-  std::vector<std::string> manifests;
+  std::vector<std::string> inputs;  // Of --check or --audit.
+  std::vector<std::string> replay;
+  std::string record_to;
   Output output = Output::kText;
   Narrowing narrowing;
+  std::string workload;
+  std::optional<Millicpus> slot_size;
   bool strict = false;
 
   Node::Options node{.max_watches = 65536};
@@ -36,6 +40,7 @@ struct Flags {
   bool no_read_memory = false;
   ListenAddress listen{.port = 9977};
   std::optional<ListenAddress> health_listen;
+  bool no_facts = false;
   Selection selection{.max_series = 50000};
 
   std::optional<ApiConfig> api;  // Its node name is still to be filled in.
@@ -43,6 +48,11 @@ struct Flags {
   std::vector<std::string> kube_objects;
   std::optional<WhatIf> what_if;
   PredictFlags predict;
+
+  // By -n, -c and the namespace filters.
+  bool Admit(const Identity& identity) const {
+    return narrowing.Admits(identity) && selection.AdmitsNamespace(identity);
+  }
 };
 
 // `args` is without the program's name. Defaults come from the environment.

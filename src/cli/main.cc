@@ -11,22 +11,39 @@
 namespace cpulens {
 namespace {
 
+absl::StatusOr<int> RunMode(const Flags& flags, Writer print) {
+  using enum Flags::Mode;
+  switch (flags.mode) {
+    case kServe:
+      return Serve(flags);
+    case kPredict:
+      return ReportPrediction(flags, print);
+    case kCheck:
+      return ReportCheck(flags, print);
+    case kAudit:
+      return ReportAudit(flags, print);
+    case kRecord:
+      return WriteRecording(flags, print);
+    case kInspect:
+    case kList:
+    case kOnce:
+      return ReportOnce(flags, print);
+    case kPrint:
+      break;
+  }
+  print(flags.text);
+  return kExitOk;
+}
+
 absl::StatusOr<int> Run(std::vector<std::string> args) {
   const auto flags = ParseFlags(std::move(args));
   if (!flags.ok()) return flags.status();
-  if (flags->mode == Flags::Mode::kServe) return Serve(*flags);
-  std::string out = flags->text;
-  absl::StatusOr<int> status = kExitOk;
-  if (flags->mode == Flags::Mode::kPredict) {
-    status = ReportPrediction(*flags, out);
-  } else if (flags->mode == Flags::Mode::kCheck) {
-    status = ReportCheck(*flags, out);
-  } else if (flags->mode != Flags::Mode::kPrint) {
-    status = ReportOnce(*flags, out);
-  }
-  if (std::fwrite(out.data(), 1, out.size(), stdout) != out.size() || std::fflush(stdout) != 0) {
-    return ErrnoError(errno, "write", "the report");
-  }
+  int error = 0;
+  auto status = RunMode(*flags, [&](string_view text) {
+    if (error == 0 && std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) error = errno;
+  });
+  if (error == 0 && std::fflush(stdout) != 0) error = errno;
+  if (error != 0) return ErrnoError(error, "write", "the report");
   return status;
 }
 

@@ -126,11 +126,10 @@ absl::StatusOr<Forecast> ForecastFromFlags(const PredictFlags& flags) {
   return forecast;
 }
 
-absl::StatusOr<int> ReportPrediction(const Flags& flags, std::string& out) {
+absl::StatusOr<int> ReportPrediction(const Flags& flags, Writer print) {
   const auto forecast = ForecastFromFlags(flags.predict);
   if (!forecast.ok()) return forecast.status();
-  out += flags.output == Flags::Output::kJson ? JsonForecast(*forecast)
-                                              : ForecastReport(*forecast, Terminal::OfStandardOutput());
+  print(flags.output == Flags::Output::kJson ? JsonForecast(*forecast) : ForPeople(flags, ForecastReport, *forecast));
   return ExitStatus(flags, HasWarning(forecast->container.findings), forecast->container.HasUnknown());
 }
 

@@ -28,7 +28,7 @@ Fd CatchStopSignals() {
 
 // CivetWeb hangs, and says nothing, if it cannot start all its threads.
 int TasksNeeded(const Flags& flags) {
-  constexpr int kPassingTasks = 4;  // One that renders, and readers that are being replaced.
+  constexpr int kPassingTasks = 4;  // Those that render, and readers that are being replaced.
   return HttpServer::kEveryRoute.threads() + (flags.health_listen ? HttpServer::kProbesOnly.threads() : 0) +
          (flags.api ? ApiClient::kThreads : 0) + kPassingTasks;
 }
@@ -59,11 +59,12 @@ absl::StatusOr<int> Serve(const Flags& flags) {
   if (!startup.ok()) return startup.status();
   if (auto status = CheckRoomForTasks(TasksNeeded(flags)); !status.ok()) return status;
   SystemClock clock;
-  Routes routes(flags.selection);
+  FactsCache facts(flags.selection);
+  Routes routes(flags.selection, flags.no_facts ? nullptr : &facts);
   // They stop last: idle clients can hold them up, and the next agent waits for the state file's lock.
   std::vector<std::unique_ptr<HttpServer>> servers;
-  WatchLoop loop({flags.inventory, flags.state_dir, flags.api, startup->objects, signals.get()}, *startup->node,
-                 *startup->readers, clock,
+  WatchLoop loop({flags.inventory, flags.state_dir, flags.api, startup->objects, signals.get(), facts.fd()},
+                 *startup->node, *startup->readers, clock,
                  [&routes](std::shared_ptr<const Snapshot> snapshot) { routes.Publish(std::move(snapshot)); });
 
   // A first scrape that lacked containers would look like their end.
@@ -78,7 +79,10 @@ absl::StatusOr<int> Serve(const Flags& flags) {
     if (!started.ok()) return started.status();
     servers = *std::move(started);
   }
-  while (running) running = loop.Step(absl::InfiniteDuration());
+  while (running) {
+    running = loop.Step(absl::InfiniteDuration());
+    if (facts.wanted()) facts.Supply(loop.Record());
+  }
   loop.Finish();
   return kExitOk;
 }

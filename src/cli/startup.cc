@@ -1,7 +1,10 @@
 #include "cli/startup.h"
 
 #include <absl/strings/str_cat.h>
+#include <fcntl.h>
 #include <unistd.h>
+
+#include <cerrno>
 
 #include "host/log.h"
 #include "host/sandbox.h"
@@ -21,6 +24,10 @@ absl::StatusOr<Startup> StartUp(const Flags& flags) {
     auto objects = ReadObjectFiles(flags.kube_objects, AllSettings());
     if (!objects.ok()) return objects.status();
     startup.objects = std::make_shared<const Cluster>(*std::move(objects));
+  }
+  if (!flags.record_to.empty() && flags.record_to != "-") {
+    startup.record_file = Fd(::open(flags.record_to.c_str(), O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666));
+    if (!startup.record_file.valid()) return ErrnoError(errno, "write", flags.record_to);
   }
   if (auto status = Confine(Role::kServer); !status.ok()) return status;
   if (const absl::Status files = flags.api ? CheckApiFiles(*flags.api) : absl::OkStatus(); !files.ok()) {

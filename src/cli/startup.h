@@ -16,6 +16,7 @@ struct Startup {
   std::unique_ptr<Node> node;
   std::unique_ptr<ReaderPool> readers;
   std::shared_ptr<const Cluster> objects;  // From --kube-objects.
+  Fd record_file;                          // Opened while the caller's rights last. What it held is still there.
 };
 
 // Opens the node, starts the readers and then confines this process. REQUIRES: the process has one thread.

@@ -79,13 +79,6 @@ bool NamesKind(string_view typed, const std::string& kind) {
          (name == wanted || name == wanted + "s" || (known != kShortNames.end() && known->second == wanted));
 }
 
-// "deploy/search" or "shop/deploy/search".
-bool NamesWorkload(string_view target, const Candidate& candidate) {
-  const string_view pod_namespace = DirName(DirName(target));
-  return BaseName(target) == candidate.workload.name && NamesKind(BaseName(DirName(target)), candidate.workload.kind) &&
-         (pod_namespace.empty() || pod_namespace == candidate.identity.pod_namespace);
-}
-
 std::string WorkloadLabel(const Candidate& candidate) {
   return absl::StrCat(candidate.identity.pod_namespace, "/", candidate.workload.Label());
 }
@@ -123,7 +116,7 @@ absl::StatusOr<std::vector<size_t>> FindTarget(string_view target, const std::ve
          return BaseName(target) == c.identity.pod && (DirName(target) == "po" || NamesKind(DirName(target), "Pod"));
        },
        of_pod},
-      {[&](const Candidate& c) { return NamesWorkload(target, c); }, WorkloadLabel}};
+      {[&](const Candidate& c) { return NamesWorkload(target, c.identity, c.workload); }, WorkloadLabel}};
   for (const Way& way : ways) {
     std::vector<size_t> found;
     std::set<std::string> labels;
@@ -142,6 +135,12 @@ absl::StatusOr<std::vector<size_t>> FindTarget(string_view target, const std::ve
 }
 
 }  // namespace
+
+bool NamesWorkload(string_view target, const Identity& identity, const Workload& workload) {
+  const string_view pod_namespace = DirName(DirName(target));
+  return BaseName(target) == workload.name && NamesKind(BaseName(DirName(target)), workload.kind) &&
+         (pod_namespace.empty() || pod_namespace == identity.pod_namespace);
+}
 
 absl::StatusOr<std::vector<size_t>> ResolveTarget(string_view target, const std::vector<Candidate>& candidates,
                                                   const Narrowing& narrowing) {

@@ -26,6 +26,9 @@ struct Narrowing {
   }
 };
 
+// "deploy/search" or "shop/deploy/search".
+bool NamesWorkload(string_view target, const Identity& identity, const Workload& workload);
+
 // The indexes of the containers that --inspect's target means: all of one pod or workload, or a single one. An unknown
 // or ambiguous target is an error that lists the nearest names.
 absl::StatusOr<std::vector<size_t>> ResolveTarget(string_view target, const std::vector<Candidate>& candidates,

@@ -34,7 +34,7 @@ int ExclusiveCpus(const NodeFacts& facts) {
   return candidates.size() - candidates.Intersect(shared).size();
 }
 
-void AccountFromCgroups(const NodeFacts& facts, NodeReport& node) {
+void AccountFromCgroups(const NodeFacts& facts, NodeAccount& node) {
   if (facts.shares.kubepods) {
     node.allocatable = RequestFromShares(*facts.shares.kubepods);
     // Shares of 1024 are also what an untouched cgroup has.
@@ -60,7 +60,7 @@ void AccountFromCgroups(const NodeFacts& facts, NodeReport& node) {
 }
 
 // Says whether the files have every pod that runs here.
-bool NoteWhatFilesLack(const NodeFacts& facts, NodeReport& node) {
+bool NoteWhatFilesLack(const NodeFacts& facts, NodeAccount& node) {
   const Cluster& cluster = *facts.cluster;
   std::set<string_view> absent = facts.running_pods;
   std::map<std::string, int> without_owner;  // By its kind.
@@ -81,7 +81,7 @@ bool NoteWhatFilesLack(const NodeFacts& facts, NodeReport& node) {
   return absent.empty();
 }
 
-void AccountFromApi(const NodeFacts& facts, NodeReport& node) {
+void AccountFromApi(const NodeFacts& facts, NodeAccount& node) {
   const Cluster& cluster = *facts.cluster;
   const bool all_pods = cluster.from_files ? NoteWhatFilesLack(facts, node) : cluster.left_out.ok();
   if (const auto found = cluster.nodes.find(node.name); found != cluster.nodes.end()) {
@@ -106,8 +106,8 @@ void AccountFromApi(const NodeFacts& facts, NodeReport& node) {
 
 }  // namespace
 
-NodeReport AccountForNode(const NodeFacts& facts) {
-  NodeReport node;
+NodeAccount AccountForNode(const NodeFacts& facts) {
+  NodeAccount node;
   node.name = facts.name;
   node.cgroup = facts.cgroup;
   node.online_cpus = facts.online_cpus;
@@ -117,12 +117,15 @@ NodeReport AccountForNode(const NodeFacts& facts) {
   }
   AccountFromCgroups(facts, node);
   if (facts.cluster != nullptr) AccountFromApi(facts, node);
+  return node;
+}
 
-  node.slot_size = facts.slot_size;
-  if (facts.slot_size && node.allocatable) {
-    node.slots = *node.allocatable / *facts.slot_size;
-    if (node.requested)
-      node.free_slots = std::max<Millicpus>(0, *node.allocatable - *node.requested) / *facts.slot_size;
+NodeReport DiagnoseNode(const NodeAccount& account, std::optional<Millicpus> slot_size) {
+  NodeReport node{account};
+  node.slot_size = slot_size;
+  if (slot_size && node.allocatable) {
+    node.slots = *node.allocatable / *slot_size;
+    if (node.requested) node.free_slots = std::max<Millicpus>(0, *node.allocatable - *node.requested) / *slot_size;
   }
   if (node.capacity && *node.capacity != Millicpus{1000} * node.online_cpus) {
     node.findings.push_back(

@@ -24,9 +24,9 @@ struct NodeFacts {
   std::vector<Container> containers;   // Every one in a pod that runs a workload.
   std::set<string_view> running_pods;  // Their uids. Needed only with a cluster from files.
   bool all_containers = true;          // False if some are outside --cgroup-root or unreadable.
-  std::optional<Millicpus> slot_size;
 };
 
-NodeReport AccountForNode(const NodeFacts& facts);
+NodeAccount AccountForNode(const NodeFacts& facts);
+NodeReport DiagnoseNode(const NodeAccount& account, std::optional<Millicpus> slot_size = std::nullopt);
 
 }  // namespace cpulens

@@ -29,16 +29,18 @@ void ForEachRuntime(const Entry& entry, const Visit& visit) {
   }
 }
 
-void CollectFindings(const Entry& entry, const Emit& emit) {
+// The worst finding of each kind.
+template <typename Visit>
+void ForEachKindFound(const Entry& entry, const Visit& visit) {
   const auto& findings = entry.report->findings;
   for (auto finding = findings.begin(); finding != findings.end(); ++finding) {
     const bool repeated =
         std::any_of(findings.begin(), finding, [&](const Finding& earlier) { return earlier.kind == finding->kind; });
-    if (!repeated) emit({{"kind", finding->kind}, {"severity", Name(finding->severity)}}, 1);
+    if (!repeated) visit(*finding);
   }
 }
 
-constexpr std::array<Family<Entry>, 16> kContainerFamilies = {{
+constexpr std::array<Family<Entry>, 17> kContainerFamilies = {{
     {"cpulens_container_info", "A container, whether it could be read, and its workload.",
      [](const Entry& entry, const Emit& emit) {
        const Manifest& manifest = entry.report->manifest;
@@ -109,7 +111,18 @@ constexpr std::array<Family<Entry>, 16> kContainerFamilies = {{
               *cpus - std::ceil(runtime.limits.EffectiveCpus()));
        });
      }},
-    {"cpulens_container_finding", "1 while a finding holds for the container.", CollectFindings},
+    {"cpulens_container_finding", "1 while a finding holds for the container.",
+     [](const Entry& entry, const Emit& emit) {
+       ForEachKindFound(entry, [&](const Finding& finding) {
+         emit({{"kind", finding.kind}, {"severity", Name(finding.severity)}}, 1);
+       });
+     }},
+    {"cpulens_container_finding_ignored", "1 while a finding holds whose kind the pod's cpulens/ignore names.",
+     [](const Entry& entry, const Emit& emit) {
+       ForEachKindFound(entry, [&](const Finding& finding) {
+         if (entry.report->manifest.ignored_kinds.contains(finding.kind)) emit({{"kind", finding.kind}}, 1);
+       });
+     }},
 }};
 
 }  // namespace

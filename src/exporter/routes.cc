@@ -7,6 +7,8 @@
 namespace cpulens {
 namespace {
 
+constexpr const char* kNotReady = "the first pass is not done\n";
+
 HttpResponse TextResponse(int status, const char* text) {
   return {.status = status, .body = std::make_shared<const std::string>(text)};
 }
@@ -33,6 +35,7 @@ bool AcceptsGzip(string_view header) {
 }
 
 void Routes::Publish(std::shared_ptr<const Snapshot> snapshot) {
+  if (facts_ != nullptr) facts_->Outdate();
   const std::lock_guard lock(snapshot_mutex_);
   snapshot_.swap(snapshot);
 }
@@ -54,19 +57,29 @@ HttpResponse Routes::Metrics(bool gzip) {
   return {200, "text/plain; version=0.0.4; charset=utf-8", gzip ? gzipped_ : plain_, gzip};
 }
 
+HttpResponse Routes::Facts(bool gzip) {
+  if (facts_ == nullptr) return TextResponse(404, "/facts is turned off by --no-facts\n");
+  if (!Latest()->health.ready) return TextResponse(503, kNotReady);
+  auto body = facts_->Get(gzip);
+  if (!body) return TextResponse(503, "the watch loop is busy; ask again\n");
+  return {200, "application/json", std::move(body), gzip};
+}
+
 HttpResponse Routes::AnswerProbe(string_view method, string_view path, absl::Duration uptime) {
   if (!IsAllowed(method)) return TextResponse(405, "only GET and HEAD are allowed\n");
   if (path == "/healthz") return Health(Latest()->health, uptime);
   if (path != "/readyz") return TextResponse(404, "not found\n");
-  return Latest()->health.ready ? TextResponse(200, "ok\n") : TextResponse(503, "the first pass is not done\n");
+  return Latest()->health.ready ? TextResponse(200, "ok\n") : TextResponse(503, kNotReady);
 }
 
 HttpResponse Routes::Answer(string_view method, string_view path, string_view accept_encoding, absl::Duration uptime) {
-  if (!IsAllowed(method) || (path != "/metrics" && path != "/")) return AnswerProbe(method, path, uptime);
-  if (path == "/metrics") return Metrics(AcceptsGzip(accept_encoding));
+  if (IsAllowed(method) && path == "/metrics") return Metrics(AcceptsGzip(accept_encoding));
+  if (IsAllowed(method) && path == "/facts") return Facts(AcceptsGzip(accept_encoding));
+  if (!IsAllowed(method) || path != "/") return AnswerProbe(method, path, uptime);
   HttpResponse page = TextResponse(200, "<!DOCTYPE html><title>cpulens</title><h1>cpulens " CPULENS_VERSION
                                         "</h1>\n"
-                                        "<p><a href=\"metrics\">metrics</a> <a href=\"healthz\">healthz</a> "
+                                        "<p><a href=\"metrics\">metrics</a> <a href=\"facts\">facts</a> "
+                                        "<a href=\"healthz\">healthz</a> "
                                         "<a href=\"readyz\">readyz</a>\n");
   page.content_type = "text/html; charset=utf-8";
   return page;

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 
+#include "exporter/facts_cache.h"
 #include "exporter/scrape.h"
 #include "model/snapshot.h"
 
@@ -21,7 +22,8 @@ struct HttpResponse {
 // Answers requests from the latest snapshot. Safe from any thread; a scrape never delays Publish or a probe.
 class Routes {
  public:
-  explicit Routes(Selection selection) : renderer_(std::move(selection)) {}
+  // Without `facts` there is no /facts.
+  explicit Routes(Selection selection, FactsCache* facts = nullptr) : facts_(facts), renderer_(std::move(selection)) {}
 
   // REQUIRES: called once before the first request.
   void Publish(std::shared_ptr<const Snapshot> snapshot);
@@ -32,7 +34,9 @@ class Routes {
  private:
   std::shared_ptr<const Snapshot> Latest();
   HttpResponse Metrics(bool gzip);
+  HttpResponse Facts(bool gzip);
 
+  FactsCache* const facts_;
   std::mutex snapshot_mutex_;
   std::shared_ptr<const Snapshot> snapshot_;
 

@@ -127,7 +127,8 @@ std::vector<const Snapshot::Container*> ScrapeRenderer::Select(const Snapshot& s
     const ContainerReport& report = *container.report;
     if (!selection_.Admits(report)) continue;
     selected.push_back(&container);
-    upper_bound += ContainerFamilies().size() * std::max<size_t>(1, report.runtimes.size()) + report.findings.size();
+    upper_bound +=
+        ContainerFamilies().size() * std::max<size_t>(1, report.runtimes.size()) + 2 * report.findings.size();
   }
   if (selection_.max_series == 0 || upper_bound <= selection_.max_series) return selected;
 

@@ -6,13 +6,17 @@
 
 namespace cpulens {
 
-bool Selection::Admits(const ContainerReport& container) const {
+bool Selection::AdmitsNamespace(const Identity& identity) const {
   const auto matches = [&](const std::vector<std::string>& patterns) {
     return std::any_of(patterns.begin(), patterns.end(), [&](const std::string& pattern) {
-      return ::fnmatch(pattern.c_str(), container.identity.pod_namespace.c_str(), 0) == 0;
+      return ::fnmatch(pattern.c_str(), identity.pod_namespace.c_str(), 0) == 0;
     });
   };
-  return (include.empty() || matches(include)) && !matches(exclude) && !(findings_only && container.findings.empty());
+  return (include.empty() || matches(include)) && !matches(exclude);
+}
+
+bool Selection::Admits(const ContainerReport& container) const {
+  return AdmitsNamespace(container.identity) && !(findings_only && container.findings.empty());
 }
 
 }  // namespace cpulens

@@ -14,6 +14,7 @@ struct Selection {
   bool findings_only = false;
   size_t max_series = 0;  // Of containers; 0 means no cap.
 
+  bool AdmitsNamespace(const Identity& identity) const;
   bool Admits(const ContainerReport& container) const;
 };
 

@@ -17,9 +17,10 @@ struct Character {
   bool printable = false;
 };
 
-// Format characters are those that reorder or hide text.
+// Format characters are those that reorder or hide text. YAML allows neither U+FFFE nor U+FFFF.
 bool IsPrintable(utf8proc_int32_t code) {
   if (code < 0x80) return absl::ascii_isprint(code);
+  if (code == 0xFFFE || code == 0xFFFF) return false;
   const utf8proc_category_t category = utf8proc_category(code);
   return category != UTF8PROC_CATEGORY_CC && category != UTF8PROC_CATEGORY_CF && category != UTF8PROC_CATEGORY_ZL &&
          category != UTF8PROC_CATEGORY_ZP;
@@ -37,6 +38,8 @@ Character TakeCharacter(string_view& text) {
 }  // namespace
 
 std::string Sanitize(string_view text, size_t max_bytes) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
+  if (text.size() <= max_bytes && std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
   std::string clean;
   while (!text.empty()) {
     const Character character = TakeCharacter(text);

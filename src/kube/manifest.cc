@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <functional>
 
+#include "kube/opt_out.h"
+
 namespace cpulens {
 namespace {
 
@@ -139,7 +141,7 @@ Manifest ResolveManifest(const Cluster& cluster, const Pod& pod, const std::stri
   const Owner* owner = FindOwner(cluster, pod);
   const ObjectName workload = WorkloadOf(pod, owner);
   manifest.workload = {workload.kind, workload.name};
-  manifest.ignored = pod.ignored;
+  ApplyOptOut(pod.opt_out, container, manifest);
   if (spec == nullptr) return manifest;
   if (const auto node = cluster.nodes.find(pod.node); node != cluster.nodes.end())
     manifest.node_allocatable = node->second.allocatable;

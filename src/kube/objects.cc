@@ -10,6 +10,7 @@
 #include "kube/documents.h"
 #include "kube/object_fields.h"
 #include "kube/object_lists.h"
+#include "kube/opt_out.h"
 
 namespace cpulens {
 namespace {
@@ -152,7 +153,7 @@ class ObjectReader {
     pod.adjusted = ReadAdjustments();
     pod.created = TimeOf(At(metadata_, {"creationTimestamp"}));
     pod.finished = At(status_, {"phase"}) == "Succeeded" || At(status_, {"phase"}) == "Failed";
-    pod.ignored = At(annotations, {"cpulens/ignore"}) == "true";
+    pod.opt_out = OptOutNote(RawText(At(annotations, {"cpulens/ignore"})));
     ReadStatuses(pod);
     ReadResize(pod);
     pod.template_hash = Text(At(labels, {"pod-template-hash"}));

@@ -36,7 +36,7 @@ struct Pod : PodSpec {
   std::string node;
   absl::Time created = absl::InfinitePast();
   bool finished = false;
-  bool ignored = false;
+  std::string opt_out;  // An OptOutNote.
   bool is_static = false;
   int64_t version = 0;  // Of two copies, the later has the larger.
   Adjustments adjusted;

@@ -10,7 +10,6 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "host/fd.h"
 #include "host/problem.h"
 
 namespace cpulens {
@@ -31,25 +30,32 @@ absl::StatusOr<std::vector<SavedFile>> ListSavedFiles(const std::string& path, b
     }
   }
   if (error) return ErrnoError(error.value(), "list", path);
-  if (files.empty()) return absl::NotFoundError(absl::StrCat(path, " has no files of objects"));
+  if (files.empty()) return absl::NotFoundError(absl::StrCat(path, " has no files to read"));
   std::sort(files.begin(), files.end(), [](const SavedFile& a, const SavedFile& b) { return a.path < b.path; });
   return files;
 }
 
-absl::StatusOr<std::string> ReadSavedFile(const SavedFile& file) {
+absl::StatusOr<Fd> OpenSavedFile(const SavedFile& file) {
   const int flags = O_RDONLY | O_NOCTTY | O_CLOEXEC | (file.named ? 0 : O_NONBLOCK);
   const bool standard_input = file.path == "-" || file.path == "/dev/stdin";
-  const Fd fd(standard_input ? ::dup(STDIN_FILENO) : ::open(file.path.c_str(), flags));
+  Fd fd(standard_input ? ::dup(STDIN_FILENO) : ::open(file.path.c_str(), flags));
   struct stat info {};
-  if (!fd.valid() || ::fstat(fd.get(), &info) != 0) return ErrnoError(errno, "open", file.path);
+  if (!fd.valid() || ::fstat(fd.get(), &info) != 0) return absl::DataLossError(std::generic_category().message(errno));
   const bool pipe = S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode);
   if (!S_ISREG(info.st_mode) && !(pipe && file.named))
-    return CannotUse(file, file.named ? "it is neither a file nor a pipe" : "it is not a regular file");
+    return absl::DataLossError(file.named ? "it is neither a file nor a pipe" : "it is not a regular file");
+  return fd;
+}
 
+absl::StatusOr<std::string> ReadSavedFile(const SavedFile& file) {
+  const auto fd = OpenSavedFile(file);
+  if (!fd.ok()) return CannotUse(file, fd.status().message());
+  struct stat info {};
+  if (::fstat(fd->get(), &info) != 0) return ErrnoError(errno, "read", file.path);
   std::string content;
   std::array<char, 65536> buffer{};
   while (std::max<size_t>(info.st_size, content.size()) <= kMostSavedFileBytes) {
-    const ssize_t got = ::read(fd.get(), buffer.data(), buffer.size());
+    const ssize_t got = ::read(fd->get(), buffer.data(), buffer.size());
     if (got == 0) return content;
     if (got < 0 && errno != EINTR) return ErrnoError(errno, "read", file.path);
     if (got > 0) content.append(buffer.data(), got);
@@ -57,9 +63,10 @@ absl::StatusOr<std::string> ReadSavedFile(const SavedFile& file) {
   return CannotUse(file, absl::StrCat("it is larger than ", kMostSavedFileBytes >> 30U, " GiB"));
 }
 
+std::string Describe(const SavedFile& file) { return file.path == "-" ? "standard input" : Sanitize(file.path, 1024); }
+
 absl::Status CannotUse(const SavedFile& file, string_view why) {
-  return absl::DataLossError(
-      absl::StrCat("cannot use ", file.path == "-" ? "standard input" : Sanitize(file.path, 1024), ": ", why));
+  return absl::DataLossError(absl::StrCat("cannot use ", Describe(file), ": ", why));
 }
 
 }  // namespace cpulens

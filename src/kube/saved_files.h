@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "host/fd.h"
 #include "host/text.h"
 
 namespace cpulens {
@@ -20,7 +21,12 @@ struct SavedFile {
 // `path` itself, or the files below it whose names are `wanted`, in order. Hidden files and folders are left out.
 absl::StatusOr<std::vector<SavedFile>> ListSavedFiles(const std::string& path, bool (*wanted)(string_view name));
 
+// For reading. Refuses a device, and a pipe that was only found. An error completes "cannot use FILE: ".
+absl::StatusOr<Fd> OpenSavedFile(const SavedFile& file);
+
 absl::StatusOr<std::string> ReadSavedFile(const SavedFile& file);
+
+std::string Describe(const SavedFile& file);  // Its path, cleaned, or "standard input".
 
 // "cannot use FILE: ...".
 absl::Status CannotUse(const SavedFile& file, string_view why);

@@ -10,6 +10,7 @@
 #include "kube/manifest.h"
 #include "kube/object_fields.h"
 #include "kube/object_lists.h"
+#include "kube/opt_out.h"
 #include "kube/pruner.h"
 #include "kube/saved_files.h"
 #include "kube/written_faults.h"
@@ -234,7 +235,7 @@ class WorkloadReader {
     manifest.node_allocatable = options_.node_allocatable;
     manifest.in_template = own.declared;
     manifest.obstacle = ObstacleOf(written);
-    manifest.ignored = At(pod, {"metadata", "annotations", "cpulens/ignore"}) == "true";
+    ApplyOptOut(OptOutNote(RawText(At(pod, {"metadata", "annotations", "cpulens/ignore"}))), own.name, manifest);
     CpuResources& admitted = manifest.spec.emplace(own.cpu);
     ApplyLimitRanges(companions_.LimitRanges(container.identity.pod_namespace), admitted, manifest);
 

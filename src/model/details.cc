@@ -16,7 +16,7 @@ size_t CountKnownIn(const nlohmann::json& value) {
 
 size_t Details::CountKnown() const {
   nlohmann::json fields;
-  EncodeTo(fields);
+  EncodeTo(JsonOut(fields));
   return CountKnownIn(fields);
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <nlohmann/json_fwd.hpp>
 #include <utility>
+
+#include "model/json_io.h"
 
 namespace cpulens {
 
@@ -25,7 +26,7 @@ class Details {
   }
 
   // Leaves `out` as it is if nothing is held.
-  void EncodeTo(nlohmann::json& out) const {
+  void EncodeTo(JsonOut out) const {
     if (held_) held_->EncodeTo(out);
   }
 
@@ -40,7 +41,7 @@ class Details {
   struct Held {
     virtual ~Held() = default;
     virtual bool Equals(const Held& other) const = 0;
-    virtual void EncodeTo(nlohmann::json& out) const = 0;
+    virtual void EncodeTo(JsonOut out) const = 0;
   };
 
   template <typename Fields>
@@ -50,7 +51,7 @@ class Details {
       const auto* like = dynamic_cast<const Holder*>(&other);
       return like != nullptr && like->fields == fields;
     }
-    void EncodeTo(nlohmann::json& out) const override { out = fields; }
+    void EncodeTo(JsonOut out) const override { Encode(fields, out); }
     Fields fields;
   };
 

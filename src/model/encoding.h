@@ -1,18 +1,14 @@
-// The model as JSON, with its fields' names as keys.
+// The messages on the readers' pipe.
 #pragma once
 
 #include <absl/status/statusor.h>
 
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
 #include "model/probe.h"
 
 namespace cpulens {
-
-// Gives the fields of a runtime's details their type. Throws if it knows no such runtime, or they do not fit.
-using DetailsDecoder = Details (*)(const std::string& runtime, const nlohmann::json& fields);
 
 std::string EncodeRequests(const std::vector<ProbeRequest>& requests);
 absl::StatusOr<std::vector<ProbeRequest>> DecodeRequests(string_view text, DetailsDecoder decode_details);

@@ -1,50 +1,207 @@
-// How a struct takes part in the model's encoding. Include it only where JSON is converted: it is slow to compile.
+// How a struct takes part in the model's encoding, for the readers' pipe and for recordings.
 #pragma once
 
+#include <absl/time/time.h>
+
+#include <array>
 #include <concepts>
-#include <nlohmann/json.hpp>
+#include <map>
 #include <optional>
-#include <stdexcept>
+#include <set>
+#include <tuple>
 #include <utility>
+#include <vector>
 
 #include "model/details.h"
+#include "model/json_io.h"
 
-// Lists a struct's fields, in the struct's namespace. Their names are the keys. A key that is missing gives the
-// field's default and one that is unknown is skipped, so fields can be added.
-#define CPULENS_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
-
-// Names an enum's values. A name that is unknown gives the first.
-#define CPULENS_NAMES NLOHMANN_JSON_SERIALIZE_ENUM
-
-template <typename T>
-struct nlohmann::adl_serializer<std::optional<T>> {
-  static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(); }
-  static void from_json(const json& in, std::optional<T>& value) {
-    value = in.is_null() ? std::nullopt : std::optional(in.get<T>());
+// Lists all of a struct's fields, in the struct's namespace. Their names are the keys, and recordings store them: a
+// field can be added, but keeps its name, meaning and default. A key that is missing gives the default, and one that
+// is unknown is skipped. The binding stops the build if a field is not listed.
+#define CPULENS_FIELDS(Type, ...)                                                    \
+  template <typename Visit>                                                          \
+  void ForEachField(const Type* object, const Visit& visit) {                        \
+    using Self = Type;                                                               \
+    [[maybe_unused]] const auto& [__VA_ARGS__] = *object;                            \
+    static_cast<void>((CPULENS_RESCAN_64(CPULENS_VISIT_FIELDS(__VA_ARGS__)) false)); \
   }
-};
+
+// Names an enum's values, as pairs.
+#define CPULENS_NAMES(Type, ...) \
+  constexpr auto NamesOf(Type /*tag*/) { return std::to_array<std::pair<Type, const char*>>(__VA_ARGS__); }
+
+// `visit` returns true to stop.
+#define CPULENS_VISIT_FIELDS(field, ...) \
+  visit(#field, &Self::field) || __VA_OPT__(CPULENS_VISIT_REST CPULENS_LATER(__VA_ARGS__))
+#define CPULENS_VISIT_REST() CPULENS_VISIT_FIELDS
+#define CPULENS_LATER ()
+#define CPULENS_RESCAN_64(...) CPULENS_RESCAN_16(CPULENS_RESCAN_16(CPULENS_RESCAN_16(CPULENS_RESCAN_16(__VA_ARGS__))))
+#define CPULENS_RESCAN_16(...) CPULENS_RESCAN_4(CPULENS_RESCAN_4(CPULENS_RESCAN_4(CPULENS_RESCAN_4(__VA_ARGS__))))
+#define CPULENS_RESCAN_4(...) CPULENS_RESCAN(CPULENS_RESCAN(CPULENS_RESCAN(CPULENS_RESCAN(__VA_ARGS__))))
+#define CPULENS_RESCAN(...) __VA_ARGS__
 
 namespace cpulens {
 
-// Throws std::out_of_range unless `value` is a whole number that T holds. The library would cast any number, which is
-// undefined for a large float.
-template <std::integral T>
-T WholeNumber(const nlohmann::json& value) {
-  const bool fits = value.is_number_unsigned() ? std::in_range<T>(value.get<uint64_t>())
-                                               : value.is_number_integer() && std::in_range<T>(value.get<int64_t>());
-  if (!fits) throw std::out_of_range("a number");
-  return value.get<T>();
+inline constexpr int kLargestCount = 1 << 20;  // Far above any node.
+
+template <typename T>
+concept HasFields = requires(const T* object) {
+  ForEachField(object, [](string_view, auto) { return false; });
+};
+
+template <typename T>
+concept IsOptional = std::same_as<T, std::optional<typename T::value_type>>;
+
+template <typename T>
+const T& DefaultOf() {
+  static const T kDefault{};
+  return kDefault;
 }
 
-// Throws nlohmann::json::exception unless `value` is an array. A loop over `value` itself would take any type.
-inline const nlohmann::json::array_t& Elements(const nlohmann::json& value) {
-  return value.get_ref<const nlohmann::json::array_t&>();
+// Nothing, false, zero or empty, all the way down. Such a field is left out, unless its default is another.
+template <typename T>
+bool IsBlank(const T& value) {
+  if constexpr (IsOptional<T>) {
+    return !value.has_value();
+  } else if constexpr (std::is_arithmetic_v<T> || std::same_as<T, Details>) {
+    return value == T();
+  } else if constexpr (HasFields<T>) {
+    bool blank = true;
+    ForEachField(&value, [&](string_view, auto field) { return !(blank = IsBlank(value.*field)); });
+    return blank;
+  } else if constexpr (requires { value.empty(); }) {
+    return value.empty();
+  } else {
+    return false;
+  }
 }
 
-// Throws nlohmann::json::exception if `fields` do not fit the type.
+// Times and durations are in microseconds, which survive the tools that hold every number as a double.
+template <typename T>
+void Encode(const T& value, JsonOut out) {
+  if constexpr (IsOptional<T>) {
+    if (value) Encode(*value, out);
+  } else if constexpr (std::same_as<T, bool> || std::same_as<T, double> || std::same_as<T, std::string>) {
+    out.Set(value);
+  } else if constexpr (std::integral<T>) {
+    out.Set(std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>{value});
+  } else if constexpr (std::is_enum_v<T>) {
+    for (const auto& [named, name] : NamesOf(value)) {
+      if (named == value) out.Set(string_view(name));
+    }
+  } else if constexpr (std::same_as<T, absl::Time>) {
+    out.Set(absl::ToUnixMicros(value));
+  } else if constexpr (std::same_as<T, absl::Duration>) {
+    out.Set(absl::ToInt64Microseconds(value));
+  } else if constexpr (std::same_as<T, Details>) {
+    value.EncodeTo(out);
+  } else if constexpr (HasFields<T>) {
+    out.MakeObject();
+    ForEachField(&value, [&](string_view key, auto field) {
+      if (!IsBlank(value.*field) || !IsBlank(DefaultOf<T>().*field)) Encode(value.*field, out.Member(key));
+      return false;
+    });
+  } else if constexpr (requires { typename T::mapped_type; }) {
+    out.MakeObject();
+    for (const auto& [key, member] : value) Encode(member, out.Member(key));
+  } else {
+    out.MakeArray();
+    for (const auto& element : value) Encode(element, out.Append());
+  }
+}
+
+// Throws Misfit. A struct may have an IsSound, which says whether its values are safe to compute with, and a
+// DecodeWhole of its own that stands in for DecodeFields.
+template <typename T>
+void Decode(const JsonIn& in, T& value);
+
+template <typename T>
+void DecodeFields(const JsonIn& in, T& object) {
+  in.ForEachMember([&](string_view key, const JsonIn& member) {
+    string_view found;
+    try {
+      ForEachField(&object, [&](string_view name, auto field) {
+        if (name != key) return false;
+        found = name;
+        Decode(member, object.*field);
+        return true;
+      });
+    } catch (Misfit& misfit) {
+      misfit.NoteKey(found);
+      throw;
+    }
+  });
+}
+
+template <typename T>
+T Decoded(const JsonIn& in) {
+  T value{};
+  Decode(in, value);
+  return value;
+}
+
+template <typename T>
+T DecodedScalar(const JsonIn& in) {
+  if constexpr (std::same_as<T, bool>) {
+    return in.Truth();
+  } else if constexpr (std::same_as<T, double>) {
+    return in.Real();
+  } else if constexpr (std::same_as<T, int>) {
+    const int64_t number = in.Signed();
+    const bool is_count = number >= -kLargestCount && number <= kLargestCount;
+    if (!std::in_range<int>(number) || (in.rules().only_counts && !is_count)) throw Misfit("is out of range");
+    return static_cast<int>(number);
+  } else if constexpr (std::same_as<T, int64_t>) {
+    return in.Signed();
+  } else if constexpr (std::same_as<T, uint64_t>) {
+    return in.Unsigned();
+  } else {
+    const string_view text = in.RawText();
+    for (const auto& [named, name] : NamesOf(T{})) {
+      if (text == name) return named;
+    }
+    throw Misfit("has a value that this release does not know");
+  }
+}
+
+template <typename T>
+void Decode(const JsonIn& in, T& value) {
+  if constexpr (IsOptional<T>) {
+    value.reset();
+    if (!in.is_null()) Decode(in, value.emplace(typename T::value_type{}));
+  } else if constexpr (std::is_scalar_v<T>) {
+    value = DecodedScalar<T>(in);
+  } else if constexpr (std::same_as<T, std::string>) {
+    value = in.Clean(in.RawText());
+  } else if constexpr (std::same_as<T, absl::Time>) {
+    value = absl::FromUnixMicros(in.Signed());
+  } else if constexpr (std::same_as<T, absl::Duration>) {
+    value = absl::Microseconds(in.Signed());
+  } else if constexpr (std::same_as<T, Details>) {
+    // Their type follows from the name of their runtime, which therefore decodes them.
+  } else if constexpr (HasFields<T>) {
+    value = T{};
+    if constexpr (requires { DecodeWhole(in, value); }) {
+      DecodeWhole(in, value);
+    } else {
+      DecodeFields(in, value);
+    }
+    if constexpr (requires { IsSound(value); }) {
+      if (!IsSound(value)) throw Misfit("has a value that is out of range");
+    }
+  } else if constexpr (requires { typename T::mapped_type; }) {
+    value.clear();
+    in.ForEachMember([&](string_view key, const JsonIn& member) { Decode(member, value[in.Clean(key)]); });
+  } else {
+    value.clear();
+    in.ForEachElement(
+        [&](const JsonIn& element) { value.insert(value.end(), Decoded<typename T::value_type>(element)); });
+  }
+}
+
 template <typename Fields>
-Details DecodeDetailsAs(const nlohmann::json& fields) {
-  return Details::Of(fields.get<Fields>());
+Details DecodeDetailsAs(const JsonIn& fields) {
+  return Details::Of(Decoded<Fields>(fields));
 }
 
 }  // namespace cpulens

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,12 @@ namespace cpulens {
 
 enum class Severity { kInfo, kWarning };
 inline const char* Name(Severity severity) { return severity == Severity::kWarning ? "warning" : "info"; }
+
+// Of a container.
+inline constexpr std::array kFindingKinds = {
+    "exceeds_limit",          "pool_exceeds_limit", "shares_read_as_unset", "sized_by_request",    "undersized",
+    "pinned_below_limit",     "whole_node",         "bound_to_first_cpus",  "changed_since_start", "spec_not_enforced",
+    "rewritten_on_admission", "ray_single_task"};
 
 // What a fix is to achieve. scenario/fixes.h looks for one that does.
 struct Aim {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -91,7 +92,8 @@ struct Manifest {
   bool never_restarts = false;
   bool may_be_resized = false;
   bool resize_pending = false;
-  bool ignored = false;
+  bool ignored = false;  // By cpulens/ignore, as are the next.
+  std::set<std::string> ignored_kinds;
   bool older_than_limits = false;  // The cgroup has changed since the API was read.
 
   std::vector<Follower> followers;

@@ -24,6 +24,12 @@ std::string Describe(const CpuRange& range) {
   return absl::StrCat(range.least == range.most ? "" : absl::StrCat(range.least, " to "), Cpus(range.most));
 }
 
+std::string Describe(const Missing& missing) {
+  const std::string node = missing.node.empty() ? "" : "node " + missing.node;
+  const std::string subject = absl::StrCat(missing.input, missing.input.empty() || node.empty() ? "" : ", ", node);
+  return absl::StrCat(subject, subject.empty() ? "" : ": ", missing.reason);
+}
+
 std::string FormatUtc(absl::Time time) { return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", time, absl::UTCTimeZone()); }
 
 std::string FullName(const Identity& identity) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "model/facts.h"
+#include "model/fleet.h"
 
 namespace cpulens {
 
@@ -16,6 +17,7 @@ std::string Describe(const Pool& pool);               // "pub-#N, 36 threads".
 std::string DescribeShare(const Limits& limits);      // "cpu.shares 1024".
 std::string Describe(const CpuResources& resources);  // "request 664m, no limit".
 std::string Describe(const CpuRange& range);          // "4 to 7 CPUs", "8 CPUs".
+std::string Describe(const Missing& missing);         // "a.json, node n1: it is empty".
 std::string FormatUtc(absl::Time time);               // "2026-01-05T10:00:00.120Z".
 
 // "namespace/pod/container", or the container's name outside Kubernetes.

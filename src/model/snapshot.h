@@ -3,7 +3,6 @@
 
 #include <absl/time/time.h>
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +11,7 @@
 #include "model/facts.h"
 #include "model/finding.h"
 #include "model/load.h"
+#include "model/node.h"
 #include "model/runtime.h"
 
 namespace cpulens {
@@ -91,7 +91,8 @@ struct ContainerReport {
   std::vector<Problem> problems;
   std::optional<WhatIfResult> what_if;
 
-  bool HasUnknown() const;  // Something could not be read, or a count cannot be told.
+  bool HasUnknown() const;                     // Something could not be read, or a count cannot be told.
+  bool Ignores(const Finding& finding) const;  // By its pod's cpulens/ignore.
 };
 
 // A container that exists only as a description.
@@ -124,40 +125,10 @@ struct Review {
   std::vector<std::string> assumptions;
 };
 
-struct NodeReport {
-  std::string name;
-  CgroupVersion cgroup = CgroupVersion::kV2;
-  int online_cpus = 0;
-  bool from_api = false;
-  std::optional<Millicpus> capacity, reserved, allocatable, requested, limited;
-  std::optional<int> exclusive_cpus, shared_cpus;
+struct NodeReport : NodeAccount {
   std::optional<Millicpus> slot_size;
   std::optional<int64_t> slots, free_slots;
-  std::vector<std::string> missing;  // From saved objects; each completes "They lack".
   std::vector<Finding> findings;
-};
-
-struct ApiHealth {
-  bool up = false;  // The last list of pods succeeded.
-  std::optional<absl::Time> last_success;
-  std::map<std::string, uint64_t> requests_by_code;
-};
-
-struct AgentHealth {
-  absl::Time last_scan;
-  absl::Duration last_scan_steady;  // By Clock::Steady.
-  absl::Duration scan_took;
-  absl::Duration scan_interval;
-  bool event_driven = false;
-  size_t watches = 0;
-  uint64_t overflows = 0;
-  bool host_pids_visible = true;
-  std::map<std::string, uint64_t> read_errors;
-  uint64_t reader_restarts = 0;
-  bool readers_lost = false;
-  bool ready = false;
-  std::optional<bool> state_file_ok;
-  std::optional<ApiHealth> api;
 };
 
 struct Snapshot {
@@ -166,6 +137,7 @@ struct Snapshot {
     Counters counters;
     std::optional<Load> load;
   };
+  absl::Time time;
   NodeReport node;
   std::vector<Container> containers;  // By namespace, pod and name, which are unique together.
   AgentHealth health;

@@ -46,6 +46,11 @@ std::string PaintKind(const Finding& finding, const Terminal& terminal) {
   return PaintBySeverity(finding, finding.kind, terminal);
 }
 
+std::string KindInTable(const Finding& finding, bool comes, bool ignored, const Terminal& terminal) {
+  const std::string word = absl::StrCat(comes ? "+" : "", PaintKind(finding, terminal), ignored ? ":ignored" : "");
+  return finding.severity == Severity::kWarning ? word : absl::StrCat("(", word, ")");
+}
+
 std::string FindingBlock(const Finding& finding, const Identity* container, const Terminal& terminal) {
   std::string out = TitleAndWhy(finding, terminal);
   const char* label = "fix";

@@ -17,6 +17,9 @@ std::string Describe(const Review::Remark& remark);
 
 std::string PaintKind(const Finding& finding, const Terminal& terminal);
 
+// As a table names it: information is in brackets, and one that a what-if brings has a plus.
+std::string KindInTable(const Finding& finding, bool comes, bool ignored, const Terminal& terminal);
+
 // A finding with its fix, and one without.
 std::string FindingBlock(const Finding& finding, const Identity* container, const Terminal& terminal);
 std::string BriefFinding(const Finding& finding, const Terminal& terminal);

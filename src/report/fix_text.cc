@@ -1,9 +1,11 @@
 #include "report/fix_text.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
+#include "model/phrases.h"
 #include "report/edit_data.h"
 #include "report/yaml_text.h"
 
@@ -91,7 +93,45 @@ class FixWriter {
   bool in_env_list_ = false;
 };
 
+// Each edit as a clause; empty for one that is none.
+struct EditInBrief {
+  std::string operator()(const SetEnv& edit) const {
+    if (!edit.from) return absl::StrCat("set ", edit.name, "=", edit.value);
+    return absl::StrCat("set ", edit.name, " from ",
+                        edit.from->amount == FromResources::Amount::kLimit ? "limits" : "requests", ".cpu");
+  }
+  std::string operator()(const AppendToEnv& edit) const { return absl::StrCat("add ", edit.words, " to ", edit.name); }
+  std::string operator()(const SetArgument& edit) const {
+    return absl::StrCat("put ", edit.argument, " in ", edit.place);
+  }
+  std::string operator()(const SetResources& edit) const {
+    return absl::StrCat("state ", Describe(edit.cpu), " in the template");
+  }
+  std::string operator()(const ConfigLine& edit) const { return (*this)(Manual{"in " + edit.place, edit.lines}); }
+  std::string operator()(const Upgrade& edit) const { return absl::StrCat("upgrade to ", edit.title); }
+  std::string operator()(const RestartOnResize& /*edit*/) const { return "restart it, and set its resizePolicy"; }
+  std::string operator()(const NoPatch& /*edit*/) const { return ""; }
+  std::string operator()(const Manual& edit) const {
+    std::string text = absl::StrCat(edit.step, edit.lines.empty() ? "" : ":");
+    for (const std::string& line : edit.lines) absl::StrAppend(&text, " ", absl::StripAsciiWhitespace(line));
+    return text;
+  }
+};
+
 }  // namespace
+
+std::string FixSummary(const Fix& fix) {
+  std::string text;
+  const char* joint = "";
+  for (const Edit& edit : fix.edits) {
+    const std::string clause = std::visit(EditInBrief(), edit);
+    if (clause.empty()) continue;
+    absl::StrAppend(&text, joint, clause);
+    const auto* upgrade = std::get_if<Upgrade>(&edit);
+    joint = upgrade != nullptr && !upgrade->needed ? "; until then: " : "; ";
+  }
+  return text;
+}
 
 std::vector<FixLine> WordFix(const Fix& fix) {
   FixWriter writer(fix.edits.size() == 1);
@@ -135,8 +175,12 @@ std::string WhyNoPatch(const NoPatch& edit) {
 std::string ConfirmCommand(const Finding& finding, const Identity* container) {
   if (!finding.confirm.empty()) return finding.confirm;
   if (container == nullptr) return finding.runtime.empty() ? "" : "kubectl cpulens POD";
-  if (container->pod.empty()) return absl::StrCat("cpulens --inspect ", ShellWord(container->container));
-  return absl::StrCat("kubectl cpulens -n ", ShellWord(container->pod_namespace), " ", ShellWord(container->pod));
+  return InspectCommand(*container);
+}
+
+std::string InspectCommand(const Identity& container) {
+  if (container.pod.empty()) return absl::StrCat("cpulens --inspect ", ShellWord(container.container));
+  return absl::StrCat("kubectl cpulens -n ", ShellWord(container.pod_namespace), " ", ShellWord(container.pod));
 }
 
 }  // namespace cpulens

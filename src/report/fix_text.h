@@ -15,11 +15,13 @@ struct FixLine {
 };
 
 std::vector<FixLine> WordFix(const Fix& fix);
-std::string FixText(const Fix& fix);  // The same lines, joined.
+std::string FixText(const Fix& fix);     // The same lines, joined.
+std::string FixSummary(const Fix& fix);  // Its edits alone, on one line.
 
 std::string WhyNoPatch(const NoPatch& edit);  // Without its full stop.
 
 // As it is typed on a workstation; empty if there is none. `container` is null for one that does not run.
 std::string ConfirmCommand(const Finding& finding, const Identity* container);
+std::string InspectCommand(const Identity& container);
 
 }  // namespace cpulens

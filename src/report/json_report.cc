@@ -1,10 +1,7 @@
 // The JSON of --list, --inspect, --predict and --check. Keys may be added, never renamed or removed.
-#include <cmath>
-#include <nlohmann/json.hpp>
-
+#include "model/harm.h"
 #include "model/phrases.h"
-#include "report/edit_data.h"
-#include "report/fix_text.h"
+#include "report/json_parts.h"
 #include "report/reports.h"
 
 namespace cpulens {
@@ -12,16 +9,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int kSchema = 1;
-
-// 8 rather than 8.0.
-Json Amount(std::optional<double> value) {
-  if (!value) return nullptr;
-  return *value == std::floor(*value) && std::abs(*value) < 1e15 ? Json(static_cast<int64_t>(*value)) : Json(*value);
-}
-Json MilliAmount(std::optional<Millicpus> cpus) { return cpus ? Amount(ToCpus(*cpus)) : nullptr; }
 Json QuotaAmount(const std::optional<Quota>& quota) { return quota ? Amount(quota->cpus()) : nullptr; }
-Json TextOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json ResourcesJson(const std::optional<CpuResources>& resources) {
   if (!resources) return nullptr;
@@ -38,20 +26,6 @@ void AddLimits(const std::optional<Limits>& limits, Json& object) {
   object["cpuset"] = limits ? Json(limits->cpuset) : Json();
   object["cpuset_cpus"] = limits ? Json(limits->cpuset_cpus) : Json();
   object["effective_cpus"] = limits ? Amount(limits->EffectiveCpus()) : nullptr;
-}
-
-Json FindingsJson(const std::vector<Finding>& findings, const Identity* container) {
-  Json list = Json::array();
-  for (const Finding& finding : findings) {
-    list.push_back({{"kind", finding.kind},
-                    {"severity", Name(finding.severity)},
-                    {"runtime", TextOrNull(finding.runtime)},
-                    {"why", finding.why},
-                    {"fix", FixText(finding.fix)},
-                    {"edits", EditsJson(finding.fix)},
-                    {"confirm", TextOrNull(ConfirmCommand(finding, container))}});
-  }
-  return list;
 }
 
 Json RuntimeJson(const RuntimeReport& report) {
@@ -101,19 +75,6 @@ Json PoolsJson(const std::vector<Pool>& pools) {
   return list;
 }
 
-Json LoadJson(const std::optional<Load>& load) {
-  if (!load) return nullptr;
-  const auto rounded = [](std::optional<double> value) {
-    return value ? Amount(std::round(*value * 1e6) / 1e6) : nullptr;
-  };
-  return {{"window_seconds", rounded(load->window_seconds)},
-          {"since_start", load->since_start},
-          {"usage_cpus", rounded(load->usage_cpus)},
-          {"throttled_ratio", rounded(load->throttled_ratio)},
-          {"throttled_seconds", rounded(load->throttled_seconds)},
-          {"pressure_ratio", rounded(load->pressure_ratio)}};
-}
-
 // One that does not run has no id.
 Json ContainerJson(const ContainerReport& container, const Snapshot::Container& entry) {
   const Counters& counters = entry.counters;
@@ -143,6 +104,7 @@ Json ContainerJson(const ContainerReport& container, const Snapshot::Container& 
                  {"runtimes", std::move(runtimes)},
                  {"pools", PoolsJson(container.pools)},
                  {"load", LoadJson(entry.load)},
+                 {"harm_cpus", runs ? RoundedAmount(HarmOf(container, entry.load).cpus()) : Json()},
                  {"history", HistoryJson(container)},
                  {"findings", FindingsJson(container.findings, runs ? &identity : nullptr)},
                  {"problems", std::move(problems)}};
@@ -159,22 +121,6 @@ Json ContainerJson(const ContainerReport& container, const Snapshot::Container& 
                        {"assumptions", container.what_if->assumptions},
                        {"before", ContainerJson(before, entry)}};
   return object;
-}
-
-Json NodeJson(const NodeReport& node) {
-  return {{"name", TextOrNull(node.name)},
-          {"cgroup", Name(node.cgroup)},
-          {"online_cpus", node.online_cpus},
-          {"capacity_cpus", MilliAmount(node.capacity)},
-          {"reserved_cpus", MilliAmount(node.reserved)},
-          {"allocatable_cpus", MilliAmount(node.allocatable)},
-          {"requested_cpus", MilliAmount(node.requested)},
-          {"limited_cpus", MilliAmount(node.limited)},
-          {"exclusive_cpus", Amount(node.exclusive_cpus)},
-          {"shared_cpus", Amount(node.shared_cpus)},
-          {"slots", Amount(node.slots)},
-          {"free_slots", Amount(node.free_slots)},
-          {"findings", FindingsJson(node.findings, nullptr)}};
 }
 
 Json RemarksJson(const std::vector<Review::Remark>& remarks) {
@@ -198,7 +144,11 @@ std::string JsonReport(const Snapshot& snapshot) {
   Json containers = Json::array();
   for (const Snapshot::Container& container : snapshot.containers)
     containers.push_back(ContainerJson(*container.report, container));
-  return DumpJson({{"schema", kSchema}, {"node", NodeJson(snapshot.node)}, {"containers", std::move(containers)}});
+  return DumpJson({{"schema", kSchema},
+                   {"cpulens", CPULENS_VERSION},
+                   {"time", FormatUtc(snapshot.time)},
+                   {"node", NodeJson(snapshot.node)},
+                   {"containers", std::move(containers)}});
 }
 
 std::string JsonReview(const Review& review) {
@@ -209,6 +159,7 @@ std::string JsonReview(const Review& review) {
     object["assumptions"] = checked.assumptions;
   }
   return DumpJson({{"schema", kSchema},
+                   {"cpulens", CPULENS_VERSION},
                    {"assumptions", review.assumptions},
                    {"containers", std::move(containers)},
                    {"unknown", RemarksJson(review.unknown)},
@@ -219,6 +170,7 @@ std::string JsonForecast(const Forecast& forecast) {
   Json cgroup = Json::object();
   AddLimits(forecast.container.limits, cgroup);
   return DumpJson({{"schema", kSchema},
+                   {"cpulens", CPULENS_VERSION},
                    {"runtime", RuntimeJson(forecast.container.runtimes[0])},
                    {"cgroup", std::move(cgroup)},
                    {"assumptions", forecast.assumptions},

@@ -8,14 +8,18 @@
 #include "report/blocks.h"
 #include "report/load_text.h"
 #include "report/reports.h"
+#include "report/table.h"
 
 namespace cpulens {
 namespace {
 
+constexpr size_t kListWidth = 100;
+
 std::string NodeSummary(const NodeReport& node, const Terminal& terminal) {
   const auto amount = [](std::optional<Millicpus> cpus) { return cpus ? absl::StrCat(ToCpus(*cpus)) : "unknown"; };
-  std::string out = absl::StrCat(terminal.Paint(Terminal::Style::kBold, node.name.empty() ? "This node" : node.name),
-                                 ": cgroup ", Name(node.cgroup), ", ", Cpus(node.online_cpus), " online\n");
+  std::string out = terminal.Wrap(
+      "", absl::StrCat(terminal.Paint(Terminal::Style::kBold, node.name.empty() ? "This node" : node.name), ": cgroup ",
+                       Name(node.cgroup), ", ", Cpus(node.online_cpus), " online"));
   if (node.from_api || node.allocatable || node.limited || node.exclusive_cpus) {
     out += terminal.Wrap(
         "  ", absl::StrCat("capacity ", amount(node.capacity), ", reserved ", amount(node.reserved), ", allocatable ",
@@ -53,8 +57,7 @@ std::string FindingsCell(const ContainerReport& container, const Terminal& termi
     kinds.push_back(finding.kind);
     const bool comes =
         std::any_of(added.begin(), added.end(), [&](const Finding& other) { return other.kind == finding.kind; });
-    const std::string word = absl::StrCat(comes ? "+" : "", PaintKind(finding, terminal));
-    words.push_back(finding.severity == Severity::kWarning ? word : absl::StrCat("(", word, ")"));
+    words.push_back(KindInTable(finding, comes, container.Ignores(finding), terminal));
   }
   if (container.what_if) {
     for (const Finding& finding : container.what_if->removed) words.push_back("-" + finding.kind);
@@ -62,15 +65,13 @@ std::string FindingsCell(const ContainerReport& container, const Terminal& termi
   return absl::StrJoin(words, " ");
 }
 
-std::vector<std::string> ListRow(const Snapshot::Container& entry, const Terminal& terminal) {
+Table::Row ListRow(const Snapshot::Container& entry, const Terminal& terminal) {
   const ContainerReport& container = *entry.report;
   std::vector<std::string> runtimes;
   std::vector<std::string> counts;
   for (size_t i = 0; i < container.runtimes.size(); ++i) {
     const Runtime& runtime = container.runtimes[i].runtime;
-    runtimes.push_back(container.runtimes.size() > 1 || runtime.version.empty()
-                           ? runtime.name
-                           : absl::StrCat(runtime.name, " ", runtime.version));
+    runtimes.push_back(absl::StrCat(runtime.name, runtime.version.empty() ? "" : " ", runtime.version));
     counts.push_back(
         CountCell(container.runtimes[i], container.what_if ? &container.what_if->before->runtimes[i] : nullptr));
   }
@@ -81,52 +82,78 @@ std::vector<std::string> ListRow(const Snapshot::Container& entry, const Termina
   std::string quota_cell = container.limits ? "-" : "?";
   if (quota) quota_cell = absl::StrCat(quota->cpus());
   const std::vector<std::string> load = LoadCells(entry.load);
-  return {FullName(container.identity),
-          runtimes.empty() ? nothing : absl::StrJoin(runtimes, ","),
-          request,
-          quota_cell,
-          container.limits ? absl::StrCat(container.limits->EffectiveCpus()) : "?",
-          counts.empty() ? nothing : absl::StrJoin(counts, ","),
-          load[0],
-          load[1],
-          load[2],
-          FindingsCell(container, terminal)};
+  Table::Row row{{FullName(container.identity), runtimes.empty() ? nothing : absl::StrJoin(runtimes, "\n"), request,
+                  quota_cell, container.limits ? absl::StrCat(container.limits->EffectiveCpus()) : "?",
+                  counts.empty() ? nothing : absl::StrJoin(counts, "\n"), load[0], load[1], load[2]}};
+  std::string findings = FindingsCell(container, terminal);
+  const std::string harm = HarmCell(HarmOf(container, entry.load));
+  if (!findings.empty()) row.notes = {harm == "-" ? std::move(findings) : absl::StrCat(findings, "; harm ", harm)};
+  return row;
+}
+
+// What cannot be told may change too.
+std::vector<Snapshot::Container> ContainersToList(const Snapshot& snapshot) {
+  std::vector<Snapshot::Container> shown = snapshot.containers;
+  std::erase_if(shown, [](const Snapshot::Container& container) {
+    const ContainerReport& report = *container.report;
+    return report.what_if && !report.what_if->differs && !report.HasUnknown();
+  });
+  return shown;
+}
+
+Table ListTable(const std::vector<Snapshot::Container>& shown, const Terminal& terminal) {
+  Table table{{"CONTAINER", "RUNTIME", "REQ", "QUOTA", "CPUS", "COUNT", "USED", "THROT", "PSI"}, "FINDINGS"};
+  for (const Snapshot::Container& container : shown) table.rows.push_back(ListRow(container, terminal));
+  return table;
+}
+
+std::string ListSummary(const Snapshot& snapshot, const std::vector<Snapshot::Container>& shown) {
+  const auto& containers = snapshot.containers;
+  const auto count = [&](bool (*holds)(const ContainerReport&)) {
+    return std::count_if(containers.begin(), containers.end(), [&](const auto& one) { return holds(*one.report); });
+  };
+  const std::string all = Counted(static_cast<double>(containers.size()), "container");
+  if (containers.empty()) return "No containers found.";
+  if (shown.empty()) return absl::StrCat("No count and no finding changes in ", all, ".");
+  const bool what_if = count([](const ContainerReport& one) { return one.what_if.has_value(); }) > 0;
+  return absl::StrCat(
+      what_if ? absl::StrCat(count([](const ContainerReport& one) { return one.what_if && one.what_if->differs; }),
+                             " of ", all, " would change (+ comes, - goes)")
+              : absl::StrCat(all, ", ", count([](const ContainerReport& one) { return HasWarning(one.findings); }),
+                             " with warnings"),
+      ". Findings in brackets are information; ? is unknown. CPUS is the smallest quota or cpuset, THROT the share of "
+      "periods throttled, PSI the CPU pressure, and harm the throttled time and idle paid-for CPUs, in CPUs.");
+}
+
+// A command cannot be broken, so a long name gives way to the id.
+std::string NextStep(const std::vector<Snapshot::Container>& shown, size_t width) {
+  constexpr const char* kLead = "For the reason and a fix: cpulens --inspect ";
+  const auto worst =
+      std::find_if(shown.begin(), shown.end(), [](const auto& one) { return HasWarning(one.report->findings); });
+  if (worst == shown.end()) return "";
+  const Identity& identity = worst->report->identity;
+  const std::string by_name = kLead + ShellWord(FullName(identity));
+  return (by_name.size() <= width || identity.id.empty() ? by_name : kLead + ShellWord(identity.id.substr(0, 12))) +
+         "\n";
 }
 
 }  // namespace
 
 std::string ListReport(const Snapshot& snapshot, const Terminal& terminal) {
-  std::string out = NodeSummary(snapshot.node, terminal) + "\n";
-  if (snapshot.containers.empty()) return out + "No containers found.\n";
-  std::vector<std::vector<std::string>> rows = {
-      {"CONTAINER", "RUNTIME", "REQUEST", "QUOTA", "ALLOWED", "COUNTS", "USED", "THROTTLED", "PRESSURE", "FINDINGS"}};
-  for (std::string& cell : rows[0]) cell = terminal.Paint(Terminal::Style::kBold, cell);
-  const bool what_if =
-      std::any_of(snapshot.containers.begin(), snapshot.containers.end(),
-                  [](const Snapshot::Container& container) { return container.report->what_if.has_value(); });
-  std::vector<Snapshot::Container> shown = snapshot.containers;
-  // What cannot be told may change too.
-  std::erase_if(shown, [](const Snapshot::Container& container) {
-    const ContainerReport& report = *container.report;
-    return report.what_if && !report.what_if->differs && !report.HasUnknown();
-  });
-  const std::string all = Counted(static_cast<double>(snapshot.containers.size()), "container");
-  if (shown.empty()) return absl::StrCat(out, "No count and no finding changes in ", all, ".\n");
-  int warnings = 0;
-  int changing = 0;
-  for (const Snapshot::Container& container : shown) {
-    rows.push_back(ListRow(container, terminal));
-    warnings += HasWarning(container.report->findings) ? 1 : 0;
-    changing += container.report->what_if && container.report->what_if->differs ? 1 : 0;
-  }
-  const ContainerReport& worst = *shown[0].report;
-  absl::StrAppend(&out, Tabulate(rows), "\n",
-                  what_if ? absl::StrCat(changing, " of ", all, " would change (+ comes, - goes)")
-                          : absl::StrCat(all, ", ", warnings, " with warnings"),
-                  ". Findings in brackets are information; ? is unknown.\n", DescribeWindows(shown), "\n");
-  if (warnings > 0)
-    absl::StrAppend(&out, "For the reason and a fix: cpulens --inspect ", ShellWord(FullName(worst.identity)), "\n");
-  return out;
+  const Terminal narrow{terminal.colour, std::min(terminal.width, kListWidth)};
+  const std::vector<Snapshot::Container> shown = ContainersToList(snapshot);
+  const std::string node = NodeSummary(snapshot.node, narrow);
+  const std::string summary = narrow.Wrap("", ListSummary(snapshot, shown));
+  if (shown.empty()) return absl::StrCat(node, "\n", summary);
+  return absl::StrCat(node, "\n", FitTable(ListTable(shown, terminal), terminal, kListWidth), "\n", summary,
+                      narrow.Wrap("", DescribeWindows(shown)), NextStep(shown, kListWidth));
+}
+
+std::string MarkdownList(const Snapshot& snapshot) {
+  const std::vector<Snapshot::Container> shown = ContainersToList(snapshot);
+  std::string out = MarkdownBlock(NodeSummary(snapshot.node, {})) + "\n";
+  if (!shown.empty()) absl::StrAppend(&out, MarkdownTable(ListTable(shown, {})), "\n", DescribeWindows(shown), "\n");
+  return absl::StrCat(out, ListSummary(snapshot, shown), "\n");
 }
 
 }  // namespace cpulens

@@ -45,10 +45,12 @@ std::string DescribeWindow(const Load& load) {
 std::vector<std::string> LoadCells(const std::optional<Load>& load) {
   if (!load) return {"?", "?", "?"};
   std::string throttled = load->throttled_ratio ? "-" : "?";
-  if (load->throttled_periods > 0) throttled = absl::StrCat(ThrottledPeriods(*load), " ", ThrottledTime(*load));
+  if (load->throttled_periods > 0) throttled = ThrottledPeriods(*load);
   return {load->usage_cpus ? absl::StrFormat("%.2f", *load->usage_cpus) : "?", throttled,
           load->pressure_ratio ? Percent(*load->pressure_ratio) : "?"};
 }
+
+std::string HarmCell(const Harm& harm) { return harm.cpus() < 0.005 ? "-" : absl::StrFormat("%.2f", harm.cpus()); }
 
 std::string DescribeWindows(const std::vector<Snapshot::Container>& containers) {
   const Load* longest = nullptr;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/snapshot.h"
+#include "model/harm.h"
 
 namespace cpulens {
 
@@ -13,8 +13,10 @@ namespace cpulens {
 std::string DescribeLoad(const Load& load);
 std::string DescribeWindow(const Load& load);  // "over the last 1m13s".
 
-// The cells USED, THROTTLED and PRESSURE, and the sentence that says which time they cover.
+// The cells for usage, the throttled share and pressure, and the sentence that says which time they cover.
 std::vector<std::string> LoadCells(const std::optional<Load>& load);
 std::string DescribeWindows(const std::vector<Snapshot::Container>& containers);
+
+std::string HarmCell(const Harm& harm);
 
 }  // namespace cpulens

@@ -4,7 +4,9 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <map>
 
+#include "model/phrases.h"
 #include "report/blocks.h"
 #include "report/edit_data.h"
 #include "report/fix_text.h"
@@ -54,26 +56,42 @@ std::string CommentOn(const Finding& finding, const ContainerReport& container, 
   return text;
 }
 
-void AddWarnings(const ContainerReport& container, std::vector<WorkloadPatch>& patches) {
-  if (!HasWarning(container.findings)) return;
-  const Identity& identity = container.identity;
-  const Workload& workload = container.manifest.workload;
-  std::string title =
-      workload.kind.empty() ? (identity.pod.empty() ? "Outside Kubernetes" : "Pod/" + identity.pod) : workload.Label();
-  if (!identity.pod_namespace.empty()) absl::StrAppend(&title, " in ", identity.pod_namespace);
-  auto patch =
-      std::find_if(patches.begin(), patches.end(), [&](const WorkloadPatch& one) { return one.title == title; });
-  if (patch == patches.end()) patch = patches.insert(patches.end(), {identity.pod_namespace, workload, title});
-  for (const Finding& finding : container.findings) {
-    if (finding.severity != Severity::kWarning) continue;
+// In the order of their first warnings.
+class WorkloadPatches {
+ public:
+  // `pod` names one that has no workload.
+  void Add(const Finding& finding, const ContainerReport& container, const std::string& pod) {
+    if (finding.severity != Severity::kWarning) return;
+    WorkloadPatch& patch = PatchOf(container, pod);
     const std::vector<Edit> patched =
         container.manifest.obstacle == Obstacle::kNone ? finding.fix.Patchable() : std::vector<Edit>();
-    for (const Edit& edit : patched) AddToPatch(edit, ContainerIn(patch->pod, container));
+    for (const Edit& edit : patched) AddToPatch(edit, ContainerIn(patch.pod, container));
     std::string comment = CommentOn(finding, container, patched);
-    if (std::count(patch->comments.begin(), patch->comments.end(), comment) == 0)
-      patch->comments.push_back(std::move(comment));
+    if (std::count(patch.comments.begin(), patch.comments.end(), comment) == 0)
+      patch.comments.push_back(std::move(comment));
   }
-}
+
+  void AddAll(const ContainerReport& container) {
+    const std::string& pod = container.identity.pod;
+    for (const Finding& finding : container.findings) Add(finding, container, pod.empty() ? "" : "Pod/" + pod);
+  }
+
+  const std::vector<WorkloadPatch>& all() const { return patches_; }
+
+ private:
+  WorkloadPatch& PatchOf(const ContainerReport& container, const std::string& pod) {
+    const std::string& object_namespace = container.identity.pod_namespace;
+    const Workload& workload = container.manifest.workload;
+    std::string title = workload.kind.empty() ? (pod.empty() ? "Outside Kubernetes" : pod) : workload.Label();
+    if (!object_namespace.empty()) absl::StrAppend(&title, " in ", object_namespace);
+    const auto [place, is_new] = places_.try_emplace(title, patches_.size());
+    if (is_new) patches_.push_back({object_namespace, workload, title});
+    return patches_[place->second];
+  }
+
+  std::vector<WorkloadPatch> patches_;
+  std::map<std::string, size_t> places_;  // By title.
+};
 
 std::string CommentLines(const WorkloadPatch& patch) {
   std::string lines = absl::StrCat("# ", patch.title, "\n");
@@ -93,7 +111,8 @@ Json PatchDocument(const WorkloadPatch& patch) {
 }
 
 // The steps by hand come last and start no document, so every document is a patch.
-std::string PatchText(const std::vector<WorkloadPatch>& patches, const std::vector<Review::Remark>& unknown) {
+template <typename Gap>
+std::string PatchText(const std::vector<WorkloadPatch>& patches, const char* title, const std::vector<Gap>& gaps) {
   std::vector<std::string> documents;
   std::vector<std::string> by_hand;
   if (patches.empty()) by_hand.emplace_back("# No warning, so there is nothing to patch.\n");
@@ -104,8 +123,8 @@ std::string PatchText(const std::vector<WorkloadPatch>& patches, const std::vect
       documents.push_back(CommentLines(patch) + YamlText(PatchDocument(patch)));
     }
   }
-  if (!unknown.empty()) by_hand.emplace_back("# Cannot tell\n");
-  for (const Review::Remark& remark : unknown) absl::StrAppend(&by_hand.back(), "# ", Describe(remark), "\n");
+  if (!gaps.empty()) by_hand.push_back(absl::StrCat("# ", title, "\n"));
+  for (const Gap& gap : gaps) absl::StrAppend(&by_hand.back(), "# ", Describe(gap), "\n");
   if (!documents.empty()) by_hand.insert(by_hand.begin(), absl::StrJoin(documents, "---\n"));
   return absl::StrJoin(by_hand, "\n");
 }
@@ -113,15 +132,23 @@ std::string PatchText(const std::vector<WorkloadPatch>& patches, const std::vect
 }  // namespace
 
 std::string PatchReport(const Snapshot& snapshot) {
-  std::vector<WorkloadPatch> patches;
-  for (const Snapshot::Container& container : snapshot.containers) AddWarnings(*container.report, patches);
-  return PatchText(patches, {});
+  WorkloadPatches patches;
+  for (const Snapshot::Container& container : snapshot.containers) patches.AddAll(*container.report);
+  return PatchText<Missing>(patches.all(), "", {});
 }
 
 std::string PatchReport(const Review& review) {
-  std::vector<WorkloadPatch> patches;
-  for (const Review::Container& checked : review.containers) AddWarnings(checked.report, patches);
-  return PatchText(patches, review.unknown);
+  WorkloadPatches patches;
+  for (const Review::Container& checked : review.containers) patches.AddAll(checked.report);
+  return PatchText(patches.all(), "Cannot tell", review.unknown);
+}
+
+std::string PatchReport(const Fleet& fleet) {
+  WorkloadPatches patches;
+  for (const FleetRow& row : fleet.rows) {
+    for (const FleetRow::Found& found : row.findings) patches.Add(found.finding(), *found.example, row.workload);
+  }
+  return PatchText(patches.all(), "Missing", fleet.missing);
 }
 
 }  // namespace cpulens

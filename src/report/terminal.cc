@@ -13,13 +13,6 @@
 namespace cpulens {
 namespace {
 
-// Characters, without the colour codes.
-size_t VisibleWidth(string_view text) {
-  size_t width = 0;
-  for (; !text.empty(); TakeUntil(text, 'm')) width += CountCharacters(TakeUntil(text, '\x1b'));
-  return width;
-}
-
 string_view Variable(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing changes the environment.
   return value == nullptr ? "" : value;
@@ -65,6 +58,12 @@ std::string Terminal::Wrap(string_view lead, string_view text) const {
   }
   absl::StripTrailingAsciiWhitespace(&out);
   return out + "\n";
+}
+
+size_t VisibleWidth(string_view text) {
+  size_t width = 0;
+  for (; !text.empty(); TakeUntil(text, 'm')) width += CountCharacters(TakeUntil(text, '\x1b'));
+  return width;
 }
 
 std::string Tabulate(const std::vector<std::vector<std::string>>& rows) {

@@ -23,6 +23,8 @@ struct Terminal {
   size_t width = 110;
 };
 
+size_t VisibleWidth(string_view text);  // Characters, without the colour codes.
+
 // Columns as wide as their widest cell. Cells may be painted.
 std::string Tabulate(const std::vector<std::vector<std::string>>& rows);
 

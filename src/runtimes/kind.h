@@ -116,7 +116,7 @@ struct RuntimeKind {
   Releases releases;
   Sizing sizing = Sizing::kOwnPools;
   Processes processes;
-  Details (*decode_details)(const nlohmann::json&) = nullptr;  // DecodeDetailsAs, if it has any.
+  Details (*decode_details)(const JsonIn&) = nullptr;  // DecodeDetailsAs, if it has any.
 
   // A runtime that runs.
   Search search = Search::kUnlessOwned;

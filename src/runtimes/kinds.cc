@@ -2,7 +2,7 @@
 
 #include <absl/strings/str_cat.h>
 
-#include <nlohmann/json.hpp>
+#include <algorithm>
 #include <stdexcept>
 
 #include "runtimes/inputs.h"
@@ -44,9 +44,12 @@ const RuntimeKind& KindOf(string_view id) {
   throw std::out_of_range("no such runtime");
 }
 
-Details DecodeDetails(const std::string& runtime, const nlohmann::json& fields) {
-  const auto decode = KindOf(runtime).decode_details;
-  return decode == nullptr || fields.is_null() ? Details() : decode(fields);
+Details DecodeDetails(const std::string& runtime, const JsonIn* fields) {
+  const auto& kinds = AllKinds();
+  const auto kind =
+      std::find_if(kinds.begin(), kinds.end(), [&](const RuntimeKind& one) { return runtime == one.names.id; });
+  if (kind == kinds.end()) throw Misfit("is one that this release does not know");
+  return kind->decode_details == nullptr || fields == nullptr ? Details() : kind->decode_details(*fields);
 }
 
 Detections Detect(ProcessView& process) {

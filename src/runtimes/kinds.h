@@ -17,7 +17,7 @@ const RuntimeKind& KindOf(string_view id);
 inline const RuntimeKind& KindOf(const Runtime& runtime) { return KindOf(runtime.name); }
 
 // A DetailsDecoder.
-Details DecodeDetails(const std::string& runtime, const nlohmann::json& fields);
+Details DecodeDetails(const std::string& runtime, const JsonIn* fields);
 
 // What all kinds find in one process.
 struct Detections {

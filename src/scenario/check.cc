@@ -38,17 +38,66 @@ absl::StatusOr<std::optional<Runtime>> ChooseRuntime(const WrittenContainer& con
 }
 
 ContainerFacts SetUpAsWritten(const WrittenContainer& container, const CheckOptions& options,
-                              std::optional<Runtime> runtime) {
+                              const std::vector<Runtime>& runtimes) {
   const Manifest& manifest = container.manifest;
   Description description = options.node;
   description.spec = manifest.spec;
   description.pod_limit = manifest.pod_level.limit;
   if (manifest.privileged && !options.namespace_given) description.cgroup_namespace = CgroupNamespace::kHost;
-  ContainerFacts facts = SetUp(description, std::move(runtime));
+  ContainerFacts facts = SetUp(description, runtimes.empty() ? std::nullopt : std::optional(runtimes[0]));
+  for (size_t i = 1; i < runtimes.size(); ++i) facts.runtimes.push_back({{runtimes[i]}, facts.runtimes[0].settings});
   facts.identity = container.identity;
   facts.manifest = manifest;
   facts.manifest.older_than_limits = true;
   return facts;
+}
+
+// An annotation is its owner's word. A tag that names a version says more than a recording of another tag.
+const SeenImage* FindSeen(const WrittenContainer& container, bool image_known, const SeenImages& seen) {
+  if (!container.runtime_note.empty() && (container.note_is_its_own || !image_known)) return nullptr;
+  const SeenImage* same = seen.FindSame(container);
+  return same != nullptr || image_known || container.ray ? same : seen.FindOtherTag(container);
+}
+
+// A container's runtimes, configured as it is written.
+struct Launched {
+  std::vector<Runtime> runtimes;
+  std::vector<std::string> doubts;  // One for each.
+  std::vector<std::string> assumptions;
+
+  void Add(Runtime runtime, WrittenLaunch launch) {
+    runtimes.push_back(std::move(runtime));
+    doubts.push_back(std::move(launch.doubt));
+    assumptions.insert(assumptions.end(), launch.assumptions.begin(), launch.assumptions.end());
+  }
+};
+
+Launched LaunchAsSeen(const WrittenContainer& container, const SeenImage& seen, bool image_known) {
+  Launched launched{.assumptions = {absl::StrCat("what ", seen.image, " runs in a recording")}};
+  for (const SeenRuntime& one : seen.runtimes) {
+    Runtime runtime = one.runtime;
+    if (container.ray && KindOf(runtime).processes.started_by_kuberay) runtime.resources = container.ray->resources;
+    // The recording has what would otherwise be assumed.
+    std::string doubt = ConfigureAsWritten(container, {}, image_known, &one, runtime).doubt;
+    launched.Add(std::move(runtime), {.doubt = std::move(doubt)});
+  }
+  return launched;
+}
+
+absl::StatusOr<Launched> LaunchAsNamed(const WrittenContainer& container, const std::optional<KnownImage>& image,
+                                       const CheckOptions& options) {
+  auto chosen = ChooseRuntime(container, image);
+  if (!chosen.ok()) return chosen.status();
+  std::optional<Runtime>& runtime = *chosen;
+  Launched launched;
+  if (!runtime) return launched;
+  auto build = options.node.launch.build;
+  if (image) build.insert(image->build.begin(), image->build.end());
+  if (container.ray) runtime->resources = container.ray->resources;
+  WrittenLaunch launch = ConfigureAsWritten(container, build, image.has_value(), nullptr, *runtime);
+  if (!image) launch.assumptions.emplace_back("an image that sets no count of its own");
+  launched.Add(*std::move(runtime), std::move(launch));
+  return launched;
 }
 
 void CheckContainer(const WrittenContainer& container, const CheckOptions& options, Review& review) {
@@ -57,26 +106,20 @@ void CheckContainer(const WrittenContainer& container, const CheckOptions& optio
   };
   if (!container.fault.empty()) return cannot_tell(container.fault);
   const auto image = RecogniseImage(container.manifest.image);
-  auto chosen = ChooseRuntime(container, image);
-  if (!chosen.ok()) cannot_tell(chosen.status().message());
-  std::optional<Runtime> runtime = std::move(chosen).value_or(std::nullopt);
-
-  WrittenLaunch launch;
-  if (runtime) {
-    auto build = options.node.launch.build;
-    if (image) build.insert(image->build.begin(), image->build.end());
-    if (container.ray) runtime->resources = container.ray->resources;
-    launch = ConfigureAsWritten(container, build, image.has_value(), *runtime);
-    if (!image) launch.assumptions.emplace_back("an image that sets no count of its own");
-  }
+  const SeenImage* seen = FindSeen(container, image.has_value(), options.seen);
+  auto found =
+      seen != nullptr ? LaunchAsSeen(container, *seen, image.has_value()) : LaunchAsNamed(container, image, options);
+  if (!found.ok()) cannot_tell(found.status().message());
+  Launched launch = std::move(found).value_or(Launched());
   const OwnFile own_file{container.env.own, image.has_value()};
-  ContainerReport report = Explain(SetUpAsWritten(container, options, std::move(runtime)),
+  ContainerReport report = Explain(SetUpAsWritten(container, options, launch.runtimes),
                                    {NodeModel(options.node.formula), options.change}, &own_file);
   for (Finding& finding : report.findings) finding.confirm.clear();  // It has no pod yet.
-  for (const RuntimeReport& counted : report.runtimes) {
+  for (size_t i = 0; i < report.runtimes.size(); ++i) {
+    const RuntimeReport& counted = report.runtimes[i];
     if (counted.cpus()) continue;
     cannot_tell(absl::StrCat("the count of ", counted.title, " is not known. ",
-                             launch.doubt.empty() ? counted.Reason() : launch.doubt + "."));
+                             launch.doubts[i].empty() ? counted.Reason() : launch.doubts[i] + "."));
   }
   review.containers.push_back({container.source, std::move(report), std::move(launch.assumptions)});
 }

@@ -3,10 +3,10 @@
 
 #include <optional>
 
+#include "diagnosis/node_model.h"
 #include "kube/workloads.h"
 #include "model/snapshot.h"
 #include "scenario/change.h"
-#include "scenario/node_model.h"
 
 namespace cpulens {
 

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "diagnosis/node_model.h"
 #include "model/snapshot.h"
 #include "scenario/change.h"
-#include "scenario/node_model.h"
 
 namespace cpulens {
 

@@ -65,15 +65,17 @@ class LaunchWriter {
         script_(ScriptIn(container.command)),
         command_line_(absl::StrJoin(container.command, " ")) {}
 
-  WrittenLaunch Configure(const std::map<std::string, std::string>& build, bool image_known) {
+  WrittenLaunch Configure(const std::map<std::string, std::string>& build, bool image_known, const SeenRuntime* seen) {
     launch_.build = build;
     launch_.args = FindArguments(image_known);
     launch_.read_file = [this](string_view path) { return ReadFile(std::string(path)); };
     for (const auto& [name, value] : container_.env.values) launch_.env.push_back(absl::StrCat(name, "=", value));
     for (const char* name : reads_.variables) NoteIfUnknown(name);
+    if (seen != nullptr) AddTheImagesOwn(seen->of_image);
     AddServiceVariables(launch_);
     std::vector<std::string> assumptions = cpulens::Configure(launch_, runtime_);
     if (reads_.option != nullptr) FindStrayOption();
+    if (seen != nullptr) DoubtWhatFilesDoNotShow(*seen);
     if (!certain_doubt_.empty()) runtime_.overrides_unknown = true;
     const bool variable_matters = runtime_.overrides_unknown && certain_doubt_.empty();
     return {std::move(assumptions), variable_matters ? variable_doubt_ : certain_doubt_};
@@ -93,6 +95,22 @@ class LaunchWriter {
       if (program != command.end()) args.assign(program + 1, command.end());
     }
     return args;
+  }
+
+  void AddTheImagesOwn(const Inputs& inputs) {
+    if (container_.command.empty() && !container_.ray) launch_.args = inputs.args;
+    for (const auto& [name, words] : inputs.variables) {
+      if (name != kServiceVariable && !container_.env.Find(name))
+        launch_.env.push_back(absl::StrCat(name, "=", absl::StrJoin(words, " ")));
+    }
+  }
+
+  void DoubtWhatFilesDoNotShow(const SeenRuntime& seen) {
+    if (seen.chose_itself) {
+      certain_doubt_ = "In the recording the program chose its own count";
+    } else if (!seen.unshown.empty() && !runtime_.override && certain_doubt_.empty()) {
+      certain_doubt_ = absl::StrCat("In the recording it has ", seen.unshown, ", which the files do not show");
+    }
   }
 
   void NoteIfUnknown(const std::string& name) {
@@ -156,8 +174,8 @@ class LaunchWriter {
 }  // namespace
 
 WrittenLaunch ConfigureAsWritten(const WrittenContainer& container, const std::map<std::string, std::string>& build,
-                                 bool image_known, Runtime& runtime) {
-  return LaunchWriter(container, runtime).Configure(build, image_known);
+                                 bool image_known, const SeenRuntime* seen, Runtime& runtime) {
+  return LaunchWriter(container, runtime).Configure(build, image_known, seen);
 }
 
 }  // namespace cpulens

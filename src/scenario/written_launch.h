@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kube/workloads.h"
+#include "scenario/seen_images.h"
 
 namespace cpulens {
 
@@ -14,7 +15,8 @@ struct WrittenLaunch {
 };
 
 // Configures `runtime` as the container's command, variables and volumes would. `build` is as in Launch.
+// `seen` is null unless the runtime is from a recording.
 WrittenLaunch ConfigureAsWritten(const WrittenContainer& container, const std::map<std::string, std::string>& build,
-                                 bool image_known, Runtime& runtime);
+                                 bool image_known, const SeenRuntime* seen, Runtime& runtime);
 
 }  // namespace cpulens

@@ -8,6 +8,8 @@
 
 #include "agent/load_format.h"
 #include "agent/state_format.h"
+#include "audit/splitter.h"
+#include "audit/tally.h"
 #include "cgroup/files.h"
 #include "cgroup/names.h"
 #include "cli/target.h"
@@ -194,6 +196,46 @@ void FuzzState(string_view input) {
   }
 }
 
+void RequireOnlyText(const std::string& report) {
+  Require(report.find_first_of("\x1b\r") == std::string::npos, "a recording's text stays text");
+}
+
+void ReplayInEveryForm(const Recording& recording, const Question& question) {
+  Snapshot snapshot{.node = {recording.node}, .health = recording.health};
+  for (const Recording::Container& container : recording.containers) {
+    snapshot.containers.push_back({std::make_shared<const ContainerReport>(Explain(container.facts, question)),
+                                   container.counters, container.load});
+  }
+  RequireOnlyText(InspectReport(snapshot, {}) + ListReport(snapshot, {}) + JsonReport(snapshot) +
+                  ScrapeRenderer({}).Render(snapshot));
+}
+
+void FuzzRecording(string_view input) {
+  Question question;
+  if (input.size() % 2 == 0)
+    question.change = *ParseWhatIf(input.size() % 4 == 0 ? "cgroup=v2,node-cpus=96" : "limit=2");
+  Tally tally({[&](const ContainerFacts& facts, const NodeTraits& traits, bool with_fixes) {
+                 return Explain(facts, {NodeModel(traits), question.change, with_fixes});
+               },
+               1000, question.change.has_value()});
+  RecordingDecoder decoder(DecodeDetails);
+  DocumentSplitter splitter([&](const absl::StatusOr<string_view>& text) {
+    auto document = decoder.Read(text.value());
+    auto* recording = document.ok() ? std::get_if<Recording>(&*document) : nullptr;
+    if (recording == nullptr) return RequireOnlyText(NodeOfTorn(*text));
+    ReplayInEveryForm(*recording, question);
+    const std::string key = recording->node.name;
+    tally.Add(key, std::move(*recording));
+  });
+  splitter.Add(input);
+  splitter.Finish();
+  const Fleet fleet = std::move(tally).Finish();
+  const std::string patches = PatchReport(fleet);
+  RequireOnlyText(AuditReport(fleet, {}) + MarkdownAudit(fleet) + patches);
+  Require(ParseWorkloads(patches, {AllSettings(), 8000}).errors.empty(), "patches are YAML");
+  JsonAudit(fleet, [](string_view) {});
+}
+
 void FuzzWire(string_view input) {
   DecodeRequests(input, DecodeDetails).IgnoreError();
   const auto result = DecodeResult(input, DecodeDetails);
@@ -237,12 +279,20 @@ void FuzzLoad(string_view input) {
 }  // namespace
 
 const std::map<std::string, FuzzTarget>& FuzzTargets() {
-  static const std::map<std::string, FuzzTarget> kTargets = {
-      {"text", FuzzText},          {"cgroup", FuzzCgroup},    {"proc", FuzzProc},
-      {"launch", FuzzLaunch},      {"elf", FuzzElf},          {"state", FuzzState},
-      {"perfdata", FuzzPerfData},  {"log_link", FuzzLogLink}, {"kube", FuzzKubeObjects},
-      {"wire", FuzzWire},          {"threads", FuzzThreads},  {"load", FuzzLoad},
-      {"manifests", FuzzManifests}};
+  static const std::map<std::string, FuzzTarget> kTargets = {{"text", FuzzText},
+                                                             {"cgroup", FuzzCgroup},
+                                                             {"proc", FuzzProc},
+                                                             {"launch", FuzzLaunch},
+                                                             {"elf", FuzzElf},
+                                                             {"state", FuzzState},
+                                                             {"perfdata", FuzzPerfData},
+                                                             {"log_link", FuzzLogLink},
+                                                             {"kube", FuzzKubeObjects},
+                                                             {"wire", FuzzWire},
+                                                             {"threads", FuzzThreads},
+                                                             {"load", FuzzLoad},
+                                                             {"manifests", FuzzManifests},
+                                                             {"recording", FuzzRecording}};
   return kTargets;
 }
 

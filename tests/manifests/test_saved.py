@@ -127,6 +127,7 @@ class ObjectsOfANode(SavedFiles):
         report = json.loads(done.stdout)
         for one in report["containers"]:
             del one["history"]  # It has the time of the call.
+        del report["time"]
         return report, done.stderr
 
     def test_files_pipes_and_dumps_give_the_same(self):
@@ -174,7 +175,7 @@ class ObjectsOfANode(SavedFiles):
             return self.call("--list", "--kube-objects", self.node / "api", "--what-if", change, "-n", "shop").stdout
 
         self.assertRegex(table("version=jvm@21.0.9"),
-                         r"shop/legacy/legacy .* 8->1 .*-exceeds_limit\n\n1 of 6 containers")
+                         r"shop/legacy/legacy .* 8->1 .*\n +-exceeds_limit.*\n\n1 of 6 containers")
         self.assertNotIn("ignite", table("version=jvm@21.0.9"))
         self.assertIn("No count and no finding changes in 6 containers", table("env=UNUSED=1"))
 

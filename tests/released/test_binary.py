@@ -9,7 +9,7 @@ from pathlib import Path
 
 from support.agent import Agent, call
 from support.processes import Server
-from support.recordings import unpack_node
+from support.recordings import node_flags, unpack_node
 from support.released import RELEASED
 
 API_SERVER = Path(__file__).resolve().parents[1] / "support/api_server.py"
@@ -26,10 +26,6 @@ def key_paths(value, above=""):
 
 def root_flags(recording):
     return [f"--root={recording}/root", f"--state-dir={recording}/state"]
-
-
-def node_flags(recording):
-    return [*root_flags(recording), f"--kube-objects={recording}/api"]
 
 
 def report(*arguments):

@@ -7,6 +7,10 @@ from .processes import run
 ARCHIVES = Path(__file__).resolve().parents[1] / "data/nodes"
 
 
+def node_flags(node: Path) -> list[str]:
+    return [f"--root={node}/root", f"--state-dir={node}/state", f"--kube-objects={node}/api"]
+
+
 def unpack_node(name: str, directory: Path) -> Path:
     """Returns `directory`/`name`, which has root/, api/ and truth.tsv. A second call leaves it as it is."""
     recording = directory / name

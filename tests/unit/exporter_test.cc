@@ -6,6 +6,7 @@
 
 #include "diagnosis/diagnose.h"
 #include "exporter/http_server.h"
+#include "host/clock.h"
 #include "support/process.h"
 #include "unit/forecasts.h"
 
@@ -104,6 +105,36 @@ TEST(HttpRoutes, ScrapesAndPublishingRunAtOnce) {
     });
   }
   for (int n = 0; n < 100; ++n) routes.Publish(std::make_shared<Snapshot>(ThreePods()));
+}
+
+TEST(HttpRoutes, FactsAreTakenOnceForEachSnapshot) {
+  FactsCache facts({}, std::chrono::hours(1));
+  Routes routes({}, &facts);
+  const auto ready = std::make_shared<const Snapshot>(Snapshot{.health = {.ready = true}});
+  for (const char* node : {"first", "second"}) {
+    routes.Publish(ready);
+    std::vector<std::future<HttpResponse>> answers(4);
+    for (auto& answer : answers)
+      answer = std::async(std::launch::async, [&] { return routes.Answer("GET", "/facts", "", absl::ZeroDuration()); });
+    ASSERT_THAT(SystemClock().WaitForInput({facts.fd()}, absl::Minutes(1)), ElementsAre(facts.fd()));
+    facts.Supply({.node = {node}});
+    std::set<std::shared_ptr<const std::string>> bodies;
+    for (auto& answer : answers) bodies.insert(answer.get().body);
+    ASSERT_EQ(bodies.size(), 1U);
+    EXPECT_THAT(**bodies.begin(), HasSubstr(node));
+    EXPECT_FALSE(facts.wanted());
+  }
+}
+
+TEST(HttpRoutes, FactsAreRefusedBeforeTheFirstPassAndWhileTheLoopIsStuck) {
+  FactsCache facts({}, std::chrono::milliseconds(1));
+  Routes routes({}, &facts);
+  for (const bool ready : {false, true}) {
+    routes.Publish(std::make_shared<const Snapshot>(Snapshot{.health = {.ready = ready}}));
+    EXPECT_EQ(routes.Answer("GET", "/facts", "", absl::ZeroDuration()).status, 503);
+    EXPECT_EQ(facts.wanted(), ready);
+  }
+  EXPECT_EQ(routes.AnswerProbe("GET", "/facts", absl::ZeroDuration()).status, 404);
 }
 
 TEST(HttpRoutes, GzipOnlyWhenAsked) {

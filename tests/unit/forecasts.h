@@ -11,6 +11,7 @@
 #include <string>
 
 #include "cli/predict.h"
+#include "runtimes/kinds.h"
 #include "runtimes/typed.h"
 #include "scenario/explain.h"
 
@@ -103,6 +104,12 @@ inline ContainerFacts PodWith(const std::string& runtime, const std::string& ver
   program.sighting.process = {7, 100, 1};
   program.settings.limits = limits;
   return facts;
+}
+
+inline Details DetailsOf(const std::string& runtime, string_view json) {
+  Details details;
+  JsonParser().Parse(json, {}, [&](const JsonIn& fields) { details = DecodeDetails(runtime, &fields); });
+  return details;
 }
 
 inline ContainerReport WithFixes(const ContainerFacts& facts) { return Explain(facts, {}); }

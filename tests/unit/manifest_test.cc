@@ -244,7 +244,7 @@ TEST_F(Admission, TheNodeCountsItsOwnUnfinishedPods) {
                      {"metadata", {{"name", "n1"}}},
                      {"status", {{"capacity", {{"cpu", "16"}}}, {"allocatable", {{"cpu", "7500m"}}}}}};
   const Cluster cluster = ClusterOf({pod_, elsewhere, finished, node});
-  const NodeReport report = AccountForNode({.name = "n1", .online_cpus = 8, .cluster = &cluster, .slot_size = 2000});
+  const NodeReport report = DiagnoseNode(AccountForNode({.name = "n1", .online_cpus = 8, .cluster = &cluster}), 2000);
   EXPECT_EQ(report.requested, 664);
   EXPECT_EQ(report.slots, 3);
   EXPECT_EQ(report.free_slots, 3);

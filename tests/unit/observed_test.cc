@@ -1,6 +1,4 @@
 // What follows where a count was read off the process.
-#include <nlohmann/json.hpp>
-
 #include "diagnosis/diagnose.h"
 #include "report/fix_text.h"
 #include "runtimes/kinds.h"
@@ -26,7 +24,7 @@ void WatchedStart(const Limits& limits, ContainerFacts& facts) {
 // It links automaxprocs, and may or may not call it.
 ContainerFacts LinksAutomaxprocs(double quota, Observation observed) {
   ContainerFacts facts = Seen("go@1.24.1 build=automaxprocs=1.6.0", quota, observed);
-  facts.runtimes[0].sighting.runtime.details = DecodeDetails("go", {{"automaxprocs_linked", true}});
+  facts.runtimes[0].sighting.runtime.details = DetailsOf("go", R"({"automaxprocs_linked": true})");
   return facts;
 }
 
@@ -63,7 +61,7 @@ TEST(ObservedCount, ThatAWiderCpusetMayHaveGivenSaysNothingOfARestart) {
 TEST(ObservedCount, OfARayWhoseCommandIsKnownComesFromEarlierLimits) {
   ContainerFacts facts = Seen("ray@2.54.0", 6, {1, 1});
   EXPECT_EQ(Diagnose(facts).runtimes[0].fresh_cpus, std::nullopt);
-  facts.runtimes[0].sighting.runtime.details = DecodeDetails("ray", {{"start_command_seen", true}});
+  facts.runtimes[0].sighting.runtime.details = DetailsOf("ray", R"({"start_command_seen": true})");
   const ContainerReport report = Diagnose(facts);
   EXPECT_EQ(report.runtimes[0].cpus(), 1);
   EXPECT_EQ(report.runtimes[0].fresh_cpus, 6);

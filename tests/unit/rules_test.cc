@@ -94,7 +94,7 @@ TEST(NodeRule, OfficialBuildsGoByTheirBundledLibuv) {
 TEST(DotnetRule, NativeAotTakesOnlyItsOwnVariableAndOnlyDigits) {
   const auto override_by = [](const char* variable) {
     Runtime runtime{"dotnet"};
-    runtime.details = DecodeDetails("dotnet", {{"native_aot", true}});
+    runtime.details = DetailsOf("dotnet", R"({"native_aot": true})");
     KindOf(runtime).configure({.env = {variable}}, runtime);
     return runtime.override ? runtime.override->cpus : 0;
   };

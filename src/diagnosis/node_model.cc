@@ -1,4 +1,4 @@
-#include "scenario/node_model.h"
+#include "diagnosis/node_model.h"
 
 namespace cpulens {
 
@@ -22,6 +22,15 @@ bool HasExclusiveCpus(const ContainerFacts& facts) {
   if (facts.manifest.spec) return facts.manifest.spec->limit == Millicpus{1000} * cpus;
   const auto quota = facts.limits->ContainerQuota();
   return !quota || quota->cpus() == cpus;
+}
+
+NodeModel::NodeModel(const NodeTraits& traits)
+    : quadratic_lead_(traits.quadratic_weights ? 1 : 0),
+      shared_cpus_(CpuList::Parse(traits.shared_cpuset).value_or(CpuList())),
+      gives_exclusive_cpus_(traits.gives_exclusive_cpus) {}
+
+NodeTraits NodeModel::Traits() const {
+  return {formula() == WeightFormula::kQuadratic, shared_cpus_.ToString(), gives_exclusive_cpus_};
 }
 
 void NodeModel::Add(const ContainerFacts& facts) {

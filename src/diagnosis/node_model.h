@@ -5,6 +5,7 @@
 #include "host/cpu_list.h"
 #include "kube/cgroup_values.h"
 #include "model/facts.h"
+#include "model/node.h"
 
 namespace cpulens {
 
@@ -13,6 +14,8 @@ class NodeModel {
  public:
   NodeModel() = default;
   explicit NodeModel(WeightFormula formula) : quadratic_lead_(formula == WeightFormula::kQuadratic ? 1 : 0) {}
+  explicit NodeModel(const NodeTraits& traits);
+  NodeTraits Traits() const;
 
   // Not for a pause container, which keeps every CPU.
   void Add(const ContainerFacts& facts);

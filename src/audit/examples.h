@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <unordered_map>
+
+#include "model/fleet.h"
+
+namespace cpulens {
+
+// A container's report by this release's rules, on a node with those traits.
+using Judge = std::function<ContainerReport(const ContainerFacts&, const NodeTraits&, bool with_fixes)>;
+
+// The container whose findings speak for others. Proving a fix takes many diagnoses, so it waits until it is needed.
+class Example {
+ public:
+  Example(ContainerFacts facts, NodeTraits traits) : facts_(std::move(facts)), traits_(std::move(traits)) {}
+
+  // Whether those would bring the same fixes, given the same findings.
+  bool IsLike(const ContainerFacts& facts, const NodeTraits& traits) const;
+  const std::shared_ptr<const ContainerReport>& Report(const Judge& judge);
+
+ private:
+  const ContainerFacts facts_;
+  const NodeTraits traits_;
+  std::shared_ptr<const ContainerReport> report_;
+};
+
+// Lets alike containers of different rows share an example. Without the API every pod is a row of its own.
+class Examples {
+ public:
+  std::shared_ptr<Example> For(ContainerFacts facts, const NodeTraits& traits, const ContainerReport& report);
+
+ private:
+  std::unordered_map<std::string, std::weak_ptr<Example>> latest_;  // By what their findings say.
+  size_t tidy_at_ = 1024;
+};
+
+}  // namespace cpulens

@@ -1,0 +1,43 @@
+#include "audit/verdict.h"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/strip.h>
+
+namespace cpulens {
+
+Verdict VerdictOf(const ContainerReport& report) {
+  Verdict verdict{.state = report.state, .unknown = report.HasUnknown()};
+  if (report.request) verdict.request = ToCpus(*report.request);
+  if (report.limits) {
+    if (const auto quota = report.limits->EffectiveQuota()) verdict.limit = quota->cpus();
+    verdict.allowed = report.limits->EffectiveCpus();
+  }
+  const auto& what_if = report.what_if;
+  for (size_t i = 0; i < report.runtimes.size(); ++i) {
+    const RuntimeReport& runtime = report.runtimes[i];
+    verdict.runtimes.push_back({runtime.runtime.name, runtime.runtime.version, runtime.cpus(),
+                                what_if ? what_if->before->runtimes[i].cpus() : runtime.cpus()});
+  }
+  for (const Finding& finding : report.findings)
+    verdict.findings.push_back({finding.kind, finding.runtime, finding.severity, report.Ignores(finding)});
+  if (what_if) {
+    verdict.changes = what_if->differs;
+    for (const Finding& finding : what_if->added) verdict.added.push_back(finding.kind);
+    for (const Finding& finding : what_if->removed) verdict.removed.push_back(finding.kind);
+    verdict.assumptions = what_if->assumptions;
+  }
+  if (report.findings.empty()) return verdict;
+  verdict.image = report.manifest.image;
+  verdict.obstacle = report.manifest.obstacle;
+  verdict.to_patch = report.manifest.to_patch();
+  return verdict;
+}
+
+std::string WorkloadOfRow(const ContainerFacts& facts, const std::string& node) {
+  if (!facts.manifest.workload.kind.empty() || facts.identity.pod.empty()) return facts.manifest.workload.Label();
+  string_view name = facts.identity.pod;
+  const bool on_each_node = facts.manifest.obstacle == Obstacle::kStaticPod && absl::ConsumeSuffix(&name, "-" + node);
+  return absl::StrCat("Pod/", name, on_each_node ? "-*" : "");
+}
+
+}  // namespace cpulens

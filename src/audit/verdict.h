@@ -1,0 +1,52 @@
+// What replicas are compared by.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/fleet.h"
+
+namespace cpulens {
+
+// All that a row takes from a replica, but for its load and the words of its findings. Most replicas of a workload
+// have the same one, so a fleet needs few.
+struct Verdict {
+  struct Program {
+    std::string name;
+    std::string version;
+    std::optional<int> cpus;
+    std::optional<int> before;
+    bool operator==(const Program&) const = default;
+  };
+  struct Found {
+    std::string kind;
+    std::string runtime;
+    Severity severity = Severity::kInfo;
+    bool ignored = false;
+    bool operator==(const Found&) const = default;
+  };
+
+  std::optional<double> request, limit, allowed;
+  State state = State::kOk;
+  bool unknown = false;
+  std::vector<Program> runtimes;
+  std::vector<Found> findings;  // One for each of the report's.
+
+  bool changes = false;
+  std::vector<std::string> added, removed, assumptions;
+
+  // Replicas that differ in these may need different fixes.
+  std::string image;
+  Obstacle obstacle = Obstacle::kNone;
+  Declared to_patch;
+
+  bool operator==(const Verdict&) const = default;
+};
+
+Verdict VerdictOf(const ContainerReport& report);
+
+// As in FleetRow. A static pod's name ends in its node's, which becomes a star.
+std::string WorkloadOfRow(const ContainerFacts& facts, const std::string& node);
+
+}  // namespace cpulens

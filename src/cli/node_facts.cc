@@ -1,0 +1,118 @@
+#include "cli/node_facts.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+
+#include "agent/inventory.h"
+#include "agent/state_file.h"
+#include "audit/inputs.h"
+#include "host/log.h"
+#include "kube/client.h"
+#include "model/phrases.h"
+#include "runtimes/kinds.h"
+
+namespace cpulens {
+namespace {
+
+// The keys of the containers that --inspect is about. Needs no probe.
+absl::StatusOr<std::set<uint64_t>> FindTargets(const Inventory& inventory, const Flags& flags) {
+  std::vector<Candidate> candidates;
+  std::vector<uint64_t> keys;
+  for (const auto& [path, container] : inventory.containers()) {
+    if (!container.evidence().has_processes() && !container.evidence().named && !container.listed()) continue;
+    candidates.push_back({container.evidence().identity, container.Pids(), container.evidence().manifest.workload});
+    keys.push_back(container.key());
+  }
+  const auto found = ResolveTarget(flags.target, candidates, flags.narrowing);
+  if (!found.ok()) return found.status();
+  std::set<uint64_t> targets;
+  for (const size_t index : *found) targets.insert(keys[index]);
+  return targets;
+}
+
+// --inspect needs the owner of one pod only. Empty for all, as where no log link tells the target yet.
+std::set<std::string> PodsOfInterest(const Flags& flags, const Inventory& inventory) {
+  std::set<std::string> pods;
+  if (flags.mode != Flags::Mode::kInspect) return pods;
+  const auto targets = FindTargets(inventory, flags).value_or(std::set<uint64_t>());
+  for (const auto& [path, container] : inventory.containers()) {
+    if (targets.contains(container.key()) && container.evidence().named) pods.insert(container.evidence().identity.pod);
+  }
+  return pods;
+}
+
+std::optional<ApiHealth> AskTheApi(const Flags& flags, Inventory& inventory) {
+  if (!flags.api) return std::nullopt;
+  ApiConfig config = *flags.api;
+  config.node_name = inventory.node_name();
+  const std::set<std::string> wanted = PodsOfInterest(flags, inventory);
+  ApiState state = FetchOnce(config, [&](const Pod& pod) { return wanted.empty() || wanted.contains(pod.name); });
+  inventory.SetCluster(std::move(state.cluster));
+  return state.health;
+}
+
+absl::Status KeepTargets(const Flags& flags, std::vector<Recording::Container>& containers) {
+  std::vector<Candidate> candidates;
+  candidates.reserve(containers.size());
+  for (const auto& container : containers)
+    candidates.push_back({container.facts.identity, container.pids, container.facts.manifest.workload});
+  const auto found = ResolveTarget(flags.target, candidates, flags.narrowing);
+  if (!found.ok()) return found.status();
+  std::vector<Recording::Container> targets;
+  for (const size_t index : *found) targets.push_back(std::move(containers[index]));
+  containers = std::move(targets);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Recording> ReadNode(const Flags& flags, const Startup& startup) {
+  Node& node = *startup.node;
+  Readers& readers = *startup.readers;
+  SystemClock clock;
+  const StateFile state(flags.state_dir, node.boot_id);
+  Inventory inventory(flags.inventory, node, readers, clock, state.Read(true));
+  inventory.Rescan();
+  inventory.SetCluster(startup.objects);
+  const auto api = AskTheApi(flags, inventory);
+
+  const bool inspect = flags.mode == Flags::Mode::kInspect;
+  const auto targets = inspect ? FindTargets(inventory, flags) : std::set<uint64_t>();
+  if (!targets.ok()) return targets.status();
+  const auto is_wanted = [&](const WatchedContainer& container) {
+    return !inspect || targets->contains(container.key());
+  };
+  inventory.SampleLoad(state.ReadLoad(), is_wanted);
+  for (inventory.Probe(is_wanted); inventory.probing(); inventory.Probe(is_wanted)) {
+    clock.WaitForInput(readers.descriptors(), readers.patience());
+  }
+  Recording recording = inventory.Record(is_wanted);
+  recording.health.api = api;
+  return recording;
+}
+
+// Of several nodes, --node-name chooses one.
+absl::StatusOr<Recording> ReadReplay(const Flags& flags) {
+  std::set<std::string> nodes;
+  std::optional<Recording> chosen;
+  const auto rank = [&](const Recording& one) {
+    return std::pair(one.node.name == flags.inventory.node_name, one.time);
+  };
+  const auto missing = ReadRecordings(flags.replay, DecodeDetails, [&](const std::string& key, Recording recording) {
+    nodes.insert(key);
+    if (!chosen || rank(recording) > rank(*chosen)) chosen = std::move(recording);
+  });
+  for (const Missing& one : missing) Log(absl::StrCat(chosen ? "" : "cannot use ", Describe(one)));
+  if (!chosen) return absl::DataLossError("--replay has no recording that can be used");
+  if (nodes.size() > 1 && (chosen->node.name.empty() || !rank(*chosen).first)) {
+    return absl::InvalidArgumentError(absl::StrCat("--replay has recordings of ", nodes.size(),
+                                                   " nodes; choose one with --node-name, or use --audit"));
+  }
+  if (flags.mode == Flags::Mode::kInspect) {
+    if (auto status = KeepTargets(flags, chosen->containers); !status.ok()) return status;
+  }
+  return *std::move(chosen);
+}
+
+}  // namespace cpulens

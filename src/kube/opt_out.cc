@@ -1,0 +1,35 @@
+#include "kube/opt_out.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+
+#include "model/finding.h"
+
+namespace cpulens {
+namespace {
+
+// People also write a list as in JSON, or in YAML's block style.
+constexpr const char* kItemSeparators = ", \t\r\n[]\"'";
+
+}  // namespace
+
+std::string OptOutNote(string_view annotation) {
+  constexpr size_t kLongest = 4096;
+  if (annotation.size() > kLongest)
+    annotation = annotation.substr(0, annotation.find_last_of(kItemSeparators, kLongest) + 1);
+  return absl::AsciiStrToLower(annotation);
+}
+
+void ApplyOptOut(string_view note, string_view container, Manifest& manifest) {
+  for (const string_view item : absl::StrSplit(note, absl::ByAnyChar(kItemSeparators), absl::SkipEmpty())) {
+    if (item == "true" || item == container) manifest.ignored = true;
+    const string_view kind = BaseName(item);
+    if ((kind == item || DirName(item) == container) &&
+        std::count(kFindingKinds.begin(), kFindingKinds.end(), kind) > 0)
+      manifest.ignored_kinds.emplace(kind);
+  }
+}
+
+}  // namespace cpulens

@@ -1,0 +1,136 @@
+// The encoding of what a recording holds beside a reader's findings.
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "host/cpu_list.h"
+#include "model/probe_fields.h"
+#include "model/recording.h"
+
+namespace cpulens {
+
+template <typename T>
+bool AreWithin(std::initializer_list<std::optional<T>> values, T least, T most) {
+  return std::all_of(values.begin(), values.end(),
+                     [&](std::optional<T> value) { return !value || (*value >= least && *value <= most); });
+}
+
+CPULENS_NAMES(CgroupVersion, {{CgroupVersion::kV1, "v1"}, {CgroupVersion::kV2, "v2"}})
+CPULENS_FIELDS(Quota, quota_us, period_us)
+inline bool IsSound(const Quota& quota) {
+  return AreWithin<int64_t>({quota.quota_us}, 1, kMostQuotaUs) &&
+         AreWithin<int64_t>({quota.period_us}, 1, kMostPeriodUs);
+}
+
+CPULENS_FIELDS(Limits, cgroup, share, quotas, own_levels, cpuset, cpuset_cpus, online_cpus)
+inline bool IsSound(const Limits& limits) {
+  return IsCount(limits.share, 0) && AreWithin<int>({limits.own_levels}, 1, 1024) &&
+         AreWithin<int>({limits.cpuset_cpus, limits.online_cpus}, 1, CpuList::kMostCpus);
+}
+
+CPULENS_FIELDS(KernelGaps, cpu_row, cpuacct_row, cpuset_row, memory_row, memory_controller, cpuacct_on_v1, cpuset_on_v1,
+               memory_on_v1)
+CPULENS_FIELDS(Settings, limits, view, gaps, pinned_cpus)
+CPULENS_FIELDS(RuntimeFacts, sighting, settings, recent_limits)
+inline bool IsSound(const RuntimeFacts& runtime) {
+  return IsSound(runtime.sighting) && IsCount(runtime.settings.pinned_cpus, 1);
+}
+
+CPULENS_FIELDS(Moment, time, limits, seen_live)
+CPULENS_FIELDS(RuntimeStart, runtime, process, time, observed, limits, pinned_cpus, changes, last_cpus, doubted)
+inline bool IsSound(const RuntimeStart& start) { return IsCount(start.pinned_cpus, 1) && IsCount(start.last_cpus, 0); }
+CPULENS_FIELDS(History, timeline, moments_dropped, starts)
+
+CPULENS_FIELDS(CpuResources, request, limit)
+inline bool IsSound(const CpuResources& cpu) {
+  return AreWithin<Millicpus>({cpu.request, cpu.limit}, 0, kMostMillicpus);
+}
+
+CPULENS_NAMES(FromResources::Amount,
+              {{FromResources::Amount::kLimit, "limit"}, {FromResources::Amount::kRequest, "request"}})
+CPULENS_FIELDS(FromResources, amount, divisor)
+inline bool IsSound(const FromResources& from) { return AreWithin<Millicpus>({from.divisor}, 1, kMostMillicpus); }
+
+CPULENS_NAMES(Rewriter, {{Rewriter::kUnknown, "unknown"},
+                         {Rewriter::kLimitRanger, "limit_ranger"},
+                         {Rewriter::kVpa, "vpa"},
+                         {Rewriter::kAutopilot, "autopilot"}})
+CPULENS_NAMES(EnvSource, {{EnvSource::kValue, "value"},
+                          {EnvSource::kConfigMap, "config_map"},
+                          {EnvSource::kSecret, "secret"},
+                          {EnvSource::kField, "field"},
+                          {EnvSource::kFile, "file"},
+                          {EnvSource::kResources, "resources"}})
+CPULENS_NAMES(Obstacle, {{Obstacle::kNone, "none"},
+                         {Obstacle::kNoApi, "no_api"},
+                         {Obstacle::kBarePod, "bare_pod"},
+                         {Obstacle::kStaticPod, "static_pod"},
+                         {Obstacle::kRunningJob, "running_job"},
+                         {Obstacle::kCustomResource, "custom_resource"},
+                         {Obstacle::kOperator, "operator"},
+                         {Obstacle::kInjected, "injected"},
+                         {Obstacle::kOwnerUnknown, "owner_unknown"}})
+CPULENS_NAMES(ContainerKind,
+              {{ContainerKind::kApp, "app"}, {ContainerKind::kInit, "init"}, {ContainerKind::kSidecar, "sidecar"}})
+CPULENS_NAMES(RayCpus, {{RayCpus::kNotKubeRay, "not_kuberay"},
+                        {RayCpus::kResources, "resources"},
+                        {RayCpus::kStated, "stated"},
+                        {RayCpus::kUnknown, "unknown"}})
+CPULENS_FIELDS(Workload, kind, name)
+CPULENS_FIELDS(Follower, variable, option, from)
+CPULENS_FIELDS(Declared, env, has_env_from, restarts_on_cpu_resize, restarts_on_memory_resize)
+CPULENS_FIELDS(Manifest, workload, image, kind, spec, from_template, template_owner, rewritten_by, pod_level,
+               memory_limit_bytes, node_allocatable, guaranteed_but_for_cpu, privileged, never_restarts, may_be_resized,
+               resize_pending, ignored, ignored_kinds, older_than_limits, followers, ray_cpus, in_pod, in_template,
+               obstacle, controller)
+inline bool IsSound(const Manifest& manifest) {
+  return AreWithin<Millicpus>({manifest.node_allocatable}, 0, kMostMillicpus) &&
+         manifest.memory_limit_bytes.value_or(0) >= 0;
+}
+
+CPULENS_NAMES(State, {{State::kOk, "ok"},
+                      {State::kDenied, "denied"},
+                      {State::kTimeout, "timeout"},
+                      {State::kOpaque, "opaque"},
+                      {State::kUnreadable, "unreadable"}})
+CPULENS_NAMES(Qos,
+              {{Qos::kGuaranteed, "guaranteed"}, {Qos::kBurstable, "burstable"}, {Qos::kBestEffort, "best_effort"}})
+CPULENS_FIELDS(Identity, pod_namespace, pod, container, id)
+CPULENS_FIELDS(ContainerFacts, identity, state, cgroup_path, qos, limits, can_have_quota, pod_share, node_cores,
+               runtimes, pools, throttled, manifest, history, problems)
+inline bool IsSound(const ContainerFacts& facts) {
+  return IsCount(facts.pod_share, 0) && IsCount(facts.node_cores, 1) && facts.runtimes.size() <= kMostRuntimes &&
+         facts.pools.size() <= kMostPools && (facts.limits || facts.runtimes.empty());
+}
+
+CPULENS_FIELDS(Counters, usage_seconds, periods, throttled_periods, throttled_seconds)
+CPULENS_FIELDS(Load, since_start, window_seconds, usage_cpus, pressure_ratio, throttled_ratio, throttled_seconds,
+               throttled_periods, periods, by_parent)
+inline bool IsSound(const Load& load) {
+  constexpr double kLargest = 1e20;  // Above any counter of 64 bits.
+  return AreWithin<double>({load.window_seconds, load.usage_cpus, load.throttled_seconds}, 0, kLargest) &&
+         AreWithin<double>({load.pressure_ratio, load.throttled_ratio}, 0, 1);
+}
+
+CPULENS_FIELDS(Recording::Container, facts, counters, load, pids)
+inline bool IsSound(const Recording::Container& container) { return !container.facts.identity.container.empty(); }
+
+CPULENS_FIELDS(NodeAccount, name, cgroup, online_cpus, from_api, capacity, reserved, allocatable, requested, limited,
+               exclusive_cpus, shared_cpus, missing)
+inline bool IsSound(const NodeAccount& node) {
+  constexpr Millicpus kLargestSum = Millicpus{1} << 60;
+  return IsCount(node.online_cpus, 0) &&
+         AreWithin<Millicpus>({node.capacity, node.reserved, node.allocatable, node.requested, node.limited},
+                              -kLargestSum, kLargestSum);
+}
+
+CPULENS_FIELDS(NodeTraits, quadratic_weights, shared_cpuset, gives_exclusive_cpus)
+CPULENS_FIELDS(ApiHealth, up, last_success, requests_by_code)
+CPULENS_FIELDS(AgentHealth, last_scan, last_scan_steady, scan_took, scan_interval, event_driven, watches, overflows,
+               host_pids_visible, read_errors, reader_restarts, readers_lost, ready, state_file_ok, api)
+
+CPULENS_FIELDS(RecordingIndex::Absence, node, reason)
+CPULENS_FIELDS(RecordingIndex, missing, pods)
+
+}  // namespace cpulens

@@ -1,0 +1,64 @@
+#include "model/harm.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+namespace cpulens {
+namespace {
+
+Harm::Standing StandingOf(const ContainerReport& container) {
+  const auto& findings = container.findings;
+  const auto warns = [&](const Finding& one) { return one.severity == Severity::kWarning && !container.Ignores(one); };
+  if (std::any_of(findings.begin(), findings.end(), warns)) return Harm::Standing::kWarning;
+  if (container.state != State::kOk) return Harm::Standing::kUnreadable;
+  return findings.empty() ? Harm::Standing::kHealthy : Harm::Standing::kInfo;
+}
+
+double IdleCpus(const ContainerReport& container, const std::optional<Load>& load) {
+  const bool counts_too_few =
+      std::any_of(container.findings.begin(), container.findings.end(), [&](const Finding& one) {
+        return (one.kind == "undersized" || one.kind == "pinned_below_limit") && !container.Ignores(one);
+      });
+  if (!counts_too_few || !container.limits) return 0;
+  const auto quota = container.limits->ContainerQuota();
+  const double paid = container.request ? ToCpus(*container.request) : quota.value_or(Quota()).cpus();
+  double at_work = load ? load->usage_cpus.value_or(0) : 0;
+  for (const RuntimeReport& runtime : container.runtimes)
+    at_work = std::max<double>(at_work, runtime.cpus().value_or(0));
+  return std::max(0.0, paid - at_work);
+}
+
+}  // namespace
+
+void Harm::Add(const Harm& other) {
+  changes = changes || other.changes;
+  standing = std::max(standing, other.standing);
+  throttled_cpus += other.throttled_cpus;
+  idle_cpus += other.idle_cpus;
+  miscount += other.miscount;
+}
+
+Harm HarmOf(const ContainerReport& container, const std::optional<Load>& load) {
+  Harm harm{.changes = container.what_if && container.what_if->differs,
+            .standing = StandingOf(container),
+            .idle_cpus = IdleCpus(container, load)};
+  // The first moment of a container is no measure.
+  if (load && load->window_seconds)
+    harm.throttled_cpus = load->throttled_seconds.value_or(0) / std::max(1.0, *load->window_seconds);
+  if (container.findings.empty()) return harm;
+  for (const RuntimeReport& runtime : container.runtimes) {
+    if (const auto cpus = runtime.cpus())
+      harm.miscount = std::max(harm.miscount, std::abs(*cpus - std::ceil(runtime.limits.EffectiveCpus())));
+  }
+  return harm;
+}
+
+std::partial_ordering CompareHarm(const Harm& a, const Harm& b) {
+  const auto rank = [](const Harm& harm) {
+    return std::tuple(harm.changes, harm.standing, harm.cpus(), harm.miscount);
+  };
+  return rank(a) <=> rank(b);
+}
+
+}  // namespace cpulens

@@ -1,0 +1,122 @@
+#include "model/recording.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/strip.h>
+
+#include "model/facts_fields.h"
+#include "model/phrases.h"
+
+namespace cpulens {
+namespace {
+
+template <typename T>
+std::string Stored(const T& value) {
+  return WriteJson([&](JsonOut out) { Encode(value, out); }, Charset::kAscii);
+}
+
+template <typename T>
+void DecodeMember(const JsonIn& object, const char* key, T& value) {
+  if (!object.WithMember(key, [&](const JsonIn& member) { Decode(member, value); })) throw Misfit("is missing", key);
+}
+
+// As far as it can be told.
+std::string NameOfFaulty(const JsonIn& container, size_t index) {
+  Identity identity;
+  try {
+    container.WithMember("facts", [&](const JsonIn& facts) { DecodeMember(facts, "identity", identity); });
+  } catch (const Misfit&) {
+    identity = {};
+  }
+  return identity.container.empty() ? absl::StrCat("number ", index + 1) : Sanitize(FullName(identity));
+}
+
+void DecodeContainers(const JsonIn& list, Recording& recording) {
+  size_t index = 0;
+  list.ForEachElement([&](const JsonIn& container) {
+    try {
+      Decode(container, recording.containers.emplace_back());
+    } catch (const Misfit& misfit) {
+      recording.containers.pop_back();
+      recording.faults.push_back(
+          absl::StrCat("its container ", NameOfFaulty(container, index), " is left out: ", misfit.Describe()));
+    }
+    ++index;
+  });
+}
+
+Recording DecodeRecording(const JsonIn& document) {
+  Recording recording;
+  std::string time;
+  DecodeMember(document, "cpulens", recording.release);
+  DecodeMember(document, "time", time);
+  if (!absl::ParseTime(absl::RFC3339_full, time, &recording.time, nullptr)) throw Misfit("has no valid time");
+  DecodeMember(document, "node", recording.node);
+  DecodeMember(document, "traits", recording.traits);
+  DecodeMember(document, "health", recording.health);
+  if (!document.WithMember("containers", [&](const JsonIn& list) { DecodeContainers(list, recording); }))
+    throw Misfit("has no containers");
+  return recording;
+}
+
+absl::StatusOr<RecordingDecoder::Document> DecodeDocument(const JsonIn& document) {
+  std::string kind;
+  const auto has = [&](const char* key) {
+    return document.is_object() && document.WithMember(key, [](const JsonIn&) {});
+  };
+  if (!has("cpulens_document")) {
+    return absl::DataLossError(has("schema") ? "it is a report, not a recording; make one with --record"
+                                             : "it is JSON, but no recording of cpulens");
+  }
+  int format = 0;
+  DecodeMember(document, "cpulens_document", kind);
+  DecodeMember(document, "format", format);
+  if (format > kRecordingFormat) {
+    return absl::DataLossError(absl::StrCat("it has format ", format, ", which is newer than this release's ",
+                                            kRecordingFormat, "; use a newer cpulens"));
+  }
+  if (format < 1 || (kind != "recording" && kind != "index")) throw Misfit("is no recording of cpulens");
+  if (kind == "recording") return DecodeRecording(document);
+  constexpr size_t kMostIndexedPods = 1'000'000;
+  return Decoded<RecordingIndex>(document.Under({.cleans_text = true, .longest_list = kMostIndexedPods}));
+}
+
+}  // namespace
+
+// The parts that name it come first, so that a torn one still tells its node.
+std::string EncodeRecording(const Recording& recording) {
+  std::string text = absl::StrCat(kDocumentStart, R"(:"recording","format":)", kRecordingFormat, R"(,"cpulens":)",
+                                  Stored(recording.release), R"(,"time":)", Stored(FormatUtc(recording.time)),
+                                  R"(,"node":)", Stored(recording.node), R"(,"traits":)", Stored(recording.traits),
+                                  R"(,"health":)", Stored(recording.health), R"(,"containers":[)");
+  for (const Recording::Container& container : recording.containers)
+    absl::StrAppend(&text, &container == recording.containers.data() ? "" : ",", Stored(container));
+  text += "]}\n";
+  return text;
+}
+
+absl::StatusOr<RecordingDecoder::Document> RecordingDecoder::Read(string_view text) {
+  absl::StatusOr<Document> result;
+  try {
+    parser_.Parse(text, rules_, [&](const JsonIn& document) { result = DecodeDocument(document); });
+  } catch (const Misfit& misfit) {
+    return absl::DataLossError(text.front() == '{' ? misfit.Describe() : "it is no recording of cpulens");
+  }
+  return result;
+}
+
+std::string NodeOfTorn(string_view text) {
+  constexpr size_t kHead = 4096;
+  constexpr string_view kKey = R"("name":)";
+  string_view head = text.substr(0, kHead);
+  const size_t node = head.find(R"("node":)");
+  if (head.find(R"("cpulens_document":)") > node || node == string_view::npos) return "";
+  head = head.substr(node, head.find('}', node) - node);
+  const size_t key = head.find(kKey);
+  if (key == string_view::npos) return "";
+  head = absl::StripLeadingAsciiWhitespace(head.substr(key + kKey.size()));
+  const size_t end = absl::ConsumePrefix(&head, "\"") ? head.find('"') : string_view::npos;
+  return end == string_view::npos ? "" : Sanitize(head.substr(0, end));
+}
+
+}  // namespace cpulens

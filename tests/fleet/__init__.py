@@ -1,0 +1,1 @@
+"""Recordings, and the audit of many."""

@@ -1,0 +1,173 @@
+"""--audit: its rows, their order and their forms."""
+
+import json
+import random
+import re
+import unittest
+
+import yaml
+
+from fleet.made_up import audit, names, recording, replica
+from support.agent import call
+
+HEALTHY = "go@1.25.1"
+RANKED = [
+    # Warnings, by harm: 4 x 2 throttled; 8 paid for and 1 counted; 3 throttled. Then by how far the count is off.
+    *(replica("many", f"many-{n}", throttled=2) for n in range(4)),
+    replica("idle", request=8, limit=8, pinned=1),
+    replica("one", throttled=3),
+    replica("wide", cpus=64),
+    replica("narrow", cpus=8),
+    # No warning that counts.
+    replica("ignored", throttled=50, ignored_kinds=["exceeds_limit"]),
+    replica("info", limit=None),
+    replica("busy", runtime=HEALTHY, throttled=40),
+    replica("spare", runtime=HEALTHY, request=8, limit=8, used=0),
+]
+ORDER = ["many", "idle", "one", "wide", "narrow", "ignored", "info", "busy", "spare"]
+
+
+def text(stream, *arguments):
+    return call("--audit", "-", *arguments, stdin=stream).stdout
+
+
+class Order(unittest.TestCase):
+    def test_warnings_come_first_by_harm_summed_over_replicas(self):
+        report = audit(stdin=recording("n1", *RANKED))
+        self.assertEqual(names(report), ORDER)
+        self.assertEqual([(row["throttled_cpus"], row["idle_cpus"]) for row in report["workloads"]],
+                         [(8, 0), (0, 7), (3, 0), (0, 0), (0, 0), (50, 0), (0, 0), (40, 0), (0, 0)])
+
+    def test_it_does_not_matter_where_replicas_run_or_in_which_order_nodes_come(self):
+        expected = audit(stdin=recording("n1", *RANKED))["workloads"]
+        for seed in range(3):
+            shuffled = random.Random(seed).sample(RANKED, len(RANKED))
+            stream = "".join(recording(f"n{n}", *shuffled[n::3]) for n in random.Random(seed).sample(range(3), 3))
+            self.assertEqual(audit(stdin=stream)["workloads"], expected)
+
+    def test_list_has_the_same_order_for_single_containers(self):
+        report = json.loads(call("--replay", "-", "--list", "-ojson", stdin=recording("n1", *RANKED)).stdout)
+        self.assertEqual([one["workload"].split("/")[1] for one in report["containers"]],
+                         ["idle", "one", *4 * ["many"], *ORDER[3:]])
+
+    def test_list_fits_100_columns_and_cuts_no_name(self):
+        long = replica("x", "p" * 90, namespace="n" * 63, container="c" * 63, throttled=99, runtime="jvm@1.8.0_121")
+        stream = recording("n" * 70, long, replica("x", "ü" * 130), *RANKED)
+        for flags in [], ["--what-if=limit=100m,node-cpus=1024"]:
+            out = call("--replay", "-", "--list", *flags, stdin=stream).stdout
+            self.assertLessEqual(max(map(len, out.splitlines())), 100, out)
+            self.assertIn(f"{'n' * 63}/{'p' * 90}/{'c' * 63}", out.replace("\n", ""))
+
+
+class Rows(unittest.TestCase):
+    def test_replicas_that_disagree_show_their_range(self):
+        stream = (recording("n1", replica("api", "api-1", cpus=8, used=1), replica("api", "api-1", container="proxy"))
+                  + recording("n2", replica("api", "api-2", cpus=36, limit=4, throttled=1, used=2),
+                              replica("api", "api-3", runtime=HEALTHY), replica("api", namespace="staging")))
+        row, *others = audit(stdin=stream)["workloads"]
+        self.assertEqual(sorted((one["namespace"], one["container"]) for one in others),
+                         [("shop", "proxy"), ("staging", "app")])
+        self.assertEqual((row["replicas"], row["limit_cpus"], row["limit_range"]), (3, None, [2, 4]))
+        self.assertEqual([(one["version"], one["replicas"], one["cpus"], one["cpus_range"]) for one in row["runtimes"]],
+                         [("1.24.1", 2, None, [8, 36]), ("1.25.1", 1, 2, [2, 2])])
+        self.assertEqual((row["load"]["usage_cpus"], row["load"]["throttled_ratio"]), (3.5, 0.166667))
+        [finding] = row["findings"]
+        self.assertEqual((finding["replicas"], finding["confirm"]), (2, "kubectl cpulens -n shop api-2"))
+        self.assertIn("counts 36 CPUs but may use 4", finding["why"])
+        self.assertRegex(text(stream), r"shop/Deployment/api +app +3 +go 1.24.1 +8-36 +2-4 +3.50 +17% +1.00 +"
+                                       r"exceeds_limit:2/3\n +go 1.25.1 +2\n +fix: .*set GOMAXPROCS from limits.cpu\n")
+
+    def test_pods_without_an_owner_keep_their_own_findings_and_static_ones_share_a_row(self):
+        def node(name, cpus):
+            return recording(name, replica("", f"proxy-{name}", obstacle="static_pod"),
+                             replica("", f"alike-{name}"), replica("", f"own-{name}", cpus=cpus))
+
+        stream = node("n1", 8) + node("n2", 32)
+        rows = {row["workload"]: (row["replicas"], re.search(r"counts (\d+)", row["findings"][0]["why"])[1],
+                                  row["findings"][0]["confirm"].split()[-1])
+                for row in audit(stdin=stream)["workloads"]}
+        self.assertEqual(rows, {"Pod/proxy-*": (2, "16", "proxy-n1"), "Pod/alike-n1": (1, "16", "alike-n1"),
+                                "Pod/alike-n2": (1, "16", "alike-n2"), "Pod/own-n1": (1, "8", "own-n1"),
+                                "Pod/own-n2": (1, "32", "own-n2")})
+        self.assertCountEqual(re.findall(r"^# (\S+) in shop", text(stream, "-opatch"), re.M), rows)
+
+    def test_the_later_of_two_recordings_of_a_node_counts(self):
+        old = recording("n1", replica("gone"), replica("api", "api-1", throttled=9), time="2026-01-05T09:00:00Z")
+        new = recording("n1", replica("api", "api-2"))
+        for stream in old + new, new + old, new + new:
+            self.assertEqual(audit(stdin=stream), audit(stdin=new))
+        self.assertEqual(len(audit(stdin=2 * recording("", replica("a")) + recording("", replica("b")))["nodes"]), 2)
+
+    def test_each_nodes_account_is_judged(self):
+        stream = recording("n1", capacity=32000, allocatable=15000, requested=4500)
+        [node] = audit("--slot-cpus=2", stdin=stream)["nodes"]
+        self.assertEqual((node["requested_cpus"], node["slots"], node["free_slots"], node["findings"][0]["kind"]),
+                         (4.5, 7, 5, "capacity_mismatch"))
+        self.assertEqual(call("--audit", "-", stdin=stream).returncode, 1)
+
+    def test_narrowing(self):
+        stream = recording("n1", replica("a"), replica("a", container="proxy"), replica("b", namespace="web"),
+                           replica("c", runtime=HEALTHY))
+        for flags, expected in {"-n web": "b", "-c proxy": "a", "--workload deploy/a": "aa", "--findings-only": "aab",
+                                "--workload web/Deployment/b": "b", "--namespace-exclude s*": "b"}.items():
+            self.assertEqual(names(audit(*flags.split(), stdin=stream)), list(expected), flags)
+        index = '{"cpulens_document":"index","format":1,"pods":["shop/c-0"]}\n'
+        self.assertEqual(names(audit(stdin=index + stream)), ["c"])
+        done = call("--audit", "-", "--workload=sts/a", stdin=stream)
+        self.assertEqual((done.returncode, done.stdout), (2, ""))
+        self.assertIn('no recording has a running container of "sts/a"', done.stderr)
+
+    def test_exit_status(self):
+        healthy = recording("n1", replica("a", runtime=HEALTHY))
+        unread = recording("n2", {"facts": {"identity": {"container": "x"}, "state": "timeout"}})
+        for stream, statuses in {healthy: (0, 0), healthy + "{": (0, 3), healthy + unread: (0, 3), "{": (2, 2),
+                                 recording("n1", replica("a")) + "{": (1, 1)}.items():
+            self.assertEqual(tuple(call("--audit", "-", *flags, stdin=stream).returncode
+                                   for flags in ([], ["--strict"])), statuses, stream)
+
+    def test_a_what_if_lists_the_workloads_that_it_changes(self):
+        stream = recording("n1", replica("go", throttled=5), replica("old", runtime="jvm@11.0.15"),
+                           replica("new", runtime="jvm@21.0.2"))
+        change = "--what-if=version=jvm@21.0.9"
+        rows = audit(change, stdin=stream)["workloads"]
+        self.assertEqual([(row["workload"], row["what_if"]["replicas_changed"]) for row in rows],
+                         [("Deployment/old", 1), ("Deployment/go", 0), ("Deployment/new", 0)])
+        self.assertEqual((rows[0]["runtimes"][0]["cpus_before"], rows[0]["runtimes"][0]["cpus"],
+                          rows[0]["what_if"]["findings_removed"]), (16, 2, ["exceeds_limit"]))
+        self.assertEqual(re.findall(r"^shop/\S+", text(stream, change), re.M), ["shop/Deployment/old"])
+
+
+class Forms(unittest.TestCase):
+    def test_each_workload_gets_one_patch_with_all_its_containers(self):
+        stream = (recording("n1", replica("a"), replica("a", container="proxy"), replica("b", throttled=1))
+                  + recording("n2", replica("a", "a-2"), replica("c", runtime=HEALTHY)) + "{")
+        out = text(stream, "-o", "patch")
+        self.assertEqual([(patch["metadata"]["name"], [(one["name"], [entry["name"] for entry in one["env"]])
+                                                       for one in patch["spec"]["template"]["spec"]["containers"]])
+                          for patch in yaml.safe_load_all(out)],
+                         [("b", [("app", ["GOMAXPROCS"])]),
+                          ("a", [("app", ["GOMAXPROCS"]), ("proxy", ["GOMAXPROCS"])])])
+        self.assertIn("# Missing\n# standard input: document 3", out)
+
+    def test_names_stay_text(self):
+        for name in ("a|b`c", "<img src=x>[a](b)", "a\n---\nkind: Secret", "\x1b[2J\u202e\ufffe", "a\\", "@all *b*",
+                     "no"):
+            with self.subTest(name):
+                index = json.dumps({"cpulens_document": "index", "format": 1,
+                                    "missing": [{"node": name + "2", "reason": name}]})
+                stream = index + recording(name, replica(name, namespace=name, container=name))
+                clean = re.sub("[\n\x1b\u202e\ufffe]", "?", name)
+                [patch] = yaml.safe_load_all(text(stream, "-opatch"))
+                self.assertEqual(patch["metadata"], {"name": clean, "namespace": clean})
+                self.assertNotRegex(text(stream), "[\x1b\u202e]")
+                markdown = text(stream, "-omarkdown")
+                self.assertEqual([line.count("|") for line in markdown.splitlines() if "|" in line],
+                                 3 * [12] + 3 * [10])
+                self.assertNotRegex(re.sub(r"\\.|`[^`\n]*`", "", markdown), r"[<>\[\]*@`\\]")
+
+    def test_the_other_calls_have_markdown_too(self):
+        stream = recording("n1", replica("a", "a-```"))
+        self.assertIn("\n| CONTAINER | RUNTIME |", call("--replay=-", "--list", "-omarkdown", stdin=stream).stdout)
+        plain, block = (call("--replay=-", "--inspect=a-", "-o", form, stdin=stream).stdout
+                        for form in ("text", "markdown"))
+        self.assertEqual(block, f"``````text\n{plain}``````\n")
