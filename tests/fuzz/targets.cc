@@ -174,6 +174,10 @@ void FuzzKubeObjects(string_view input) {
     facts.limits = UsualLimits();
     facts.manifest = ResolveManifest(cluster, pod, pod.containers.at(0).name, absl::ZeroDuration());
     Diagnose(facts);
+    facts.identity.container = "app";
+    const auto replayed = RecordingDecoder(DecodeDetails).Read(EncodeRecording({.containers = {{facts}}}));
+    const auto& containers = std::get<Recording>(replayed.value()).containers;
+    Require(containers.size() == 1 && containers[0].facts.manifest == facts.manifest, "any manifest can be recorded");
   }
 }
 
