@@ -230,9 +230,14 @@ void Inventory::Probe(const Filter& only) {
     Log("both process readers are lost; /healthz fails until the agent is restarted");
 }
 
+std::optional<double> Inventory::UptimeAtRescan() const {
+  std::optional<double> uptime = node_.ReadUptime();
+  if (uptime && node_.live) *uptime -= absl::ToDoubleSeconds(clock_.Steady() - scanned_at_);
+  return uptime;
+}
+
 void Inventory::SampleLoad(const StoredLoad& earlier, const Filter& only) {
-  context_.uptime = node_.ReadUptime();
-  if (context_.uptime && node_.live) *context_.uptime -= absl::ToDoubleSeconds(clock_.Steady() - scanned_at_);
+  context_.uptime = UptimeAtRescan();
   for (auto& [path, container] : containers_) {
     if (!container.cgroup().limits || container.evidence().is_pause() || (only && !only(container))) continue;
     if (const auto found = earlier.find({path, container.cgroup().inode}); found != earlier.end()) {

@@ -130,12 +130,24 @@ void WatchedContainer::NoteLoad(LoadSample sample) {
   if (std::exchange(evidence_.throttled, throttled) != throttled) Invalidate();
 }
 
+std::optional<double> WatchedContainer::AgeAt(std::optional<double> uptime) const {
+  const uint64_t started = evidence_.probe ? evidence_.probe->first_start_ticks : 0;
+  if (!uptime || started == 0) return std::nullopt;
+  return *uptime - static_cast<double>(started) / kTicksPerSecond;
+}
+
 std::optional<Load> WatchedContainer::CurrentLoad() const {
   if (load_samples_.empty()) return std::nullopt;
-  const uint64_t started = evidence_.probe ? evidence_.probe->first_start_ticks : 0;
-  std::optional<double> age;
-  if (node_.uptime && started > 0) age = *node_.uptime - static_cast<double>(started) / kTicksPerSecond;
-  return MeasureLoad(load_samples_, age);
+  return MeasureLoad(load_samples_, AgeAt(node_.uptime));
+}
+
+std::optional<Load> WatchedContainer::LoadSoFar(std::optional<double> uptime) const {
+  if (!load_samples_.empty() || !cgroup().limits) return CurrentLoad();
+  const Counters& counters = cgroup().counters;
+  LoadSample sample{.usage_seconds = counters.usage_seconds};
+  if (counters.periods && counters.throttled_periods)
+    sample.throttling = {{0, *counters.periods, *counters.throttled_periods, counters.throttled_seconds.value_or(0)}};
+  return MeasureLoad({sample}, AgeAt(uptime));
 }
 
 std::optional<ProbeRequest> WatchedContainer::TakeRequest(absl::Time now, bool reader_stuck) {

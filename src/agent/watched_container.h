@@ -53,6 +53,9 @@ class WatchedContainer {
   const std::vector<LoadSample>& load_samples() const { return load_samples_; }
   std::optional<Load> CurrentLoad() const;  // As of the last sample.
 
+  // The same; but before its first sample, what its own counters say of the time from its start to `uptime`.
+  std::optional<Load> LoadSoFar(std::optional<double> uptime) const;
+
   std::vector<int> Pids() const;
   ContainerFacts Facts() const;
   const std::shared_ptr<const ContainerReport>& Report();
@@ -67,6 +70,7 @@ class WatchedContainer {
 
  private:
   void Digest(absl::Time now);
+  std::optional<double> AgeAt(std::optional<double> uptime) const;
   void UpdatePinning();
   std::vector<Arrival> Arrivals(absl::Time now) const;
   void Recount(absl::Time now);

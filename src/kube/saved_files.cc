@@ -25,7 +25,10 @@ absl::StatusOr<std::vector<SavedFile>> ListSavedFiles(const std::string& path, b
     // Dot files are an editor's or a file manager's, and a ConfigMap volume keeps its copies under one.
     if (name.starts_with('.')) {
       entry.disable_recursion_pending();
-    } else if (std::error_code ignored; !entry->is_directory(ignored) && wanted(name)) {
+    } else if (std::error_code ignored; !entry->is_directory(ignored)) {
+      if (wanted(name)) files.push_back({entry->path()});
+    } else if (::faccessat(AT_FDCWD, entry->path().c_str(), R_OK, AT_EACCESS) != 0) {
+      entry.disable_recursion_pending();
       files.push_back({entry->path()});
     }
   }

@@ -19,6 +19,7 @@ struct SavedFile {
 };
 
 // `path` itself, or the files below it whose names are `wanted`, in order. Hidden files and folders are left out.
+// A folder that may not be read is listed as a file, so that it fails alone.
 absl::StatusOr<std::vector<SavedFile>> ListSavedFiles(const std::string& path, bool (*wanted)(string_view name));
 
 // For reading. Refuses a device, and a pipe that was only found. An error completes "cannot use FILE: ".

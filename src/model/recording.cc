@@ -96,6 +96,7 @@ std::string EncodeRecording(const Recording& recording) {
 }
 
 absl::StatusOr<RecordingDecoder::Document> RecordingDecoder::Read(string_view text) {
+  if (text.front() == '[') return absl::DataLossError("it is a list; give its recordings as jq -c '.[]' prints them");
   absl::StatusOr<Document> result;
   try {
     parser_.Parse(text, rules_, [&](const JsonIn& document) { result = DecodeDocument(document); });

@@ -3,12 +3,14 @@
 import gzip
 import json
 import os
+import shutil
+import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
 from fleet.made_up import audit, names, recording, replica
-from support.agent import call
+from support.agent import BINARY, SANITIZERS, call
 
 FIRST, SECOND = recording("n1", replica("a", "a-ü😀")), recording("n2", replica("b"))
 
@@ -52,6 +54,7 @@ class Inputs(unittest.TestCase):
             "newer": (SECOND.replace('"format": 1', '"format": 2'), "format 2, which is newer"),
             "deep": ('{"a":' + 9999 * "[" + 9999 * "]" + "}", "nested too deeply"),
             "large": ('{"a":"' + (33 << 20) * "x", "larger than 32 MiB"),
+            "list": (json.dumps([json.loads(SECOND)], indent=2), "it is a list"),
             "timeless": (recording("n2", time="noon"), "no valid time"),
             "typed": (recording("n2", online_cpus="8"), "node.online_cpus is no whole number"),
         }
@@ -67,7 +70,19 @@ class Inputs(unittest.TestCase):
         for one in report["missing"]:
             name = Path(one["input"]).name
             self.assertIn(causes[name], one["reason"])
-            self.assertEqual(one["node"], "n2" if name in ("torn", "newer", "timeless", "typed") else None)
+            self.assertEqual(one["node"], "n2" if name in ("torn", "newer", "list", "timeless", "typed") else None)
+
+    def test_it_needs_no_privileges_and_a_closed_folder_costs_only_itself(self):
+        self.save("in/good", FIRST)
+        (self.folder / "in/closed").mkdir(mode=0)
+        self.folder.chmod(0o755)
+        binary = shutil.copy(BINARY, self.folder)
+        nobody = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+        audited, replayed = (subprocess.run([binary, *words, self.folder / "in"], capture_output=True, text=True,
+                                            env=SANITIZERS, **nobody)
+                             for words in (["--audit"], ["--list", "--replay"]))
+        self.assertRegex(audited.stdout, "(?s)shop/Deployment/a .*in/closed: Permission denied")
+        self.assertEqual((replayed.returncode, "exceeds_limit" in replayed.stdout), (1, True))
 
     def test_a_tear_anywhere_in_a_stream_spares_the_next_recording(self):
         tears = range(1, len(FIRST) - 2, 7)

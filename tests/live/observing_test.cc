@@ -129,5 +129,20 @@ TEST_F(Observing, ThrottlingByAParentSinceTheStartAndOverTheAgentsWindow) {
   EXPECT_EQ(agent.Scrape().Value("cpulens_container_cpu_throttled_seconds_total"), 0) << "it has no quota of its own";
 }
 
+TEST_F(Observing, FactsHaveTheLoadOfAContainerThatWasNeverSampled) {
+  NEEDS("/usr/bin/gcc", "gcc");
+  const Agent agent(node());
+  LiveContainer app(node(), "late");
+  app.SetQuota(0.05);
+  StartPool(app, "spin", 1, "spin");
+  // A change of its limits has the agent read its counters.
+  int changes = 0;
+  EXPECT_TRUE(agent.Until([&](const Metrics& /*scrape*/) {
+    app.SetQuota(++changes % 2 == 0 ? 0.05 : 0.06);
+    const json containers = json::parse(agent.Get("/facts").body).at("containers");
+    return !containers.empty() && containers[0].value("/load/throttled_periods"_json_pointer, 0) > 0;
+  }));
+}
+
 }  // namespace
 }  // namespace cpulens::test

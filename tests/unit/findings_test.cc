@@ -1,9 +1,23 @@
+#include <absl/strings/match.h>
+#include <absl/strings/strip.h>
+
 #include "diagnosis/diagnose.h"
 #include "runtimes/java/hotspot.h"
+#include "support/files.h"
 #include "unit/forecasts.h"
 
 namespace cpulens::test {
 namespace {
+
+TEST(Findings, EachDocumentedKindCanBeIgnored) {
+  const std::string page = ReadFile(DataPath("../../docs/findings.md"));
+  std::vector<std::string> documented;
+  for (string_view line : absl::StrSplit(string_view(page).substr(0, page.find("\n## ")), '\n')) {
+    if (absl::ConsumePrefix(&line, "| `") && !absl::StrContains(line, "Of the node"))
+      documented.emplace_back(TakeUntil(line, '`'));
+  }
+  EXPECT_THAT(documented, ::testing::UnorderedElementsAreArray(kFindingKinds));
+}
 
 TEST(Findings, HoldAndTheirNearMissesDoNot) {
   const std::vector<std::pair<std::string, std::vector<std::string>>> rows = {
