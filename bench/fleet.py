@@ -65,6 +65,11 @@ def cost_of(command: Sequence[str | Path], out: Path, status: int) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 
 
+def median_of(costs: list[Cost]) -> Cost:
+    return Cost(statistics.median(cost.cpu_seconds for cost in costs),
+                statistics.median(cost.peak_bytes for cost in costs))
+
+
 def measure(work: Path, nodes: int, models: list[dict[str, Any]]) -> tuple[Cost, Cost]:
     """The medians of the audit and of jq, which take turns."""
     folder, out = work / str(nodes), work / "out"
@@ -75,8 +80,7 @@ def measure(work: Path, nodes: int, models: list[dict[str, Any]]) -> tuple[Cost,
     audit = json.loads(out.read_text())
     if audit["missing"] or sum(row["replicas"] for row in audit["workloads"]) != nodes * PODS_PER_NODE:
         raise BenchError("the audit lacks pods")
-    jq, ours = (Cost(*map(statistics.median, zip(*costs))) for costs in zip(*rounds))
-    return ours, jq
+    return median_of([ours for _, ours in rounds]), median_of([jq for jq, _ in rounds])
 
 
 def run(report: Report) -> None:

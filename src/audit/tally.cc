@@ -33,7 +33,7 @@ void Tally::AddContainer(Recording::Container container, const NodeTraits& trait
   Verdict verdict = VerdictOf(report);
   auto sampled =
       std::find_if(cohorts.begin(), cohorts.end(), [&](const Sampled& one) { return one.cohort.verdict == verdict; });
-  if (sampled == cohorts.end()) sampled = cohorts.insert(sampled, {{std::move(verdict)}});
+  if (sampled == cohorts.end()) sampled = cohorts.insert(sampled, Sampled{Cohort{std::move(verdict)}});
 
   const Harm harm = HarmOf(report, container.load);
   if (!report.findings.empty() &&
