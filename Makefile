@@ -36,7 +36,7 @@ deb: all
 	cd build && cpack
 
 sanitize: test-programs
-	@scripts/apt-install clang libclang-rt-dev
+	@scripts/apt-install clang libclang-rt-dev mold
 	scripts/sanitize
 
 lint:

@@ -16,13 +16,6 @@ target_link_libraries(test_support PUBLIC GTest::gmock GTest::gtest nlohmann_jso
 add_executable(runc support/runc.c)
 set_target_properties(runc PROPERTIES COMPILE_OPTIONS "-O2;-Wall;-Wextra;-Werror" LINK_OPTIONS -static UNITY_BUILD OFF)
 
-# Nodes to point the binary at, and the binary as a server.
-add_library(test_lab STATIC support/agent.cc support/cgroups.cc support/fake_node.cc support/http.cc
-                            support/live_node.cc support/proc.cc)
-target_compile_definitions(test_lab PRIVATE CPULENS_TEST_RUNC="$<TARGET_FILE:runc>")
-target_link_libraries(test_lab PUBLIC test_support)
-add_dependencies(test_lab runc)
-
 # One test program of the sources in a folder. Its tests are labelled with the folder's name.
 function(add_test_folder name pattern)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/${pattern})
@@ -41,23 +34,37 @@ function(add_python_tests folder name)
   endforeach()
 endfunction()
 
-add_library(fuzz_targets STATIC fuzz/targets.cc)
-target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(fuzz_targets PUBLIC product)
 if(CPULENS_FUZZ)
-  add_executable(fuzzer fuzz/fuzzer.cc)
-  target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
+  add_executable(fuzzer fuzz/fuzzer.cc fuzz/targets.cc)
+  target_include_directories(fuzzer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(fuzzer PRIVATE product -fsanitize=fuzzer)
 endif()
 
 if(CPULENS_SANITIZE STREQUAL "thread")
   # No other unit test starts a thread in the product.
   add_test_folder(unit exporter_test.cc product)
 else()
-  add_test_folder(unit *.cc fuzz_targets)
+  add_test_folder(unit *.cc product)
+  target_sources(unit_tests PRIVATE fuzz/targets.cc)
 endif()
 
+if(CPULENS_SANITIZE)
+  return()
+endif()
+
+# Nodes to point the binary at, and the binary as a server.
+add_library(test_lab STATIC support/agent.cc support/cgroups.cc support/fake_node.cc support/http.cc
+                            support/live_node.cc support/proc.cc)
+target_compile_definitions(test_lab PRIVATE CPULENS_TEST_RUNC="$<TARGET_FILE:runc>")
+target_link_libraries(test_lab PUBLIC test_support)
+add_dependencies(test_lab runc)
+
 # These only start the binary, which is $CPULENS if that is set.
-if(NOT CPULENS_SANITIZE)
+if(CPULENS_TWO_UNITS)
+  # For clang-tidy, which takes them as one unit.
+  file(GLOB sources CONFIGURE_DEPENDS nodes/*.cc live/*.cc)
+  target_sources(test_lab PRIVATE ${sources})
+else()
   add_test_folder(nodes *.cc test_lab)
   add_test_folder(live *.cc test_lab PkgConfig::seccomp)
   add_python_tests(manifests Manifests check saved)

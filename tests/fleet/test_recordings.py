@@ -39,7 +39,8 @@ class Recordings(unittest.TestCase):
         self.file = self.folder / "node.json"
 
     def serve(self, node, *flags):
-        agent = Agent(self.folder / "log", *node_flags(node), *flags)
+        """Its state is its own, or a later call would measure the load from the agent's samples."""
+        agent = Agent(self.folder / "log", *node_flags(node), f"--state-dir={self.folder}/own", "--interval=1h", *flags)
         self.addCleanup(agent.kill)
         agent.wait_until_ready()
         return agent
@@ -61,13 +62,16 @@ class Recordings(unittest.TestCase):
                     self.assertLess(live[0], 2)
                     self.assertEqual(timeless(call("--replay", self.file, "--root=/absent", *line.split())), live)
 
-    def test_the_agent_serves_the_same_facts_and_follows_changes(self):
+    def test_the_agent_serves_the_same_facts(self):
         node = unpack_node("node-a", self.folder)
-        agent = self.serve(node, "--interval=50ms")
-        listed = call("--replay=-", "--list", "-ojson", stdin=agent.get("/facts"))
+        listed = call("--replay=-", "--list", "-ojson", stdin=self.serve(node).get("/facts"))
         self.assertEqual(timeless(listed), timeless(call(*node_flags(node), "--list", "-ojson")))
-        worst = json.loads(listed.stdout)["containers"][0]
-        Path(f"{node}/root/sys/fs/cgroup{worst['cgroup']['path']}/cpu.max").write_text("12345 100000\n")
+
+    def test_facts_follow_changes(self):
+        node = unpack_node("node-a-runc14", self.folder)
+        agent = self.serve(node, "--interval=1s")
+        first = json.loads(agent.get("/facts"))["containers"][0]
+        Path(f"{node}/root/sys/fs/cgroup{first['facts']['cgroup_path']}/cpu.max").write_text("12345 100000\n")
 
         def has_followed():
             request = urllib.request.Request(f"http://{agent.address}/facts", headers={"Accept-Encoding": "gzip"})

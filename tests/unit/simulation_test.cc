@@ -20,7 +20,7 @@ struct Weather {
   absl::Duration quiet_after_exec;  // No resize comes sooner, and the last write is 10 ms before the exec.
 };
 
-struct Tally {
+struct Outcomes {
   int runtimes = 0;
   int observed = 0;
   int wrong_guesses = 0;
@@ -36,7 +36,7 @@ class Simulation {
     std::filesystem::create_directory(files_ / "root/sys/fs/cgroup/docker");
   }
 
-  void Run(Tally& tally) {
+  void Run(Outcomes& tally) {
     StartAgent();
     const absl::Duration end = agenda_.now() + absl::Seconds(30);
     for (int number = 1; number <= kContainers; ++number) PlanLife(number);
@@ -247,9 +247,9 @@ class Simulation {
 };
 
 // `--gtest_repeat=N --gtest_shuffle` gives other seeds each time.
-Tally Simulate(int nodes, const Weather& weather) {
+Outcomes Simulate(int nodes, const Weather& weather) {
   const uint64_t first = GTEST_FLAG_GET(shuffle) ? 1000ULL * ::testing::UnitTest::GetInstance()->random_seed() : 0;
-  Tally tally;
+  Outcomes tally;
   for (uint64_t seed = first; seed < first + nodes && !::testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(absl::StrCat("seed ", seed));
     Simulation(seed, weather).Run(tally);
@@ -257,13 +257,13 @@ Tally Simulate(int nodes, const Weather& weather) {
   return tally;
 }
 
-void ExpectBothOutcomes(const Tally& tally) {
+void ExpectBothOutcomes(const Outcomes& tally) {
   EXPECT_GT(tally.observed, tally.runtimes / 20);
   EXPECT_GT(tally.wrong_guesses, 0);
 }
 
 TEST(Simulated, OnACalmNodeEveryStartIsObserved) {
-  const Tally tally = Simulate(10, {.quiet_after_exec = absl::Seconds(3)});
+  const Outcomes tally = Simulate(10, {.quiet_after_exec = absl::Seconds(3)});
   EXPECT_EQ(tally.runtimes, 10 * Simulation::kContainers);
   EXPECT_EQ(tally.observed, tally.runtimes);
 }
