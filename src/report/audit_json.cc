@@ -1,6 +1,9 @@
 // The JSON of --audit. It can be large, so each element of its lists is one line, written as soon as it is made.
 #include <absl/strings/str_cat.h>
 
+#include <unordered_map>
+#include <utility>
+
 #include "model/phrases.h"
 #include "report/fix_text.h"
 #include "report/json_parts.h"
@@ -10,6 +13,16 @@ namespace cpulens {
 namespace {
 
 using Json = nlohmann::ordered_json;
+
+std::string OneLine(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+// What stands between the braces of an object.
+std::string MembersOf(const Json& object) {
+  std::string text = OneLine(object);
+  text.pop_back();
+  text.erase(0, 1);
+  return text;
+}
 
 // An ordered object copies its members whenever it grows.
 Json ObjectWithRoom(size_t members) {
@@ -37,17 +50,7 @@ Json ProgramsJson(const FleetRow& row) {
   return list;
 }
 
-Json FoundJson(const FleetRow& row) {
-  Json list = Json::array();
-  for (const FleetRow::Found& found : row.findings) {
-    Json& object = list.emplace_back(FindingJson(found.finding(), nullptr));
-    object["confirm"] = InspectCommand({row.pod_namespace, found.pod, row.container});
-    object["replicas"] = found.replicas;
-    object["ignored"] = found.ignored;
-  }
-  return list;
-}
-
+// All but its findings.
 Json RowJson(const FleetRow& row) {
   Json object = ObjectWithRoom(20);
   object["namespace"] = TextOrNull(row.pod_namespace);
@@ -71,7 +74,6 @@ Json RowJson(const FleetRow& row) {
   object["harm_cpus"] = RoundedAmount(row.harm.cpus());
   object["throttled_cpus"] = RoundedAmount(row.harm.throttled_cpus);
   object["idle_cpus"] = RoundedAmount(row.harm.idle_cpus);
-  object["findings"] = FoundJson(row);
   if (const auto& change = row.what_if) {
     object["what_if"] = {{"replicas_changed", change->replicas},
                          {"findings_added", change->added},
@@ -81,25 +83,56 @@ Json RowJson(const FleetRow& row) {
   return object;
 }
 
-Json FleetNodeJson(const FleetNode& node) {
+// A finding's words and edits are most of a row's text. Where rows share an example, they are worked out once.
+class RowLines {
+ public:
+  std::string operator()(const FleetRow& row) {
+    std::string line = absl::StrCat("{", MembersOf(RowJson(row)), R"(,"findings":[)");
+    for (const FleetRow::Found& found : row.findings) {
+      Json own = ObjectWithRoom(3);
+      own["confirm"] = InspectCommand({row.pod_namespace, found.pod, row.container});
+      own["replicas"] = found.replicas;
+      own["ignored"] = found.ignored;
+      absl::StrAppend(&line, &found == row.findings.data() ? "{" : ",{", OfExample(found), ",", MembersOf(own), "}");
+    }
+    line += "]}";
+    return line;
+  }
+
+ private:
+  std::string OfExample(const FleetRow::Found& found) {
+    if (const auto known = shared_.find(&found.finding()); known != shared_.end()) return known->second;
+    Json object = FindingJson(found.finding(), nullptr);
+    object.erase("confirm");
+    std::string members = MembersOf(object);
+    if (std::cmp_greater(found.example.use_count(), found.example->findings.size()))
+      shared_.emplace(&found.finding(), members);
+    return members;
+  }
+
+  std::unordered_map<const Finding*, std::string> shared_;
+};
+
+std::string FleetNodeLine(const FleetNode& node) {
   Json object = NodeJson(node.report);
   object["containers"] = node.containers;
   object["with_warnings"] = node.with_warnings;
   object["cpulens"] = node.release;
   object["time"] = FormatUtc(node.time);
-  return object;
+  return OneLine(object);
 }
 
-Json MissingJson(const Missing& missing) {
-  return {{"input", TextOrNull(missing.input)}, {"node", TextOrNull(missing.node)}, {"reason", missing.reason}};
+std::string MissingLine(const Missing& missing) {
+  return OneLine(
+      {{"input", TextOrNull(missing.input)}, {"node", TextOrNull(missing.node)}, {"reason", missing.reason}});
 }
 
-template <typename Element>
-void WriteList(const char* key, const std::vector<Element>& list, Json (*convert)(const Element&), Writer write) {
+template <typename Element, typename Convert>
+void WriteList(const char* key, const std::vector<Element>& list, Convert line_of, Writer write) {
   write(absl::StrCat(",\n  \"", key, "\": ["));
   for (const Element& element : list) {
     write(&element == list.data() ? "\n    " : ",\n    ");
-    write(convert(element).dump(-1, ' ', false, Json::error_handler_t::replace));
+    write(line_of(element));
   }
   write(list.empty() ? "]" : "\n  ]");
 }
@@ -112,9 +145,9 @@ void JsonAudit(const Fleet& fleet, Writer write) {
   const Json time = latest == fleet.nodes.end() ? Json() : Json(FormatUtc(latest->time));
   write(absl::StrCat("{\n  \"schema\": ", kSchema,
                      ",\n  \"cpulens\": \"" CPULENS_VERSION "\",\n  \"time\": ", time.dump()));
-  WriteList("workloads", fleet.rows, RowJson, write);
-  WriteList("nodes", fleet.nodes, FleetNodeJson, write);
-  WriteList("missing", fleet.missing, MissingJson, write);
+  WriteList("workloads", fleet.rows, RowLines(), write);
+  WriteList("nodes", fleet.nodes, FleetNodeLine, write);
+  WriteList("missing", fleet.missing, MissingLine, write);
   write("\n}\n");
 }
 
