@@ -76,12 +76,13 @@ std::vector<std::string> WorkloadCells(const FleetRow& row, const Terminal& term
 }
 
 // With a what-if: those that change, and those of which that cannot be told.
+bool IsInTable(const FleetRow& row) { return !row.what_if || row.harm.changes || row.unknown > 0; }
+
 Table WorkloadTable(const Fleet& fleet, const Terminal& terminal, const char* fix_lead) {
   Table table{{"WORKLOAD", "CONTAINER", "PODS", "RUNTIME", "COUNT", "LIMIT", "USED", "THROT", "HARM", "FINDINGS"},
               "FIX"};
   for (const FleetRow& row : fleet.rows) {
-    if (!fleet.what_if || row.harm.changes || row.unknown > 0)
-      table.rows.push_back({WorkloadCells(row, terminal), FixNotes(row, fix_lead)});
+    if (IsInTable(row)) table.rows.push_back({WorkloadCells(row, terminal), FixNotes(row, fix_lead)});
   }
   return table;
 }
@@ -138,12 +139,12 @@ std::string AuditReport(const Fleet& fleet, const Terminal& terminal) {
   if (!fleet.missing.empty()) absl::StrAppend(&out, terminal.Paint(Terminal::Style::kBold, "Missing"), "\n");
   for (const Missing& missing : fleet.missing) out += terminal.Wrap("  ", Describe(missing));
   absl::StrAppend(&out, fleet.missing.empty() ? "" : "\n", terminal.Wrap("", AuditSummary(fleet)));
-  const auto worst =
-      std::find_if(fleet.rows.begin(), fleet.rows.end(), [](const FleetRow& row) { return row.HasWarning(); });
+  const auto worst = std::find_if(fleet.rows.begin(), fleet.rows.end(),
+                                  [](const FleetRow& row) { return IsInTable(row) && row.HasWarning(); });
   if (worst == fleet.rows.end()) return out;
-  return absl::StrCat(
-      out, "For the reason: ", InspectCommand({worst->pod_namespace, worst->findings[0].pod, worst->container}),
-      "\nFor all fixes in full: -o patch\n");
+  return absl::StrCat(out, fleet.what_if ? "For the reason, add the same --what-if to: " : "For the reason: ",
+                      InspectCommand({worst->pod_namespace, worst->findings[0].pod, worst->container}),
+                      "\nFor all fixes in full: -o patch\n");
 }
 
 std::string MarkdownAudit(const Fleet& fleet) {

@@ -127,13 +127,15 @@ std::string ListSummary(const Snapshot& snapshot, const std::vector<Snapshot::Co
 
 // A command cannot be broken, so a long name gives way to the id.
 std::string NextStep(const std::vector<Snapshot::Container>& shown, size_t width) {
-  constexpr const char* kLead = "For the reason and a fix: cpulens --inspect ";
   const auto worst =
       std::find_if(shown.begin(), shown.end(), [](const auto& one) { return HasWarning(one.report->findings); });
   if (worst == shown.end()) return "";
   const Identity& identity = worst->report->identity;
-  const std::string by_name = kLead + ShellWord(FullName(identity));
-  return (by_name.size() <= width || identity.id.empty() ? by_name : kLead + ShellWord(identity.id.substr(0, 12))) +
+  const std::string lead =
+      absl::StrCat(worst->report->what_if ? "For the reason, add the same --what-if to" : "For the reason and a fix",
+                   ": cpulens --inspect ");
+  const std::string by_name = lead + ShellWord(FullName(identity));
+  return (by_name.size() <= width || identity.id.empty() ? by_name : lead + ShellWord(identity.id.substr(0, 12))) +
          "\n";
 }
 

@@ -136,6 +136,15 @@ class Rows(unittest.TestCase):
                           rows[0]["what_if"]["findings_removed"]), (16, 2, ["exceeds_limit"]))
         self.assertEqual(re.findall(r"^shop/\S+", text(stream, change), re.M), ["shop/Deployment/old"])
 
+    def test_the_next_step_after_a_what_if_says_to_repeat_it(self):
+        stream = recording("n1", replica("old", "old-0", runtime="jvm@11.0.15"))
+        for mode, command in [(["--audit", "-"], "kubectl cpulens -n shop old-0"),
+                              (["--replay", "-", "--list"], "cpulens --inspect shop/old-0/app")]:
+            self.assertIn(f"add the same --what-if to: {command}\n",
+                          call(*mode, "--what-if=node-cpus=64", stdin=stream).stdout)
+            self.assertRegex(call(*mode, stdin=stream).stdout, f"For the reason( and a fix)?: {command}\n")
+            self.assertNotIn("For the reason", call(*mode, "--what-if=node-cpus=16", stdin=stream).stdout)
+
 
 class Forms(unittest.TestCase):
     def test_each_workload_gets_one_patch_with_all_its_containers(self):
