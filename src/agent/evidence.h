@@ -19,7 +19,7 @@ struct NodeContext {
   std::optional<absl::Time> booted;  // Unknown in a recording.
   absl::Duration clock_step;         // What the wall clock is ahead of the agent's own time, which never steps.
   std::optional<int> cores;
-  std::optional<double> uptime;  // When the load was last sampled.
+  std::optional<double> uptime;  // Of a recording.
   bool may_trace = false;
   bool pids_hidden = false;
 };

@@ -29,7 +29,11 @@ Inventory::Inventory(Options options, Node& node, Readers& readers, const Clock&
       booted_(clock.Booted()),
       restored_(std::move(restored)),
       node_name_(options_.node_name.empty() ? node.hostname : options_.node_name) {
-  if (node.live) context_.booted = booted_;
+  if (node.live) {
+    context_.booted = booted_;
+  } else {
+    context_.uptime = node.ReadUptime();
+  }
   context_.gaps = node.tree->gaps();
   context_.may_trace = node.capabilities.sys_ptrace;
   health_.scan_interval = options_.interval;
@@ -230,14 +234,7 @@ void Inventory::Probe(const Filter& only) {
     Log("both process readers are lost; /healthz fails until the agent is restarted");
 }
 
-std::optional<double> Inventory::UptimeAtRescan() const {
-  std::optional<double> uptime = node_.ReadUptime();
-  if (uptime && node_.live) *uptime -= absl::ToDoubleSeconds(clock_.Steady() - scanned_at_);
-  return uptime;
-}
-
 void Inventory::SampleLoad(const StoredLoad& earlier, const Filter& only) {
-  context_.uptime = UptimeAtRescan();
   for (auto& [path, container] : containers_) {
     if (!container.cgroup().limits || container.evidence().is_pause() || (only && !only(container))) continue;
     if (const auto found = earlier.find({path, container.cgroup().inode}); found != earlier.end()) {

@@ -65,7 +65,6 @@ class Inventory {
   // The agent's own time. It is the wall clock's until that is set.
   absl::Time Now() const { return booted_ + clock_.Steady(); }
   void FollowWallClock();
-  std::optional<double> UptimeAtRescan() const;
 
   // Says whether no event is waiting.
   bool Listen();

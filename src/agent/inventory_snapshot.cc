@@ -110,13 +110,12 @@ Recording Inventory::Record(const Filter& only) {
     if (container.evidence().named) model.Add(container.Facts());
   }
   Recording recording{.time = clock_.Now(), .node = Account(), .traits = model.Traits(), .health = Health()};
-  const std::optional<double> uptime = UptimeAtRescan();
   for (const WatchedContainer* container : listed) {
     if (only && !only(*container)) continue;
     std::vector<int> pids = container->Pids();
     pids.resize(std::min(pids.size(), kMostProcesses));
     recording.containers.push_back(
-        {container->Facts(), container->cgroup().counters, container->LoadSoFar(uptime), std::move(pids)});
+        {container->Facts(), container->cgroup().counters, container->LoadSoFar(), std::move(pids)});
   }
   return recording;
 }

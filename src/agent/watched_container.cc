@@ -81,6 +81,7 @@ void WatchedContainer::Update(absl::Time now, absl::Time heard_until, ContainerC
   const bool differs =
       moved || cgroup.problems != before.problems || cgroup.hidden_processes != before.hidden_processes;
   OverwriteInPlace(evidence_.cgroup, cgroup);
+  read_at_ = now;
   // Events carry no time, but a look that is overdue shows that they have waited.
   const bool held_up = now - looks_.next() > kLongestLag;
   const Steadiness::Reading reading{now, heard_until, cgroup.activity, false, !evidence_.has_processes()};
@@ -126,11 +127,13 @@ void WatchedContainer::NoteLoad(LoadSample sample) {
   constexpr size_t kKeptSamples = 3;
   if (load_samples_.size() == kKeptSamples) load_samples_.erase(load_samples_.begin());
   load_samples_.push_back(std::move(sample));
+  sampled_at_ = read_at_;
   const bool throttled = MeasureLoad(load_samples_, std::nullopt).throttled();
   if (std::exchange(evidence_.throttled, throttled) != throttled) Invalidate();
 }
 
-std::optional<double> WatchedContainer::AgeAt(std::optional<double> uptime) const {
+std::optional<double> WatchedContainer::AgeAt(absl::Time time) const {
+  const std::optional<double> uptime = node_.booted ? absl::ToDoubleSeconds(time - *node_.booted) : node_.uptime;
   const uint64_t started = evidence_.probe ? evidence_.probe->first_start_ticks : 0;
   if (!uptime || started == 0) return std::nullopt;
   return *uptime - static_cast<double>(started) / kTicksPerSecond;
@@ -138,16 +141,16 @@ std::optional<double> WatchedContainer::AgeAt(std::optional<double> uptime) cons
 
 std::optional<Load> WatchedContainer::CurrentLoad() const {
   if (load_samples_.empty()) return std::nullopt;
-  return MeasureLoad(load_samples_, AgeAt(node_.uptime));
+  return MeasureLoad(load_samples_, AgeAt(sampled_at_));
 }
 
-std::optional<Load> WatchedContainer::LoadSoFar(std::optional<double> uptime) const {
+std::optional<Load> WatchedContainer::LoadSoFar() const {
   if (!load_samples_.empty() || !cgroup().limits) return CurrentLoad();
   const Counters& counters = cgroup().counters;
   LoadSample sample{.usage_seconds = counters.usage_seconds};
   if (counters.periods && counters.throttled_periods)
     sample.throttling = {{0, *counters.periods, *counters.throttled_periods, counters.throttled_seconds.value_or(0)}};
-  return MeasureLoad({sample}, AgeAt(uptime));
+  return MeasureLoad({sample}, AgeAt(read_at_));
 }
 
 std::optional<ProbeRequest> WatchedContainer::TakeRequest(absl::Time now, bool reader_stuck) {

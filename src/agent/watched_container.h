@@ -53,8 +53,8 @@ class WatchedContainer {
   const std::vector<LoadSample>& load_samples() const { return load_samples_; }
   std::optional<Load> CurrentLoad() const;  // As of the last sample.
 
-  // The same; but before its first sample, what its own counters say of the time from its start to `uptime`.
-  std::optional<Load> LoadSoFar(std::optional<double> uptime) const;
+  // The same; but before its first sample, what its own counters say of the time from its start to their reading.
+  std::optional<Load> LoadSoFar() const;
 
   std::vector<int> Pids() const;
   ContainerFacts Facts() const;
@@ -70,7 +70,7 @@ class WatchedContainer {
 
  private:
   void Digest(absl::Time now);
-  std::optional<double> AgeAt(std::optional<double> uptime) const;
+  std::optional<double> AgeAt(absl::Time time) const;
   void UpdatePinning();
   std::vector<Arrival> Arrivals(absl::Time now) const;
   void Recount(absl::Time now);
@@ -85,10 +85,12 @@ class WatchedContainer {
   ReadErrors& read_errors_;
 
   Evidence evidence_;
+  absl::Time read_at_;  // Its cgroup, which events and youth have read between the rescans too.
   Recorder recorder_;
   LookSchedule looks_;
   ProbePacing probes_;
   std::vector<LoadSample> load_samples_;
+  absl::Time sampled_at_;  // When the last sample's counters were read.
 
   // Derived from the above.
   std::shared_ptr<const ContainerReport> report_;

@@ -66,6 +66,9 @@ def test_a_user_who_cannot_exec_audits_the_cluster(fleet, viewer):
 
     audit = assert_counts_are_the_printed_ones(fleet, viewer, "-A")
     assert ([entry["name"] for entry in audit["nodes"]], audit["missing"]) == ([NODE], [])
+    # vault has only just started, so its load is over a short time.
+    usages = [row["load"]["usage_cpus"] or 0 for row in audit["workloads"] if row["load"]]
+    assert 0 < max(usages) <= audit["nodes"][0]["online_cpus"]
 
     # vault's JVM is pinned far above its limit.
     text = viewer.plugin("-A")

@@ -137,11 +137,16 @@ TEST_F(Observing, FactsHaveTheLoadOfAContainerThatWasNeverSampled) {
   StartPool(app, "spin", 1, "spin");
   // A change of its limits has the agent read its counters.
   int changes = 0;
-  EXPECT_TRUE(agent.Until([&](const Metrics& /*scrape*/) {
+  json load;
+  ASSERT_TRUE(agent.Until([&](const Metrics& /*scrape*/) {
     app.SetQuota(++changes % 2 == 0 ? 0.05 : 0.06);
     const json containers = json::parse(agent.Get("/facts").body).at("containers");
-    return !containers.empty() && containers[0].value("/load/throttled_periods"_json_pointer, 0) > 0;
+    load = containers.empty() ? json::object() : containers[0].value("load", json::object());
+    return load.value("throttled_seconds", 0.0) > 0.5 && containers[0]["facts"].value("state", "ok") == "ok";
   }));
+  // The window reaches from its start to that reading, which is later than the last rescan.
+  EXPECT_GT(load.value("window_seconds", 0.0), load.value("throttled_seconds", 0.0) / 2) << load;
+  EXPECT_THAT(load.value("usage_cpus", 0.0), testing::AllOf(testing::Gt(0), testing::Le(1))) << load;
 }
 
 }  // namespace
