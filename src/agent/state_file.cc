@@ -80,13 +80,7 @@ void StateFile::Replace(const char* name, const std::string& text) {
   const std::string draft = PathOf("state.tmp");
   ::unlink(draft.c_str());
   const Fd file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-  bool written = file.valid();
-  for (string_view rest = text; written && !rest.empty();) {
-    const ssize_t done = ::write(file.get(), rest.data(), rest.size());
-    written = done > 0;
-    if (written) rest.remove_prefix(done);
-  }
-  if (written && std::rename(draft.c_str(), PathOf(name).c_str()) == 0) {
+  if (file.valid() && WriteAll(file, text) && std::rename(draft.c_str(), PathOf(name).c_str()) == 0) {
     failing_ = false;
     return;
   }

@@ -148,8 +148,7 @@ std::optional<Load> WatchedContainer::LoadSoFar() const {
   if (!load_samples_.empty() || !cgroup().limits) return CurrentLoad();
   const Counters& counters = cgroup().counters;
   LoadSample sample{.usage_seconds = counters.usage_seconds};
-  if (counters.periods && counters.throttled_periods)
-    sample.throttling = {{0, *counters.periods, *counters.throttled_periods, counters.throttled_seconds.value_or(0)}};
+  sample.AddLevel(0, counters);
   return MeasureLoad({sample}, AgeAt(read_at_));
 }
 

@@ -169,16 +169,11 @@ LoadSample CgroupTree::ReadLoad(const ContainerCgroup& container) {
   Cgroup& own = *containers_.at(container.path);
   LoadSample sample{.usage_seconds = container.counters.usage_seconds,
                     .pressure_seconds = own.ReadPressure(hierarchies_)};
-  const auto add = [&](int level, const Counters& counters) {
-    if (!counters.periods || !counters.throttled_periods) return;
-    sample.throttling.push_back(
-        {level, *counters.periods, *counters.throttled_periods, counters.throttled_seconds.value_or(0)});
-  };
   const auto add_if_limited = [&](int level, Cgroup& cgroup) {
-    if (cgroup.ReadLevel(hierarchies_, pass_).quota) add(level, cgroup.ReadThrottling(hierarchies_));
+    if (cgroup.ReadLevel(hierarchies_, pass_).quota) sample.AddLevel(level, cgroup.ReadThrottling(hierarchies_));
   };
   const auto inner = own.children.find(kCrunChild);
-  add(0, inner == own.children.end() ? container.counters : own.ReadThrottling(hierarchies_));
+  sample.AddLevel(0, inner == own.children.end() ? container.counters : own.ReadThrottling(hierarchies_));
   if (inner != own.children.end()) add_if_limited(-1, *inner->second);
   int level = 0;
   for (Cgroup* above = own.parent; above != nullptr; above = above->parent) add_if_limited(++level, *above);

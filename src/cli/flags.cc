@@ -187,8 +187,9 @@ absl::Status CheckCompany(const CLI::App& app, const Flags& flags) {
   const bool of_nodes = flags.mode == kInspect || flags.mode == kList || flags.mode == kAudit;
   const bool of_pods = of_nodes || flags.mode == kCheck;
   if (app.count("--slot-cpus") > 0 && !of_nodes) return Usage("--slot-cpus goes with --inspect, --list or --audit");
-  for (const char* name : {"--what-if", "-n", "-c"}) {
-    if (app.count(name) > 0 && !of_pods && (flags.mode != kRecord || name[1] == '-'))
+  const bool narrows = of_pods || flags.mode == kRecord;
+  for (const auto& [name, fits] : {std::pair{"--what-if", of_pods}, {"-n", narrows}, {"-c", narrows}}) {
+    if (app.count(name) > 0 && !fits)
       return Usage(absl::StrCat(name, " goes with --inspect, --list, --audit or --check"));
   }
   if (flags.output == Flags::Output::kPatch && !of_pods)

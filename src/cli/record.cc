@@ -16,12 +16,7 @@ absl::Status Overwrite(const Fd& file, const std::string& path, string_view text
   struct stat info {};
   const bool regular = ::fstat(file.get(), &info) == 0 && S_ISREG(info.st_mode);
   if (regular && ::ftruncate(file.get(), 0) != 0) return ErrnoError(errno, "write", path);
-  while (!text.empty()) {
-    const ssize_t written = ::write(file.get(), text.data(), text.size());
-    if (written < 0 && errno != EINTR) return ErrnoError(errno, "write", path);
-    if (written > 0) text.remove_prefix(written);
-  }
-  return absl::OkStatus();
+  return WriteAll(file, text) ? absl::OkStatus() : ErrnoError(errno, "write", path);
 }
 
 }  // namespace

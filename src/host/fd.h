@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "host/text.h"
+
 namespace cpulens {
 
 // Owns a file descriptor.
@@ -32,5 +34,8 @@ class Fd {
  private:
   int fd_ = -1;
 };
+
+// If it fails, errno says why.
+bool WriteAll(const Fd& file, string_view text);
 
 }  // namespace cpulens

@@ -41,10 +41,9 @@ struct Finding {
   std::string runtime;  // Empty if it is about the container or the node.
 };
 
-inline size_t CountWarnings(const std::vector<Finding>& findings) {
-  return std::count_if(findings.begin(), findings.end(),
-                       [](const Finding& finding) { return finding.severity == Severity::kWarning; });
+inline bool HasWarning(const std::vector<Finding>& findings) {
+  return std::any_of(findings.begin(), findings.end(),
+                     [](const Finding& finding) { return finding.severity == Severity::kWarning; });
 }
-inline bool HasWarning(const std::vector<Finding>& findings) { return CountWarnings(findings) > 0; }
 
 }  // namespace cpulens

@@ -43,6 +43,11 @@ void AddThrottling(const Throttling& then, const Throttling& now, Load& load) {
 
 }  // namespace
 
+void LoadSample::AddLevel(int level, const Counters& counters) {
+  if (!counters.periods || !counters.throttled_periods) return;
+  throttling.push_back({level, *counters.periods, *counters.throttled_periods, counters.throttled_seconds.value_or(0)});
+}
+
 Load MeasureLoad(const std::vector<LoadSample>& samples, std::optional<double> age_seconds) {
   const LoadSample& now = samples.back();
   const auto earlier =

@@ -5,6 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "model/facts.h"
+
 namespace cpulens {
 
 // The kernel's counters at one time.
@@ -21,6 +23,8 @@ struct LoadSample {
   std::optional<double> usage_seconds;
   std::optional<double> pressure_seconds;
   std::vector<Throttling> throttling;
+
+  void AddLevel(int level, const Counters& counters);  // If they have the counts of periods.
   bool operator==(const LoadSample&) const = default;
 };
 

@@ -2,7 +2,6 @@
 
 #include <absl/strings/str_cat.h>
 
-#include <algorithm>
 #include <stdexcept>
 
 #include "runtimes/inputs.h"
@@ -37,18 +36,25 @@ const std::vector<RuntimeKind>& AllKinds() {
   return kKinds;
 }
 
-const RuntimeKind& KindOf(string_view id) {
+namespace {
+
+const RuntimeKind* KindOrNull(string_view id) {
   for (const RuntimeKind& kind : AllKinds()) {
-    if (id == kind.names.id) return kind;
+    if (id == kind.names.id) return &kind;
   }
+  return nullptr;
+}
+
+}  // namespace
+
+const RuntimeKind& KindOf(string_view id) {
+  if (const RuntimeKind* kind = KindOrNull(id)) return *kind;
   throw std::out_of_range("no such runtime");
 }
 
 Details DecodeDetails(const std::string& runtime, const JsonIn* fields) {
-  const auto& kinds = AllKinds();
-  const auto kind =
-      std::find_if(kinds.begin(), kinds.end(), [&](const RuntimeKind& one) { return runtime == one.names.id; });
-  if (kind == kinds.end()) throw Misfit("is one that this release does not know");
+  const RuntimeKind* kind = KindOrNull(runtime);
+  if (kind == nullptr) throw Misfit("is one that this release does not know");
   return kind->decode_details == nullptr || fields == nullptr ? Details() : kind->decode_details(*fields);
 }
 

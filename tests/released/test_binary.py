@@ -9,7 +9,7 @@ from pathlib import Path
 
 from support.agent import Agent, call
 from support.processes import Server
-from support.recordings import node_flags, unpack_node
+from support.recordings import node_flags, root_flags, unpack_node
 from support.released import RELEASED
 
 API_SERVER = Path(__file__).resolve().parents[1] / "support/api_server.py"
@@ -22,10 +22,6 @@ def key_paths(value, above=""):
     if isinstance(value, dict):
         return {path for key, item in value.items() for path in (f"{above}.{key}", *key_paths(item, f"{above}.{key}"))}
     return set()
-
-
-def root_flags(recording):
-    return [f"--root={recording}/root", f"--state-dir={recording}/state"]
 
 
 def report(*arguments):

@@ -7,8 +7,12 @@ from .processes import run
 ARCHIVES = Path(__file__).resolve().parents[1] / "data/nodes"
 
 
+def root_flags(node: Path) -> list[str]:
+    return [f"--root={node}/root", f"--state-dir={node}/state"]
+
+
 def node_flags(node: Path) -> list[str]:
-    return [f"--root={node}/root", f"--state-dir={node}/state", f"--kube-objects={node}/api"]
+    return [*root_flags(node), f"--kube-objects={node}/api"]
 
 
 def unpack_node(name: str, directory: Path) -> Path:
