@@ -8,7 +8,8 @@ TEST_PACKAGES = default-jdk-headless golang-go nodejs python3 python3-numpy libo
   erlang-base rustc prometheus curl openssl procps python3-prometheus-client python3-yaml
 JOBS ?= $(shell nproc)
 
-.PHONY: all run test test-v2 test-programs deb sanitize lint fuzz bench conformance apps e2e apiserver-test clean
+.PHONY: all run test test-v2 test-programs deb static static-test dist dist-test sanitize lint fuzz bench conformance apps e2e \
+  apiserver-test clean
 
 all: build/build.ninja
 	@scripts/apt-install $(BUILD_PACKAGES)
@@ -32,8 +33,19 @@ test-v2: test-programs
 	tests/guest_v2/run $(ARGS)
 
 deb: all
-	@scripts/apt-install dpkg-dev file
-	cd build && cpack
+	packaging/deb/build
+
+static:
+	packaging/static/build $(ARGS)
+
+static-test: static test-programs
+	tests/static/run $(ARGS)
+
+dist: static deb
+	packaging/dist/build
+
+dist-test: dist
+	tests/dist/run $(ARGS)
 
 sanitize: test-programs
 	@scripts/apt-install clang libclang-rt-dev mold
@@ -63,4 +75,4 @@ e2e: all
 	tests/e2e/run $(ARGS)
 
 clean:
-	rm -rf build build-*
+	rm -rf build build-* dist
