@@ -11,6 +11,22 @@
 #include "runtimes/inputs.h"
 
 namespace cpulens {
+namespace {
+
+absl::Status ConfineSelf(const Node& node) {
+  absl::Status status = Confine(Role::kServer);
+  if (!absl::IsUnimplemented(status)) return status;
+  if (node.live) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(status.message(),
+                     ", and cpulens reads no live process without one; under an emulator, run the "
+                     "file that is built for this machine"));
+  }
+  Log(absl::StrCat(status.message(), "; the recorded node is read without one"));
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::StatusOr<Startup> StartUp(const Flags& flags) {
   auto node = Node::Open(flags.node);
@@ -29,7 +45,7 @@ absl::StatusOr<Startup> StartUp(const Flags& flags) {
     startup.record_file = Fd(::open(flags.record_to.c_str(), O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666));
     if (!startup.record_file.valid()) return ErrnoError(errno, "write", flags.record_to);
   }
-  if (auto status = Confine(Role::kServer); !status.ok()) return status;
+  if (auto status = ConfineSelf(*startup.node); !status.ok()) return status;
   if (const absl::Status files = flags.api ? CheckApiFiles(*flags.api) : absl::OkStatus(); !files.ok()) {
     const std::string why = absl::StrCat(files.message(), "; cpulens reads it as uid ", ::geteuid(),
                                          " without capabilities, so the file's mode must allow that");

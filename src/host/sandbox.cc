@@ -73,8 +73,9 @@ absl::Status LoadFilter(Role role) {
     // A filter cannot see openat2's flags; Dir then resolves paths step by step.
     if (result == 0) result = seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(openat2), 0);
   }
-  if (result == 0) result = seccomp_load(filter.get());
-  return result == 0 ? absl::OkStatus() : ErrnoError(-result, "load", "the seccomp filter");
+  if (result != 0) return ErrnoError(-result, "make", "the seccomp filter");
+  return seccomp_load(filter.get()) == 0 ? absl::OkStatus()
+                                         : absl::UnimplementedError("no seccomp filter can be loaded here");
 }
 
 }  // namespace

@@ -18,6 +18,7 @@ enum class Role {
 
 // Drops capabilities, forbids core dumps, and denies the system calls with which SYS_PTRACE and DAC_READ_SEARCH
 // could change a process or leave the container. Cannot be undone. REQUIRES: the process has one thread.
+// Unimplemented means that all is done but for the filter, which the kernel or an emulator does not take.
 absl::Status Confine(Role role);
 
 // Raises the limit on open files as far as allowed, and returns it.

@@ -64,6 +64,18 @@ bool ForkSibling() {
   return false;
 }
 
+// Where no filter can be loaded, it is the agent that says so.
+void ConfineReader(const Dir& root) {
+  const absl::Status status = Confine(Role::kReader);
+  if (status.ok()) return;
+  if (!absl::IsUnimplemented(status)) {
+    Log(status.message());
+  } else if (const auto proc = Proc::Open(root); !proc.ok() || !proc->live()) {
+    return;
+  }
+  ::_exit(1);
+}
+
 class Reader {
  public:
   Reader(const Dir& root, ProbeOptions options, ReaderProgress& progress)
@@ -113,10 +125,7 @@ void RunReader(const Dir& root, ProbeOptions options, Fd socket, ReaderProgress&
   ::prctl(PR_SET_NAME, "cpulens-reader");
   // The agent ends its readers itself; a terminal's Ctrl-C reaches the whole group.
   static_cast<void>(std::signal(SIGINT, SIG_IGN));
-  if (const absl::Status status = Confine(Role::kReader); !status.ok()) {
-    Log(status.message());
-    ::_exit(1);
-  }
+  ConfineReader(root);
   ::dup2(root.fd(), STDERR_FILENO);
 
   const std::unique_ptr<char[]> buffer(new char[kMostMessageBytes]);  // NOLINT(*-avoid-c-arrays): stays untouched.

@@ -1,12 +1,14 @@
 // The agent where it may start few tasks, and on a kernel that lacks today's system calls.
 #include <seccomp.h>
 #include <sys/inotify.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
 
 #include "live/fixture.h"
+#include "support/fake_node.h"
 
 namespace cpulens::test {
 namespace {
@@ -42,6 +44,27 @@ bool RefuseWhatCameAfterLinux41() {
                            "openat2", "pidfd_open", "pidfd_send_signal", "preadv2", "pwritev2", "rseq", "statx"})
     failed |= seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), seccomp_syscall_resolve_name(call), 0);
   return failed == 0 && seccomp_load(filter) == 0;
+}
+
+// As a kernel without seccomp answers.
+bool RefuseFilters() {
+  scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+  const scmp_arg_cmp sets{0, SCMP_CMP_EQ, PR_SET_SECCOMP, 0};
+  return seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(EINVAL), SCMP_SYS(prctl), 1, &sets) == 0 &&
+         seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(seccomp), 0) == 0 && seccomp_load(filter) == 0;
+}
+
+TEST_F(Constraints, WithoutAFilterOnlyARecordedNodeIsRead) {
+  const Finished live = CallOn(ConstrainedNode(node(), RefuseFilters), {{"--list", ""}});
+  EXPECT_EQ(live.status, 2);
+  EXPECT_EQ(live.out, "");
+  EXPECT_EQ(Occurrences(live.err, "no seccomp filter"), 1) << live.err;
+
+  const NodeFiles files("node-b");
+  const Finished recorded = CallOn(ConstrainedNode(files, RefuseFilters), {{"--inspect", "shop/ignite-1000m"}});
+  EXPECT_EQ(recorded.out, files.Call({"--inspect", "shop/ignite-1000m"}).out);
+  EXPECT_THAT(recorded.out, HasSubstr("shares_read_as_unset"));
+  EXPECT_EQ(Occurrences(recorded.err, "no seccomp filter"), 1) << recorded.err;
 }
 
 TEST_F(Constraints, FortyTasksAreEnough) {
