@@ -36,7 +36,7 @@ deb: all
 	packaging/deb/build
 
 static:
-	packaging/static/build $(ARGS)
+	packaging/static/build $(ARCHS)
 
 static-test: static test-programs
 	tests/static/run $(ARGS)

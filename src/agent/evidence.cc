@@ -9,7 +9,13 @@ namespace {
 bool LooksLikePause(const Evidence& evidence) {
   const auto& limits = evidence.cgroup.limits;
   const bool bare = limits && limits->share <= 2 && !limits->ContainerQuota();
-  return bare && !evidence.named && !evidence.identity.pod.empty();
+  return bare && !evidence.named && !evidence.identity.pod.empty() && !evidence.starter;
+}
+
+bool HasQuotaOrRuntime(const Evidence& evidence) {
+  const auto limited = [](const ProcessGroup& group) { return group.limits.EffectiveQuota().has_value(); };
+  return std::any_of(evidence.cgroup.groups.begin(), evidence.cgroup.groups.end(), limited) || evidence.failure ||
+         (evidence.probe && !evidence.probe->sightings.empty());
 }
 
 }  // namespace
@@ -32,6 +38,7 @@ bool IsHidden(const Evidence& evidence, const NodeContext& node) {
 }
 
 bool IsListed(const Evidence& evidence, const NodeContext& node) {
+  if (evidence.is_unit() && !node.lists_every_unit && !HasQuotaOrRuntime(evidence)) return false;
   // A sandbox runs its pod's containers, whose own cgroups stay empty.
   if (evidence.in_opaque_pod && evidence.named) return true;
   if (evidence.is_pause()) return false;
@@ -41,6 +48,14 @@ bool IsListed(const Evidence& evidence, const NodeContext& node) {
   if (!evidence.has_processes()) return !evidence.cgroup.limits;
   const bool may_become_pause = !evidence.named && evidence.probed_as(Probe::Kind::kStarting);
   return evidence.probe && !may_become_pause;
+}
+
+std::optional<Venue> VenueOf(const Evidence& evidence) {
+  if (!evidence.is_unit() && !evidence.is_stray()) return std::nullopt;
+  const auto& probe = evidence.probe;
+  if (probe && probe->provenance && probe->provenance->venue) return probe->provenance->venue;
+  const Venue& by_path = evidence.cgroup.name.venue;
+  return by_path.kind != Venue::Kind::kContainer || evidence.starter ? std::optional(by_path) : std::nullopt;
 }
 
 State StateOf(const Evidence& evidence, const NodeContext& node) {

@@ -22,6 +22,7 @@ struct NodeContext {
   std::optional<double> uptime;  // Of a recording.
   bool may_trace = false;
   bool pids_hidden = false;
+  bool lists_every_unit = false;  // Not just those that have a quota or a runtime.
 };
 
 struct Evidence {
@@ -30,6 +31,7 @@ struct Evidence {
   bool named = false;  // A log link or the API has its id, so it is no pause container.
   bool in_opaque_pod = false;
   Manifest manifest;
+  std::optional<Starter> starter;
   std::shared_ptr<const Probe> probe;  // The last that succeeded.
   std::optional<Problem> failure;      // Of a later one.
   std::map<int, int> pinned_cpus;      // By pid, where the affinity mask is narrower than the cpuset.
@@ -40,6 +42,8 @@ struct Evidence {
   bool probed_as(Probe::Kind kind) const { return probe && probe->kind == kind; }
   bool is_sandbox() const { return probed_as(Probe::Kind::kOpaque) && has_processes(); }
   bool is_pause() const { return !named && probed_as(Probe::Kind::kPause); }
+  bool is_unit() const { return cgroup.name.venue.is_unit(); }
+  bool is_stray() const { return !cgroup.pod && !named && !cgroup.name.id.empty(); }  // A container, but no pod's.
 
   // Of the cgroup that the process is in. Null if it has left, or the limits cannot be read.
   const Limits* LimitsOf(int pid) const;
@@ -52,6 +56,7 @@ bool IsHidden(const Evidence& evidence, const NodeContext& node);
 // Whether it is a workload that reports show.
 bool IsListed(const Evidence& evidence, const NodeContext& node);
 
+std::optional<Venue> VenueOf(const Evidence& evidence);  // As ContainerFacts has it.
 State StateOf(const Evidence& evidence, const NodeContext& node);
 std::vector<Problem> ProblemsOf(const Evidence& evidence, const NodeContext& node);
 std::vector<RuntimeFacts> RuntimesOf(const Evidence& evidence, const NodeContext& node);

@@ -1,4 +1,4 @@
-// Feeding the containers. inventory_snapshot.cc turns them into snapshots.
+// Feeding the containers. inventory_names.cc names them, and inventory_snapshot.cc turns them into snapshots.
 #include "agent/inventory.h"
 
 #include <absl/strings/str_cat.h>
@@ -6,20 +6,8 @@
 #include <algorithm>
 
 #include "host/log.h"
-#include "kube/manifest.h"
 
 namespace cpulens {
-namespace {
-
-void SetMember(std::set<uint64_t>& keys, uint64_t key, bool member) {
-  if (member) {
-    keys.insert(key);
-  } else {
-    keys.erase(key);
-  }
-}
-
-}  // namespace
 
 Inventory::Inventory(Options options, Node& node, Readers& readers, const Clock& clock, StoredContainers restored)
     : options_(std::move(options)),
@@ -28,7 +16,7 @@ Inventory::Inventory(Options options, Node& node, Readers& readers, const Clock&
       clock_(clock),
       booted_(clock.Booted()),
       restored_(std::move(restored)),
-      node_name_(options_.node_name.empty() ? node.hostname : options_.node_name) {
+      node_name_(options_.node_name.empty() && !node.from_inside ? node.hostname : options_.node_name) {
   if (node.live) {
     context_.booted = booted_;
   } else {
@@ -36,7 +24,16 @@ Inventory::Inventory(Options options, Node& node, Readers& readers, const Clock&
   }
   context_.gaps = node.tree->gaps();
   context_.may_trace = node.capabilities.sys_ptrace;
+  context_.lists_every_unit = options_.lists_every_unit;
   health_.scan_interval = options_.interval;
+}
+
+void Inventory::SetMember(std::set<uint64_t>& keys, uint64_t key, bool member) {
+  if (member) {
+    keys.insert(key);
+  } else {
+    keys.erase(key);
+  }
 }
 
 void Inventory::WatchLinks() {
@@ -76,7 +73,8 @@ void Inventory::Rescan() {
   for (auto& [path, container] : containers_) Refresh(container, Source::kRescan);
   for (const std::string& path : changes.touched) Admit(path, Source::kRescan);
   if (links_changed) LinksChanged();
-  CheckPidsVisible();
+  FollowStarters();
+  if (!node_.from_inside) CheckPidsVisible();
   restored_.clear();
   if (!node_.watcher.complete() && node_.wants_watches && said_.insert("watches").second) {
     Log("warning: out of inotify watches or instances, so some changes wait for a rescan; raise "
@@ -145,6 +143,7 @@ void Inventory::Remove(const std::string& path) {
   young_.erase(key);
   unnamed_.erase(key);
   paused_.erase(key);
+  starters_.erase(key);
   containers_.erase(found);
   snapshot_stale_ = state_stale_ = pods_stale_ = true;
 }
@@ -198,11 +197,16 @@ void Inventory::Settle(WatchedContainer& container) {
 }
 
 void Inventory::Probe(const Filter& only) {
+  std::map<uint64_t, bool> passed_over;
   for (bool first = true; first || !wanting_.empty(); first = false) {
     const absl::Time now = Now();
     for (const auto& [key, urgent] : std::exchange(wanting_, {})) {
       WatchedContainer& container = *by_key_.at(key);
-      auto request = only && !only(container) ? std::nullopt : container.TakeRequest(now, readers_.has_stuck_reader());
+      if (only && !only(container)) {
+        passed_over.emplace(key, urgent);
+        continue;
+      }
+      auto request = container.TakeRequest(now, readers_.has_stuck_reader());
       if (!request) continue;
       readers_.Submit(*std::move(request), urgent);
       ++probes_out_;
@@ -216,6 +220,7 @@ void Inventory::Probe(const Filter& only) {
       container.Accept(Now(), std::move(outcome));
       if (fresh) {
         ReportDenial(container);
+        FindStarter(container);
         Name(container);
         // Knowing the pause container can settle the name of its sibling.
         if (container.evidence().is_pause()) NameTheUnnamed();
@@ -228,6 +233,7 @@ void Inventory::Probe(const Filter& only) {
       Settle(container);
     }
   }
+  wanting_ = std::move(passed_over);
   if (std::exchange(health_.reader_restarts, readers_.replacements()) != health_.reader_restarts)
     snapshot_stale_ = true;
   if (readers_.lost() && said_.insert("lost").second)
@@ -244,63 +250,6 @@ void Inventory::SampleLoad(const StoredLoad& earlier, const Filter& only) {
     sample.taken = absl::ToDoubleSeconds(scanned_at_);
     container.NoteLoad(std::move(sample));
     Settle(container);
-  }
-}
-
-// Whether no other container of its pod runs anything but the pause program.
-bool Inventory::IsOnlyWorkload(const Evidence& evidence) const {
-  // A pod's containers are neighbours in the order of paths.
-  const std::string& path = evidence.cgroup.path;
-  const std::string pod_path = path.substr(0, path.find_last_of("/:") + 1);
-  for (auto other = containers_.lower_bound(pod_path); other != containers_.end() && other->first.starts_with(pod_path);
-       ++other) {
-    const Evidence& sibling = other->second.evidence();
-    if (&sibling != &evidence && sibling.has_processes() && !sibling.is_pause()) return false;
-  }
-  return evidence.probe && !evidence.is_pause() && !evidence.probed_as(Probe::Kind::kStarting);
-}
-
-void Inventory::Name(WatchedContainer& container) {
-  const Evidence& evidence = container.evidence();
-  const Pod* pod = pods_.Find(evidence.cgroup);
-  // A name that is certain outlives its link.
-  if (!evidence.named) {
-    Naming naming =
-        NameContainer(evidence.cgroup, links_, pod, evidence.probe.get(), [&] { return IsOnlyWorkload(evidence); });
-    container.SetIdentity(std::move(naming.identity), naming.certain);
-  }
-  SetMember(unnamed_, container.key(), !evidence.named && !evidence.is_pause());
-  SetMember(paused_, container.key(), evidence.is_pause());
-  container.SetManifest(pod == nullptr ? Manifest()
-                                       : ResolveManifest(*pods_.cluster(), *pod, evidence.identity.container,
-                                                         container.quota_since() - booted_));
-  Settle(container);
-}
-
-void Inventory::NameTheUnnamed() {
-  for (const uint64_t key : std::vector(unnamed_.begin(), unnamed_.end())) Name(*by_key_.at(key));
-}
-
-void Inventory::LinksChanged() {
-  // A workload can run the pause program too, and only its link tells.
-  for (const uint64_t key : paused_) {
-    if (links_.FindById(by_key_.at(key)->cgroup().name.id) != nullptr) unnamed_.insert(key);
-  }
-  NameTheUnnamed();
-}
-
-void Inventory::SetCluster(std::shared_ptr<const Cluster> cluster) {
-  snapshot_stale_ = true;
-  if (cluster.get() == pods_.cluster()) return;
-  pods_ = PodIndex(std::move(cluster));
-  const Cluster* objects = pods_.cluster();
-  if (options_.node_name.empty() && objects != nullptr && objects->nodes.size() == 1)
-    node_name_ = objects->nodes.begin()->first;
-  for (auto& [path, container] : containers_) {
-    Name(container);
-    // Files can hold a whole cluster; the pods that run here say which node this is.
-    const Pod* pod = pods_.Find(container.cgroup());
-    if (options_.node_name.empty() && pod != nullptr && !pod->node.empty()) node_name_ = pod->node;
   }
 }
 
@@ -321,6 +270,8 @@ void Inventory::CheckPidsVisible() {
   size_t empty = 0;
   for (const auto& [path, container] : containers_) {
     const ContainerCgroup& cgroup = container.cgroup();
+    // A slice has used CPU without any process of its own.
+    if (container.evidence().is_unit()) continue;
     visible += cgroup.groups.empty() ? 0 : 1;
     zeros += cgroup.groups.empty() && cgroup.hidden_processes ? 1 : 0;
     empty += cgroup.limits && cgroup.groups.empty() && cgroup.counters.usage_seconds > 0 ? 1 : 0;
@@ -344,6 +295,8 @@ void Inventory::ReportDenial(const WatchedContainer& container) {
       !said_.insert("denied").second)
     return;
   const auto [ptrace, dac] = node_.capabilities;
+  if (node_.from_inside && !ptrace)
+    return Log("some processes are marked denied: from inside, cpulens reads only those of its own user and group");
   if (ptrace && dac)
     return Log("some processes may not be read although no capability is missing: check AppArmor and SELinux");
   Log(absl::StrCat("some containers are marked denied: reading their processes takes ", ptrace ? "" : "CAP_SYS_PTRACE",

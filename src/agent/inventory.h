@@ -23,6 +23,7 @@ class Inventory {
   struct Options {
     std::string node_name;  // Empty to go by the API's objects, or else the hostname.
     absl::Duration interval = absl::Seconds(10);
+    bool lists_every_unit = false;  // As in NodeContext.
   };
 
   // `node`, `readers` and `clock` must outlive it.
@@ -62,6 +63,8 @@ class Inventory {
  private:
   enum class Source { kRescan, kEvent };
 
+  static void SetMember(std::set<uint64_t>& keys, uint64_t key, bool member);
+
   // The agent's own time. It is the wall clock's until that is set.
   absl::Time Now() const { return booted_ + clock_.Steady(); }
   void FollowWallClock();
@@ -77,6 +80,9 @@ class Inventory {
   void Name(WatchedContainer& container);
   void NameTheUnnamed();
   void LinksChanged();
+  void FindStarter(const WatchedContainer& container);
+  bool NameByStarter(WatchedContainer& container);  // Says whether it has one.
+  void FollowStarters();
   void Settle(WatchedContainer& container);
   void WatchLinks();
   void CheckPidsVisible();
@@ -108,6 +114,7 @@ class Inventory {
   std::set<uint64_t> young_;
   std::set<uint64_t> unnamed_;  // Without those that look like pause containers.
   std::set<uint64_t> paused_;
+  std::map<uint64_t, std::optional<uint64_t>> starters_;  // Of the strays whose ancestors are known.
   uint64_t last_key_ = 0;
   size_t probes_out_ = 0;
 

@@ -112,7 +112,7 @@ Recording Inventory::Record(const Filter& only) {
   Recording recording{.time = clock_.Now(), .node = Account(), .traits = model.Traits(), .health = Health()};
   for (const WatchedContainer* container : listed) {
     if (only && !only(*container)) continue;
-    std::vector<int> pids = container->Pids();
+    std::vector<int> pids = container->cgroup().Pids();
     pids.resize(std::min(pids.size(), kMostProcesses));
     recording.containers.push_back(
         {container->Facts(), container->cgroup().counters, container->LoadSoFar(), std::move(pids)});

@@ -22,15 +22,11 @@ const Pod* PodIndex::Find(const ContainerCgroup& cgroup) const {
 
 Naming NameContainer(const ContainerCgroup& cgroup, const LogLinks& links, const Pod* pod, const Probe* probe,
                      const std::function<bool()>& is_only_workload) {
-  constexpr size_t kShortIdLength = 12;
   const std::string& id = cgroup.name.id;
+  if (id.empty()) return {{"", "", cgroup.name.label, id}};
   if (const LogLink* link = links.FindById(id)) return {{link->pod_namespace, link->pod, link->container, id}, true};
 
-  // The ids of one Fargate task differ only at the end.
-  Naming naming{{"", "",
-                 absl::StrContains(id, '-') ? id.substr(id.size() - std::min(id.size(), kShortIdLength))
-                                            : id.substr(0, kShortIdLength),
-                 id}};
+  Naming naming{{"", "", cgroup.name.label, id}};
   Identity& identity = naming.identity;
   if (pod != nullptr) {
     identity.pod_namespace = pod->pod_namespace;

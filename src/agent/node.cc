@@ -8,6 +8,8 @@
 #include <cmath>
 #include <set>
 
+#include "cgroup/members.h"
+
 namespace cpulens {
 namespace {
 
@@ -31,17 +33,25 @@ absl::StatusOr<std::unique_ptr<Node>> Node::Open(const Options& options) {
   const size_t watches = options.read_once ? 0 : options.max_watches;
   auto node = std::make_unique<Node>(Node{*std::move(root), Watcher(watches)});
 
-  CgroupTree::Options walk{options.cgroup_root, 0};
+  auto hierarchies = options.view_of ? FindHierarchiesOf(node->root, *options.view_of) : FindHierarchies(node->root);
+  if (!hierarchies.ok()) return hierarchies.status();
+  CgroupTree::Options walk{.below = options.cgroup_root, .units = options.units, .focus = options.focus};
+  if (options.view_of && ShowsOnlyAPart(*hierarchies)) {
+    node->top_path = std::string(ContainerPart(CgroupOf(node->root, *options.view_of, hierarchies->version)));
+    walk.top_container = node->top_path;
+  }
   if (const size_t limit = options.read_once ? 0 : RaiseDescriptorLimit(); limit > kReservedDescriptors) {
     walk.kept_descriptors = std::min(limit - kReservedDescriptors, kMostKeptDescriptors);
   }
-  auto tree = CgroupTree::Open(node->root, walk, node->watcher);
+  auto tree = CgroupTree::Open(node->root, *std::move(hierarchies), walk, node->watcher);
   if (!tree.ok()) return tree.status();
   node->tree = *std::move(tree);
 
   node->capabilities = CurrentReadCapabilities();
   node->wants_watches = watches > 0;
-  node->sees_all_pods = !absl::StrContains(DirName(absl::StripSuffix(options.cgroup_root, "/")), "kubepods");
+  node->from_inside = options.view_of.has_value();
+  node->sees_all_pods =
+      !node->from_inside && !absl::StrContains(DirName(absl::StripSuffix(options.cgroup_root, "/")), "kubepods");
   node->hostname = absl::AsciiStrToLower(ReadKernelValue(node->root, "proc/sys/kernel/hostname"));
   node->boot_id = ReadKernelValue(node->root, "proc/sys/kernel/random/boot_id");
   const auto proc = node->root.Subdir("proc");

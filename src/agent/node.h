@@ -19,6 +19,9 @@ struct Node {
     std::string cgroup_root;  // Look only below this cgroup.
     size_t max_watches = 0;
     bool read_once = false;  // No watch is then set, and no file kept open.
+    bool units = false;
+    std::optional<int> focus;    // As in CgroupTree.
+    std::optional<int> view_of;  // From inside a container: the process whose cgroup mounts are gone by.
   };
   static absl::StatusOr<std::unique_ptr<Node>> Open(const Options& options);
 
@@ -33,6 +36,8 @@ struct Node {
   std::string boot_id;
   bool live = false;  // Not a recording.
   bool in_pid_namespace = false;
+  bool from_inside = false;
+  std::string top_path;  // Of the cgroup at the top of its mount, if that is a container's and can be told.
   bool wants_watches = false;
   bool sees_all_pods = true;  // The cgroup root is not below kubepods.
 };

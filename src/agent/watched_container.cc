@@ -135,7 +135,8 @@ void WatchedContainer::NoteLoad(LoadSample sample) {
 std::optional<double> WatchedContainer::AgeAt(absl::Time time) const {
   const std::optional<double> uptime = node_.booted ? absl::ToDoubleSeconds(time - *node_.booted) : node_.uptime;
   const uint64_t started = evidence_.probe ? evidence_.probe->first_start_ticks : 0;
-  if (!uptime || started == 0) return std::nullopt;
+  // A plain cgroup, and so its counters, can be far older than the processes in it.
+  if (!uptime || started == 0 || cgroup().name.venue.kind == Venue::Kind::kCgroup) return std::nullopt;
   return *uptime - static_cast<double>(started) / kTicksPerSecond;
 }
 
@@ -161,6 +162,7 @@ std::optional<ProbeRequest> WatchedContainer::TakeRequest(absl::Time now, bool r
                       .wants_name = cgroup().pod && !has_name && !evidence_.is_pause(),
                       .has_result = probe && !evidence_.failure,
                       .throttled = evidence_.throttled,
+                      .provenance_of = evidence_.is_stray() && !(probe && probe->provenance) ? cgroup().name.id : "",
                       .known = probe};
 }
 
@@ -170,6 +172,7 @@ void WatchedContainer::Accept(absl::Time now, Readers::Outcome outcome) {
   if (outcome.kind == Kind::kProbed) {
     Probe& fresh = outcome.result.probe;
     if (fresh.container_name.empty() && evidence_.probe) fresh.container_name = evidence_.probe->container_name;
+    if (!fresh.provenance && evidence_.probe) fresh.provenance = evidence_.probe->provenance;
     if (evidence_.failure || !evidence_.probe || *evidence_.probe != fresh) Invalidate();
     evidence_.probe = std::make_shared<const Probe>(std::move(fresh));
     evidence_.failure.reset();
@@ -290,6 +293,12 @@ void WatchedContainer::SetManifest(Manifest manifest) {
   Invalidate();
 }
 
+void WatchedContainer::SetStarter(std::optional<Starter> starter) {
+  if (starter == evidence_.starter) return;
+  evidence_.starter = std::move(starter);
+  Invalidate();
+}
+
 void WatchedContainer::SetInOpaquePod(bool opaque) {
   if (std::exchange(evidence_.in_opaque_pod, opaque) != opaque) Invalidate();
 }
@@ -298,17 +307,13 @@ void WatchedContainer::Merge(const History& other) {
   HistoryChanged(recorder_.Merge(other.Shifted(-node_.clock_step)));
 }
 
-std::vector<int> WatchedContainer::Pids() const {
-  std::vector<int> pids;
-  for (const ProcessGroup& group : cgroup().groups) pids.insert(pids.end(), group.pids.begin(), group.pids.end());
-  return pids;
-}
-
 ContainerFacts WatchedContainer::Facts() const {
   ContainerFacts facts;
   facts.identity = evidence_.identity;
   facts.state = StateOf(evidence_, node_);
-  facts.cgroup_path = Sanitize(evidence_.cgroup.path, 1024);
+  facts.cgroup_path = evidence_.cgroup.path.empty() ? "/" : Sanitize(evidence_.cgroup.path, 1024);
+  facts.venue = VenueOf(evidence_);
+  facts.starter = evidence_.starter;
   if (evidence_.cgroup.pod) facts.qos = evidence_.cgroup.pod->qos;
   facts.limits = evidence_.cgroup.limits;
   facts.can_have_quota = evidence_.cgroup.can_have_quota;

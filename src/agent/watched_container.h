@@ -36,6 +36,7 @@ class WatchedContainer {
 
   void SetIdentity(Identity identity, bool named);
   void SetManifest(Manifest manifest);
+  void SetStarter(std::optional<Starter> starter);
   void SetInOpaquePod(bool opaque);
   void Merge(const History& other);  // With the wall clock's times, as `restored` and Stored have them.
   void NoteClockStep() { HistoryChanged(true); }
@@ -56,7 +57,6 @@ class WatchedContainer {
   // The same; but before its first sample, what its own counters say of the time from its start to their reading.
   std::optional<Load> LoadSoFar() const;
 
-  std::vector<int> Pids() const;
   ContainerFacts Facts() const;
   const std::shared_ptr<const ContainerReport>& Report();
 

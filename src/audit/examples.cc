@@ -33,7 +33,8 @@ bool PoolAlike(const Pool& a, const Pool& b) {
 bool Example::IsLike(const ContainerFacts& facts, const NodeTraits& traits) const {
   const auto parts = [](const ContainerFacts& one) {
     return std::tie(one.identity.pod_namespace, one.identity.container, one.state, one.qos, one.limits,
-                    one.can_have_quota, one.pod_share, one.node_cores, one.throttled, one.manifest);
+                    one.can_have_quota, one.pod_share, one.node_cores, one.throttled, one.manifest, one.venue,
+                    one.starter, one.from_inside, one.parents_unseen);
   };
   return traits == traits_ && parts(facts) == parts(facts_) &&
          std::equal(facts.runtimes.begin(), facts.runtimes.end(), facts_.runtimes.begin(), facts_.runtimes.end(),

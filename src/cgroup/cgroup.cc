@@ -44,24 +44,27 @@ absl::StatusOr<std::optional<Quota>> Cgroup::ReadQuota(const Hierarchies& hierar
   return Quota{**quota, *period};
 }
 
+bool Cgroup::InWorkload() const { return container || (parent != nullptr && parent->InWorkload()); }
+
 const Cgroup::Level& Cgroup::ReadLevel(const Hierarchies& hierarchies, uint64_t pass) {
   if (std::exchange(level_pass_, pass) == pass) return level_;
   const bool v1 = hierarchies.version == CgroupVersion::kV1;
-  const char* whose = outermost_container != nullptr ? "its " : "a parent's ";
+  const bool in_workload = InWorkload();
+  const char* whose = in_workload ? "its " : "a parent's ";
   level_ = {};
   if (const auto quota = ReadQuota(hierarchies); quota.ok()) {
     level_.quota = *quota;
   } else {
     level_.problem = ProblemFrom(quota.status(), absl::StrCat(whose, v1 ? "cpu.cfs_quota_us or period" : "cpu.max"));
   }
-  if (outermost_container == nullptr && !pod && !IsKubepods(path)) return level_;
+  if (!in_workload && !pod && !IsKubepods(path)) return level_;
 
   const char* name = v1 ? "cpu.shares" : "cpu.weight";
   const auto text = share_file_.Read(hierarchies.cpu, path, name);
   const auto share = text.ok() ? ParseShare(*text, hierarchies.version) : text.status();
   if (share.ok()) {
     level_.share = *share;
-  } else if (outermost_container != nullptr) {
+  } else if (in_workload) {
     level_.problem = ProblemFrom(share.status(), absl::StrCat(whose, name));
   }
   return level_;

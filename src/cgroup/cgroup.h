@@ -34,6 +34,7 @@ class Cgroup {
   Counters ReadThrottling(const Hierarchies& hierarchies);  // Without the usage, and keeps no descriptor.
   std::optional<double> ReadPressure(const Hierarchies& hierarchies);
   void CloseFiles();
+  bool InWorkload() const;  // It is a container or a unit, or lies in one.
 
   // An ancestor's cpuset is often needed just once, while a new cgroup's own is still empty.
   void CloseCpusetUnlessReadSince(uint64_t pass);
@@ -44,9 +45,9 @@ class Cgroup {
   uint64_t inode = 0;
   std::optional<int> watch;
   std::optional<int> cpuset_watch;
-  std::optional<ContainerName> container;
+  std::optional<ContainerName> container;  // Or a unit.
   std::optional<PodName> pod;
-  Cgroup* outermost_container = nullptr;  // Itself, an ancestor, or null.
+  Cgroup* outermost_container = nullptr;  // Itself, an ancestor, or null. Never a unit.
   int inner_cgroups = 0;                  // Of an outermost container.
   bool inner_cgroups_cut = false;
   ActivityLog activity;            // Of a container.

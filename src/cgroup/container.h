@@ -1,6 +1,7 @@
 // The plain facts that the cgroup tree gives.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -42,6 +43,13 @@ struct ContainerCgroup {
   Counters counters;
   std::vector<Problem> problems;
   Activity activity;
+
+  std::vector<int> Pids() const {  // Ascending.
+    std::vector<int> pids;
+    for (const ProcessGroup& group : groups) pids.insert(pids.end(), group.pids.begin(), group.pids.end());
+    std::sort(pids.begin(), pids.end());
+    return pids;
+  }
 };
 
 }  // namespace cpulens

@@ -13,9 +13,9 @@ namespace {
 
 constexpr size_t kSmallFileBytes = 64 << 10;
 
-std::vector<Mount> CandidateMounts(const Dir& root) {
+std::vector<Mount> CandidateMounts(const Dir& root, const std::vector<std::string>& tables) {
   std::vector<Mount> candidates;
-  for (const char* table : {"proc/1/mountinfo", "proc/self/mountinfo"}) {
+  for (const std::string& table : tables) {
     for (Mount& mount : ParseMountinfo(root.Read(table, kMostMountinfoBytes).value_or(""))) {
       if (absl::StartsWith(mount.type, "cgroup")) candidates.push_back(std::move(mount));
     }
@@ -51,11 +51,9 @@ std::optional<std::string> ReadIfPresent(const Dir& directory, string_view path)
   return text.ok() ? std::optional(*std::move(text)) : std::nullopt;
 }
 
-}  // namespace
-
-absl::StatusOr<Hierarchies> FindHierarchies(const Dir& root) {
-  const std::vector<Mount> mounts = CandidateMounts(root);
-  const auto rows = ReadIfPresent(root, "proc/cgroups");
+// The mount points are below `root`.
+absl::StatusOr<Hierarchies> OpenMounts(const Dir& node, const Dir& root, const std::vector<Mount>& mounts) {
+  const auto rows = ReadIfPresent(node, "proc/cgroups");
   const bool unified = root.OpenFile("sys/fs/cgroup/cgroup.controllers").ok();
   if (auto cpu = unified ? std::nullopt : FindV1(root, mounts, "cpu")) {
     return Hierarchies{CgroupVersion::kV1, *std::move(cpu), FindV1(root, mounts, "cpuacct"),
@@ -71,6 +69,31 @@ absl::StatusOr<Hierarchies> FindHierarchies(const Dir& root) {
   }
   return absl::NotFoundError(absl::StrCat("no cgroup hierarchy with the cpu controller under ", root.path(),
                                           ": is the node's /sys/fs/cgroup mounted there, with its submounts?"));
+}
+
+}  // namespace
+
+absl::StatusOr<Hierarchies> FindHierarchies(const Dir& root) {
+  return OpenMounts(root, root, CandidateMounts(root, {"proc/1/mountinfo", "proc/self/mountinfo"}));
+}
+
+absl::StatusOr<Hierarchies> FindHierarchiesOf(const Dir& root, int pid) {
+  const std::string process = absl::StrCat("proc/", pid);
+  const auto directory = root.Subdir(process);
+  const auto its_root = directory.ok() ? directory->FollowToDir("root") : directory.status();
+  if (!its_root.ok()) return its_root.status();
+  auto hierarchies = OpenMounts(root, *its_root, CandidateMounts(root, {process + "/mountinfo"}));
+  if (hierarchies.ok() && hierarchies->cpu.filesystem() != Filesystem::kCgroup)
+    return absl::NotFoundError("no cgroupfs");
+  return hierarchies;
+}
+
+// Each version has a file that tells the root from all other cgroups.
+bool ShowsOnlyAPart(const Hierarchies& hierarchies) {
+  const Dir& top = hierarchies.cpu;
+  if (top.filesystem() != Filesystem::kCgroup) return false;
+  return hierarchies.version == CgroupVersion::kV1 ? absl::IsNotFound(top.OpenFile("release_agent").status())
+                                                   : top.OpenFile("cgroup.events").ok();
 }
 
 absl::StatusOr<CpuList> ReadOnlineCpus(const Dir& root) {

@@ -23,6 +23,12 @@ struct Hierarchies {
 // Goes by the mount table of the node's first process, then by the agent's own, then by the usual places.
 absl::StatusOr<Hierarchies> FindHierarchies(const Dir& root);
 
+// Those that a live process has mounted for itself. This takes the right to read that process.
+absl::StatusOr<Hierarchies> FindHierarchiesOf(const Dir& root, int pid);
+
+// The top of the mount is not the hierarchy's root, as in a container.
+bool ShowsOnlyAPart(const Hierarchies& hierarchies);
+
 absl::StatusOr<CpuList> ReadOnlineCpus(const Dir& root);
 
 }  // namespace cpulens

@@ -8,6 +8,7 @@ namespace cpulens {
 namespace {
 
 constexpr size_t kContainerIdLength = 64;
+constexpr size_t kShortIdLength = 12;
 
 // ECS on Fargate: "<task>/<task>-<number>".
 bool IsFargateContainer(string_view path) {
@@ -16,12 +17,20 @@ bool IsFargateContainer(string_view path) {
   return task.size() == 32 && IsHex(task) && ParseInteger<uint64_t>(name) && BaseName(DirName(path)) == task;
 }
 
+Venue::Kind EngineOf(string_view prefix, string_view path) {
+  if (prefix == "libpod-") return Venue::Kind::kPodman;
+  const bool docker = prefix == "docker-" || (prefix.empty() && BaseName(DirName(path)) == "docker");
+  return docker ? Venue::Kind::kDocker : Venue::Kind::kContainer;
+}
+
 }  // namespace
 
 // "<id>", "crio-<id>", "cri-containerd-<id>.scope", "libpod-<id>.scope", "x.slice:cri-containerd:<id>", "kata_<id>".
 std::optional<ContainerName> ParseContainerName(string_view path) {
   string_view name = BaseName(path);
-  if (IsFargateContainer(path)) return ContainerName{std::string(name)};
+  // The ids of one Fargate task differ only at the end.
+  if (IsFargateContainer(path))
+    return ContainerName{std::string(name), std::string(name.substr(name.size() - kShortIdLength))};
   absl::ConsumeSuffix(&name, ".scope");
   if (name.size() < kContainerIdLength) return std::nullopt;
   const string_view id = name.substr(name.size() - kContainerIdLength);
@@ -31,7 +40,15 @@ std::optional<ContainerName> ParseContainerName(string_view path) {
   if (!IsHex(id) || !separated || absl::StrContains(prefix, "conmon") || absl::StrContains(prefix, "pod_")) {
     return std::nullopt;
   }
-  return ContainerName{std::string(id), absl::StartsWith(prefix, "kata")};
+  return ContainerName{std::string(id),
+                       std::string(id.substr(0, kShortIdLength)),
+                       {EngineOf(prefix, path)},
+                       absl::StartsWith(prefix, "kata")};
+}
+
+string_view ContainerPart(string_view path) {
+  while (absl::StrContains(path, '/') && !ParseContainerName(path)) path = path.substr(0, path.rfind('/'));
+  return absl::StrContains(path, '/') ? path : string_view();
 }
 
 // "pod<uid>", "kubepods-burstable-pod<u_i_d>.slice", "kubepods-pod<u_i_d>.slice:cri-containerd:<id>".

@@ -14,13 +14,19 @@ struct PodName {
   Qos qos = Qos::kGuaranteed;
 };
 
+// A unit is watched as a container is.
 struct ContainerName {
-  std::string id;
+  std::string id;     // Empty for a unit.
+  std::string label;  // Tells it from the node's others: a container's short id.
+  Venue venue{Venue::Kind::kContainer};
   bool virtual_machine = false;  // Kata's cgroup for a whole sandbox.
 };
 
 // `path` is a cgroup's path in its hierarchy; the last component decides.
 std::optional<ContainerName> ParseContainerName(string_view path);
+
+// The start of `path`, up to its last component that is a container. Empty if none is.
+string_view ContainerPart(string_view path);
 
 // For a pod's cgroup, and for a container's that has its pod in its own name.
 std::optional<PodName> ParsePodName(string_view path);

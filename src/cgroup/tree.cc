@@ -9,6 +9,8 @@
 
 #include <algorithm>
 
+#include "cgroup/units.h"
+
 namespace cpulens {
 namespace {
 
@@ -24,6 +26,10 @@ std::optional<struct stat> StatDirectory(int base_fd, const char* relative) {
 }
 
 int DepthOf(const Cgroup& cgroup) { return static_cast<int>(std::count(cgroup.path.begin(), cgroup.path.end(), '/')); }
+
+bool BelongsToKubelet(const Cgroup& cgroup) {
+  return cgroup.pod || IsKubepods(cgroup.path) || (cgroup.parent != nullptr && BelongsToKubelet(*cgroup.parent));
+}
 
 bool AffectsLimits(string_view file) {
   return absl::StartsWith(file, "cpu.cfs_") || absl::StartsWith(file, "cpuset.cpus") || file == "cpu.max" ||
@@ -89,6 +95,7 @@ void ApplyFileEvent(Cgroup& cgroup, const Watcher::Event& event, CgroupTree::Cha
 CgroupTree::CgroupTree(const Dir& root, Hierarchies hierarchies, CpuList online, const Options& options,
                        Watcher& watcher)
     : root_dir_(root),
+      options_(options),
       hierarchies_(std::move(hierarchies)),
       is_cgroupfs_(hierarchies_.cpu.filesystem() == Filesystem::kCgroup),
       online_(std::move(online)),
@@ -99,21 +106,36 @@ CgroupTree::CgroupTree(const Dir& root, Hierarchies hierarchies, CpuList online,
   for (const string_view name : absl::StrSplit(options.below, '/', absl::SkipEmpty())) {
     top_ = &AddChild(*top_, std::string(name));
   }
+  NameTheTop();
 }
 
-absl::StatusOr<std::unique_ptr<CgroupTree>> CgroupTree::Open(const Dir& root, const Options& options,
-                                                             Watcher& watcher) {
-  auto hierarchies = FindHierarchies(root);
-  if (!hierarchies.ok()) return hierarchies.status();
+void CgroupTree::NameTheTop() {
+  // The slices above the cgroup root are not looked at.
+  for (Cgroup* above = top_->parent; above != nullptr; above = above->parent) {
+    if (above->container && above->container->venue.is_unit() && ParseUnitName(top_->path)) {
+      above->container.reset();
+      containers_.erase(above->path);
+    }
+  }
+  if (const auto& path = options_.top_container) {
+    root_.container = ParseContainerName(*path).value_or(ContainerName());
+    root_.pod = ParsePodName(DirName(*path));
+  } else if (options_.focus && top_ == &root_) {
+    root_.container = ParseUnitName("");
+  }
+  if (root_.container) containers_[root_.path] = &root_;
+}
+
+absl::StatusOr<std::unique_ptr<CgroupTree>> CgroupTree::Open(const Dir& root, Hierarchies hierarchies,
+                                                             const Options& options, Watcher& watcher) {
   auto online = ReadOnlineCpus(root);
   if (!online.ok()) return online.status();
-  if (absl::StrContains(absl::StrCat("/", options.below, "/"), "/../") ||
-      !hierarchies->cpu.Subdir(options.below).ok()) {
+  if (absl::StrContains(absl::StrCat("/", options.below, "/"), "/../") || !hierarchies.cpu.Subdir(options.below).ok()) {
     return absl::NotFoundError(
-        absl::StrCat("--cgroup-root: no cgroup ", options.below, " in ", hierarchies->cpu.path()));
+        absl::StrCat("--cgroup-root: no cgroup ", options.below, " in ", hierarchies.cpu.path()));
   }
   return std::unique_ptr<CgroupTree>(
-      new CgroupTree(root, *std::move(hierarchies), *std::move(online), options, watcher));
+      new CgroupTree(root, std::move(hierarchies), *std::move(online), options, watcher));
 }
 
 CgroupTree::Changes CgroupTree::Rescan() {
@@ -237,6 +259,8 @@ Cgroup& CgroupTree::AddChild(Cgroup& parent, const std::string& name) {
   } else if (child->pod || IsKubepods(child->path)) {
     kubelet_cgroups_.insert(child.get());
   }
+  if (options_.units && child->outermost_container == nullptr && (options_.focus || !BelongsToKubelet(*child)))
+    child->container = ParseUnitName(child->path);
   if (child->container) containers_[child->path] = child.get();
   return *child;
 }

@@ -22,6 +22,10 @@ class CgroupTree {
   struct Options {
     std::string below;            // Look only under this path.
     size_t kept_descriptors = 0;  // How many files may stay open between reads.
+    bool units = false;           // Every cgroup outside the containers and the kubelet's is a unit, or a part of one.
+    std::optional<int> focus;     // The one process that is asked about. Needs `units`.
+    // For a mount that shows one container's cgroup alone: that cgroup's own path, as far as it is known.
+    std::optional<std::string> top_container;
   };
 
   // Containers by path.
@@ -31,7 +35,8 @@ class CgroupTree {
   };
 
   // `watcher` must outlive the tree.
-  static absl::StatusOr<std::unique_ptr<CgroupTree>> Open(const Dir& root, const Options& options, Watcher& watcher);
+  static absl::StatusOr<std::unique_ptr<CgroupTree>> Open(const Dir& root, Hierarchies hierarchies,
+                                                          const Options& options, Watcher& watcher);
   CgroupTree(const CgroupTree&) = delete;
   CgroupTree& operator=(const CgroupTree&) = delete;
   ~CgroupTree() = default;
@@ -56,6 +61,7 @@ class CgroupTree {
 
   KubeletShares ReadKubeletShares();
 
+  bool shows_only_a_part() const { return ShowsOnlyAPart(hierarchies_); }
   CgroupVersion version() const { return hierarchies_.version; }
   const KernelGaps& gaps() const { return hierarchies_.gaps; }
   const CpuList& online() const { return online_; }
@@ -73,6 +79,7 @@ class CgroupTree {
   void Walk(Cgroup& cgroup, std::optional<size_t> links, Anchor anchor, Changes& changes);
   void SyncChild(Cgroup& parent, const std::string& name, Anchor anchor, Changes& changes);
   Cgroup& AddChild(Cgroup& parent, const std::string& name);
+  void NameTheTop();
   void RemoveChild(Cgroup& parent, const std::string& name, Changes& changes);
   void Forget(Cgroup& cgroup, Changes& changes);
   void Unwatch(Cgroup& cgroup);
@@ -84,6 +91,7 @@ class CgroupTree {
   void SplitByCpuset(Cgroup& cgroup, ProcessGroup group, ContainerCgroup& container, Places& first);
 
   const Dir& root_dir_;
+  const Options options_;
   Hierarchies hierarchies_;
   const Anchor whole_{hierarchies_.cpu.fd()};
   const bool is_cgroupfs_;

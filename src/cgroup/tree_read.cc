@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cgroup/members.h"
 #include "cgroup/tree.h"
 
 namespace cpulens {
@@ -17,13 +18,6 @@ void TakeLargerThrottling(const Counters& child, Counters& counters) {
   counters.periods = std::max(counters.periods, child.periods);
   counters.throttled_periods = std::max(counters.throttled_periods, child.throttled_periods);
   counters.throttled_seconds = std::max(counters.throttled_seconds, child.throttled_seconds);
-}
-
-std::vector<int> AllPids(const ContainerCgroup& container) {
-  std::vector<int> pids;
-  for (const ProcessGroup& group : container.groups) pids.insert(pids.end(), group.pids.begin(), group.pids.end());
-  std::sort(pids.begin(), pids.end());
-  return pids;
 }
 
 }  // namespace
@@ -122,7 +116,8 @@ void CgroupTree::ReadGroups(Cgroup& cgroup, int own_levels, ContainerCgroup& con
     }
   }
   for (const auto& [name, child] : cgroup.children) {
-    if (!child->container) ReadGroups(*child, own_levels + 1, container, first);
+    if (!child->container && !kubelet_cgroups_.contains(child.get()))
+      ReadGroups(*child, own_levels + 1, container, first);
   }
 }
 
@@ -132,9 +127,12 @@ ContainerCgroup CgroupTree::Read(const std::string& path) {
   container.path = path;
   container.inode = is_cgroupfs_ ? cgroup.inode : 0;
   container.name = *cgroup.container;
-  container.nested = cgroup.outermost_container != &cgroup;
-  container.pod = cgroup.pod ? cgroup.pod : cgroup.parent->pod;
-  if (cgroup.parent->pod) container.pod_share = cgroup.parent->ReadLevel(hierarchies_, pass_).share;
+  container.nested = cgroup.outermost_container != nullptr && cgroup.outermost_container != &cgroup;
+  if (!container.name.venue.is_unit()) {
+    const bool below_pod = cgroup.parent != nullptr && cgroup.parent->pod;
+    container.pod = below_pod && !cgroup.pod ? cgroup.parent->pod : cgroup.pod;
+    if (below_pod) container.pod_share = cgroup.parent->ReadLevel(hierarchies_, pass_).share;
+  }
   container.limits = ReadLimits(cgroup, 1, container.problems);
   container.can_have_quota = false;
   for (Cgroup* level = &cgroup; level != nullptr && !container.can_have_quota; level = level->parent)
@@ -147,7 +145,7 @@ ContainerCgroup CgroupTree::Read(const std::string& path) {
   if (first.cpuset && container.limits && container.groups[0].limits.own_levels == 1)
     container.limits = container.groups[0].limits;
   if (first.cpuacct && !absl::StartsWith(*first.cpuacct + "/", path + "/"))
-    container.counters.usage_seconds = ReadUsageAt(hierarchies_, *first.cpuacct, AllPids(container));
+    container.counters.usage_seconds = ReadUsageAt(hierarchies_, *first.cpuacct, container.Pids());
   const auto inner = cgroup.children.find(kCrunChild);
   if (inner != cgroup.children.end())
     TakeLargerThrottling(inner->second->ReadThrottling(hierarchies_), container.counters);
@@ -162,6 +160,12 @@ ContainerCgroup CgroupTree::Read(const std::string& path) {
                {"too_many", absl::StrCat("only ", kMostInnerCgroups, " of its sub-cgroups are read, to a depth of ",
                                          kMostCgroupDepth)});
   }
+  // A slice's counter has the time of all the units in it.
+  const auto is_apart = [](const auto& child) { return child.second->container.has_value(); };
+  if (container.name.venue.kind == Venue::Kind::kCgroup &&
+      std::any_of(cgroup.children.begin(), cgroup.children.end(), is_apart))
+    container.counters.usage_seconds.reset();
+  if (options_.focus) NarrowToFamily(root_dir_, *options_.focus, container);
   return container;
 }
 

@@ -83,8 +83,8 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose)
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   app.option_defaults()->group("One-shot calls (exit 0: no warning, 1: a warning, 2: an error, 3: see --strict)");
   AddText(app, "--inspect", flags.target, "TARGET",
-          "Explain a pod, namespace/pod, a prefix of either, deploy/NAME, a container id, or pid:N");
-  app.add_flag("--list")->description("List the node's containers, worst first");
+          "Explain a pod, namespace/pod, a prefix of either, deploy/NAME, a container, a service, or pid:N");
+  app.add_flag("--list")->description("List the node's containers, worst first; inside a container, explain that one");
   app.add_flag("--once")->description("Print one scrape");
   AddParsed(app, "--predict", flags.predict.runtime, ParseRuntime, "RUNTIME@VERSION",
             absl::StrCat("Apply a rule to flags alone, such as ", kExampleRuntime));
@@ -118,6 +118,9 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose)
   AddText(app, "--root", flags.node.root, "DIR", "Where its /proc, /sys and /var/log are")->envname("CPULENS_ROOT");
   AddText(app, "--cgroup-root", flags.node.cgroup_root, "PATH", "Look only below this cgroup")
       ->envname("CPULENS_CGROUP_ROOT");
+  app.add_flag("--units", flags.node.units,
+               "Also report systemd services, Nomad tasks, LXC guests and other cgroups with a quota or a runtime")
+      ->envname("CPULENS_UNITS");
   AddText(app, "--state-dir", flags.state_dir, "DIR", "History that outlives the agent")->envname("CPULENS_STATE_DIR");
   AddText(app, "--node-name", flags.inventory.node_name, "NAME", "Its name in Kubernetes (default: its hostname)")
       ->envname("NODE_NAME");
@@ -245,6 +248,7 @@ absl::Status ChooseApi(ApiFlags& given, Flags& flags) {
                                                 : Usage("give only one of --kube-api and --kube-objects");
   }
   if (auto status = CheckApiFiles(api); !status.ok()) return status;
+  flags.api_given = !api.url.empty();
   flags.api_files_given = !api.token_file.empty() || !api.ca_file.empty();
   const char* host = std::getenv("KUBERNETES_SERVICE_HOST");  // NOLINT(concurrency-mt-unsafe): no thread yet.
   const char* port = std::getenv("KUBERNETES_SERVICE_PORT");  // NOLINT(concurrency-mt-unsafe)
@@ -276,6 +280,8 @@ absl::Status Interpret(const CLI::App& app, ApiFlags& api, Flags& flags) {
   if (auto status = ChooseMode(app, flags); !status.ok()) return status;
   if (auto status = CheckCompany(app, flags); !status.ok()) return status;
   flags.node.read_once = flags.mode != Flags::Mode::kServe;
+  flags.root_given = app.count("--root") > 0;
+  flags.inventory.lists_every_unit = flags.mode == Flags::Mode::kInspect;
   SplitAtCommas(flags.selection.include);
   SplitAtCommas(flags.selection.exclude);
   flags.inventory.node_name = Sanitize(flags.inventory.node_name);

@@ -34,6 +34,7 @@ struct Flags {
   bool strict = false;
 
   Node::Options node{.max_watches = 65536};
+  bool root_given = false;
   Inventory::Options inventory;
   std::string state_dir = "/run/cpulens";
   absl::Duration read_timeout = absl::Seconds(2);
@@ -44,6 +45,7 @@ struct Flags {
   Selection selection{.max_series = 50000};
 
   std::optional<ApiConfig> api;  // Its node name is still to be filled in.
+  bool api_given = false;        // Not merely the cluster's own.
   bool api_files_given = false;  // Not merely the service account's.
   std::vector<std::string> kube_objects;
   std::optional<WhatIf> what_if;

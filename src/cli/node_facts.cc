@@ -21,7 +21,8 @@ absl::StatusOr<std::set<uint64_t>> FindTargets(const Inventory& inventory, const
   std::vector<uint64_t> keys;
   for (const auto& [path, container] : inventory.containers()) {
     if (!container.evidence().has_processes() && !container.evidence().named && !container.listed()) continue;
-    candidates.push_back({container.evidence().identity, container.Pids(), container.evidence().manifest.workload});
+    const Evidence& evidence = container.evidence();
+    candidates.push_back({evidence.identity, evidence.cgroup.Pids(), evidence.manifest.workload, VenueOf(evidence)});
     keys.push_back(container.key());
   }
   const auto found = ResolveTarget(flags.target, candidates, flags.narrowing);
@@ -42,9 +43,7 @@ std::set<std::string> PodsOfInterest(const Flags& flags, const Inventory& invent
   return pods;
 }
 
-std::optional<ApiHealth> AskTheApi(const Flags& flags, Inventory& inventory) {
-  if (!flags.api) return std::nullopt;
-  ApiConfig config = *flags.api;
+ApiHealth AskTheApi(const Flags& flags, ApiConfig config, Inventory& inventory) {
   config.node_name = inventory.node_name();
   const std::set<std::string> wanted = PodsOfInterest(flags, inventory);
   ApiState state = FetchOnce(config, [&](const Pod& pod) { return wanted.empty() || wanted.contains(pod.name); });
@@ -56,7 +55,8 @@ absl::Status KeepTargets(const Flags& flags, std::vector<Recording::Container>& 
   std::vector<Candidate> candidates;
   candidates.reserve(containers.size());
   for (const auto& container : containers)
-    candidates.push_back({container.facts.identity, container.pids, container.facts.manifest.workload});
+    candidates.push_back(
+        {container.facts.identity, container.pids, container.facts.manifest.workload, container.facts.venue});
   const auto found = ResolveTarget(flags.target, candidates, flags.narrowing);
   if (!found.ok()) return found.status();
   std::vector<Recording::Container> targets;
@@ -65,31 +65,60 @@ absl::Status KeepTargets(const Flags& flags, std::vector<Recording::Container>& 
   return absl::OkStatus();
 }
 
-}  // namespace
+void ProbeAll(Inventory& inventory, Readers& readers, Clock& clock, const Inventory::Filter& only) {
+  for (inventory.Probe(only); inventory.probing(); inventory.Probe(only))
+    clock.WaitForInput(readers.descriptors(), readers.patience());
+}
 
-absl::StatusOr<Recording> ReadNode(const Flags& flags, const Startup& startup) {
-  Node& node = *startup.node;
+// Only a probe tells the name of a container outside the pods, and whether a pod has started it.
+absl::StatusOr<std::set<uint64_t>> FindAllTargets(const Flags& flags, Inventory& inventory, Readers& readers,
+                                                  Clock& clock) {
+  auto targets = FindTargets(inventory, flags);
+  const auto& containers = inventory.containers();
+  const bool settled = targets.ok() && std::none_of(containers.begin(), containers.end(), [&](const auto& entry) {
+                         return entry.second.cgroup().pod && targets->contains(entry.second.key());
+                       });
+  if (settled) return targets;
+  ProbeAll(inventory, readers, clock, [](const WatchedContainer& one) { return one.evidence().is_stray(); });
+  return FindTargets(inventory, flags);
+}
+
+absl::StatusOr<Recording> ReadView(const Flags& flags, const Startup& startup, Node& node) {
   Readers& readers = *startup.readers;
   SystemClock clock;
   const StateFile state(flags.state_dir, node.boot_id);
   Inventory inventory(flags.inventory, node, readers, clock, state.Read(true));
   inventory.Rescan();
   inventory.SetCluster(startup.objects);
-  const auto api = AskTheApi(flags, inventory);
+  const auto api = startup.api ? std::optional(AskTheApi(flags, *startup.api, inventory)) : std::nullopt;
 
-  const bool inspect = flags.mode == Flags::Mode::kInspect;
-  const auto targets = inspect ? FindTargets(inventory, flags) : std::set<uint64_t>();
+  const bool inspect = flags.mode == Flags::Mode::kInspect && !node.from_inside;
+  const auto targets = inspect ? FindAllTargets(flags, inventory, readers, clock) : std::set<uint64_t>();
   if (!targets.ok()) return targets.status();
   const auto is_wanted = [&](const WatchedContainer& container) {
     return !inspect || targets->contains(container.key());
   };
   inventory.SampleLoad(state.ReadLoad(), is_wanted);
-  for (inventory.Probe(is_wanted); inventory.probing(); inventory.Probe(is_wanted)) {
-    clock.WaitForInput(readers.descriptors(), readers.patience());
-  }
+  ProbeAll(inventory, readers, clock, is_wanted);
   Recording recording = inventory.Record(is_wanted);
   recording.health.api = api;
   return recording;
+}
+
+}  // namespace
+
+absl::StatusOr<Recording> ReadNode(const Flags& flags, const Startup& startup) {
+  if (!startup.inside) return ReadView(flags, startup, *startup.node);
+  std::vector<Recording> recordings;
+  for (const auto& view : startup.inside->views()) {
+    auto recording = ReadView(flags, startup, *view);
+    if (!recording.ok()) return recording.status();
+    recordings.push_back(*std::move(recording));
+  }
+  Recording combined = startup.inside->Combine(std::move(recordings));
+  if (flags.mode != Flags::Mode::kInspect) return combined;
+  if (auto status = KeepTargets(flags, combined.containers); !status.ok()) return status;
+  return combined;
 }
 
 // Of several nodes, --node-name chooses one.

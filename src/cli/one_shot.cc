@@ -9,6 +9,7 @@
 #include "exporter/scrape.h"
 #include "host/log.h"
 #include "model/harm.h"
+#include "model/phrases.h"
 #include "scenario/explain.h"
 
 namespace cpulens {
@@ -21,10 +22,11 @@ absl::StatusOr<Recording> ReadFacts(const Flags& flags) {
   return ReadNode(flags, *startup);
 }
 
-// A scrape and the table of --list show no fix.
+// A scrape and the table of --list show no fix. From inside, --list explains too.
 Snapshot JudgeRecording(const Flags& flags, const Recording& recording) {
   const bool with_fixes = flags.mode == Flags::Mode::kInspect || flags.output == Flags::Output::kJson ||
-                          flags.output == Flags::Output::kPatch;
+                          flags.output == Flags::Output::kPatch ||
+                          (!recording.containers.empty() && recording.containers[0].facts.from_inside);
   const Question question{NodeModel(recording.traits), flags.what_if, with_fixes};
   Snapshot snapshot{
       .time = recording.time, .node = DiagnoseNode(recording.node, flags.slot_size), .health = recording.health};
@@ -34,6 +36,16 @@ Snapshot JudgeRecording(const Flags& flags, const Recording& recording) {
                                    container.counters, container.load});
   }
   return snapshot;
+}
+
+// The plugin goes by this line to try again as that user.
+void SayWhoIsOutOfReach(const Snapshot& snapshot) {
+  for (const Snapshot::Container& entry : snapshot.containers) {
+    const ContainerReport& container = *entry.report;
+    if (!container.from_inside || container.limits) continue;
+    for (const Problem& problem : container.problems)
+      Log(absl::StrCat(FullName(container.identity), ": ", problem.text));
+  }
 }
 
 // The order of names stays among equals.
@@ -59,6 +71,7 @@ absl::StatusOr<int> ReportOnce(const Flags& flags, Writer print) {
   Snapshot snapshot = JudgeRecording(flags, *recording);
   const bool inspect = flags.mode == Flags::Mode::kInspect;
   for (const std::string& missing : snapshot.node.missing) Log(absl::StrCat("--kube-objects lacks ", missing));
+  SayWhoIsOutOfReach(snapshot);
   if (inspect && snapshot.containers.empty()) {
     return absl::NotFoundError(absl::StrCat(
         "\"", flags.target, "\" runs no workload: it is a pause container, is still starting, or has ended"));

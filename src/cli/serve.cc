@@ -63,7 +63,7 @@ absl::StatusOr<int> Serve(const Flags& flags) {
   Routes routes(flags.selection, flags.no_facts ? nullptr : &facts);
   // They stop last: idle clients can hold them up, and the next agent waits for the state file's lock.
   std::vector<std::unique_ptr<HttpServer>> servers;
-  WatchLoop loop({flags.inventory, flags.state_dir, flags.api, startup->objects, signals.get(), facts.fd()},
+  WatchLoop loop({flags.inventory, flags.state_dir, startup->api, startup->objects, signals.get(), facts.fd()},
                  *startup->node, *startup->readers, clock,
                  [&routes](std::shared_ptr<const Snapshot> snapshot) { routes.Publish(std::move(snapshot)); });
 

@@ -13,6 +13,36 @@
 namespace cpulens {
 namespace {
 
+constexpr const char* kDebugRoot = "/host";
+
+// As `kubectl debug node/...` has it.
+bool HasNodeMounted() {
+  const auto node = Node::Open({.root = kDebugRoot, .read_once = true});
+  return node.ok() && (*node)->live;
+}
+
+absl::Status OpenNode(const Flags& flags, Startup& startup) {
+  Node::Options options = flags.node;
+  const bool inspect = flags.mode == Flags::Mode::kInspect;
+  if (inspect) options.focus = PidOfTarget(flags.target);
+  options.units = options.units || inspect;
+  const bool debugs_node = options.read_once && !flags.root_given && HasNodeMounted();
+  if (debugs_node) {
+    options.root = kDebugRoot;
+    Log("reading the node at /host; for this container alone, give --root /");
+  }
+  // A guest that runs systemd has units of its own to be asked about.
+  const bool about_units = options.units && ::access("/run/systemd/system", F_OK) == 0;
+  if (options.read_once && options.root == "/" && options.cgroup_root.empty() && !about_units)
+    startup.inside = Inside::Find(options);
+  // The token of a pod that is not the agent's is not for cpulens to use unasked.
+  if ((!startup.inside && !debugs_node) || flags.api_given) startup.api = flags.api;
+  if (startup.inside) return absl::OkStatus();
+  auto node = Node::Open(options);
+  if (node.ok()) startup.node = *std::move(node);
+  return node.status();
+}
+
 absl::Status ConfineSelf(const Node& node) {
   absl::Status status = Confine(Role::kServer);
   if (!absl::IsUnimplemented(status)) return status;
@@ -29,13 +59,14 @@ absl::Status ConfineSelf(const Node& node) {
 }  // namespace
 
 absl::StatusOr<Startup> StartUp(const Flags& flags) {
-  auto node = Node::Open(flags.node);
-  if (!node.ok()) return node.status();
+  Startup startup;
+  if (auto status = OpenNode(flags, startup); !status.ok()) return status;
+  ProbeOptions probing{startup.own().tree->version(), !flags.no_read_memory, startup.inside.has_value()};
+  if (flags.node.read_once) probing.caller = ::getpid();
   // Before anything large is in memory, and before any secret could be.
-  auto readers =
-      ReaderPool::Start((*node)->root, {(*node)->tree->version(), !flags.no_read_memory}, flags.read_timeout);
+  auto readers = ReaderPool::Start(startup.own().root, probing, flags.read_timeout);
   if (!readers.ok()) return readers.status();
-  Startup startup{*std::move(node), *std::move(readers)};
+  startup.readers = *std::move(readers);
   if (!flags.kube_objects.empty()) {
     auto objects = ReadObjectFiles(flags.kube_objects, AllSettings());
     if (!objects.ok()) return objects.status();
@@ -45,8 +76,8 @@ absl::StatusOr<Startup> StartUp(const Flags& flags) {
     startup.record_file = Fd(::open(flags.record_to.c_str(), O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666));
     if (!startup.record_file.valid()) return ErrnoError(errno, "write", flags.record_to);
   }
-  if (auto status = ConfineSelf(*startup.node); !status.ok()) return status;
-  if (const absl::Status files = flags.api ? CheckApiFiles(*flags.api) : absl::OkStatus(); !files.ok()) {
+  if (auto status = ConfineSelf(startup.own()); !status.ok()) return status;
+  if (const absl::Status files = startup.api ? CheckApiFiles(*startup.api) : absl::OkStatus(); !files.ok()) {
     const std::string why = absl::StrCat(files.message(), "; cpulens reads it as uid ", ::geteuid(),
                                          " without capabilities, so the file's mode must allow that");
     if (flags.api_files_given) return absl::PermissionDeniedError(why);

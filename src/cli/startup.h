@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "agent/inside.h"
 #include "agent/node.h"
 #include "cli/flags.h"
 #include "kube/objects.h"
@@ -13,10 +14,14 @@ namespace cpulens {
 
 // What every call that reads a node begins with.
 struct Startup {
-  std::unique_ptr<Node> node;
+  std::unique_ptr<Node> node;    // Null from inside.
+  std::optional<Inside> inside;  // Only for a one-shot call.
+  std::optional<ApiConfig> api;
   std::unique_ptr<ReaderPool> readers;
   std::shared_ptr<const Cluster> objects;  // From --kube-objects.
   Fd record_file;                          // Opened while the caller's rights last. What it held is still there.
+
+  Node& own() const { return inside ? *inside->views().front() : *node; }
 };
 
 // Opens the node, starts the readers and then confines this process. REQUIRES: the process has one thread.

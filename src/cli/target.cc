@@ -16,8 +16,12 @@
 namespace cpulens {
 namespace {
 
-std::string PodLabel(const Identity& identity) {
-  return identity.pod.empty() ? identity.container : absl::StrCat(identity.pod_namespace, "/", identity.pod);
+bool IsUnit(const Candidate& candidate) { return candidate.venue && candidate.venue->is_unit(); }
+
+// By the name that its engine gives it. systemctl takes a service's without the suffix too.
+bool GoesBy(string_view target, const Candidate& candidate) {
+  const std::string name = candidate.venue.value_or(Venue()).name;
+  return target == name || (IsUnit(candidate) && name == absl::StrCat(target, ".service"));
 }
 
 // The fewest edits that turn `typed` into some part of `name`.
@@ -36,18 +40,22 @@ size_t DistanceToPart(string_view typed, string_view name) {
 absl::Status NoSuchTarget(string_view target, const std::vector<Candidate>& candidates,
                           const std::string& pod_namespace) {
   constexpr size_t kSuggestions = 5;
+  constexpr size_t kNearMiss = 1;  // A node has many units, and few are ever meant.
   std::string error = absl::StrCat("no pod or container on this node matches \"", Sanitize(target), "\"",
                                    pod_namespace.empty() ? "" : " in namespace " + Sanitize(pod_namespace));
   const bool no_workloads =
       std::all_of(candidates.begin(), candidates.end(), [](const Candidate& one) { return one.workload.kind.empty(); });
   if (no_workloads && absl::StrContains(target, '/'))
     error += " (a workload's name needs the Kubernetes API or --kube-objects)";
-  if (candidates.empty()) return absl::NotFoundError(error + ": no container is running here");
   std::set<std::pair<size_t, std::string>> nearest;
   for (const Candidate& candidate : candidates) {
-    const std::string label = PodLabel(candidate.identity);
-    nearest.emplace(DistanceToPart(target.substr(0, 512), label), label);
+    const Venue venue = candidate.venue.value_or(Venue());
+    const bool by_name = candidate.identity.pod.empty() && !venue.name.empty() && !venue.is_unit();
+    const std::string label = by_name ? venue.name : PodLabel(candidate.identity);
+    const size_t distance = DistanceToPart(target.substr(0, 512), label);
+    if (!venue.is_unit() || distance <= kNearMiss) nearest.emplace(distance, label);
   }
+  if (nearest.empty()) return absl::NotFoundError(error + ": no container is running here");
   std::string names;
   size_t shown = 0;
   for (const auto& [distance, label] : nearest) {
@@ -86,11 +94,9 @@ std::string WorkloadLabel(const Candidate& candidate) {
 absl::StatusOr<std::vector<size_t>> FindTarget(string_view target, const std::vector<Candidate>& candidates,
                                                const std::string& pod_namespace) {
   if (target.empty()) return absl::InvalidArgumentError("--inspect needs a pod, namespace/pod, container id or pid:N");
-  std::optional<int> pid;
-  if (string_view number = target; absl::ConsumePrefix(&number, "pid:")) {
-    pid = ParseInteger<int>(number);
-    if (!pid) return absl::InvalidArgumentError("--inspect: write a process like pid:1234");
-  }
+  const std::optional<int> pid = PidOfTarget(target);
+  if (!pid && absl::StartsWith(target, "pid:"))
+    return absl::InvalidArgumentError("--inspect: write a process like pid:1234");
   // As `kubectl describe` shows it: containerd://<id>.
   const string_view id = absl::StrContains(target, "://") ? BaseName(target) : target;
 
@@ -105,18 +111,22 @@ absl::StatusOr<std::vector<size_t>> FindTarget(string_view target, const std::ve
   };
   const std::vector<Way> ways = {
       {[&](const Candidate& c) { return pid && std::count(c.pids.begin(), c.pids.end(), *pid) > 0; }, of_container},
-      {[&](const Candidate& c) { return target == PodLabel(c.identity) || target == pod_or_name(c); }, of_pod},
-      {[&](const Candidate& c) { return target == FullName(c.identity); }, of_container},
+      {[&](const Candidate& c) { return !IsUnit(c) && (target == PodLabel(c.identity) || target == pod_or_name(c)); },
+       of_pod},
+      {[&](const Candidate& c) { return !IsUnit(c) && target == FullName(c.identity); }, of_container},
       {[&](const Candidate& c) { return !c.identity.pod.empty() && absl::StartsWith(c.identity.pod, target); }, of_pod},
       {[&](const Candidate& c) { return !c.identity.pod.empty() && absl::StartsWith(PodLabel(c.identity), target); },
        of_pod},
+      {[&](const Candidate& c) { return !IsUnit(c) && GoesBy(target, c); }, of_container},
       {[&](const Candidate& c) { return !id.empty() && absl::StartsWith(c.identity.id, id); }, of_container},
       // As `kubectl get -o name` shows it.
       {[&](const Candidate& c) {
          return BaseName(target) == c.identity.pod && (DirName(target) == "po" || NamesKind(DirName(target), "Pod"));
        },
        of_pod},
-      {[&](const Candidate& c) { return NamesWorkload(target, c.identity, c.workload); }, WorkloadLabel}};
+      {[&](const Candidate& c) { return NamesWorkload(target, c.identity, c.workload); }, WorkloadLabel},
+      {[&](const Candidate& c) { return target == c.identity.container && IsUnit(c); }, of_container},
+      {[&](const Candidate& c) { return GoesBy(target, c); }, of_container}};
   for (const Way& way : ways) {
     std::vector<size_t> found;
     std::set<std::string> labels;
@@ -130,11 +140,15 @@ absl::StatusOr<std::vector<size_t>> FindTarget(string_view target, const std::ve
   }
   if (pid)
     return absl::NotFoundError(
-        absl::StrCat("process ", *pid, " is in no container on this node; give the pid as the node sees it"));
+        absl::StrCat("process ", *pid, " is in no container or other cgroup here; give the pid as cpulens sees it"));
   return NoSuchTarget(target, candidates, pod_namespace);
 }
 
 }  // namespace
+
+std::optional<int> PidOfTarget(string_view target) {
+  return absl::ConsumePrefix(&target, "pid:") ? ParseInteger<int>(target) : std::nullopt;
+}
 
 bool NamesWorkload(string_view target, const Identity& identity, const Workload& workload) {
   const string_view pod_namespace = DirName(DirName(target));

@@ -2,6 +2,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@ struct Candidate {
   Identity identity;
   std::vector<int> pids;
   Workload workload;
+  std::optional<Venue> venue;
 };
 
 // -n and -c. Empty admits all.
@@ -25,6 +27,8 @@ struct Narrowing {
            (container.empty() || container == identity.container);
   }
 };
+
+std::optional<int> PidOfTarget(string_view target);  // Of "pid:N".
 
 // "deploy/search" or "shop/deploy/search".
 bool NamesWorkload(string_view target, const Identity& identity, const Workload& workload);

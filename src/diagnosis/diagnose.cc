@@ -23,6 +23,22 @@ std::optional<Millicpus> KnownRequest(const ContainerFacts& facts, bool in_pod) 
   return std::nullopt;
 }
 
+Venue SettleVenue(const ContainerFacts& facts) {
+  if (facts.venue) return *facts.venue;
+  return {facts.qos || !facts.identity.pod.empty() ? Venue::Kind::kPod : Venue::Kind::kContainer};
+}
+
+std::vector<std::string> UnseenOf(const ContainerFacts& facts, bool in_pod) {
+  std::vector<std::string> unseen;
+  if (facts.parents_unseen) {
+    unseen.push_back(absl::StrCat("The cgroups above its own cannot be seen from inside, so a parent's quota",
+                                  in_pod ? ", such as its pod's," : "", " may allow it less."));
+  }
+  if (facts.from_inside && in_pod && !facts.manifest.spec)
+    unseen.emplace_back("Its spec, its workload and its node are not known from inside; the pod goes by its hostname.");
+  return unseen;
+}
+
 // What a report needs from the runtime's kind.
 void AddDescriptions(RuntimeReport& report) {
   const RuntimeKind& kind = KindOf(report.runtime);
@@ -60,10 +76,13 @@ ContainerReport Diagnose(const ContainerFacts& facts) {
   report.identity = facts.identity;
   report.state = facts.state;
   report.cgroup_path = facts.cgroup_path;
-  report.in_pod = facts.qos || !facts.identity.pod.empty();
+  report.venue = SettleVenue(facts);
+  report.starter = facts.starter;
+  report.from_inside = facts.from_inside;
+  report.unseen = UnseenOf(facts, report.in_pod());
   report.qos = facts.qos;
   report.limits = facts.limits;
-  report.request = KnownRequest(facts, report.in_pod);
+  report.request = KnownRequest(facts, report.in_pod());
   report.manifest = facts.manifest;
   report.timeline = facts.history.timeline;
   report.moments_dropped = facts.history.moments_dropped;

@@ -115,11 +115,27 @@ void SpecNotEnforced(bool can_have_quota, ContainerReport& container) {
        {{Enforce(held.has_value(), can_have_quota)}}});
 }
 
+void OutsidePodQuota(ContainerReport& container) {
+  if (!container.starter || !container.starter->quota || !container.limits) return;
+  const Quota& quota = *container.starter->quota;
+  if (container.limits->EffectiveCpus() <= quota.cpus()) return;
+  container.findings.push_back(
+      {"outside_pod_quota",
+       Severity::kWarning,
+       absl::StrCat("The pod's container ", container.starter->container, ", which may use ", Cpus(quota.cpus()),
+                    ", started this one outside the pod's cgroup. There it may use ", container.limits->EffectiveCpus(),
+                    ", and the kubelet does not count it."),
+       {.edits = {Manual{"Have the engine in the pod create its containers below its own cgroup, with the "
+                         "--cgroup-parent of dockerd or of podman run"}},
+        .alternatives = {absl::StrCat("give each container a limit of its own: --cpus ", quota.cpus())}}});
+}
+
 }  // namespace
 
 void AddManifestFindings(const ContainerFacts& facts, ContainerReport& container) {
   RewrittenOnAdmission(container);
   SpecNotEnforced(facts.can_have_quota, container);
+  OutsidePodQuota(container);
 }
 
 }  // namespace cpulens

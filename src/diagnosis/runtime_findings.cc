@@ -120,7 +120,7 @@ class RuntimeJudge {
     Aim aim = AimAtRequest();
     aim.limit_will_do = true;
     // Outside Kubernetes these shares do mean that nothing was set.
-    Add("shares_read_as_unset", container_.in_pod ? Severity::kWarning : Severity::kInfo,
+    Add("shares_read_as_unset", container_.in_pod() ? Severity::kWarning : Severity::kInfo,
         absl::StrCat(Counts(cpus), WithRequest(), ". ", QuoteReason(),
                      " A slightly different request would give it a count near that request."),
         std::move(aim));

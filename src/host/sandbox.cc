@@ -24,13 +24,20 @@ bool HasCapability(const Capabilities& sets, cap_flag_t set, cap_value_t capabil
   return cap_get_flag(sets.get(), capability, set, &value) == 0 && value == CAP_SET;
 }
 
+bool IsNeeded(cap_value_t capability, Role role, const Capabilities& sets) {
+  if (role == Role::kServer) return false;
+  if (role == Role::kReaderInside && !HasCapability(sets, CAP_PERMITTED, CAP_SYS_PTRACE)) return true;
+  // Container runtimes give the second by default, and not the first.
+  const bool has_lesser = HasCapability(sets, CAP_PERMITTED, CAP_DAC_READ_SEARCH);
+  return capability == CAP_SYS_PTRACE || capability == (has_lesser ? CAP_DAC_READ_SEARCH : CAP_DAC_OVERRIDE);
+}
+
 absl::Status DropCapabilities(Role role) {
   const Capabilities before(cap_get_proc(), cap_free);
   const Capabilities after(cap_init(), cap_free);
   if (!before || !after) return ErrnoError(errno, "read", "the capabilities");
   for (cap_value_t capability = 0; capability < cap_max_bits(); ++capability) {
-    const bool needed = role == Role::kReader && (capability == CAP_SYS_PTRACE || capability == CAP_DAC_READ_SEARCH);
-    if (!needed) {
+    if (!IsNeeded(capability, role, before)) {
       // Shrinking the bounding set takes SETPCAP. Without that it stays, and does no harm, since exec is denied.
       cap_drop_bound(capability);
     } else if (HasCapability(before, CAP_PERMITTED, capability)) {
@@ -47,7 +54,7 @@ absl::Status LoadFilter(Role role) {
                                      "process_madvise", "pidfd_getfd",      "open_by_handle_at",
                                      "execve",          "execveat",         "setns",
                                      "io_uring_setup",  "perf_event_open",  "userfaultfd"};
-  if (role == Role::kReader) {
+  if (role != Role::kServer) {
     denied.insert(denied.end(), {"socket", "socketpair", "connect", "bind", "listen", "accept", "accept4"});
     // A reader only reads. Its uid owns the node's cgroups, whose submounts can be writable in a pod.
     denied.insert(denied.end(),
@@ -62,7 +69,7 @@ absl::Status LoadFilter(Role role) {
     const int call = seccomp_syscall_resolve_name(name);
     if (result == 0) result = seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(EPERM), call, 0);
   }
-  if (role == Role::kReader) {
+  if (role != Role::kServer) {
     // Opening /proc/<pid>/mem for writing would do what ptrace does.
     for (const uint64_t flag : {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC}) {
       for (const auto& [call, flags_argument] : {std::pair{SCMP_SYS(openat), 2U}, std::pair{SCMP_SYS(open), 1U}}) {
@@ -82,7 +89,8 @@ absl::Status LoadFilter(Role role) {
 
 ReadCapabilities CurrentReadCapabilities() {
   const Capabilities sets(cap_get_proc(), cap_free);
-  return {HasCapability(sets, CAP_EFFECTIVE, CAP_SYS_PTRACE), HasCapability(sets, CAP_EFFECTIVE, CAP_DAC_READ_SEARCH)};
+  return {HasCapability(sets, CAP_EFFECTIVE, CAP_SYS_PTRACE), HasCapability(sets, CAP_EFFECTIVE, CAP_DAC_READ_SEARCH) ||
+                                                                  HasCapability(sets, CAP_EFFECTIVE, CAP_DAC_OVERRIDE)};
 }
 
 absl::Status Confine(Role role) {

@@ -5,7 +5,7 @@
 namespace cpulens {
 namespace {
 
-// The parts of a request in their order, but for the last: what is known.
+// The parts of a request in their order, but for those that few have: an id, and what is known.
 template <typename Request>
 auto PartsOf(Request& request) {
   return std::tie(request.key, request.groups, request.wants_name, request.has_result, request.throttled);
@@ -17,7 +17,12 @@ ProbeRequest DecodeRequest(const JsonIn& in) {
   in.ForEachElement([&](const JsonIn& element) {
     size_t index = 0;
     std::apply([&](auto&... part) { ((index++ == place ? Decode(element, part) : void()), ...); }, PartsOf(request));
-    if (place++ == index) request.known = std::make_shared<const Probe>(Decoded<Probe>(element));
+    if (place++ < index) return;
+    if (element.is_object()) {
+      request.known = std::make_shared<const Probe>(Decoded<Probe>(element));
+    } else {
+      Decode(element, request.provenance_of);
+    }
   });
   if (place < std::tuple_size_v<decltype(PartsOf(request))>) throw Misfit("is too short");
   return request;
@@ -32,6 +37,7 @@ std::string EncodeRequests(const std::vector<ProbeRequest>& requests) {
     for (const ProbeRequest& request : requests) {
       const JsonOut out = list.Append();
       std::apply([&](const auto&... part) { (Encode(part, out.Append()), ...); }, PartsOf(request));
+      if (!request.provenance_of.empty()) Encode(request.provenance_of, out.Append());
       if (request.known) Encode(*request.known, out.Append());
     }
   });
@@ -50,7 +56,7 @@ absl::StatusOr<std::vector<ProbeRequest>> DecodeRequests(string_view text, Detai
 }
 
 size_t MostEncodedBytes(const ProbeRequest& request) {
-  size_t bytes = sizeof "[18446744073709551615,[],false,false,false,],";
+  size_t bytes = sizeof "[18446744073709551615,[],false,false,false,\"\",]," + request.provenance_of.size();
   for (const auto& pids : request.groups) bytes += sizeof "[]" + pids.size() * sizeof "2147483647";
   return bytes + (request.known ? WriteJson([&](JsonOut out) { Encode(*request.known, out); }).size() : 0);
 }

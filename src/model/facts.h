@@ -13,6 +13,7 @@
 #include "model/manifest.h"
 #include "model/probe.h"
 #include "model/quantity.h"
+#include "model/venue.h"
 
 namespace cpulens {
 
@@ -26,7 +27,7 @@ struct Identity {
   std::string pod_namespace;  // Empty outside Kubernetes, as is `pod`.
   std::string pod;
   std::string container;
-  std::string id;
+  std::string id;  // Empty for a unit, and where it cannot be seen from inside.
   bool operator==(const Identity&) const = default;
 };
 
@@ -42,6 +43,13 @@ struct RuntimeFacts {
   Sighting sighting;
   Settings settings;
   std::vector<Limits> recent_limits;  // Those that ended so lately that it may not have followed yet.
+};
+
+// The pod's container whose process started one that is outside the pod's cgroup.
+struct Starter {
+  std::string container;
+  std::optional<Quota> quota;  // The smallest that holds for the starter.
+  bool operator==(const Starter&) const = default;
 };
 
 // What the readers know of one container.
@@ -60,6 +68,10 @@ struct ContainerFacts {
   Manifest manifest;
   History history;
   std::vector<Problem> problems;
+  std::optional<Venue> venue;  // Nothing where `qos` and `identity` say all: it is a pod's, or just some container.
+  std::optional<Starter> starter;
+  bool from_inside = false;     // cpulens ran in the container, or beside it in its pid namespace.
+  bool parents_unseen = false;  // So `limits` has the quotas of its own cgroups alone.
 };
 
 // What the cgroups show of the kubelet's bookkeeping. Only v1's shares can be turned back into quantities.

@@ -97,8 +97,9 @@ CPULENS_NAMES(State, {{State::kOk, "ok"},
 CPULENS_NAMES(Qos,
               {{Qos::kGuaranteed, "guaranteed"}, {Qos::kBurstable, "burstable"}, {Qos::kBestEffort, "best_effort"}})
 CPULENS_FIELDS(Identity, pod_namespace, pod, container, id)
+CPULENS_FIELDS(Starter, container, quota)
 CPULENS_FIELDS(ContainerFacts, identity, state, cgroup_path, qos, limits, can_have_quota, pod_share, node_cores,
-               runtimes, pools, throttled, manifest, history, problems)
+               runtimes, pools, throttled, manifest, history, problems, venue, starter, from_inside, parents_unseen)
 inline bool IsSound(const ContainerFacts& facts) {
   return IsCount(facts.pod_share, 0) && IsCount(facts.node_cores, 1) && facts.runtimes.size() <= kMostRuntimes &&
          facts.pools.size() <= kMostPools && (facts.limits || facts.runtimes.empty());

@@ -17,7 +17,7 @@ inline const char* Name(Severity severity) { return severity == Severity::kWarni
 inline constexpr std::array kFindingKinds = {
     "exceeds_limit",          "pool_exceeds_limit", "shares_read_as_unset", "sized_by_request",    "undersized",
     "pinned_below_limit",     "whole_node",         "bound_to_first_cpus",  "changed_since_start", "spec_not_enforced",
-    "rewritten_on_admission", "ray_single_task"};
+    "rewritten_on_admission", "ray_single_task",    "outside_pod_quota"};
 
 // What a fix is to achieve. scenario/fixes.h looks for one that does.
 struct Aim {

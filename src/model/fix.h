@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/manifest.h"
+#include "model/venue.h"
 
 namespace cpulens {
 
@@ -65,6 +66,7 @@ struct RestartOnResize {
 struct Manual {
   std::string step;                // Without its final punctuation.
   std::vector<std::string> lines;  // To be pasted.
+  bool of_variables = false;       // Outside a pod: each line is NAME=value, and reads as the venue sets one.
   bool operator==(const Manual&) const = default;
 };
 
@@ -82,6 +84,8 @@ struct Fix {
   std::vector<Edit> edits;                // All of them, in this order.
   std::vector<std::string> cautions;      // Whole sentences.
   std::vector<std::string> alternatives;  // Each would do in place of the edits: "set a CPU limit".
+  Venue venue;
+  std::optional<int> other_limit;  // Outside a pod, a limit of this many CPUs would do as well.
 
   template <typename Kind>
   bool Has() const {

@@ -32,9 +32,33 @@ std::string Describe(const Missing& missing) {
 
 std::string FormatUtc(absl::Time time) { return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", time, absl::UTCTimeZone()); }
 
+std::string PodLabel(const Identity& identity) {
+  if (identity.pod.empty()) return identity.container;
+  return identity.pod_namespace.empty() ? identity.pod : absl::StrCat(identity.pod_namespace, "/", identity.pod);
+}
+
 std::string FullName(const Identity& identity) {
-  return identity.pod.empty() ? identity.container
-                              : absl::StrCat(identity.pod_namespace, "/", identity.pod, "/", identity.container);
+  return identity.pod.empty() ? identity.container : absl::StrCat(PodLabel(identity), "/", identity.container);
+}
+
+const char* NounFor(const Venue& venue) {
+  switch (venue.kind) {
+    case Venue::Kind::kPod:
+      return "pod";
+    case Venue::Kind::kService:
+      return "service";
+    case Venue::Kind::kNomad:
+      return "task";
+    case Venue::Kind::kLxc:
+      return "guest";
+    case Venue::Kind::kCgroup:
+      return "cgroup";
+    case Venue::Kind::kContainer:
+    case Venue::Kind::kDocker:
+    case Venue::Kind::kPodman:
+      break;
+  }
+  return "container";
 }
 
 }  // namespace cpulens

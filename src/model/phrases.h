@@ -20,7 +20,10 @@ std::string Describe(const CpuRange& range);          // "4 to 7 CPUs", "8 CPUs"
 std::string Describe(const Missing& missing);         // "a.json, node n1: it is empty".
 std::string FormatUtc(absl::Time time);               // "2026-01-05T10:00:00.120Z".
 
-// "namespace/pod/container", or the container's name outside Kubernetes.
+// "namespace/pod" and "namespace/pod/container"; outside Kubernetes, both are the container's name.
+std::string PodLabel(const Identity& identity);
 std::string FullName(const Identity& identity);
+
+const char* NounFor(const Venue& venue);  // "service".
 
 }  // namespace cpulens

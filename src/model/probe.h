@@ -1,5 +1,5 @@
 // The plain facts that cross from the process reader to the rest of the agent. Of a container's text they hold only
-// the names of its pools and of its resources.
+// its name and those of its pools and resources.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +12,7 @@
 #include "model/limits.h"
 #include "model/pool.h"
 #include "model/runtime.h"
+#include "model/venue.h"
 
 namespace cpulens {
 
@@ -21,6 +22,7 @@ inline constexpr size_t kMostProcesses = 4096;  // Examined in one container.
 inline constexpr size_t kMostThreads = 16384;   // Whose names are read in one container.
 inline constexpr size_t kMostRuntimes = 16;     // Reported for one container.
 inline constexpr size_t kMostPeers = 32;
+inline constexpr size_t kMostAncestors = 32;
 
 struct Probe;
 
@@ -30,6 +32,7 @@ struct ProbeRequest {
   bool wants_name = false;
   bool has_result = false;             // An answer that is the same as the last may be left out.
   bool throttled = false;              // It is then worth finding out which pools are busy.
+  std::string provenance_of;           // The container's id, if that is asked for.
   std::shared_ptr<const Probe> known;  // The last answer, for a reader that did not give it.
   bool operator==(const ProbeRequest&) const = default;
 };
@@ -70,6 +73,13 @@ struct Sighting {
   bool operator==(const Sighting&) const = default;
 };
 
+// Where a container outside any pod comes from.
+struct Provenance {
+  std::optional<Venue> venue;  // By its engine's files.
+  std::vector<int> ancestors;  // Of its first process, the parent first.
+  bool operator==(const Provenance&) const = default;
+};
+
 struct Probe {
   enum class Kind {
     kRunning,
@@ -86,6 +96,7 @@ struct Probe {
   std::vector<Sighting> sightings;
   std::vector<Pool> pools;  // Largest first.
   std::vector<Problem> problems;
+  std::optional<Provenance> provenance;
   bool operator==(const Probe&) const = default;
 };
 

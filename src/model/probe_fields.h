@@ -60,13 +60,25 @@ inline bool IsSound(const Pool& pool) {
   return IsCount(pool.size, 1) && IsCount(pool.copies, 1) && IsCount(pool.stated, 0);
 }
 
+CPULENS_NAMES(Venue::Kind, {{Venue::Kind::kPod, "pod"},
+                            {Venue::Kind::kContainer, "container"},
+                            {Venue::Kind::kDocker, "docker"},
+                            {Venue::Kind::kPodman, "podman"},
+                            {Venue::Kind::kService, "service"},
+                            {Venue::Kind::kNomad, "nomad"},
+                            {Venue::Kind::kLxc, "lxc"},
+                            {Venue::Kind::kCgroup, "cgroup"}})
+CPULENS_FIELDS(Venue, kind, name, user)
+CPULENS_FIELDS(Provenance, venue, ancestors)
+inline bool IsSound(const Provenance& provenance) { return provenance.ancestors.size() <= kMostAncestors; }
+
 CPULENS_NAMES(Probe::Kind, {{Probe::Kind::kRunning, "running"},
                             {Probe::Kind::kStarting, "starting"},
                             {Probe::Kind::kPause, "pause"},
                             {Probe::Kind::kOpaque, "opaque"},
                             {Probe::Kind::kGone, "gone"}})
 CPULENS_FIELDS(Probe, kind, maps_denied, environment_denied, first_start_ticks, container_name, sightings, pools,
-               problems)
+               problems, provenance)
 inline bool IsSound(const Probe& probe) {
   return probe.sightings.size() <= kMostRuntimes && probe.pools.size() <= kMostPools;
 }

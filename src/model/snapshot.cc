@@ -46,7 +46,7 @@ bool ContainerReport::Ignores(const Finding& finding) const {
 }
 
 bool ContainerReport::HasUnknown() const {
-  return state != State::kOk || !problems.empty() ||
+  return state != State::kOk || !problems.empty() || !unseen.empty() ||
          std::any_of(runtimes.begin(), runtimes.end(), [](const RuntimeReport& runtime) { return !runtime.cpus(); });
 }
 

@@ -78,7 +78,10 @@ struct ContainerReport {
   Identity identity;
   State state = State::kOk;
   std::string cgroup_path;
-  bool in_pod = false;  // By its cgroup or by its name.
+  Venue venue;
+  std::optional<Starter> starter;
+  bool from_inside = false;
+  std::vector<std::string> unseen;  // From there; whole sentences.
   std::optional<Qos> qos;
   std::optional<Limits> limits;
   std::optional<Millicpus> request;  // From the spec, or exactly from the cgroup.
@@ -91,6 +94,7 @@ struct ContainerReport {
   std::vector<Problem> problems;
   std::optional<WhatIfResult> what_if;
 
+  bool in_pod() const { return venue.is_pod(); }
   bool HasUnknown() const;                     // Something could not be read, or a count cannot be told.
   bool Ignores(const Finding& finding) const;  // By its pod's cpulens/ignore.
 };

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "process/pools.h"
+#include "process/provenance.h"
 #include "process/recall.h"
 #include "process/start_window.h"
 
@@ -35,7 +36,6 @@ Probe::Kind KindOfProbe(const ProcessRecords& records) {
     return static_cast<size_t>(
         std::count_if(records.begin(), records.end(), [&](const auto& entry) { return entry.second.role == role; }));
   };
-  if (records.empty()) return Probe::Kind::kGone;
   if (count(ProcessRecord::Role::kLauncher) == records.size()) return Probe::Kind::kStarting;
   if (count(ProcessRecord::Role::kPause) == records.size()) return Probe::Kind::kPause;
   return count(ProcessRecord::Role::kSandbox) > 0 ? Probe::Kind::kOpaque : Probe::Kind::kRunning;
@@ -65,15 +65,24 @@ void TakeInRuntimes(Detections fresh, const std::vector<Detected>& recalled, Pro
 }  // namespace
 
 Prober::Prober(const Dir& root, ProbeOptions options, Heartbeat heartbeat)
-    : options_(options), heartbeat_(std::move(heartbeat)), proc_(Proc::Open(root)), binaries_(heartbeat_) {}
+    : root_(root),
+      options_(options),
+      heartbeat_(std::move(heartbeat)),
+      proc_(Proc::Open(root)),
+      binaries_(heartbeat_) {}
 
 Process::Surroundings Prober::Around(const ProcessRecords& records) {
   return {*proc_, records, binaries_, heartbeat_, options_.read_memory};
 }
 
+bool Prober::IsCaller(int pid, const ProcStat& stat) const {
+  return proc_->own_pids() && (pid == options_.caller || stat.parent == options_.caller);
+}
+
 // Updates the records from each process's stat file, and starts a new record where a process is new or has exec'ed.
 void Prober::Refresh(const ProbeRequest& request, double now, ProcessRecords& records, Probe& probe) {
   ProcessRecords current;
+  bool has_caller = false;
   for (size_t group = 0; group < request.groups.size(); ++group) {
     for (const int pid : request.groups[group]) {
       heartbeat_();
@@ -83,6 +92,10 @@ void Prober::Refresh(const ProbeRequest& request, double now, ProcessRecords& re
         AddProblem(probe.problems, ProblemFrom(stat.status(), "a process's stat"));
       }
       if (!stat.ok() || stat->zombie) continue;
+      if (IsCaller(pid, *stat)) {
+        has_caller = true;
+        continue;
+      }
       auto known = records.extract(pid);
       const bool same_process = known && known.mapped().stat.start_ticks == stat->start_ticks;
       // Without the right to read a process its image is hidden, and only its name shows an exec.
@@ -100,6 +113,18 @@ void Prober::Refresh(const ProbeRequest& request, double now, ProcessRecords& re
     }
   }
   records = std::move(current);
+  if (records.empty() && !has_caller) probe.kind = Probe::Kind::kGone;
+}
+
+void Prober::Identify(const ProbeRequest& request, const ProcessRecords& records, Probe& probe) const {
+  if (request.wants_name) probe.container_name = ContainerNameFromMounts(proc_->ReadMounts(records.begin()->first));
+  // Until it runs, its parent is the container runtime's passing process.
+  if (request.provenance_of.empty() || probe.kind == Probe::Kind::kStarting) return;
+  const auto first = std::find_if(records.begin(), records.end(), [&](const auto& entry) {
+    return entry.second.stat.start_ticks == probe.first_start_ticks;
+  });
+  heartbeat_();
+  if (first != records.end()) probe.provenance = FindProvenance(root_, *proc_, request.provenance_of, first->first);
 }
 
 bool Prober::NeedsExamining(const ProcessRecord& record, double now) const {
@@ -232,6 +257,7 @@ Probe Prober::Run(const ProbeRequest& request) {
   const double now = proc_->SecondsSinceBoot();
   ProcessRecords& records = containers_[request.key];
   Refresh(request, now, records, probe);
+  if (records.empty()) return probe;
 
   std::map<int, int> forks;
   size_t thread_room = kMostThreads;
@@ -261,9 +287,7 @@ Probe Prober::Run(const ProbeRequest& request) {
     }
   }
   probe.kind = KindOfProbe(records);
-  if (request.wants_name && !records.empty()) {
-    probe.container_name = ContainerNameFromMounts(proc_->ReadMounts(records.begin()->first));
-  }
+  Identify(request, records, probe);
   if (probe.kind == Probe::Kind::kOpaque) return probe;
 
   Grouping grouping = GroupSightings(records, [&](int pid) { return IsVisitor(pid, records, now); });

@@ -15,6 +15,8 @@ namespace cpulens {
 struct ProbeOptions {
   CgroupVersion cgroup = CgroupVersion::kV2;
   bool read_memory = true;
+  bool from_inside = false;
+  std::optional<int> caller;  // The pid of a one-shot call. Neither it nor its readers are anyone's workload.
 };
 
 // Turns a container's pids into the runtimes and pools in it. It reads what containers control and can block on that
@@ -32,7 +34,9 @@ class Prober {
   uint64_t binaries_read() const { return binaries_.files_read(); }
 
  private:
+  bool IsCaller(int pid, const ProcStat& stat) const;
   void Refresh(const ProbeRequest& request, double now, ProcessRecords& records, Probe& probe);
+  void Identify(const ProbeRequest& request, const ProcessRecords& records, Probe& probe) const;
   bool NeedsExamining(const ProcessRecord& record, double now) const;
   void Examine(int pid, double now, size_t thread_room, const Probe* known, ProcessRecords& records);
   void DiscardIfReplaced(int pid, ProcessRecord& record) const;
@@ -43,6 +47,7 @@ class Prober {
   std::vector<Pool> PoolsOf(const Grouping& grouping, const ProbeRequest& request, ProcessRecords& records);
   Process::Surroundings Around(const ProcessRecords& records);
 
+  const Dir& root_;
   const ProbeOptions options_;
   const Heartbeat heartbeat_;
   const absl::StatusOr<Proc> proc_;

@@ -33,11 +33,13 @@ class Proc {
   std::vector<std::string> ReadArguments(int pid) const;
   std::optional<int> ReadAffinity(int pid) const;
   std::vector<Mount> ReadMounts(int pid) const;
+  std::string ReadCgroups(int pid) const { return ReadOrEmpty(pid, "cgroup", 256 << 10); }
   std::optional<int> ReadOwnPid(int pid) const;  // In its innermost namespace.
   bool InNestedPidNamespace(int pid) const;      // And not its first process.
 
   const Dir& directory() const { return directory_; }
   bool live() const { return live_; }
+  bool own_pids() const { return own_pids_; }
   const std::string& node_cgroup_namespace() const { return node_cgroup_namespace_; }
 
  private:

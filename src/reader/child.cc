@@ -65,8 +65,8 @@ bool ForkSibling() {
 }
 
 // Where no filter can be loaded, it is the agent that says so.
-void ConfineReader(const Dir& root) {
-  const absl::Status status = Confine(Role::kReader);
+void ConfineReader(const Dir& root, const ProbeOptions& options) {
+  const absl::Status status = Confine(options.from_inside ? Role::kReaderInside : Role::kReader);
   if (status.ok()) return;
   if (!absl::IsUnimplemented(status)) {
     Log(status.message());
@@ -125,7 +125,7 @@ void RunReader(const Dir& root, ProbeOptions options, Fd socket, ReaderProgress&
   ::prctl(PR_SET_NAME, "cpulens-reader");
   // The agent ends its readers itself; a terminal's Ctrl-C reaches the whole group.
   static_cast<void>(std::signal(SIGINT, SIG_IGN));
-  ConfineReader(root);
+  ConfineReader(root, options);
   ::dup2(root.fd(), STDERR_FILENO);
 
   const std::unique_ptr<char[]> buffer(new char[kMostMessageBytes]);  // NOLINT(*-avoid-c-arrays): stays untouched.

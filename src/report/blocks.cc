@@ -42,6 +42,13 @@ std::string Describe(const Review::Remark& remark) {
   return absl::StrCat(Describe(remark.source), ": ", remark.subject, remark.subject.empty() ? "" : ": ", remark.reason);
 }
 
+std::string OwnName(const ContainerReport& container) {
+  const std::string& name = container.venue.name;
+  const std::string& label = container.identity.container;
+  return name.empty() || (container.venue.is_unit() && label.ends_with(name)) ? label
+                                                                              : absl::StrCat(name, " (", label, ")");
+}
+
 std::string PaintKind(const Finding& finding, const Terminal& terminal) {
   return PaintBySeverity(finding, finding.kind, terminal);
 }

@@ -15,6 +15,9 @@ std::string Link(const Terminal& terminal, string_view label, string_view value,
 std::string Describe(const FilePlace& place);  // "app.yaml:12".
 std::string Describe(const Review::Remark& remark);
 
+// Without its pod. Where its name is not what it goes by, both: "web (3f2a81c09d4e)".
+std::string OwnName(const ContainerReport& container);
+
 std::string PaintKind(const Finding& finding, const Terminal& terminal);
 
 // As a table names it: information is in brackets, and one that a what-if brings has a plus.

@@ -7,6 +7,7 @@
 
 #include "model/phrases.h"
 #include "report/edit_data.h"
+#include "report/venue_text.h"
 #include "report/yaml_text.h"
 
 namespace cpulens {
@@ -15,9 +16,14 @@ namespace {
 // Visits a fix's edits in their order.
 class FixWriter {
  public:
-  explicit FixWriter(bool only_edit) : only_edit_(only_edit) {}
+  explicit FixWriter(const Fix& fix) : fix_(fix), venue_(fix.venue) {}
 
   void operator()(const SetEnv& edit) {
+    if (!venue_.is_pod()) {
+      if (!in_env_list_) IntroduceLines(WhereToSetVariables(venue_));
+      in_env_list_ = true;
+      return Paste(VariableLine(venue_, edit));
+    }
     if (edit.replaces) {
       Introduce("Change the container's variable to");
     } else if (!in_env_list_) {
@@ -29,12 +35,13 @@ class FixWriter {
   }
 
   void operator()(const AppendToEnv& edit) {
-    Introduce(absl::StrCat("Append to the container's ", edit.name, ", wherever that is set"));
+    Introduce(venue_.is_pod() ? absl::StrCat("Append to the container's ", edit.name, ", wherever that is set")
+                              : absl::StrCat("Append to ", edit.name, " in ", PlaceOfVariables(venue_)));
     Paste(edit.words);
   }
 
   void operator()(const SetArgument& edit) {
-    Introduce(absl::StrCat("In ", edit.place, ", add this, or change the option to it"));
+    Introduce(absl::StrCat("In ", PlaceOfArgument(venue_, edit.place), ", add this, or change the option to it"));
     Paste(edit.argument);
   }
 
@@ -50,7 +57,7 @@ class FixWriter {
         absl::StrCat("Upgrade to ", edit.title, " or later", edit.note.empty() ? "" : ", ", edit.note);
     if (edit.needed) return Introduce(upgrade + ": this version's count cannot be set. Then");
     Say(upgrade + ": it counts rightly by itself.");
-    if (!only_edit_) Introduce("Until then");
+    if (fix_.edits.size() > 1) Introduce("Until then");
   }
 
   void operator()(const RestartOnResize& edit) {
@@ -61,12 +68,20 @@ class FixWriter {
   void operator()(const NoPatch& edit) { Say(WhyNoPatch(edit) + "."); }
 
   void operator()(const Manual& edit) {
-    if (edit.lines.empty()) return Say(edit.step + ".");
-    Introduce(edit.step);
-    for (const std::string& line : edit.lines) Paste(line);
+    if (!edit.lines.empty() && !edit.of_variables) return IntroduceLines(edit);
+    Say(edit.step + ".");
+    for (string_view line : edit.lines) {
+      const string_view name = TakeUntil(line, '=');
+      (*this)(SetEnv{std::string(name), std::string(line)});
+    }
   }
 
-  std::vector<FixLine> Finish() && { return std::move(lines_); }
+  std::vector<FixLine> Finish() && {
+    const bool relaunches = in_env_list_ || fix_.Has<SetEnv>() || fix_.Has<AppendToEnv>() || fix_.Has<SetArgument>();
+    if (const std::string command = RestartCommand(venue_); relaunches && !command.empty())
+      IntroduceLines({"Then run", {command}});
+    return std::move(lines_);
+  }
 
  private:
   // Sentences run on in one line, until one introduces what follows.
@@ -82,12 +97,17 @@ class FixWriter {
     Say(words + ":");
     in_paragraph_ = false;
   }
+  void IntroduceLines(const Manual& manual) {
+    Introduce(manual.step);
+    for (const std::string& line : manual.lines) Paste(line);
+  }
   void Paste(const std::string& line) { lines_.push_back({"  " + line, true}); }
   void PasteYaml(const nlohmann::ordered_json& part) {
     for (const string_view line : absl::StrSplit(YamlText(part), '\n', absl::SkipEmpty())) Paste(std::string(line));
   }
 
-  const bool only_edit_;
+  const Fix& fix_;
+  const Venue& venue_;
   std::vector<FixLine> lines_;
   bool in_paragraph_ = false;
   bool in_env_list_ = false;
@@ -134,11 +154,16 @@ std::string FixSummary(const Fix& fix) {
 }
 
 std::vector<FixLine> WordFix(const Fix& fix) {
-  FixWriter writer(fix.edits.size() == 1);
+  FixWriter writer(fix);
   for (const Edit& edit : fix.edits) std::visit(writer, edit);
   std::vector<FixLine> lines = std::move(writer).Finish();
   for (const std::string& caution : fix.cautions) lines.push_back({caution});
   for (const std::string& alternative : fix.alternatives) lines.push_back({absl::StrCat("Or ", alternative, ".")});
+  if (fix.other_limit) {
+    const std::string setting = LimitSetting(fix.venue, *fix.other_limit);
+    lines.push_back({absl::StrCat("Or set its limit to ", Cpus(*fix.other_limit), setting.empty() ? "." : ":")});
+    if (!setting.empty()) lines.push_back({"  " + setting, true});
+  }
   return lines;
 }
 

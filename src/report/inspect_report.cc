@@ -38,7 +38,7 @@ std::string SettingsChain(const ContainerReport& container, const char* source, 
     out +=
         Link(terminal, "spec", *container.request == 0 ? "no request" : "request " + FormatQuantity(*container.request),
              "worked back from the cgroup");
-  } else if (container.in_pod && source == nullptr) {
+  } else if (container.in_pod() && source == nullptr) {
     out += Link(terminal, "spec", "unknown", "needs the Kubernetes API");
   }
   if (!container.limits) return out + Link(terminal, "cgroup", "unknown");
@@ -124,6 +124,7 @@ std::string StateNote(const ContainerReport& container, const Terminal& terminal
                 sure ? "none that cpulens knows" : absl::StrCat("unknown (state ", Name(container.state), ")"));
   }
   for (const Problem& problem : container.problems) out += Link(terminal, "problem", problem.text);
+  for (const std::string& sentence : container.unseen) out += Link(terminal, "unseen", sentence);
   return out;
 }
 
@@ -136,9 +137,10 @@ std::string WhatIfSummary(const ContainerReport& container, const WhatIfResult& 
 
 std::string Heading(const ContainerReport& container, const NodeReport& node, const Terminal& terminal) {
   const Identity& identity = container.identity;
-  const std::string name = identity.pod.empty() ? absl::StrCat("container ", identity.container)
-                                                : absl::StrCat(identity.pod_namespace, "/", identity.pod,
-                                                               ", container ", identity.container);
+  const Venue& venue = container.venue;
+  std::string name = absl::StrCat(venue.is_unit() ? NounFor(venue) : "container", " ", OwnName(container));
+  if (!identity.pod.empty()) name = absl::StrCat(PodLabel(identity), ", ", name);
+  if (container.starter) absl::StrAppend(&name, ", started by ", container.starter->container);
   const std::string workload = container.manifest.workload.Label();
   // A change can be to the node too.
   const Limits limits = container.limits.value_or(Limits{.cgroup = node.cgroup, .online_cpus = node.online_cpus});

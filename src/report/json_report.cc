@@ -75,11 +75,11 @@ Json PoolsJson(const std::vector<Pool>& pools) {
   return list;
 }
 
-// One that does not run has no id.
+// One that does not run has no cgroup.
 Json ContainerJson(const ContainerReport& container, const Snapshot::Container& entry) {
   const Counters& counters = entry.counters;
   const Identity& identity = container.identity;
-  const bool runs = !identity.id.empty();
+  const bool runs = !container.cgroup_path.empty();
   Json cgroup = {{"path", TextOrNull(container.cgroup_path)}};
   AddLimits(container.limits, cgroup);
   cgroup["usage_seconds"] = Amount(counters.usage_seconds);
@@ -95,6 +95,8 @@ Json ContainerJson(const ContainerReport& container, const Snapshot::Container& 
                  {"pod", runs ? TextOrNull(identity.pod) : Json()},
                  {"container", identity.container},
                  {"id", TextOrNull(identity.id)},
+                 {"name", TextOrNull(container.venue.name)},
+                 {"started_by", container.starter ? Json(container.starter->container) : Json()},
                  {"workload", TextOrNull(container.manifest.workload.Label())},
                  {"image", TextOrNull(container.manifest.image)},
                  {"state", Name(container.state)},
@@ -107,7 +109,8 @@ Json ContainerJson(const ContainerReport& container, const Snapshot::Container& 
                  {"harm_cpus", runs ? RoundedAmount(HarmOf(container, entry.load).cpus()) : Json()},
                  {"history", HistoryJson(container)},
                  {"findings", FindingsJson(container.findings, runs ? &identity : nullptr)},
-                 {"problems", std::move(problems)}};
+                 {"problems", std::move(problems)},
+                 {"unseen", container.unseen}};
   if (!container.what_if) return object;
 
   const ContainerReport& before = *container.what_if->before;

@@ -77,13 +77,14 @@ Table::Row ListRow(const Snapshot::Container& entry, const Terminal& terminal) {
   }
   const auto quota = container.limits ? container.limits->ContainerQuota() : std::nullopt;
   const char* nothing = container.state == State::kOk ? "-" : "?";
-  std::string request = container.in_pod ? "?" : "-";
+  std::string request = container.in_pod() ? "?" : "-";
   if (container.request) request = *container.request == 0 ? "-" : FormatQuantity(*container.request);
   std::string quota_cell = container.limits ? "-" : "?";
   if (quota) quota_cell = absl::StrCat(quota->cpus());
   const std::vector<std::string> load = LoadCells(entry.load);
-  Table::Row row{{FullName(container.identity), runtimes.empty() ? nothing : absl::StrJoin(runtimes, "\n"), request,
-                  quota_cell, container.limits ? absl::StrCat(container.limits->EffectiveCpus()) : "?",
+  Table::Row row{{container.identity.pod.empty() ? OwnName(container) : FullName(container.identity),
+                  runtimes.empty() ? nothing : absl::StrJoin(runtimes, "\n"), request, quota_cell,
+                  container.limits ? absl::StrCat(container.limits->EffectiveCpus()) : "?",
                   counts.empty() ? nothing : absl::StrJoin(counts, "\n"), load[0], load[1], load[2]}};
   std::string findings = FindingsCell(container, terminal);
   const std::string harm = HarmCell(HarmOf(container, entry.load));
@@ -147,15 +148,20 @@ std::string ListReport(const Snapshot& snapshot, const Terminal& terminal) {
   const std::string node = NodeSummary(snapshot.node, narrow);
   const std::string summary = narrow.Wrap("", ListSummary(snapshot, shown));
   if (shown.empty()) return absl::StrCat(node, "\n", summary);
+  // From inside there are so few that each is explained at once.
+  const bool inside = shown.front().report->from_inside;
   return absl::StrCat(node, "\n", FitTable(ListTable(shown, terminal), terminal, kListWidth), "\n", summary,
-                      narrow.Wrap("", DescribeWindows(shown)), NextStep(shown, kListWidth));
+                      narrow.Wrap("", DescribeWindows(shown)),
+                      inside ? "\n" + InspectReport(snapshot, terminal) : NextStep(shown, kListWidth));
 }
 
 std::string MarkdownList(const Snapshot& snapshot) {
   const std::vector<Snapshot::Container> shown = ContainersToList(snapshot);
   std::string out = MarkdownBlock(NodeSummary(snapshot.node, {})) + "\n";
   if (!shown.empty()) absl::StrAppend(&out, MarkdownTable(ListTable(shown, {})), "\n", DescribeWindows(shown), "\n");
-  return absl::StrCat(out, ListSummary(snapshot, shown), "\n");
+  absl::StrAppend(&out, ListSummary(snapshot, shown), "\n");
+  const bool inside = !shown.empty() && shown.front().report->from_inside;
+  return inside ? absl::StrCat(out, "\n", MarkdownBlock(InspectReport(snapshot, {}))) : out;
 }
 
 }  // namespace cpulens

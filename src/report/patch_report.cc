@@ -44,7 +44,7 @@ std::string CommentOn(const Finding& finding, const ContainerReport& container, 
   Fix rest = finding.fix;
   std::erase_if(rest.edits, [&](const Edit& edit) { return std::count(patched.begin(), patched.end(), edit) > 0; });
   if (!patched.empty()) rest.alternatives.clear();
-  if (patched.empty() && container.in_pod && !rest.Patchable().empty()) rest.edits.emplace_back(NoPatch{});
+  if (patched.empty() && container.in_pod() && !rest.Patchable().empty()) rest.edits.emplace_back(NoPatch{});
   const std::string& kind = container.manifest.workload.kind;
   if (!patched.empty() && (kind == "ReplicaSet" || kind == "ReplicationController"))
     rest.cautions.emplace_back("Only new pods get the change: delete the ones that run.");

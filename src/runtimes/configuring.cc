@@ -60,10 +60,11 @@ std::vector<std::string> AssumeLibc(const Launch& launch, const Runtime& /*runti
 SetEnv CountInEnv(const char* name, const Target& target) { return {name, target.text()}; }
 
 Manual CountForOwnCode(std::string step, const std::vector<const char*>& variables, const Target& target) {
-  Manual manual{std::move(step), {"env:"}};
+  Manual manual{.step = std::move(step), .of_variables = !target.in_pod};
+  if (target.in_pod) manual.lines.emplace_back("env:");
   for (const char* name : variables) {
-    manual.lines.push_back(absl::StrCat("- name: ", name));
-    manual.lines.push_back(absl::StrCat("  value: \"", target.cpus, "\""));
+    manual.lines.push_back(target.in_pod ? absl::StrCat("- name: ", name) : absl::StrCat(name, "=", target.cpus));
+    if (target.in_pod) manual.lines.push_back(absl::StrCat("  value: \"", target.cpus, "\""));
   }
   return manual;
 }

@@ -82,7 +82,7 @@ Prediction PredictEnvoy(const Runtime& runtime, const Version& version, const Se
 }
 
 std::vector<Fix> AdviseEnvoy(const Runtime& runtime, const Target& target) {
-  if (runtime.details.As<EnvoyDetails>().under_istio) {
+  if (runtime.details.As<EnvoyDetails>().under_istio && target.in_pod) {
     return {{.edits = {ConfigLine{"the pod's annotations",
                                   {"proxy.istio.io/config: |", absl::StrCat("  concurrency: ", target.cpus)}}},
              .cautions = {"Keep the other lines of that annotation, if it is there."}}};

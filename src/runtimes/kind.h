@@ -92,6 +92,7 @@ struct BuildKey {
 struct Target {
   int cpus = 1;
   std::string reference;  // Such as "$(NAME)", where a variable has that number. Only edits of variables can use it.
+  bool in_pod = true;
 
   std::string text() const { return reference.empty() ? std::to_string(cpus) : reference; }
 };

@@ -114,6 +114,7 @@ std::vector<std::string> SizedByNginx(const Runtime& /*runtime*/, int cpus) {
 std::vector<Fix> AdviseNginx(const Runtime& runtime, const Target& target) {
   const std::string quoted = absl::StrCat("\"", target.cpus, "\"");
   const auto by_variable = [&](const char* writer, const char* name) {
+    if (!target.in_pod) return Fix{{CountForOwnCode(absl::StrCat(writer, " generates nginx.conf"), {name}, target)}};
     return Fix{{ConfigLine{absl::StrCat("the container's env, since ", writer, " generates nginx.conf"),
                            {absl::StrCat("- name: ", name), "  value: " + quoted}}}};
   };

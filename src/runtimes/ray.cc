@@ -226,6 +226,7 @@ std::vector<Fix> AdviseRay(const Runtime& runtime, const Target& target) {
   if (runtime.override && runtime.override->from_environment) {
     return {{{SetArgument{runtime.override->setting, absl::StrCat("\"CPU\": ", target.cpus)}}}};
   }
+  if (!target.in_pod) return {{{SetArgument{"the command line", absl::StrCat("--num-cpus=", target.cpus)}}}};
   Fix fix{.edits = {ConfigLine{"the RayCluster's group",
                                {"rayStartParams:", absl::StrCat("  num-cpus: \"", target.cpus, "\"")}}},
           .alternatives = {absl::StrCat("without KubeRay, start Ray with --num-cpus=", target.cpus)}};

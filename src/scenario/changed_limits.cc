@@ -152,7 +152,7 @@ class LimitChanger {
 
     const bool was_v1 = old_.cgroup == CgroupVersion::kV1;
     // Outside a pod, the default means that nothing is written.
-    if (!before_.in_pod && old_.share == (was_v1 ? kDefaultShares : kDefaultWeight))
+    if (!before_.in_pod() && old_.share == (was_v1 ? kDefaultShares : kDefaultWeight))
       return {v2 ? kDefaultWeight : kDefaultShares, std::nullopt};
     if (was_v1) return {WeightFor(*old_.share, formula), std::nullopt};
     auto [least, most] = SharesRange(*old_.share, old_formula_);

@@ -17,6 +17,8 @@
 namespace cpulens {
 namespace {
 
+constexpr const char* kRaiseLimit = "raise the CPU limit";
+
 using Advice = std::function<std::vector<Fix>(const Target&)>;
 
 template <typename Item>
@@ -41,7 +43,12 @@ bool HasOnly(const Fix& fix) {
 // Its name stays out of it: a fix is there to be pasted.
 Fix SizePoolByHand(int cpus) {
   return {.edits = {Manual{absl::StrCat("Find the program's setting for the size of that pool, and make it ", cpus)}},
-          .alternatives = {"raise the CPU limit"}};
+          .alternatives = {kRaiseLimit}};
+}
+
+std::string RestartStep(const Venue& venue) {
+  const bool as_a_whole = venue.kind != Venue::Kind::kCgroup && venue.kind != Venue::Kind::kLxc;
+  return absl::StrCat("Restart the ", as_a_whole ? NounFor(venue) : "program");
 }
 
 // The fix of one finding.
@@ -57,6 +64,14 @@ class Prescriber {
         prover_(prover) {}
 
   Fix Prescribe() {
+    Fix fix = Remedy();
+    if (!container_.in_pod() && (finding_.kind == "exceeds_limit" || finding_.kind == "pool_exceeds_limit"))
+      OfferHigherLimit(fix);
+    return fix;
+  }
+
+ private:
+  Fix Remedy() {
     if (!aim_.pools.empty())
       return Search([this](const Target& target) { return AdvisePools(target); }).value_or(SizePoolByHand(aim_.cpus));
     if (aim_.restart) return Restart();
@@ -71,8 +86,9 @@ class Prescriber {
     return fix;
   }
 
- private:
   const RuntimeKind& kind() const { return KindOf(runtime_->runtime); }
+
+  Target Fixed(int cpus) const { return {.cpus = cpus, .in_pod = container_.in_pod()}; }
 
   std::optional<Fix> Pin() {
     return Search([this](const Target& target) { return kind().advise(runtime_->runtime, target); });
@@ -117,8 +133,8 @@ class Prescriber {
 
   // First what a patch can do, and of that what follows a resize. One CPU more can be needed to avoid another warning.
   std::optional<Fix> Search(const Advice& advise) {
-    std::vector<Target> targets = {{aim_.cpus}};
-    if (aim_.follows && container_.in_pod && !WasResizedDown())
+    std::vector<Target> targets = {Fixed(aim_.cpus)};
+    if (aim_.follows && container_.in_pod() && !WasResizedDown())
       targets.insert(targets.begin(), FollowingTarget(aim_.cpus, *aim_.follows));
     std::vector<std::vector<Fix>> advice;
     std::transform(targets.begin(), targets.end(), std::back_inserter(advice), advise);
@@ -129,7 +145,7 @@ class Prescriber {
         }
       }
     }
-    for (const Target& target : {Target{aim_.cpus}, Target{aim_.cpus + 1}}) {
+    for (const Target& target : {Fixed(aim_.cpus), Fixed(aim_.cpus + 1)}) {
       for (const Fix& candidate : advise(target)) {
         if (auto fix = Try(candidate, Way::kByHand, target)) return fix;
       }
@@ -185,7 +201,7 @@ class Prescriber {
     if (runtime_->may_have_chosen())
       fix.cautions.emplace_back(
           "The program may have chosen its count for itself, so a variable may not help: look for its own setting.");
-    if (runtime_->runtime.inputs.cleared && container_.in_pod && runtime_->pid != 0)
+    if (runtime_->runtime.inputs.cleared && container_.in_pod() && runtime_->pid != 0)
       fix.cautions.emplace_back("Its start script clears the environment, so it has to pass this variable on.");
   }
 
@@ -199,14 +215,28 @@ class Prescriber {
 
   void OfferLimit(Fix& fix) {
     const Millicpus limit = std::max<Millicpus>(container_.request.value_or(0), Millicpus{1000} * aim_.cpus);
-    if (prover_.Prove(finding_, {.limit = limit}))
+    if (!prover_.Prove(finding_, {.limit = limit})) return;
+    if (container_.in_pod()) {
       fix.alternatives.emplace_back("set a CPU limit, which this JVM prefers to shares");
+    } else {
+      fix.other_limit = WholeCpus(limit);
+    }
+  }
+
+  // As many CPUs as its count or its pools can keep busy.
+  void OfferHigherLimit(Fix& fix) {
+    int cpus = runtime_ != nullptr ? runtime_->cpus().value_or(1) : 1;
+    for (const size_t index : aim_.pools) cpus = std::max(cpus, facts_.pools[index].size);
+    cpus = std::min(cpus, facts_.limits.value_or(Limits()).cpuset_cpus);
+    if (!prover_.Prove(finding_, {.limit = Millicpus{1000} * cpus})) return;
+    std::erase(fix.alternatives, kRaiseLimit);
+    fix.other_limit = cpus;
   }
 
   // The API server refuses a resize policy in a pod that never restarts, and on an init container.
   Fix Restart() {
     const Manifest& manifest = container_.manifest;
-    const bool may_have_policy = container_.in_pod && !manifest.never_restarts &&
+    const bool may_have_policy = container_.in_pod() && !manifest.never_restarts &&
                                  manifest.kind != ContainerKind::kInit && !manifest.to_patch().restarts_on_cpu_resize;
     const bool may_be_boosted = aim_.shrank && WasResizedDown() && !runtime_->by_rule.resizes_itself;
     if (auto pin = may_be_boosted ? Pin() : std::nullopt) {
@@ -217,7 +247,7 @@ class Prescriber {
                           : "restart it");
       return *std::move(pin);
     }
-    if (!may_have_policy) return {{Manual{container_.in_pod ? "Restart the pod" : "Restart the container"}}};
+    if (!may_have_policy) return {{Manual{RestartStep(container_.venue)}}};
     Fix fix{{RestartOnResize{manifest.to_patch().restarts_on_memory_resize}}};
     if (!manifest.spec) fix.cautions.emplace_back("The API server refuses that in a pod whose restartPolicy is Never.");
     return fix;
@@ -244,6 +274,9 @@ void AddFixes(const ContainerFacts& facts, const NodeModel& node, const OwnFile*
     } else if (finding.fix.Has<SetResources>() && !prover.Prove(finding, ChangeOf(finding.fix, finding, 0, facts))) {
       finding.fix.edits = {Manual{"State the request and the limit that it needs in the template"}};
     }
+    finding.fix.venue = report.venue;
+    // kubectl cpulens needs an agent, and there may be none.
+    if (report.from_inside && finding.confirm.empty()) finding.confirm = "cpulens --list";
     const bool obstructed = manifest.obstacle != Obstacle::kNone && manifest.obstacle != Obstacle::kNoApi;
     if (obstructed && !finding.fix.Patchable().empty()) {
       finding.fix.edits.emplace_back(NoPatch{

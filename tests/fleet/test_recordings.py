@@ -132,7 +132,8 @@ class Recordings(unittest.TestCase):
 
     def test_the_stored_samples_open_and_give_what_the_jvms_printed(self):
         report = audit(STORED / "format-1")
-        self.assertEqual(([node["name"] for node in report["nodes"]], report["missing"]), (["every-key", "node-a"], []))
+        self.assertEqual(([node["name"] for node in report["nodes"]], report["missing"]),
+                         (["every-key", "node-a", "venues"], []))
         counts = {(row["worst_pod"], row["container"]): row["runtimes"][0]["cpus"]
                   for row in report["workloads"] if row["runtimes"]}
         with (unpack_node("node-a", self.folder) / "truth.tsv").open() as truth:

@@ -12,6 +12,7 @@
 #include "audit/tally.h"
 #include "cgroup/files.h"
 #include "cgroup/names.h"
+#include "cgroup/units.h"
 #include "cli/target.h"
 #include "diagnosis/diagnose.h"
 #include "exporter/http_server.h"
@@ -82,6 +83,8 @@ void FuzzCgroup(string_view input) {
   ParsePidList(input).IgnoreError();
   ParseKernelGaps(input, input);
   ParseContainerName(input);
+  ContainerPart(input);
+  Require(!UnitAround(input).label.empty(), "a unit has a name");
   ParsePodName(input);
 }
 

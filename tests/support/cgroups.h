@@ -41,10 +41,9 @@ class LiveCgroup {
   void DropQuota() const;
   void SetShare(Share share) const;
   void SetCpus(int count) const;  // REQUIRES: count <= 2.
-
- private:
   void Add(pid_t pid) const;
 
+ private:
   const std::string path_;
 };
 

@@ -70,6 +70,12 @@ void LiveNode::Enter() const {
   Bind("/sys", root() + "/sys");
 }
 
+std::vector<std::string> Runc(const LiveCgroup& cgroup, std::vector<std::string> options) {
+  options.insert(options.begin(), CPULENS_TEST_RUNC);
+  options.push_back(cgroup.path());
+  return options;
+}
+
 LiveContainer::LiveContainer(LiveNode& node, const std::string& pod)
     : LiveCgroup(node.Pod(pod).path() + "/" + RandomHex(64)),
       node_(node),
@@ -82,7 +88,7 @@ LiveContainer::~LiveContainer() {
 }
 
 void LiveContainer::Start(const std::vector<std::string>& argv, const std::vector<std::string>& env) {
-  std::vector<std::string> command = {CPULENS_TEST_RUNC, "--pid", "--tmp", "--workdir=" + node_.work(), path()};
+  std::vector<std::string> command = Runc(*this, {"--pid", "--tmp", "--workdir=" + node_.work()});
   command.insert(command.end(), argv.begin(), argv.end());
   shim_ = std::make_unique<Child>(command, Launching{env, {}});
   const bool started = Eventually([&] {

@@ -30,6 +30,8 @@ class LiveNode : public Node {
   // Containers start in this directory, and see it at the same path.
   std::string work() const { return files_ / "work"; }
 
+  const std::string& top() const { return top_.path(); }  // The cgroup that holds all of the test's.
+
   // The pod's cgroup, made on first use.
   const LiveCgroup& Pod(const std::string& name);
   void RemovePod(const std::string& name) { pods_.erase(name); }
@@ -42,6 +44,9 @@ class LiveNode : public Node {
   LiveCgroup burstable_;
   std::map<std::string, LiveCgroup> pods_;
 };
+
+// The start of a command that runs in `cgroup` as a container's does. `options` are those of runc.c.
+std::vector<std::string> Runc(const LiveCgroup& cgroup, std::vector<std::string> options = {});
 
 // What a program in programs/ last said of itself, in a line "RUNTIME VERSION COUNT".
 struct Belief {
