@@ -68,7 +68,7 @@ Prober::Prober(const Dir& root, ProbeOptions options, Heartbeat heartbeat)
     : root_(root),
       options_(options),
       heartbeat_(std::move(heartbeat)),
-      proc_(Proc::Open(root)),
+      proc_(Proc::Open(root, options.from_inside)),
       binaries_(heartbeat_) {}
 
 Process::Surroundings Prober::Around(const ProcessRecords& records) {

@@ -27,17 +27,17 @@ absl::StatusOr<std::string> ReadProcFile(const Dir& directory, bool live, string
   return file->ReadAll(max_bytes);
 }
 
-Proc::Proc(const Dir& root, Dir directory)
+Proc::Proc(const Dir& root, Dir directory, bool from_inside)
     : root_(&root),
       directory_(std::move(directory)),
       live_(directory_.filesystem() == Filesystem::kProc),
       own_pids_(live_ && directory_.ReadLink("self").value_or("") == absl::StrCat(::getpid())),
-      node_cgroup_namespace_(directory_.ReadLink("1/ns/cgroup").value_or("")) {}
+      node_cgroup_namespace_(directory_.ReadLink(from_inside ? "self/ns/cgroup" : "1/ns/cgroup").value_or("")) {}
 
-absl::StatusOr<Proc> Proc::Open(const Dir& root) {
+absl::StatusOr<Proc> Proc::Open(const Dir& root, bool from_inside) {
   auto directory = root.Subdir("proc");
   if (!directory.ok()) return directory.status();
-  return Proc(root, *std::move(directory));
+  return Proc(root, *std::move(directory), from_inside);
 }
 
 std::string Proc::ReadOrEmpty(int pid, const char* name, size_t max_bytes) const {

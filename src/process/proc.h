@@ -22,7 +22,7 @@ absl::StatusOr<std::string> ReadProcFile(const Dir& directory, bool live, string
 class Proc {
  public:
   // `root` must outlive the result.
-  static absl::StatusOr<Proc> Open(const Dir& root);
+  static absl::StatusOr<Proc> Open(const Dir& root, bool from_inside = false);
 
   double SecondsSinceBoot() const;
   absl::StatusOr<ProcStat> ReadStat(int pid) const { return ReadStatAt(absl::StrCat(pid, "/stat")); }
@@ -43,7 +43,7 @@ class Proc {
   const std::string& node_cgroup_namespace() const { return node_cgroup_namespace_; }
 
  private:
-  Proc(const Dir& root, Dir directory);
+  Proc(const Dir& root, Dir directory, bool from_inside);
   std::string ReadOrEmpty(int pid, const char* name, size_t max_bytes) const;
   absl::StatusOr<ProcStat> ReadStatAt(const std::string& path) const;
 
@@ -53,8 +53,8 @@ class Proc {
   const Dir* root_;
   Dir directory_;
   bool live_;
-  bool own_pids_;  // Its pids are those of this process's namespace.
-  std::string node_cgroup_namespace_;
+  bool own_pids_;                      // Its pids are those of this process's namespace.
+  std::string node_cgroup_namespace_;  // From inside, pid 1 is a container's, so this process's own stands in.
 };
 
 }  // namespace cpulens

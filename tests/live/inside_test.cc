@@ -156,6 +156,25 @@ TEST_F(FromInside, TheTenantsTokenIsNotUsedUnasked) {
   EXPECT_THAT(done.out, Not(HasSubstr("cpulens_kube_api_up")));
 }
 
+TEST_F(FromInside, TheRulesGetTheSameFactsAsFromTheNode) {
+  const auto facts = [](const Finished& done) {
+    const json containers = json::parse(done.out).at("containers");
+    EXPECT_EQ(containers.size(), 1) << done.out;
+    const json runtime = containers.at(0).at("facts").at("runtimes").at(0);
+    return json{runtime["sighting"]["runtime"], runtime["settings"]["view"], runtime["settings"]["limits"]["share"],
+                runtime["settings"]["limits"]["quotas"][0], runtime["settings"]["limits"]["cpuset"]};
+  };
+  for (const char* view : {"--view=private", "--view=host", "--view=tree"}) {
+    LiveContainer app(node(), "search");
+    app.SetQuota(1);
+    app.Start(Java(), {}, {view});
+    app.Says("jvm");
+    const json from_node = facts(Call({{"--record", "-"}}));
+    EXPECT_EQ(facts(Exec(app, {}, {"--record", "-"})), from_node) << view;
+    EXPECT_EQ(facts(Debug(app, {}, {"--record", "-"})), from_node) << view;
+  }
+}
+
 TEST_F(FromInside, ADebugContainerExplainsItsTarget) {
   LiveContainer app(node(), "search");
   app.SetQuota(1);

@@ -87,8 +87,10 @@ LiveContainer::~LiveContainer() {
   ::unlink(link_.c_str());
 }
 
-void LiveContainer::Start(const std::vector<std::string>& argv, const std::vector<std::string>& env) {
-  std::vector<std::string> command = Runc(*this, {"--pid", "--tmp", "--workdir=" + node_.work()});
+void LiveContainer::Start(const std::vector<std::string>& argv, const std::vector<std::string>& env,
+                          std::vector<std::string> runc_options) {
+  runc_options.insert(runc_options.end(), {"--pid", "--tmp", "--workdir=" + node_.work()});
+  std::vector<std::string> command = Runc(*this, std::move(runc_options));
   command.insert(command.end(), argv.begin(), argv.end());
   shim_ = std::make_unique<Child>(command, Launching{env, {}});
   const bool started = Eventually([&] {

@@ -64,7 +64,8 @@ class LiveContainer : public LiveCgroup {
   std::string id() const { return path().substr(path().rfind('/') + 1); }
 
   // Runs a command as pid 1, with a /tmp of its own and only its own cgroups mounted. Returns once it has exec'ed.
-  void Start(const std::vector<std::string>& argv, const std::vector<std::string>& env = {});
+  void Start(const std::vector<std::string>& argv, const std::vector<std::string>& env = {},
+             std::vector<std::string> runc_options = {});
   void Stop();
 
   // The first process, as the node numbers it.
