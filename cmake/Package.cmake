@@ -1,11 +1,4 @@
+# packaging/deb/build installs these too, and adds the unit, the man page and the completions.
 include(GNUInstallDirs)
 install(TARGETS cpulens)
 install(PROGRAMS deploy/kubectl-cpulens TYPE BIN OPTIONAL)
-
-set(CPACK_GENERATOR DEB)
-set(CPACK_PACKAGE_CONTACT "The cpulens maintainers")
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SECTION admin)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_STRIP_FILES ON)
-include(CPack)
