@@ -81,7 +81,7 @@ def zsh(flags: list[Flag]) -> str:
         description = re.sub(r"([][:\\])", r"\\\1", flag.description)
         if not flag.value:
             return f"{name}[{description}]"
-        action = "_directories" if flag.takes_directory else "_files" if flag.takes_file else " "
+        action = "_path_files -/" if flag.takes_directory else "_files" if flag.takes_file else " "
         if flag.choices:
             action = f"({' '.join(flag.choices)})"
         return f"*{name}{'=' if name.startswith('--') else '+'}[{description}]:{flag.value}:{action}"
