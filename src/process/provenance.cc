@@ -104,12 +104,13 @@ std::vector<int> AncestorsOf(const Proc& proc, int pid) {
 }  // namespace
 
 Provenance FindProvenance(const Dir& root, const Proc& proc, const std::string& id, int pid) {
+  constexpr size_t kLongestName = 200;
   Provenance provenance{.ancestors = AncestorsOf(proc, pid)};
   const std::string home = HomeOfOwner(root, proc, pid);
   if (const std::string docker = DockerName(root, home, id); !docker.empty()) {
-    provenance.venue = Venue{Venue::Kind::kDocker, Sanitize(docker)};
+    provenance.venue = Venue{Venue::Kind::kDocker, Sanitize(docker, kLongestName)};
   } else if (const std::string podman = PodmanName(root, home, id); !podman.empty()) {
-    provenance.venue = Venue{Venue::Kind::kPodman, Sanitize(podman)};
+    provenance.venue = Venue{Venue::Kind::kPodman, Sanitize(podman, kLongestName)};
   }
   return provenance;
 }
