@@ -81,6 +81,8 @@ std::optional<Inside> Inside::Find(Node::Options options) {
   const auto root = Dir::Open(options.root);
   const auto self = ParseInteger<int>(root.ok() ? root->ReadLink("proc/self").value_or("") : "");
   if (!self) return std::nullopt;
+  // A guest that runs systemd has units of its own to be asked about.
+  if (options.units && FindLineValue(StatusOf(*root, 1), "Name:") == "systemd") return std::nullopt;
   options = {.root = options.root, .read_once = true, .view_of = self};
   auto own = Node::Open(options);
   auto survey = Node::Open(options);

@@ -31,10 +31,7 @@ absl::Status OpenNode(const Flags& flags, Startup& startup) {
     options.root = kDebugRoot;
     Log("reading the node at /host; for this container alone, give --root /");
   }
-  // A guest that runs systemd has units of its own to be asked about.
-  const bool about_units = options.units && ::access("/run/systemd/system", F_OK) == 0;
-  if (options.read_once && options.root == "/" && options.cgroup_root.empty() && !about_units)
-    startup.inside = Inside::Find(options);
+  if (options.read_once && options.root == "/" && options.cgroup_root.empty()) startup.inside = Inside::Find(options);
   // The token of a pod that is not the agent's is not for cpulens to use unasked.
   if ((!startup.inside && !debugs_node) || flags.api_given) startup.api = flags.api;
   if (startup.inside) return absl::OkStatus();
