@@ -70,18 +70,8 @@ void ProbeAll(Inventory& inventory, Readers& readers, Clock& clock, const Invent
     clock.WaitForInput(readers.descriptors(), readers.patience());
 }
 
-// Only a probe tells the name of a container outside the pods, and whether a pod has started it.
-absl::StatusOr<std::set<uint64_t>> FindAllTargets(const Flags& flags, Inventory& inventory, Readers& readers,
-                                                  Clock& clock) {
-  auto targets = FindTargets(inventory, flags);
-  const auto& containers = inventory.containers();
-  const bool settled = targets.ok() && std::none_of(containers.begin(), containers.end(), [&](const auto& entry) {
-                         return entry.second.cgroup().pod && targets->contains(entry.second.key());
-                       });
-  if (settled) return targets;
-  ProbeAll(inventory, readers, clock, [](const WatchedContainer& one) { return one.evidence().is_stray(); });
-  return FindTargets(inventory, flags);
-}
+// By a process or an id. A shorter word, such as "db", can be a name too.
+bool NamesOneContainer(string_view target) { return PidOfTarget(target) || (IsHex(target) && target.size() >= 12); }
 
 absl::StatusOr<Recording> ReadView(const Flags& flags, const Startup& startup, Node& node) {
   Readers& readers = *startup.readers;
@@ -93,7 +83,10 @@ absl::StatusOr<Recording> ReadView(const Flags& flags, const Startup& startup, N
   const auto api = startup.api ? std::optional(AskTheApi(flags, *startup.api, inventory)) : std::nullopt;
 
   const bool inspect = flags.mode == Flags::Mode::kInspect && !node.from_inside;
-  const auto targets = inspect ? FindAllTargets(flags, inventory, readers, clock) : std::set<uint64_t>();
+  // Only a probe tells the name of a container outside the pods, and whether a pod has started it.
+  if (inspect && !NamesOneContainer(flags.target))
+    ProbeAll(inventory, readers, clock, [](const WatchedContainer& one) { return one.evidence().is_stray(); });
+  const auto targets = inspect ? FindTargets(inventory, flags) : std::set<uint64_t>();
   if (!targets.ok()) return targets.status();
   const auto is_wanted = [&](const WatchedContainer& container) {
     return !inspect || targets->contains(container.key());

@@ -103,6 +103,7 @@ absl::StatusOr<std::vector<size_t>> FindTarget(string_view target, const std::ve
   struct Way {
     std::function<bool(const Candidate&)> matches;
     std::string (*label)(const Candidate&);  // Of what it names.
+    bool by_prefix = false;
   };
   const auto of_pod = [](const Candidate& c) { return PodLabel(c.identity); };
   const auto of_container = [](const Candidate& c) { return FullName(c.identity); };
@@ -114,11 +115,12 @@ absl::StatusOr<std::vector<size_t>> FindTarget(string_view target, const std::ve
       {[&](const Candidate& c) { return !IsUnit(c) && (target == PodLabel(c.identity) || target == pod_or_name(c)); },
        of_pod},
       {[&](const Candidate& c) { return !IsUnit(c) && target == FullName(c.identity); }, of_container},
-      {[&](const Candidate& c) { return !c.identity.pod.empty() && absl::StartsWith(c.identity.pod, target); }, of_pod},
+      {[&](const Candidate& c) { return !c.identity.pod.empty() && absl::StartsWith(c.identity.pod, target); }, of_pod,
+       true},
       {[&](const Candidate& c) { return !c.identity.pod.empty() && absl::StartsWith(PodLabel(c.identity), target); },
-       of_pod},
+       of_pod, true},
       {[&](const Candidate& c) { return !IsUnit(c) && GoesBy(target, c); }, of_container},
-      {[&](const Candidate& c) { return !id.empty() && absl::StartsWith(c.identity.id, id); }, of_container},
+      {[&](const Candidate& c) { return !id.empty() && absl::StartsWith(c.identity.id, id); }, of_container, true},
       // As `kubectl get -o name` shows it.
       {[&](const Candidate& c) {
          return BaseName(target) == c.identity.pod && (DirName(target) == "po" || NamesKind(DirName(target), "Pod"));
@@ -127,6 +129,8 @@ absl::StatusOr<std::vector<size_t>> FindTarget(string_view target, const std::ve
       {[&](const Candidate& c) { return NamesWorkload(target, c.identity, c.workload); }, WorkloadLabel},
       {[&](const Candidate& c) { return target == c.identity.container && IsUnit(c); }, of_container},
       {[&](const Candidate& c) { return GoesBy(target, c); }, of_container}};
+  const bool is_a_name = std::any_of(candidates.begin(), candidates.end(),
+                                     [&](const Candidate& c) { return c.venue && target == c.venue->name; });
   for (const Way& way : ways) {
     std::vector<size_t> found;
     std::set<std::string> labels;
@@ -135,6 +139,7 @@ absl::StatusOr<std::vector<size_t>> FindTarget(string_view target, const std::ve
       found.push_back(i);
       labels.insert(way.label(candidates[i]));
     }
+    if (labels.size() > 1 && way.by_prefix && is_a_name && pod_namespace.empty()) continue;
     if (labels.size() > 1) return SeveralTargets(target, labels);
     if (!found.empty()) return found;
   }

@@ -29,8 +29,8 @@ void AddPoolFindings(const PoolEvidence& pools, ContainerReport& container) {
   container.findings.push_back(
       {"pool_exceeds_limit",
        fits.front().convincing ? Severity::kWarning : Severity::kInfo,
-       absl::StrCat("The container may use ", Cpus(quota.cpus()), ", so a larger pool gets throttled when it is busy. ",
-                    DescribePools(fits)),
+       absl::StrCat("The ", NounFor(container.venue), " may use ", Cpus(quota.cpus()),
+                    ", so a larger pool gets throttled when it is busy. ", DescribePools(fits)),
        {},
        AimAtQuota(quota, fits, pools)});
 }

@@ -43,8 +43,6 @@ std::string FullName(const Identity& identity) {
 
 const char* NounFor(const Venue& venue) {
   switch (venue.kind) {
-    case Venue::Kind::kPod:
-      return "pod";
     case Venue::Kind::kService:
       return "service";
     case Venue::Kind::kNomad:
@@ -53,6 +51,7 @@ const char* NounFor(const Venue& venue) {
       return "guest";
     case Venue::Kind::kCgroup:
       return "cgroup";
+    case Venue::Kind::kPod:
     case Venue::Kind::kContainer:
     case Venue::Kind::kDocker:
     case Venue::Kind::kPodman:

@@ -137,8 +137,7 @@ std::string WhatIfSummary(const ContainerReport& container, const WhatIfResult& 
 
 std::string Heading(const ContainerReport& container, const NodeReport& node, const Terminal& terminal) {
   const Identity& identity = container.identity;
-  const Venue& venue = container.venue;
-  std::string name = absl::StrCat(venue.is_unit() ? NounFor(venue) : "container", " ", OwnName(container));
+  std::string name = absl::StrCat(NounFor(container.venue), " ", OwnName(container));
   if (!identity.pod.empty()) name = absl::StrCat(PodLabel(identity), ", ", name);
   if (container.starter) absl::StrAppend(&name, ", started by ", container.starter->container);
   const std::string workload = container.manifest.workload.Label();

@@ -49,7 +49,7 @@ std::string CommentOn(const Finding& finding, const ContainerReport& container, 
   if (!patched.empty() && (kind == "ReplicaSet" || kind == "ReplicationController"))
     rest.cautions.emplace_back("Only new pods get the change: delete the ones that run.");
   const Terminal plain;
-  std::string text = absl::StrCat("container ", container.identity.container, ": ", finding.kind,
+  std::string text = absl::StrCat(NounFor(container.venue), " ", OwnName(container), ": ", finding.kind,
                                   patched.empty() ? ", by hand\n" : "\n");
   for (const FixLine& line : WordFix(rest))
     text += line.verbatim ? absl::StrCat("  ", line.text, "\n") : plain.Wrap("  ", line.text);

@@ -47,6 +47,7 @@ Fix SizePoolByHand(int cpus) {
 }
 
 std::string RestartStep(const Venue& venue) {
+  if (venue.is_pod()) return "Restart the pod";
   const bool as_a_whole = venue.kind != Venue::Kind::kCgroup && venue.kind != Venue::Kind::kLxc;
   return absl::StrCat("Restart the ", as_a_whole ? NounFor(venue) : "program");
 }

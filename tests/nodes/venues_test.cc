@@ -88,6 +88,10 @@ TEST(Units, APodComesBeforeAUnitOfItsName) {
   node.AddCgroup("/lxc.payload.web");
   EXPECT_THAT(Names(InspectJson(node, "web")), ElementsAre("ns/web-0/app:ok"));
   EXPECT_THAT(Names(InspectJson(node, "web.service")), ElementsAre("-/-/web.service:ok"));
+
+  node.AddCgroup("/kubepods/burstable/pod2/" + Id('b'));
+  node.AddLink("web-1", "app", Id('b'), "2");
+  EXPECT_THAT(Names(InspectJson(node, "web")), ElementsAre("-/-/web:ok")) << "a whole name beats an ambiguous prefix";
 }
 
 TEST(Units, AProcessInAnyCgroup) {
@@ -122,6 +126,7 @@ TEST(EngineNames, ComeFromTheNodesFiles) {
   docker("var/lib/docker", '1', R"({"Config":{"Env":["TOKEN=swordfish"],"Name":"no"},"Name":"/web"})");
   docker("data/docker", '2', R"({"Name":"/db\u001b[2J"})");
   docker("var/lib/docker", '3', R"({"Name":"/torn)");
+  docker("var/lib/docker", '7', R"({"Name":"/11"})");
   WriteFile(node / "etc/docker/daemon.json", R"({"data-root": "/data/docker"})");
   const auto podman = [&](const std::string& slice, const std::string& list, char id, const std::string& name) {
     const std::string path = slice + "/libpod-" + Id(id) + ".scope/container";
@@ -136,10 +141,12 @@ TEST(EngineNames, ComeFromTheNodesFiles) {
   WriteFile(node / "etc/passwd", "root:x:0:0::/root:/bin/sh\ndev:x:1000:1000::/home/dev:/bin/sh\n");
 
   const json report = node.List();
-  EXPECT_THAT(NamesByContainer(report), ElementsAre(Pair("111111111111", "web"), Pair("222222222222", "db?[2J"),
-                                                    Pair("333333333333", nullptr), Pair("444444444444", "cache"),
-                                                    Pair("555555555555", "once"), Pair("666666666666", "rootless")));
+  EXPECT_THAT(NamesByContainer(report),
+              ElementsAre(Pair("111111111111", "web"), Pair("222222222222", "db?[2J"), Pair("333333333333", nullptr),
+                          Pair("444444444444", "cache"), Pair("555555555555", "once"), Pair("666666666666", "rootless"),
+                          Pair("777777777777", "11")));
   EXPECT_THAT(Names(InspectJson(node, "web")), ElementsAre("-/-/111111111111:ok"));
+  EXPECT_THAT(Names(InspectJson(node, "11")), ElementsAre("-/-/777777777777:ok")) << "a name beats the start of an id";
   EXPECT_THAT(node.Call({"--list"}).out, HasSubstr("web (111111111111)"));
   EXPECT_THAT(node.Call({"--record", node.Beside("facts.json")}).err, IsEmpty());
   EXPECT_THAT(ReadFile(node.Beside("facts.json")), Not(HasSubstr("swordfish")));
