@@ -3,7 +3,7 @@ import shutil
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from .debian import unpack
 from .processes import run
@@ -17,17 +17,35 @@ KERNEL_ARGS = ("console=ttyS0 quiet panic=-1 nokaslr norandmaps mitigations=off 
                "init_on_alloc=0 cryptomgr.notests")
 
 
+class Machine(NamedTuple):
+    command: tuple[str, ...]
+    cpu: str
+    built_in_modules: tuple[str, ...]
+    # What connects the character devices `console` and `output` to ttyS0 and ttyS1.
+    serial_ports: tuple[str, ...]
+
+
+MACHINES = {
+    "amd64": Machine(("qemu-system-x86_64",), "Westmere", (),
+                     ("-serial", "chardev:console", "-serial", "chardev:output")),
+    "arm64": Machine(("qemu-system-aarch64", "-machine", "virt"), "neoverse-n1", ("virtio_ring", "virtio"),
+                     ("-device", "pci-serial-2x,chardev1=console,chardev2=output")),
+}
+
+
 def cgroup_script(cgroup: str) -> str:
     """The part of a guest's script that mounts cgroup v1 or v2."""
     return f"CGROUP={cgroup}\n{(HERE / 'guest-cgroups.sh').read_text()}"
 
 
-def _build_initramfs(directory: Path, kernel: Path, script: str, files: Mapping[str, Path]) -> Path:
+def _build_initramfs(directory: Path, arch: str, kernel: Path, script: str, files: Mapping[str, Path]) -> Path:
     root = directory / "root"
     for name in "dev etc proc sys tmp root shared".split():
         (root / name).mkdir(parents=True)
-    modules = {f"/modules/{order:02}-{name}.ko": next(kernel.rglob(f"{name}.ko")) for order, name in enumerate(MODULES)}
-    programs = {"/init": HERE / "guest-init", "/bin/busybox": Path("/bin/busybox")}
+    modules = {f"/modules/{order:02}-{name}.ko": next(kernel.rglob(f"{name}.ko")) for order, name in enumerate(MODULES)
+               if name not in MACHINES[arch].built_in_modules}
+    busybox = unpack("bookworm", "busybox-static", arch=arch) / "bin/busybox"
+    programs = {"/init": HERE / "guest-init", "/bin/busybox": busybox}
     for path, source in {**programs, **modules, **files}.items():
         target = root / path.lstrip("/")
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -40,20 +58,22 @@ def _build_initramfs(directory: Path, kernel: Path, script: str, files: Mapping[
 
 
 def boot(directory: Path, script: str, *, shared: Path, files: Mapping[str, Path], cpus: int, parallel: bool,
-         seconds: int, output: IO[bytes] | None = None, model: str = "Westmere") -> None:
+         seconds: int, output: IO[bytes] | None = None, model: str | None = None, arch: str = "amd64") -> None:
     """Returns when the guest is off. Its console is in `directory`/console.log.
 
     BusyBox's shell runs the script, which sees `shared` read-only at /shared, and `files` at the paths that are their
     keys. It prints to /dev/ttyS1, which leads to `output` or else to stdout. `parallel` gives each CPU a thread, which
     is slower than one thread for all on a host that has fewer. A newer `model` of CPU is slower too.
     """
-    kernel = unpack("bookworm", "linux-image-amd64", meta=True)
-    initramfs = _build_initramfs(directory, kernel, script, files)
-    subprocess.run(["qemu-system-x86_64", "-accel", f"tcg,thread={'multi' if parallel else 'single'},tb-size=1024",
-                    "-cpu", model, "-m", "6G", "-smp", f"{cpus},sockets=1,cores={cpus},threads=1", "-nodefaults",
-                    "-nic", "none", "-display", "none", "-no-reboot",
+    machine = MACHINES[arch]
+    kernel = unpack("bookworm", f"linux-image-{arch}", meta=True, arch=arch)
+    initramfs = _build_initramfs(directory, arch, kernel, script, files)
+    subprocess.run([*machine.command, "-accel", f"tcg,thread={'multi' if parallel else 'single'},tb-size=1024",
+                    "-cpu", model or machine.cpu, "-m", "6G", "-smp", f"{cpus},sockets=1,cores={cpus},threads=1",
+                    "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
                     "-kernel", str(next(kernel.glob("boot/vmlinuz-*"))), "-initrd", str(initramfs),
                     "-append", KERNEL_ARGS,
                     "-virtfs", f"local,path={shared},mount_tag=shared,security_model=none,readonly=on,multidevs=remap",
-                    "-serial", f"file:{directory}/console.log", "-serial", "stdio"],
+                    "-chardev", f"file,id=console,path={directory}/console.log", "-chardev", "stdio,id=output",
+                    *machine.serial_ports],
                    stdin=subprocess.DEVNULL, stdout=output, check=True, timeout=seconds)

@@ -5,7 +5,7 @@ repo=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 
 # Usage: exec_guest_driver PYTHON_PACKAGE ARGUMENT...
 exec_guest_driver() {
-  "$repo/scripts/apt-install" busybox-static cpio debian-archive-keyring python3 qemu-system-x86
+  "$repo/scripts/apt-install" cpio debian-archive-keyring python3 qemu-system-x86
   export CPULENS=${CPULENS:-$repo/build/cpulens}
   export CPULENS_LAB=${CPULENS_LAB:-/var/tmp/cpulens-lab}
   export PYTHONPATH=$repo/tests PYTHONDONTWRITEBYTECODE=1
