@@ -1,5 +1,5 @@
-// Keeps the static program from loading a library of the machine that it runs on: one made for another glibc crashes it.
-// The script `link` sends the calls of each NAME to __wrap_NAME.
+// Keeps the static program from loading a library of the machine that it runs on: one made for another glibc crashes
+// it. The script `link` sends the calls of each NAME to __wrap_NAME.
 
 #include <errno.h>
 #include <netdb.h>
