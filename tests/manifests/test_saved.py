@@ -132,7 +132,8 @@ class ObjectsOfANode(SavedFiles):
 
     def test_files_pipes_and_dumps_give_the_same(self):
         expected = self.listing(self.node / "api")
-        self.assertEqual(expected[1], "")
+        unfiltered = "cpulens: no seccomp filter can be loaded here; the recorded node is read without one\n"
+        self.assertEqual(expected[1], unfiltered if "CPULENS_TEST_EMULATED" in os.environ else "")
         for kind, objects in self.objects.items():
             bare = [{key: value for key, value in one.items() if key != "kind"} for one in objects]
             self.save(f"dump/shop/{kind}.yaml", documents([{"items": bare, "kind": f"{kind}List"}]))

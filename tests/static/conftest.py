@@ -1,0 +1,18 @@
+"""A test that takes `build` runs for each architecture."""
+from pathlib import Path
+
+import pytest
+
+from static.builds import AMD64, ARM64, Build
+from support.recordings import unpack_node
+
+
+@pytest.fixture(params=[AMD64, ARM64], ids=["amd64", "arm64"])
+def build(request: pytest.FixtureRequest) -> Build:
+    chosen: Build = request.param
+    return chosen
+
+
+@pytest.fixture
+def node(tmp_path: Path) -> Path:
+    return unpack_node("node-b", tmp_path)
