@@ -1,5 +1,7 @@
 #include "diagnosis/diagnose.h"
 
+#include <absl/strings/str_cat.h>
+
 #include <algorithm>
 
 #include "diagnosis/next_start.h"
