@@ -15,7 +15,7 @@ from e2e.node import Node
 def empty_node() -> Iterator[Node]:
     directory, cgroup = Path(os.environ["RUN_DIR"]), os.environ["CGROUP"]
     guest.create_network()
-    cluster = ControlPlane(directory, guest.API_ADDRESS, 443)
+    cluster = ControlPlane(directory, guest.API_ADDRESS, 443, "--allow-privileged")
     cluster.start_controllers("--node-monitor-grace-period=30m")
     cluster.start_scheduler()
     machine = guest.boot(cluster, Path(os.environ["LAB"]) / "guest", cgroup, os.environ["OCI_RUNTIME"],

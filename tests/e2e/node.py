@@ -29,6 +29,11 @@ class Report(NamedTuple):
     cpus: int
 
 
+def parse_reports(log: str) -> list[Report]:
+    lines = [dict(f.split("=") for f in line.split()) for line in log.splitlines() if line.startswith("runtime=")]
+    return [Report(line["runtime"], line["version"], int(line["cpus"])) for line in lines]
+
+
 class Node:
     def __init__(self, cluster: ControlPlane, cgroup: str) -> None:
         self.cluster = cluster
@@ -76,9 +81,7 @@ class Node:
         return [name for name in names if name.startswith(prefix)][0]
 
     def reports(self, pod: str) -> list[Report]:
-        log = self.cluster.kubectl("logs", "--namespace", NAMESPACE, pod)
-        lines = [dict(f.split("=") for f in line.split()) for line in log.splitlines() if line.startswith("runtime=")]
-        return [Report(line["runtime"], line["version"], int(line["cpus"])) for line in lines]
+        return parse_reports(self.cluster.kubectl("logs", "--namespace", NAMESPACE, pod))
 
     def resize(self, pod: str, limit: str) -> None:
         patch = {"spec": {"containers": [{"name": "app", "resources": {"limits": {"cpu": limit}}}]}}

@@ -24,10 +24,13 @@ class User:
         (home / "config").touch(mode=0o600)
         (home / "config").write_text(kubeconfig)
 
-    def kubectl(self, *args: str) -> subprocess.CompletedProcess[str]:
+    def run(self, program: str, *args: str) -> subprocess.CompletedProcess[str]:
         environment = {"HOME": self.home, "PATH": self.home / "bin", "KUBECONFIG": self.home / "config"}
-        return subprocess.run([self.home / "bin/kubectl", *args], stdin=subprocess.DEVNULL, capture_output=True,
+        return subprocess.run([self.home / "bin" / program, *args], stdin=subprocess.DEVNULL, capture_output=True,
                               text=True, timeout=900, cwd=self.home, env=environment)
+
+    def kubectl(self, *args: str) -> subprocess.CompletedProcess[str]:
+        return self.run("kubectl", *args)
 
     def plugin(self, *args: str) -> subprocess.CompletedProcess[str]:
         # The default is too short for an emulated guest on a busy machine.
