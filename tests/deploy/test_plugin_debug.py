@@ -44,7 +44,7 @@ class Offer(DebugCase):
         """Runs the offered commands in a shell, and returns kubectl's arguments."""
         commands = "\n".join(line for line in self.stderr.splitlines() if line.startswith("  "))
         subprocess.run(["bash", "-c", commands], stdin=subprocess.DEVNULL, capture_output=True, check=False,
-                       env={"PATH": str(self.fake / "bin"), "FAKE": self.fake, **environment})
+                       env={"PATH": f"{self.fake}/bin:/usr/bin:/bin", "FAKE": self.fake, **environment})
         return self.calls("debug")
 
     def test_nothing_is_created_without_a_flag(self):
@@ -54,11 +54,17 @@ class Offer(DebugCase):
 
     def test_the_commands_can_be_pasted(self):
         self.debug("--context 'a $(b)' --what-if 'env=A=b; c'", user=user(own_uid=7, pod_gid=8))
-        start, end = ["--context=a $(b)", "debug"], ["--image=r.example/cpulens:1", "--attach", "--", "/usr/bin/cpulens"]
-        self.assertEqual(self.paste(), [
-            [*start, "--namespace=shop", "x", "--target=app", "--profile=restricted", "--custom=/dev/stdin", *end,
-             "--list", "--what-if=env=A=b; c"],
-            [*start, "node/n1", "--profile=sysadmin", *end, "--inspect=shop/x", "--what-if=env=A=b; c"]])
+        context, image, what_if = "--context=a $(b)", "--image=r.example/cpulens:1", "--what-if=env=A=b; c"
+        run = ["--attach", "--", "/usr/bin/cpulens"]
+        in_pod, on_node = self.paste()
+        [name] = [word for word in in_pod if word.startswith("--container=cpulens-")]
+        self.assertEqual(in_pod, [context, "debug", "--namespace=shop", "x", "--target=app", "--profile=restricted",
+                                  "--custom=/dev/stdin", image, name, *run, "--list", what_if])
+        self.assertEqual(on_node, [context, "debug", "node/n1", "--profile=sysadmin", image, *run, "--inspect=shop/x",
+                                   what_if])
+        self.assertEqual(self.calls("logs") + self.calls("delete"), [
+            [context, "logs", "--namespace=shop", "x", name], [context, "logs", NODE_POD],
+            [context, "delete", "pod", NODE_POD]])
         self.assertEqual(self.requests()[1], [(7, 8, True)])
 
     def test_there_is_no_default_image(self):
@@ -136,8 +142,8 @@ class NodePod(DebugCase):
         self.assertEqual(self.debug("--debug-node --agent-namespace=sre -c db", state=ended(1)), (1, "report\n"))
         [request], [logs] = self.calls("debug"), self.calls("logs")
         self.assertEqual(request, ["debug", "--namespace=sre", "node/n1", "--profile=sysadmin",
-                                   "--image=r.example/cpulens:1", logs[-1], "--", "/usr/bin/cpulens", "--inspect=shop/x",
-                                   "--container=db"])
+                                   "--image=r.example/cpulens:1", logs[-1], "--", "/usr/bin/cpulens",
+                                   "--inspect=shop/x", "--container=db"])
         self.assertEqual(logs[:-1], ["logs", NODE_POD, "--namespace=sre"])
         self.assertEqual(self.calls("delete"), [[*DELETION[:3], "--namespace=sre", *DELETION[3:]]])
 
