@@ -48,6 +48,8 @@ def _make_settings_disk(cluster: ControlPlane, cgroup: str, oci_runtime: str, im
     kubelet = {
         "apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration", "cgroupDriver": driver,
         "authentication": {"x509": {"clientCAFile": "/etc/kubernetes/ca.crt"}},
+        # Nothing answers there, but with it a pod's resolv.conf names its namespace, as in any cluster.
+        "clusterDNS": ["10.96.0.10"], "clusterDomain": "cluster.local",
         "runtimeRequestTimeout": "15m", "makeIPTablesUtilChains": False}
     files = {
         "etc/containerd/config.toml": CONTAINERD_CONFIG.format(oci_runtime=oci_runtime,

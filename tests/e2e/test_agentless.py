@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -32,13 +33,17 @@ def cluster(empty_node):
         eventually(lambda: printed(cluster, name), START_SECONDS, pause=2)
     yield cluster
     (cluster.directory / "agentless-pods.log").write_text(cluster.kubectl("describe", "pods", "--all-namespaces"))
-    for namespace in "restricted", "baseline", "default":
-        cluster.kubectl("delete", "pods", "--all", "--namespace", namespace)
+    for wait in "false", "true":
+        for namespace in "restricted", "baseline", "default":
+            cluster.kubectl("delete", "pods", "--all", "--namespace", namespace, f"--wait={wait}")
 
 
 @pytest.fixture(scope="module")
 def user(cluster):
-    return User(cluster.directory / "users/agentless", cluster.kubeconfig.read_text(), has_cpulens=False)
+    user = User(cluster.directory / "users/agentless", cluster.kubeconfig.read_text(), has_cpulens=False)
+    # For the commands that the plugin offers.
+    (user.home / "bin/awk").symlink_to(shutil.which("awk"))
+    return user
 
 
 @pytest.fixture(scope="module")
@@ -55,9 +60,10 @@ def binary(cluster):
 
 def assert_explains(cluster, name, report):
     [container] = json.loads(report)["containers"]
-    assert ("{namespace}/{pod}/{container}".format(**container), container["state"]) == (name, "ok"), report
+    assert ("{namespace}/{pod}/{container}".format(**container), container["state"]) == (name, "ok")
     last = printed(cluster, name)
-    assert [(runtime["name"], runtime["cpus"]) for runtime in container["runtimes"]] == [(last.runtime, last.cpus)]
+    [runtime] = container["runtimes"]
+    assert (runtime["name"], runtime["cpus"], runtime["cpus_by_rule"]) == (last.runtime, last.cpus, last.cpus)
     return container
 
 
@@ -98,18 +104,18 @@ def test_a_copied_file_explains_its_container(cluster, user, binary, name, quota
     assert found["cgroup"]["quota_cpus"] == quota and found["unseen"]
 
 
-@pytest.mark.parametrize("name, way", [(JVM, "--target="), (PLAIN, "--target="), (JVM, f"node/{NODE}")])
-def test_the_plugin_creates_nothing_and_offers_a_command_that_works(cluster, user, name, way):
+@pytest.mark.parametrize("name, way, left", [(JVM, "--target=", 1), (PLAIN, "--target=", 1), (JVM, f"node/{NODE}", 0)])
+def test_the_plugin_creates_nothing_and_offers_commands_that_work(cluster, user, name, way, left):
     before = debuggers(cluster)
     offer = plugin(user, name, "--output=json")
     assert (offer.returncode, offer.stdout, added(cluster, before)) == (2, "", [])
 
-    [command] = [line for line in offer.stderr.splitlines() if way in line]
-    result = user.run("bash", "-c", command)
+    [commands] = [block for block in re.findall(r"(?:^  .*\n)+", offer.stderr, re.MULTILINE) if way in block]
+    result = user.run("bash", "-ec", commands)
     print(result.stdout, result.stderr)
-    # kubectl says what it creates, and may fall back to the log, which has cpulens's stderr too.
+    # The log has cpulens's stderr too.
     assert_explains(cluster, name, re.search(r"^\{$.*^\}$", result.stdout, re.MULTILINE | re.DOTALL)[0])
-    assert len(added(cluster, before)) == 1
+    assert len(added(cluster, before)) == left
 
 
 @pytest.mark.parametrize("name, users", [(JVM, [(1000, 1000)]), (PINNED, [(2000, 2000), (2000, 0)]), (ROOT, [(0, 0)])])
@@ -132,8 +138,9 @@ def test_debug_node_explains_the_pod_and_leaves_nothing(cluster, user):
     assert_none_is_left(cluster, before)
 
 
-@pytest.mark.parametrize("option, cause", [("--image=localhost/absent:e2e", "cannot start: (ErrImagePull|ImagePullBackOff)"),
-                                           ("--agent-namespace=baseline", "violates PodSecurity")])
+@pytest.mark.parametrize("option, cause", [
+    ("--image=localhost/absent:e2e", "cannot start: (ErrImagePull|ImagePullBackOff)"),
+    ("--agent-namespace=baseline", "violates PodSecurity")])
 def test_a_debug_pod_that_cannot_run_is_explained_and_leaves_nothing(cluster, user, option, cause):
     before = debuggers(cluster)
     result = plugin(user, JVM, "--debug-node", option)
