@@ -36,8 +36,9 @@ absl::Status OpenNode(const Flags& flags, Startup& startup) {
   if ((!startup.inside && !debugs_node) || flags.api_given) startup.api = flags.api;
   if (startup.inside) return absl::OkStatus();
   auto node = Node::Open(options);
-  if (node.ok()) startup.node = *std::move(node);
-  return node.status();
+  if (!node.ok()) return node.status();
+  startup.node = *std::move(node);
+  return absl::OkStatus();
 }
 
 absl::Status ConfineSelf(const Node& node) {
