@@ -113,7 +113,10 @@ std::string ListSummary(const Snapshot& snapshot, const std::vector<Snapshot::Co
   const auto count = [&](bool (*holds)(const ContainerReport&)) {
     return std::count_if(containers.begin(), containers.end(), [&](const auto& one) { return holds(*one.report); });
   };
-  const std::string all = Counted(static_cast<double>(containers.size()), "container");
+  const auto units = static_cast<double>(count([](const ContainerReport& one) { return one.venue.is_unit(); }));
+  const double others = static_cast<double>(containers.size()) - units;
+  const std::string all = absl::StrCat(others > 0 ? Counted(others, "container") : "",
+                                       others > 0 && units > 0 ? " and " : "", units > 0 ? Counted(units, "unit") : "");
   if (containers.empty()) return "No containers found.";
   if (shown.empty()) return absl::StrCat("No count and no finding changes in ", all, ".");
   const bool what_if = count([](const ContainerReport& one) { return one.what_if.has_value(); }) > 0;

@@ -52,6 +52,7 @@ TEST(Units, GoByTheirNames) {
                              Pair("0b1c2d3e.cache", "cache"), Pair("mail", "mail"), Pair("101", "101"),
                              Pair("/batch/job7", "/batch/job7"), Pair("/batch/?[2J", "/batch/?[2J"),
                              Pair("111111111111", nullptr), Pair("222222222222", nullptr)));
+    EXPECT_THAT(node.Call({"--list", "--units"}).out, HasSubstr("2 containers and 11 units, "));
     EXPECT_THAT(Names(node.List()), ElementsAre("-/-/111111111111:ok", "-/-/222222222222:ok"));
   }
 }
@@ -148,7 +149,7 @@ TEST(EngineNames, ComeFromTheNodesFiles) {
   EXPECT_THAT(Names(InspectJson(node, "web")), ElementsAre("-/-/111111111111:ok"));
   EXPECT_THAT(Names(InspectJson(node, "11")), ElementsAre("-/-/777777777777:ok")) << "a name beats the start of an id";
   EXPECT_THAT(node.Call({"--list"}).out, HasSubstr("web (111111111111)"));
-  EXPECT_THAT(node.Call({"--record", node.Beside("facts.json")}).err, IsEmpty());
+  EXPECT_EQ(node.Call({"--record", node.Beside("facts.json")}).status, 0);
   EXPECT_THAT(ReadFile(node.Beside("facts.json")), Not(HasSubstr("swordfish")));
   EXPECT_EQ(NamesByContainer(node.List({"--replay", node.Beside("facts.json")})), NamesByContainer(report));
 }
