@@ -16,8 +16,17 @@ start() {
   echo "$3" >"$cgroup/cpu.max"
   ln -s "/var/log/pods/shop_${pod}_uid-$pod/app/0.log" "/var/log/containers/${pod}_shop_app-$id.log"
   shift 3
+  # A start is observed only if the agent has read the limits before it. A rescan under way may have passed them.
+  if [ -n "${agent-}" ]; then await_rescan && await_rescan; fi
   runc "/kubepods/$id" "$@" >"/tmp/$pod" 2>&1 &
   await_lines 1
+}
+
+last_scan() { wget -qO- http://127.0.0.1:9977/metrics | grep '^cpulens_last_scan_timestamp_seconds'; }
+
+await_rescan() {
+  before=$(last_scan)
+  while [ "$(last_scan)" = "$before" ]; do kill -0 "$agent" && sleep 1 || exit; done
 }
 
 await_lines() {
