@@ -42,9 +42,13 @@ std::string LiveTest::Build(const std::string& source, Command compiler, const s
     const TempDir scratch;
     WriteFile(scratch / source, text);
     compiler.push_back(source);
-    const Finished built = test::Run(compiler, {{"HOME=" + scratch.path(), "GOCACHE=" CPULENS_TEST_CACHE},
-                                                [&] { fs::current_path(scratch.path()); }});
-    if (built.status != 0) throw std::runtime_error(absl::StrCat("cannot build ", source, ":\n", built.out, built.err));
+    Child build(compiler,
+                {{"HOME=" + scratch.path(), "GOCACHE=" CPULENS_TEST_CACHE}, [&] { fs::current_path(scratch.path()); }});
+    // With an empty cache, Go compiles its standard library too, which takes minutes in an emulated guest.
+    if (const int status = build.Wait(4 * kPatience); status != 0) {
+      throw std::runtime_error(
+          absl::StrCat("cannot build ", source, ", status ", status, ":\n", build.out(), build.err()));
+    }
     const std::string draft = absl::StrCat(kept.string(), ".", ::getpid());
     fs::create_directories(kept.parent_path());
     fs::copy_file(scratch / output, draft, fs::copy_options::overwrite_existing);

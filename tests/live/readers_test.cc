@@ -84,7 +84,8 @@ TEST_F(Readers, ANewOneKeepsWhatWasLearntBeforeAProcessRetitledItself) {
   const pid_t active = agent.Readers().front();
   ::kill(active, SIGKILL);
   ExpectToFindANewJvm(agent);
-  EXPECT_EQ(agent.Scrape().Value("cpulens_runtime_cpus", RuntimeIn(app, "openmp")), 3);
+  // A reader that was killed while it read this container has it blamed, and read again only after a pause.
+  EXPECT_TRUE(agent.Shows("cpulens_runtime_cpus", RuntimeIn(app, "openmp"), 3));
 }
 
 TEST_F(Readers, ItRecoversWhenBothAreStopped) {
