@@ -42,12 +42,13 @@ std::string LiveTest::Build(const std::string& source, Command compiler, const s
     const TempDir scratch;
     WriteFile(scratch / source, text);
     compiler.push_back(source);
-    Child build(compiler,
-                {{"HOME=" + scratch.path(), "GOCACHE=" CPULENS_TEST_CACHE}, [&] { fs::current_path(scratch.path()); }});
+    const Launching how{{"HOME=" + scratch.path(), "GOCACHE=" CPULENS_TEST_CACHE},
+                        [&] { fs::current_path(scratch.path()); }};
     // With an empty cache, Go compiles its standard library too, which takes minutes in an emulated guest.
-    if (const int status = build.Wait(4 * kPatience); status != 0) {
+    const Finished built = test::Run(compiler, how, 4 * kPatience);
+    if (built.status != 0) {
       throw std::runtime_error(
-          absl::StrCat("cannot build ", source, ", status ", status, ":\n", build.out(), build.err()));
+          absl::StrCat("cannot build ", source, ", status ", built.status, ":\n", built.out, built.err));
     }
     const std::string draft = absl::StrCat(kept.string(), ".", ::getpid());
     fs::create_directories(kept.parent_path());

@@ -83,9 +83,9 @@ int Child::Wait(std::chrono::milliseconds patience) {
   return status_;
 }
 
-Finished Run(const std::vector<std::string>& argv, const Launching& how) {
+Finished Run(const std::vector<std::string>& argv, const Launching& how, std::chrono::milliseconds patience) {
   Child child(argv, how);
-  const int status = child.Wait();
+  const int status = child.Wait(patience);
   return {status, child.out(), child.err()};
 }
 

@@ -48,7 +48,8 @@ struct Finished {
   std::string out;
   std::string err;
 };
-Finished Run(const std::vector<std::string>& argv, const Launching& how = {});
+Finished Run(const std::vector<std::string>& argv, const Launching& how = {},
+             std::chrono::milliseconds patience = kPatience);
 
 // The binary under test: $CPULENS, or the one of this build.
 std::string CpulensPath();
