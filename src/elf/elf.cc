@@ -85,7 +85,7 @@ absl::Status Elf::ReadTables() {
   for (size_t i = 0; i < header.e_phnum; ++i) {
     const auto segment = RecordAt<Segment>(*segments, i);
     if (segment.p_type != PT_LOAD) continue;
-    if (segment.p_offset > file_->size() || segment.p_filesz > file_->size() - segment.p_offset) return MalformedElf();
+    if (!file_->Holds(segment.p_offset, segment.p_filesz)) return MalformedElf();
     ((segment.p_flags & PF_W) != 0 ? writable_ : read_only_)
         .push_back({segment.p_vaddr, segment.p_offset, segment.p_filesz});
     if ((segment.p_flags & PF_W) != 0 && segment.p_memsz > segment.p_filesz) {
@@ -120,7 +120,7 @@ absl::StatusOr<std::string> Elf::Read(uint64_t offset, uint64_t bytes) {
   if (bytes > kMostTableBytes || cost > budget_) return OverBudget();
   budget_ -= cost;
   (*heartbeat_)();
-  return file_->ReadAt(offset, bytes);
+  return reader_->ReadAt(offset, bytes);
 }
 
 absl::StatusOr<std::string> Elf::ReadAddress(uint64_t address, uint64_t bytes) {

@@ -5,11 +5,12 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "host/file.h"
+#include "host/traceless_reader.h"
 
 namespace cpulens {
 
@@ -76,7 +77,8 @@ class Elf {
     std::string names;
   };
 
-  Elf(const File& file, const Heartbeat& heartbeat) : file_(&file), heartbeat_(&heartbeat) {}
+  Elf(const File& file, const Heartbeat& heartbeat)
+      : file_(&file), reader_(std::make_unique<TracelessReader>(file)), heartbeat_(&heartbeat) {}
 
   template <typename Header, typename Segment, typename SectionHeader>
   absl::Status ReadTables();
@@ -85,6 +87,7 @@ class Elf {
   Symbols Find(const SymbolTable& table, const std::vector<std::string>& names, bool defined) const;
 
   const File* file_;
+  std::unique_ptr<TracelessReader> reader_;
   const Heartbeat* heartbeat_;
   uint64_t budget_ = kBinaryByteBudget;
   bool wide_ = true;

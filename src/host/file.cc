@@ -46,14 +46,14 @@ absl::StatusOr<File> File::FromPathFd(const Fd& path_fd, string_view name) {
   // Each overlay mount has a device number of its own, but passes on the layer's inode and its change time,
   // which a container cannot set.
   if (filesystem.f_type == OVERLAYFS_SUPER_MAGIC) identity.device = 0;
-  return File(std::move(fd), name, identity);
+  return File(std::move(fd), name, identity, info.st_uid);
 }
 
 absl::StatusOr<File> File::FromOpenFd(Fd fd, string_view name) {
   struct stat info {};
   if (::fstat(fd.get(), &info) != 0) return ErrnoError(errno, "examine", name);
   if (!S_ISREG(info.st_mode)) return NotRegular(name);
-  return File(std::move(fd), name, IdentityOf(info));
+  return File(std::move(fd), name, IdentityOf(info), info.st_uid);
 }
 
 absl::StatusOr<std::string> File::ReadAll(size_t max_bytes) const {
@@ -71,7 +71,7 @@ absl::StatusOr<std::string> File::ReadAll(size_t max_bytes) const {
 
 absl::StatusOr<std::string> File::ReadAt(uint64_t offset, size_t bytes) const {
   const auto truncated = [&] { return absl::DataLossError(absl::StrCat(Sanitize(name_, 1024), " is truncated")); };
-  if (offset > size() || bytes > size() - offset) return truncated();
+  if (!Holds(offset, bytes)) return truncated();
   std::string content(bytes, '\0');
   for (size_t done = 0; done < bytes;) {
     const ssize_t got = ::pread(fd_.get(), &content[done], bytes - done, static_cast<off_t>(offset + done));

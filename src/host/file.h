@@ -37,16 +37,20 @@ class File {
   absl::StatusOr<std::string> ReadAt(uint64_t offset, size_t bytes) const;
 
   uint64_t size() const { return identity_.size; }
+  bool Holds(uint64_t offset, uint64_t bytes) const { return offset <= size() && bytes <= size() - offset; }
+  bool is_own() const { return owner_ == ::geteuid(); }
   const FileIdentity& identity() const { return identity_; }
   int fd() const { return fd_.get(); }
   Fd TakeFd() && { return std::move(fd_); }
 
  private:
-  File(Fd fd, string_view name, FileIdentity identity) : fd_(std::move(fd)), name_(name), identity_(identity) {}
+  File(Fd fd, string_view name, FileIdentity identity, uid_t owner)
+      : fd_(std::move(fd)), name_(name), identity_(identity), owner_(owner) {}
 
   Fd fd_;
   std::string name_;
   FileIdentity identity_;
+  uid_t owner_;
 };
 
 }  // namespace cpulens

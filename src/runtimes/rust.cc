@@ -23,6 +23,13 @@ struct RustBinary {
   RustDetails details;
 };
 
+// The standard library guards the main thread's stack, unless it is itself a shared library. Imports tell that much
+// without a search through a large program's constants.
+bool LacksRustsImports(Elf& elf) {
+  const auto imports = elf.Imports({"__libc_start_main", "sigaltstack", "rust_eh_personality"});
+  return imports.ok() && imports->size() == 1 && imports->contains("__libc_start_main");
+}
+
 absl::StatusOr<RustBinary> ExamineRust(Elf& elf) {
   RustBinary binary;
   const char* stamp = "rustc version ";
@@ -31,6 +38,7 @@ absl::StatusOr<RustBinary> ExamineRust(Elf& elf) {
     if (!found.ok()) return found.status();
     binary.version = LeadingNumber((*found)[stamp]);
   }
+  if (binary.version.empty() && LacksRustsImports(elf)) return binary;
   // Older compilers leave no stamp, but panic messages have the standard library's paths: "/rustc/<commit>/", or a
   // distribution's "/rustc-1.63.0/". A fixed string would not do, since this program has it too.
   auto found =
