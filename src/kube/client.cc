@@ -48,7 +48,7 @@ void FetchOwnersOnce(Fetcher& fetcher, OwnerCache& owners) {
   absl::Duration patience = absl::Seconds(12);
   absl::Status last;
   // The cache's clock stands still but for its gaps, which a single call need not keep.
-  for (absl::Duration now; patience > absl::ZeroDuration(); now += OwnerCache::kGap) {
+  for (absl::Duration now; patience > absl::ZeroDuration(); now += owners.gap()) {
     const auto request = owners.Next(now);
     if (!request || request->retry) return;
     const absl::Duration began = SteadyNow();
@@ -95,7 +95,7 @@ ApiState FetchOnce(ApiConfig config, const std::function<bool(const Pod&)>& want
 ApiClient::ApiClient(ApiConfig config)
     : config_(std::move(config)),
       news_(::eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)),
-      pacer_(config_.refresh),
+      pacer_(config_.refresh, SteadyNow() + Jitter() * std::min(Pacer::kMostFirstWait, config_.refresh)),
       node_pacer_(config_.refresh),
       owners_(config_.refresh),
       pod_thread_([this] { KeepPodsCurrent(); }),
@@ -219,20 +219,23 @@ void ApiClient::ReadDueOwners(Lock& lock, absl::Status& last) {
   ApiSession session(config_, [this] { return !Sleep(absl::ZeroDuration()); });
   Fetcher fetcher = FetcherOver(session);
   absl::Duration published = SteadyNow();
+  const auto publish = [&] {
+    Publish();
+    published = SteadyNow();
+  };
   while (const auto request = state_.health.up ? owners_.Next(SteadyNow()) : std::nullopt) {
     // What is already read does not wait for one that may hang.
-    if (request->retry || SteadyNow() - published >= kLongestUnpublished) {
-      Publish();
-      published = SteadyNow();
-    }
+    if (request->retry) publish();
     lock.unlock();
     auto owner = fetcher.FetchOwner(*request);
     lock.lock();
     if (stopping_) return;
     if (IsWorthLogging(owner.status())) LogIfNew(owner.status(), last);
     owners_.Note(*request, std::move(owner), fetcher.retry_after(), SteadyNow());
-    if (owners_.next_time() > SteadyNow() + OwnerCache::kGap) break;
-    if (wake_.wait_for(lock, absl::ToChronoNanoseconds(OwnerCache::kGap), [this] { return stopping_; })) return;
+    const absl::Duration gap = owners_.gap();
+    if (owners_.next_time() > SteadyNow() + gap) break;
+    if (SteadyNow() + gap - published >= kLongestUnpublished) publish();
+    if (wake_.wait_for(lock, absl::ToChronoNanoseconds(gap), [this] { return stopping_; })) return;
   }
   Publish();
 }

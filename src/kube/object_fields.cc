@@ -17,7 +17,7 @@ bool IsNeededKey(const std::string& key) {
       "limits cpu CPU memory overhead resizePolicy resourceName securityContext privileged env envFrom value valueFrom "
       "configMapKeyRef secretKeyRef fieldRef fileKeyRef resourceFieldRef resource divisor containerName template "
       "jobTemplate headGroupSpec workerGroupSpecs groupName rayStartParams num-cpus status phase resize conditions "
-      "type "
+      "type desiredNumberScheduled "
       "reason containerStatuses initContainerStatuses containerID allocatedResources capacity allocatable "
       "updateRevision observedGeneration pod-template-hash controller-revision-hash pod-template-generation "
       "ray.io/cluster ray.io/group ray.io/node-type ray.io/overwrite-container-cmd cpulens/ignore cpulens/runtime "

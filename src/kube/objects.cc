@@ -199,6 +199,7 @@ class ObjectReader {
     owner.templates[""] = ReadTemplate(self.kind == "CronJob" ? At(spec_, {"jobTemplate", "spec"}) : spec_);
     if (self.kind == "DaemonSet") {
       owner.revision = Text(At(metadata_, {"annotations", "deprecated.daemonset.template.generation"}));
+      owner.nodes = Integer(At(status_, {"desiredNumberScheduled"}));
     } else if (self.kind == "StatefulSet") {
       owner.revision = Text(At(status_, {"updateRevision"}));
       const json& observed = At(status_, {"observedGeneration"});

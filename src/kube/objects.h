@@ -74,6 +74,7 @@ struct Owner {
   int64_t version = 0;
   Adjustments adjusted;
   bool revision_lags = false;  // The controller has not yet seen the template.
+  int64_t nodes = 0;           // Those that a DaemonSet is to run on.
 };
 
 struct NodeObject {

@@ -57,6 +57,12 @@ void OwnerCache::Want(const std::vector<Pod>& pods, const std::function<bool(con
   for (auto& [key, entry] : entries_) entry.served = std::move(served[key]);
 }
 
+absl::Duration OwnerCache::gap() const {
+  constexpr int kRequestsPerSecond = 500;  // Of all agents.
+  constexpr absl::Duration kLongestGap = absl::Seconds(30);
+  return std::clamp(absl::Seconds(nodes_) / kRequestsPerSecond, kLeastGap, kLongestGap);
+}
+
 absl::Duration OwnerCache::TimeOf(const Entry& entry) const {
   if (entry.request.pods.empty()) return absl::InfiniteDuration();
   // However many owners fail, a server in trouble gets few tries.
@@ -75,6 +81,7 @@ std::optional<OwnerRequest> OwnerCache::Next(absl::Duration now) const {
   const auto rank = [&](const Entry& entry) {
     return std::tuple(entry.request.retry, kinds_.at(entry.request.kind).failing, entry.not_before);
   };
+  // Among equals the order is that of the keys, so a DaemonSet comes first and tells the cluster's size.
   const Entry* best = nullptr;
   for (const auto& [key, entry] : entries_) {
     if (TimeOf(entry) <= now && (best == nullptr || rank(entry) < rank(*best))) best = &entry;
@@ -86,7 +93,8 @@ void OwnerCache::Note(const OwnerRequest& request, absl::StatusOr<Owner> answer,
                       absl::Duration now) {
   const absl::Status status = answer.status();
   const bool passing = MayPass(status);
-  not_before_ = now + (absl::IsResourceExhausted(status) ? std::max(retry_after, kRetryGap) : kGap);
+  if (answer.ok()) nodes_ = std::max(nodes_, answer->nodes);
+  not_before_ = now + (absl::IsResourceExhausted(status) ? std::max({retry_after, kRetryGap, gap()}) : gap());
   if (passing) last_failure_ = now;
   Kind& kind = kinds_[request.kind];
   kind.failing = passing;

@@ -26,13 +26,17 @@ struct OwnerRequest {
 // Times are by Clock::Steady.
 class OwnerCache {
  public:
-  static constexpr absl::Duration kGap = absl::Milliseconds(200);
+  static constexpr absl::Duration kLeastGap = absl::Milliseconds(200);
   static constexpr absl::Duration kRetryGap = absl::Seconds(2);
 
   explicit OwnerCache(absl::Duration refresh) : refresh_(refresh) {}
 
   // After each list. Forgets the owners of all other pods.
   void Want(const std::vector<Pod>& pods, const std::function<bool(const Pod&)>& wanted);
+
+  // Between two requests. It grows with the cluster, whose size a DaemonSet tells, so that all agents together ask at a
+  // bounded rate.
+  absl::Duration gap() const;
 
   absl::Duration next_time() const;  // Infinite if all are read.
   std::optional<OwnerRequest> Next(absl::Duration now) const;
@@ -58,6 +62,7 @@ class OwnerCache {
   const absl::Duration refresh_;
   std::map<std::string, Entry> entries_;  // By OwnerKey.
   std::map<std::string, Kind> kinds_;
+  int64_t nodes_ = 0;  // The cluster has at least these.
   absl::Duration not_before_ = -absl::InfiniteDuration();
   absl::Duration last_failure_ = -absl::InfiniteDuration();
 };

@@ -13,8 +13,10 @@ class Pacer {
   static constexpr int kBurst = 3;
   static constexpr absl::Duration kSustainedGap = absl::Seconds(30);
   static constexpr absl::Duration kFirstBackoff = absl::Seconds(2);
+  static constexpr absl::Duration kMostFirstWait = absl::Seconds(2);  // Parts the agents that start together.
 
-  explicit Pacer(absl::Duration refresh) : refresh_(refresh) {}
+  explicit Pacer(absl::Duration refresh, absl::Duration first = -absl::InfiniteDuration())
+      : refresh_(refresh), timer_(first) {}
 
   void NoteChange(absl::Duration now);
   void NoteStart(absl::Duration now);
@@ -24,7 +26,7 @@ class Pacer {
 
  private:
   const absl::Duration refresh_;
-  absl::Duration timer_ = -absl::InfiniteDuration();
+  absl::Duration timer_;
   absl::Duration debt_until_ = -absl::InfiniteDuration();
   std::optional<absl::Duration> changed_;
   absl::Duration backoff_;

@@ -1,5 +1,7 @@
 #include "kube/owner_cache.h"
 
+#include <absl/strings/str_cat.h>
+
 #include "unit/forecasts.h"
 
 namespace cpulens::test {
@@ -24,7 +26,7 @@ class Owners : public ::testing::Test {
       const std::string& name = names.emplace_back(BaseName(request.path));
       const absl::Status& error = errors_[name];
       if (!error.ok()) now_ += absl::Seconds(5);
-      const Owner owner{.self = {request.kind, name, "u"}};
+      const Owner owner{.self = {request.kind, name, "u"}, .nodes = request.kind == "DaemonSet" ? nodes_ : 0};
       cache_.Note(request, error.ok() ? absl::StatusOr<Owner>(owner) : error, retry_after_, now_);
     }
     return names;
@@ -40,6 +42,7 @@ class Owners : public ::testing::Test {
   std::map<std::string, absl::Status> errors_;
   absl::Duration retry_after_;
   absl::Duration now_;
+  int nodes_ = 0;
   OwnerCache cache_{absl::Minutes(5)};
 };
 
@@ -95,6 +98,16 @@ TEST_F(Owners, ARefusedKindOrAMissingOwnerIsLeftAloneForThreeRefreshes) {
   EXPECT_THAT(AskedWithin(absl::Minutes(15)), ElementsAre("ray1", "rs1", "rs2"));
   errors_.clear();
   EXPECT_EQ(AskedWithin(absl::Minutes(1)).size(), 3U);
+}
+
+TEST_F(Owners, AreAskedForMoreSlowlyInALargerCluster) {
+  for (const auto& [nodes, in_ten_seconds] : {std::pair{3, 50}, {100, 50}, {1000, 5}, {5000, 1}}) {
+    nodes_ = nodes;
+    pods_.clear();
+    for (int i = 0; i < 60; ++i) AddPod(absl::StrCat(nodes, "-", i), "Job", absl::StrCat(nodes, "-", i));
+    AddPod(absl::StrCat(nodes), "DaemonSet", "agents");
+    EXPECT_EQ(std::ssize(AskedWithin(absl::Seconds(10))), in_ten_seconds) << nodes;
+  }
 }
 
 TEST_F(Owners, AllWaitAfterA429) {
