@@ -20,6 +20,11 @@ bool HasQuotaOrRuntime(const Evidence& evidence) {
 
 }  // namespace
 
+const Manifest& Evidence::manifest() const {
+  static const Manifest kNone;
+  return from_api ? *from_api : kNone;
+}
+
 const Limits* Evidence::LimitsOf(int pid) const {
   for (const ProcessGroup& group : cgroup.groups) {
     if (cgroup.limits && std::binary_search(group.pids.begin(), group.pids.end(), pid)) return &group.limits;

@@ -30,7 +30,7 @@ struct Evidence {
   Identity identity;
   bool named = false;  // A log link or the API has its id, so it is no pause container.
   bool in_opaque_pod = false;
-  Manifest manifest;
+  std::shared_ptr<const Manifest> from_api;  // It is large, and most cgroups have none.
   std::optional<Starter> starter;
   std::shared_ptr<const Probe> probe;  // The last that succeeded.
   std::optional<Problem> failure;      // Of a later one.
@@ -38,10 +38,12 @@ struct Evidence {
   std::vector<Limits> recent_limits;   // Those that a runtime may still be going by.
   bool throttled = false;
 
+  const Manifest& manifest() const;
   bool has_processes() const { return !cgroup.groups.empty() || cgroup.hidden_processes; }
   bool probed_as(Probe::Kind kind) const { return probe && probe->kind == kind; }
   bool is_sandbox() const { return probed_as(Probe::Kind::kOpaque) && has_processes(); }
   bool is_pause() const { return !named && probed_as(Probe::Kind::kPause); }
+  bool is_idle_pause() const { return is_pause() && !identity.pod.empty(); }  // In a pod that has names, it has none.
   bool is_unit() const { return cgroup.name.venue.is_unit(); }
   bool is_stray() const { return !cgroup.pod && !named && !cgroup.name.id.empty(); }  // A container, but no pod's.
 

@@ -19,7 +19,7 @@ constexpr size_t kMostProcEntries = 1 << 17;
 // Uses up the node, whose tree reports each container only once.
 std::vector<ContainerCgroup> ReadAllContainers(std::unique_ptr<Node> node) {
   std::vector<ContainerCgroup> containers;
-  for (const std::string& path : node->tree->Rescan().touched) containers.push_back(node->tree->Read(path));
+  for (const std::string& path : node->tree->Sweep().touched) containers.push_back(node->tree->Read(path));
   return containers;
 }
 

@@ -36,12 +36,13 @@ void Inventory::SetMember(std::set<uint64_t>& keys, uint64_t key, bool member) {
   }
 }
 
-void Inventory::WatchLinks() {
+bool Inventory::WatchLinks() {
   // Adding it again finds a directory that is new or was made anew, and is refused for one that is watched.
-  if (const auto watch = node_.watcher.Add(node_.root, kLogLinkDirectory)) {
-    if (links_watch_) node_.watcher.Remove(*links_watch_);
-    links_watch_ = watch;
-  }
+  const auto watch = node_.watcher.Add(node_.root, kLogLinkDirectory);
+  if (!watch) return false;
+  if (links_watch_) node_.watcher.Remove(*links_watch_);
+  links_watch_ = watch;
+  return true;
 }
 
 // The times in the histories move with the wall clock, so that they stay as long ago as they are.
@@ -61,29 +62,58 @@ bool Inventory::Listen() {
 }
 
 void Inventory::Rescan() {
+  constexpr int kMostRescansPerSweep = 12;
+  constexpr int kReadingsPerRescan = 8;  // These cost so little that a small node is read in full more often.
   const absl::Time began = Now();
   FollowWallClock();
   Listen();
-  const CgroupTree::Changes changes = node_.tree->Rescan();
-  if (std::exchange(cores_read_at_, node_.tree->online().size()) != cores_read_at_) context_.cores = node_.ReadCores();
   scanned_at_ = clock_.Steady();
-  WatchLinks();
-  const bool links_changed = links_.Rescan(node_.root);
+  const int by_size = static_cast<int>(containers_.size() / kReadingsPerRescan);
+  const bool heard_all = node_.tree->BeginRescan();
+  const int rescans_per_reading = heard_all ? std::min(by_size, Rota::kMostRescansPerReading) : 1;
+  const bool sweeps = WatchLinks() || ++unswept_ >= std::min(rescans_per_reading, kMostRescansPerSweep);
+  const CgroupTree::Changes changes = sweeps ? node_.tree->Sweep() : CgroupTree::Changes();
+  if (std::exchange(cores_read_at_, node_.tree->online().size()) != cores_read_at_) context_.cores = node_.ReadCores();
+  const bool links_changed = sweeps && links_.Rescan(node_.root);
   for (const std::string& path : changes.removed) Remove(path);
-  for (auto& [path, container] : containers_) Refresh(container, Source::kRescan);
-  for (const std::string& path : changes.touched) Admit(path, Source::kRescan);
-  if (links_changed) LinksChanged();
+  PutPausesAside();
+  for (auto& [path, container] : containers_) {
+    if (container.evidence().is_idle_pause()) continue;
+    if (container.IsReadingDue(rescans_per_reading)) {
+      Refresh(container, Source::kRescan);
+    } else {
+      Visit(container, Source::kRescan);
+    }
+    container.NoteRescan();
+  }
+  // If no event was missed, these have only just come, and their limits may still be being written.
+  for (const std::string& path : changes.touched) Admit(path, heard_all ? Source::kEvent : Source::kRescan);
+  if (links_changed) {
+    TakeBackLinked("");
+    LinksChanged();
+  }
   FollowStarters();
-  if (!node_.from_inside) CheckPidsVisible();
+  if (sweeps && !node_.from_inside) CheckPidsVisible();
+  if (sweeps) unswept_ = 0;
   restored_.clear();
   if (!node_.watcher.complete() && node_.wants_watches && said_.insert("watches").second) {
     Log("warning: out of inotify watches or instances, so some changes wait for a rescan; raise "
         "fs.inotify.max_user_watches, fs.inotify.max_user_instances or --max-watches");
   }
-  shares_stale_ = snapshot_stale_ = true;
+  snapshot_stale_ = true;
   health_.last_scan = began + context_.clock_step;
   health_.last_scan_steady = scanned_at_;
   health_.scan_took = Now() - began;
+}
+
+// At a rescan or a look: reads no more than its changes, and its turn, call for.
+void Inventory::Visit(WatchedContainer& container, Source source) {
+  const auto glimpse = node_.tree->Glance(container.cgroup());
+  if (!glimpse) return Refresh(container, source);
+  const bool probe = container.Confirm(Now(), heard_until_, *glimpse, source == Source::kEvent);
+  if (probe && !node_.tree->HasSameProcesses(container.cgroup())) return Refresh(container, source);
+  if (container.probes().wanted()) wanting_[container.key()] |= source == Source::kEvent;
+  Settle(container);
 }
 
 void Inventory::HandleEvents() {
@@ -95,11 +125,11 @@ void Inventory::HandleEvents() {
     return Rescan();
   }
   if (events.all) heard_until_ = began;
-  bool links_changed = false;
+  std::vector<std::string> changed_links;
   for (const Watcher::Event& event : events.list) {
-    if (event.watch == links_watch_) links_changed = links_.Update(node_.root, event.name) || links_changed;
+    if (event.watch == links_watch_ && links_.Update(node_.root, event.name)) changed_links.push_back(event.name);
     // A pod's cgroup can come or go without a container.
-    if (event.directory) shares_stale_ = snapshot_stale_ = true;
+    if (event.directory) snapshot_stale_ = true;
   }
   const CgroupTree::Changes changes = node_.tree->Apply(events.list);
   for (const std::string& path : changes.removed) Remove(path);
@@ -111,41 +141,43 @@ void Inventory::HandleEvents() {
       Refresh(known->second, Source::kEvent);
     }
   }
-  if (links_changed) LinksChanged();
+  for (const std::string& name : changed_links) {
+    if (const LogLink* link = links_.FindByName(name)) TakeBackLinked(link->id);
+  }
+  if (!changed_links.empty()) LinksChanged();
 }
 
 void Inventory::LookAtYoung() {
-  const absl::Time now = Now();
-  std::vector<WatchedContainer*> due;
-  for (const uint64_t key : young_) {
-    WatchedContainer& container = *by_key_.at(key);
-    if (container.looks().next() <= now) due.push_back(&container);
-  }
+  const std::vector<uint64_t> due = looks_.DueAt(Now());
   Listen();
   node_.tree->BeginPass();
-  for (WatchedContainer* container : due) Refresh(*container, Source::kEvent);
+  for (const uint64_t key : due) Visit(*by_key_.at(key), Source::kEvent);
 }
 
-absl::Duration Inventory::until_next_look() const {
-  absl::Time next = absl::InfiniteFuture();
-  for (const uint64_t key : young_) next = std::min(next, by_key_.at(key)->looks().next());
-  return next - Now();
-}
+absl::Duration Inventory::until_next_look() const { return looks_.next() - Now(); }
 
 void Inventory::Remove(const std::string& path) {
+  if (containers_.contains(path)) {
+    Drop(path);
+  } else if (!ForgetAside(path)) {
+    return;
+  }
+  snapshot_stale_ = state_stale_ = pods_stale_ = true;
+}
+
+void Inventory::Drop(const std::string& path) {
   const auto found = containers_.find(path);
-  if (found == containers_.end()) return;
   const uint64_t key = found->second.key();
   if (found->second.probes().in_flight()) --probes_out_;
   readers_.Forget(key);
   by_key_.erase(key);
   wanting_.erase(key);
-  young_.erase(key);
+  looks_.Set(key, absl::InfiniteFuture());
+  unprobed_.erase(key);
   unnamed_.erase(key);
   paused_.erase(key);
   starters_.erase(key);
   containers_.erase(found);
-  snapshot_stale_ = state_stale_ = pods_stale_ = true;
 }
 
 void Inventory::Admit(const std::string& path, Source source) {
@@ -154,7 +186,7 @@ void Inventory::Admit(const std::string& path, Source source) {
   const History history =
       stored && stored.mapped().inode == cgroup.inode ? std::move(stored.mapped().history) : History();
   const uint64_t key = ++last_key_;
-  const bool from_birth = source == Source::kEvent;
+  const bool from_birth = !ForgetAside(path) && source == Source::kEvent;
   const absl::Time now = Now();
   WatchedContainer& container =
       containers_.try_emplace(path, key, now, from_birth, history, context_, health_.read_errors).first->second;
@@ -167,10 +199,6 @@ void Inventory::Admit(const std::string& path, Source source) {
 
 void Inventory::Refresh(WatchedContainer& container, Source source) {
   const Evidence& evidence = container.evidence();
-  // Half of a node's containers are pause containers. In a pod that has names, one without is not worth a rescan.
-  if (source == Source::kRescan && evidence.is_pause() && !evidence.identity.pod.empty()) {
-    return node_.tree->CloseFiles(evidence.cgroup.path);
-  }
   const auto quota_and_share = [&] {
     const auto& limits = container.cgroup().limits;
     return limits ? std::optional(std::pair{limits->ContainerQuota(), limits->share}) : std::nullopt;
@@ -186,18 +214,19 @@ void Inventory::Refresh(WatchedContainer& container, Source source) {
 
 // Its request or limit is new, so its pod's objects and the node's sums may be too.
 void Inventory::NoteResize(WatchedContainer& container) {
-  pods_stale_ = shares_stale_ = true;
+  pods_stale_ = true;
   Name(container);
 }
 
 void Inventory::Settle(WatchedContainer& container) {
-  SetMember(young_, container.key(), container.looks().next() != absl::InfiniteFuture());
+  looks_.Set(container.key(), container.looks().next());
   snapshot_stale_ = container.TakeNews() || snapshot_stale_;
   state_stale_ = state_stale_ || container.stored_stale();
 }
 
 void Inventory::Probe(const Filter& only) {
   std::map<uint64_t, bool> passed_over;
+  const bool first_round = !health_.ready && unprobed_.empty();
   for (bool first = true; first || !wanting_.empty(); first = false) {
     const absl::Time now = Now();
     for (const auto& [key, urgent] : std::exchange(wanting_, {})) {
@@ -210,6 +239,7 @@ void Inventory::Probe(const Filter& only) {
       if (!request) continue;
       readers_.Submit(*std::move(request), urgent);
       ++probes_out_;
+      if (first_round) unprobed_.insert(key);
     }
     for (Readers::Outcome& outcome : readers_.Pump()) {
       const auto found = by_key_.find(outcome.result.key);
@@ -217,6 +247,7 @@ void Inventory::Probe(const Filter& only) {
       WatchedContainer& container = *found->second;
       const bool fresh = outcome.kind == Readers::Outcome::Kind::kProbed;
       --probes_out_;
+      unprobed_.erase(container.key());
       container.Accept(Now(), std::move(outcome));
       if (fresh) {
         ReportDenial(container);
@@ -234,6 +265,7 @@ void Inventory::Probe(const Filter& only) {
     }
   }
   wanting_ = std::move(passed_over);
+  if (unprobed_.empty() && !std::exchange(health_.ready, true)) snapshot_stale_ = true;
   if (std::exchange(health_.reader_restarts, readers_.replacements()) != health_.reader_restarts)
     snapshot_stale_ = true;
   if (readers_.lost() && said_.insert("lost").second)
@@ -265,7 +297,7 @@ void Inventory::Merge(const StoredContainers& stored) {
 
 // Without hostPID, cgroup.procs shows zeros on v2, and nothing on v1 although the containers use CPU.
 void Inventory::CheckPidsVisible() {
-  size_t visible = 0;
+  size_t visible = aside_.size();
   size_t zeros = 0;
   size_t empty = 0;
   for (const auto& [path, container] : containers_) {

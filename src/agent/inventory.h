@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "agent/load_format.h"
+#include "agent/look_agenda.h"
 #include "agent/naming.h"
 #include "agent/node.h"
 #include "agent/state_format.h"
@@ -42,10 +43,14 @@ class Inventory {
   void SampleLoad(const StoredLoad& earlier = {}, const Filter& only = nullptr);
   StoredLoad LoadSamples() const;
 
+  // Frees most of what is kept of the pause containers. Each rescan does that too.
+  void PutPausesAside();
+
   void SetCluster(std::shared_ptr<const Cluster> cluster);
   void Merge(const StoredContainers& stored);
 
   bool probing() const { return probes_out_ > 0; }
+  bool ready() const { return health_.ready; }  // The containers of the first rescan have been probed.
   absl::Duration until_next_look() const;
 
   // Each is true once after a change that concerns the snapshot, the state file, or the API's objects.
@@ -53,6 +58,7 @@ class Inventory {
   bool TakeStateStale() { return std::exchange(state_stale_, false); }
   bool TakePodsStale() { return std::exchange(pods_stale_, false); }
 
+  const AgentHealth& Health();
   Snapshot MakeSnapshot();
   Recording Record(const Filter& only = nullptr);  // The facts that a snapshot is made from.
   std::vector<string_view> StoredState();
@@ -63,6 +69,12 @@ class Inventory {
  private:
   enum class Source { kRescan, kEvent };
 
+  struct AsidePause {
+    std::string path;
+    std::string pod_uid;
+    int pid = 0;
+  };
+
   static void SetMember(std::set<uint64_t>& keys, uint64_t key, bool member);
 
   // The agent's own time. It is the wall clock's until that is set.
@@ -72,10 +84,17 @@ class Inventory {
   // Says whether no event is waiting.
   bool Listen();
 
+  void Visit(WatchedContainer& container, Source source);
   void Admit(const std::string& path, Source source);
   void Refresh(WatchedContainer& container, Source source);
   void NoteResize(WatchedContainer& container);
   void Remove(const std::string& path);
+  void Drop(const std::string& path);
+  bool ForgetAside(const std::string& path);  // Says whether it was.
+  void TakeBack(const AsidePause& pause);
+  void TakeBackLinked(const std::string& id_prefix);
+  void TakeBackListed(const Cluster& cluster);
+  void TakeBackAncestors(const std::vector<int>& pids);
   bool IsOnlyWorkload(const Evidence& evidence) const;
   void Name(WatchedContainer& container);
   void NameTheUnnamed();
@@ -84,13 +103,12 @@ class Inventory {
   bool NameByStarter(WatchedContainer& container);  // Says whether it has one.
   void FollowStarters();
   void Settle(WatchedContainer& container);
-  void WatchLinks();
+  bool WatchLinks();  // Says whether the watch is new.
   void CheckPidsVisible();
   void ReportDenial(const WatchedContainer& container);
   void MarkOpaquePods();
   std::vector<WatchedContainer*> Listed();  // In the order of their names, one for each name.
   NodeAccount Account();
-  const AgentHealth& Health();
 
   const Options options_;
   Node& node_;
@@ -104,16 +122,18 @@ class Inventory {
   std::optional<int> links_watch_;
   PodIndex pods_;
   std::string node_name_;
-  KubeletShares shares_;
   int cores_read_at_ = 0;  // The number of online CPUs then.
   absl::Duration scanned_at_;
+  int unswept_ = 0;  // Rescans since the last that walked the tree.
 
   std::map<std::string, WatchedContainer> containers_;  // By cgroup path.
   std::unordered_map<uint64_t, WatchedContainer*> by_key_;
   std::map<uint64_t, bool> wanting_;  // Keys that want a probe, and whether urgently.
-  std::set<uint64_t> young_;
-  std::set<uint64_t> unnamed_;  // Without those that look like pause containers.
+  LookAgenda looks_;
+  std::set<uint64_t> unprobed_;  // Of the first rescan.
+  std::set<uint64_t> unnamed_;   // Without those that look like pause containers.
   std::set<uint64_t> paused_;
+  std::map<std::string, AsidePause> aside_;               // By id. They are not among `containers_`.
   std::map<uint64_t, std::optional<uint64_t>> starters_;  // Of the strays whose ancestors are known.
   uint64_t last_key_ = 0;
   size_t probes_out_ = 0;
@@ -123,7 +143,6 @@ class Inventory {
   bool snapshot_stale_ = false;
   bool state_stale_ = false;
   bool pods_stale_ = false;
-  bool shares_stale_ = false;
 };
 
 }  // namespace cpulens

@@ -44,9 +44,11 @@ void Inventory::NameTheUnnamed() {
 }
 
 void Inventory::LinksChanged() {
-  // A workload can run the pause program too, and only its link tells.
+  // A pause container comes before its pod has any link. And a workload that runs the pause program gets its own.
   for (const uint64_t key : paused_) {
-    if (links_.FindById(by_key_.at(key)->cgroup().name.id) != nullptr) unnamed_.insert(key);
+    const Evidence& evidence = by_key_.at(key)->evidence();
+    const bool awaits_pod = evidence.cgroup.pod && evidence.identity.pod.empty();
+    if (awaits_pod || links_.FindById(evidence.cgroup.name.id) != nullptr) unnamed_.insert(key);
   }
   NameTheUnnamed();
 }
@@ -58,6 +60,7 @@ void Inventory::SetCluster(std::shared_ptr<const Cluster> cluster) {
   const Cluster* objects = pods_.cluster();
   if (options_.node_name.empty() && objects != nullptr && objects->nodes.size() == 1)
     node_name_ = objects->nodes.begin()->first;
+  if (objects != nullptr) TakeBackListed(*objects);
   for (auto& [path, container] : containers_) {
     Name(container);
     // Files can hold a whole cluster; the pods that run here say which node this is.
@@ -72,6 +75,7 @@ void Inventory::FindStarter(const WatchedContainer& container) {
   const Evidence& evidence = container.evidence();
   if (!evidence.is_stray() || evidence.cgroup.nested || !evidence.probe->provenance) return;
   if (!starters_.try_emplace(container.key()).second) return;
+  TakeBackAncestors(evidence.probe->provenance->ancestors);
   for (const int ancestor : evidence.probe->provenance->ancestors) {
     for (const auto& [path, other] : containers_) {
       if (!other.cgroup().pod || other.evidence().LimitsOf(ancestor) == nullptr) continue;
@@ -91,9 +95,9 @@ bool Inventory::NameByStarter(WatchedContainer& container) {
   const ContainerName& name = container.cgroup().name;
   container.SetIdentity({starter.identity.pod_namespace, starter.identity.pod, name.label, name.id}, false);
   container.SetStarter(Starter{starter.identity.container, starter.cgroup.limits.value_or(Limits()).EffectiveQuota()});
-  container.SetManifest({.workload = starter.manifest.workload,
-                         .ignored = starter.manifest.ignored,
-                         .ignored_kinds = starter.manifest.ignored_kinds});
+  container.SetManifest({.workload = starter.manifest().workload,
+                         .ignored = starter.manifest().ignored,
+                         .ignored_kinds = starter.manifest().ignored_kinds});
   Settle(container);
   return true;
 }

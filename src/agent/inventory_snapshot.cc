@@ -66,8 +66,8 @@ std::vector<WatchedContainer*> Inventory::Listed() {
 }
 
 NodeAccount Inventory::Account() {
-  if (std::exchange(shares_stale_, false)) shares_ = node_.tree->ReadKubeletShares();
-  NodeFacts facts{node_name_, node_.tree->version(), node_.tree->online().size(), shares_, pods_.cluster()};
+  NodeFacts facts{node_name_, node_.tree->version(), node_.tree->online().size(), node_.tree->ReadKubeletShares(),
+                  pods_.cluster()};
   facts.all_containers = node_.sees_all_pods;
   for (const auto& [path, container] : containers_) {
     const ContainerCgroup& cgroup = container.cgroup();
@@ -83,11 +83,13 @@ NodeAccount Inventory::Account() {
       facts.all_containers = false;
     }
   }
+  if (facts.cluster != nullptr && facts.cluster->from_files) {
+    for (const auto& [id, pause] : aside_) facts.running_pods.insert(pause.pod_uid);
+  }
   return AccountForNode(facts);
 }
 
 const AgentHealth& Inventory::Health() {
-  health_.ready = health_.ready || !probing();
   health_.event_driven = node_.watcher.complete();
   health_.watches = node_.watcher.watches();
   health_.readers_lost = readers_.lost();

@@ -1,22 +1,23 @@
 #include "agent/look_schedule.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace cpulens {
 
 void LookSchedule::Plan(absl::Time now, const Evidence& evidence, bool running) {
-  constexpr absl::Duration kYouth = absl::Minutes(2);
+  constexpr absl::Duration kLongestWait = absl::Seconds(2);
   next_ = absl::InfiniteFuture();
-  if (age(now) > kYouth) return;
+  if (!is_young(now)) return;
   // The link that would show it to be a workload comes within moments.
   if (evidence.is_pause() && age(now) > absl::Seconds(1)) return;
-  absl::Duration wait = std::max(age(now) / 4, absl::Milliseconds(20));
+  const bool has_runtime = evidence.probe && !evidence.probe->sightings.empty();
+  absl::Duration wait = std::max(age(now) / (has_runtime || evidence.is_pause() ? 1 : 2), absl::Milliseconds(20));
   if (!running) wait = std::min(wait, evidence.has_processes() ? absl::Milliseconds(100) : absl::Seconds(1));
-  if (!evidence.probe || evidence.probe->sightings.empty()) wait = std::min(wait, absl::Seconds(2));
-  // On a common grid, the looks at many young containers share their wake-ups.
-  const auto grid = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(absl::ToInt64Milliseconds(wait))));
-  next_ = absl::FromUnixMillis(absl::ToUnixMillis(now + wait) / grid * grid);
+  if (!has_runtime) wait = std::min(wait, kLongestWait);
+  // On grids that nest, the looks at many young containers share their wake-ups.
+  absl::Duration grid = 32 * kLongestWait;
+  while (grid > wait) grid /= 2;
+  next_ = absl::UnixEpoch() + absl::Floor(now + wait - absl::UnixEpoch(), grid);
 }
 
 }  // namespace cpulens

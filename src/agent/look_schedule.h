@@ -14,6 +14,7 @@ class LookSchedule {
   // Its youth begins, or begins anew. Until then it counts as old.
   void BeginYouth(absl::Time now) { young_since_ = now; }
   bool was_seen_young() const { return young_since_ != absl::InfinitePast(); }
+  bool is_young(absl::Time now) const { return age(now) <= absl::Minutes(2); }
   absl::Duration age(absl::Time now) const { return now - young_since_; }
 
   // `running`: its workload has been seen.

@@ -13,7 +13,7 @@
 
 namespace cpulens {
 
-// Keeps a node's containers current, and publishes snapshots of them and their history. For one thread.
+// Keeps a node's containers current, saves their history, and makes snapshots of them when asked. For one thread.
 class WatchLoop {
  public:
   struct Options {
@@ -22,19 +22,23 @@ class WatchLoop {
     std::optional<ApiConfig> api;            // Its node name is still to be filled in.
     std::shared_ptr<const Cluster> objects;  // In place of the API.
     int stop_fd = -1;                        // Becomes readable when the loop is to stop.
-    int wake_fd = -1;                        // While it is readable, a step does not wait.
   };
-  using Publisher = std::function<void(std::shared_ptr<const Snapshot>)>;
 
   // Makes the first rescan. `node`, `readers` and `clock` must outlive the loop.
-  WatchLoop(const Options& options, Node& node, Readers& readers, Clock& clock, Publisher publisher);
+  WatchLoop(const Options& options, Node& node, Readers& readers, Clock& clock);
 
-  // Does what is due, and then waits for more, but no longer than `patience`. False once it is to stop.
-  bool Step(absl::Duration patience);
+  // Waits for work and does it. The wait also ends after `patience`, and while one of `wakers` is readable. False once
+  // the loop is to stop.
+  bool Step(absl::Duration patience, std::initializer_list<int> wakers = {});
 
-  // Every container that was there at the start has been probed, and is in a published snapshot.
-  bool ready() const { return ready_; }
+  // Every container that was there at the start has been probed.
+  bool ready() const { return inventory_.ready(); }
 
+  // True once after anything that a snapshot shows has changed.
+  bool TakeNews() { return std::exchange(news_, false); }
+
+  AgentHealth Health();
+  std::shared_ptr<const Snapshot> MakeSnapshot();
   Recording Record();
 
   // Saves the history a last time.
@@ -58,32 +62,24 @@ class WatchLoop {
   void SampleLoad();
   void TakeApiNews();
   void AddOwnHealth(AgentHealth& health) const;
-
-  // These two return how long until they have more to do.
-  absl::Duration Save();
-  absl::Duration Publish();
+  void Save();
 
   const absl::Duration interval_;
   const int stop_fd_;
-  const int wake_fd_;
   Node& node_;
   Readers& readers_;
   Clock& clock_;
-  const Publisher publisher_;
   StateFile state_;
   Inventory inventory_;
   std::optional<ApiClient> api_;
   std::optional<ApiHealth> api_health_;
   Lender<Snapshot> published_;
+  uint64_t snapshots_ = 0;
   Throttle events_{clock_, absl::Milliseconds(1)};
-  Throttle publishing_{clock_, absl::Milliseconds(5)};
   absl::Duration next_scan_;
-  absl::Duration next_save_;
+  absl::Duration next_save_;  // Infinite while all is saved.
   absl::Duration next_sample_;
-  bool unsaved_ = true;
-  bool unpublished_ = true;
-  bool untrimmed_ = true;
-  bool ready_ = false;
+  bool news_ = true;
 };
 
 }  // namespace cpulens

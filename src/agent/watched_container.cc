@@ -81,13 +81,38 @@ void WatchedContainer::Update(absl::Time now, absl::Time heard_until, ContainerC
   const bool differs =
       moved || cgroup.problems != before.problems || cgroup.hidden_processes != before.hidden_processes;
   OverwriteInPlace(evidence_.cgroup, cgroup);
+  probes_.SetWanted(!cgroup.groups.empty() && !node_.pids_hidden);
+  if (moved) probes_.NoteLimitsMoved();
+  Review(now, heard_until, seen_live, differs);
+  PlanNextLook(now);
+}
+
+bool WatchedContainer::Confirm(absl::Time now, absl::Time heard_until, const Glimpse& glimpse, bool look) {
+  evidence_.cgroup.counters = glimpse.counters;
+  evidence_.cgroup.activity = glimpse.activity;
+  Review(now, heard_until, false, false);
+  const bool probe = IsWorthAProbe(now, look) && !node_.pids_hidden;
+  if (probe) probes_.SetWanted(true);
+  if (probe || look) PlanNextLook(now);
+  return probe;
+}
+
+bool WatchedContainer::IsWorthAProbe(absl::Time now, bool look) {
+  const std::optional<double> usage = cgroup().counters.usage_seconds;
+  const bool awaited = !recorder_.running() || recorder_.AwaitsStartSince() || catching_up_ || missing_since_;
+  if (awaited || evidence_.failure || !evidence_.probe) return true;
+  if (!look) return looks_.is_young(now) || rota_.IsProbeDue(usage.value_or(0));
+  // A start can be vouched for only if a probe has found the container without it since the last write.
+  return !usage || rota_.HasWorked(*usage) || (cgroup().activity.written_above && evidence_.probe->sightings.empty());
+}
+
+void WatchedContainer::Review(absl::Time now, absl::Time heard_until, bool seen_live, bool differs) {
+  const ContainerCgroup& cgroup = evidence_.cgroup;
   read_at_ = now;
   // Events carry no time, but a look that is overdue shows that they have waited.
   const bool held_up = now - looks_.next() > kLongestLag;
   const Steadiness::Reading reading{now, heard_until, cgroup.activity, false, !evidence_.has_processes()};
   HistoryChanged(recorder_.NoteReading(reading, cgroup.limits, seen_live && !held_up));
-  probes_.SetWanted(!cgroup.groups.empty() && !node_.pids_hidden);
-  if (moved) probes_.NoteLimitsMoved();
   if (IsHidden(evidence_, node_)) HistoryChanged(recorder_.NoteRunning(now, {}, false));
   if (NoteRecentLimits(now) || differs || unsettled_) {
     Invalidate();
@@ -97,7 +122,6 @@ void WatchedContainer::Update(absl::Time now, absl::Time heard_until, ContainerC
   } else if (missing_since_) {
     CountProblems(now);
   }
-  PlanNextLook(now);
 }
 
 void WatchedContainer::PlanNextLook(absl::Time now) {
@@ -129,7 +153,9 @@ void WatchedContainer::NoteLoad(LoadSample sample) {
   load_samples_.push_back(std::move(sample));
   sampled_at_ = read_at_;
   const bool throttled = MeasureLoad(load_samples_, std::nullopt).throttled();
-  if (std::exchange(evidence_.throttled, throttled) != throttled) Invalidate();
+  if (std::exchange(evidence_.throttled, throttled) == throttled) return;
+  rota_.NoteNews();
+  Invalidate();
 }
 
 std::optional<double> WatchedContainer::AgeAt(absl::Time time) const {
@@ -155,6 +181,7 @@ std::optional<Load> WatchedContainer::LoadSoFar() const {
 
 std::optional<ProbeRequest> WatchedContainer::TakeRequest(absl::Time now, bool reader_stuck) {
   if (!probes_.Launch(now, reader_stuck)) return std::nullopt;
+  rota_.NoteProbe();
   const auto& probe = evidence_.probe;
   const bool has_name = evidence_.named || (probe && !probe->container_name.empty());
   return ProbeRequest{.key = key_,
@@ -173,6 +200,7 @@ void WatchedContainer::Accept(absl::Time now, Readers::Outcome outcome) {
     Probe& fresh = outcome.result.probe;
     if (fresh.container_name.empty() && evidence_.probe) fresh.container_name = evidence_.probe->container_name;
     if (!fresh.provenance && evidence_.probe) fresh.provenance = evidence_.probe->provenance;
+    if (evidence_.probe && *evidence_.probe != fresh) rota_.NoteNews();
     if (evidence_.failure || !evidence_.probe || *evidence_.probe != fresh) Invalidate();
     evidence_.probe = std::make_shared<const Probe>(std::move(fresh));
     evidence_.failure.reset();
@@ -288,8 +316,8 @@ void WatchedContainer::SetIdentity(Identity identity, bool named) {
 }
 
 void WatchedContainer::SetManifest(Manifest manifest) {
-  if (manifest == evidence_.manifest) return;
-  evidence_.manifest = std::move(manifest);
+  if (manifest == evidence_.manifest()) return;
+  evidence_.from_api = std::make_shared<const Manifest>(std::move(manifest));
   Invalidate();
 }
 
@@ -324,7 +352,7 @@ ContainerFacts WatchedContainer::Facts() const {
     facts.pools = evidence_.probe->pools;
   }
   facts.throttled = evidence_.throttled;
-  facts.manifest = evidence_.manifest;
+  facts.manifest = evidence_.manifest();
   // While only the container runtime is there, the limits are not yet the spec's.
   if (!recorder_.running() && !evidence_.failure) facts.manifest.older_than_limits = true;
   facts.history = recorder_.history().Shifted(node_.clock_step);

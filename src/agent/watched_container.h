@@ -12,6 +12,7 @@
 #include "agent/look_schedule.h"
 #include "agent/probe_pacing.h"
 #include "agent/recorder.h"
+#include "agent/rota.h"
 #include "model/snapshot.h"
 #include "reader/readers.h"
 
@@ -29,6 +30,13 @@ class WatchedContainer {
   // `heard_until`: every earlier event has been followed. `seen_live`: an event or a look prompted this reading, so any
   // change in it is a recent one.
   void Update(absl::Time now, absl::Time heard_until, ContainerCgroup cgroup, bool seen_live);
+
+  // The same for a glance, at a rescan or a `look`. Says whether its processes are worth a probe.
+  bool Confirm(absl::Time now, absl::Time heard_until, const Glimpse& glimpse, bool look);
+
+  // Before and after its part of each rescan.
+  bool IsReadingDue(int rescans_per_reading) { return rota_.IsReadingDue(rescans_per_reading); }
+  void NoteRescan() { rota_.NoteRescan(cgroup().counters.usage_seconds.value_or(0)); }
 
   // The request to submit, if a probe is wanted and may be sent now.
   std::optional<ProbeRequest> TakeRequest(absl::Time now, bool reader_stuck);
@@ -69,6 +77,8 @@ class WatchedContainer {
   bool stored_stale() const { return stored_.empty() && recorder_.running() && !evidence_.is_pause(); }
 
  private:
+  bool IsWorthAProbe(absl::Time now, bool look);
+  void Review(absl::Time now, absl::Time heard_until, bool seen_live, bool differs);
   void Digest(absl::Time now);
   std::optional<double> AgeAt(absl::Time time) const;
   void UpdatePinning();
@@ -89,6 +99,7 @@ class WatchedContainer {
   Recorder recorder_;
   LookSchedule looks_;
   ProbePacing probes_;
+  Rota rota_{key_};
   std::vector<LoadSample> load_samples_;
   absl::Time sampled_at_;  // When the last sample's counters were read.
 

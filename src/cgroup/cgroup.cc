@@ -44,6 +44,12 @@ absl::StatusOr<std::optional<Quota>> Cgroup::ReadQuota(const Hierarchies& hierar
   return Quota{**quota, *period};
 }
 
+ActivityLog& Cgroup::Log() {
+  const uint64_t writes = WritesAbove();
+  if (std::exchange(logged_writes_above_, writes) != writes) log_.NoteWriteAbove();
+  return log_;
+}
+
 bool Cgroup::InWorkload() const { return container || (parent != nullptr && parent->InWorkload()); }
 
 const Cgroup::Level& Cgroup::ReadLevel(const Hierarchies& hierarchies, uint64_t pass) {
@@ -54,6 +60,7 @@ const Cgroup::Level& Cgroup::ReadLevel(const Hierarchies& hierarchies, uint64_t 
   level_ = {};
   if (const auto quota = ReadQuota(hierarchies); quota.ok()) {
     level_.quota = *quota;
+    quota_pass_ = pass;
   } else {
     level_.problem = ProblemFrom(quota.status(), absl::StrCat(whose, v1 ? "cpu.cfs_quota_us or period" : "cpu.max"));
   }
@@ -68,6 +75,20 @@ const Cgroup::Level& Cgroup::ReadLevel(const Hierarchies& hierarchies, uint64_t 
     level_.problem = ProblemFrom(share.status(), absl::StrCat(whose, name));
   }
   return level_;
+}
+
+bool Cgroup::HasQuota(const Hierarchies& hierarchies, uint64_t pass, const std::optional<Quota>& quota) {
+  if (quota_pass_ != pass) {
+    const auto fresh = ReadQuota(hierarchies);
+    if (!fresh.ok()) return false;
+    level_.quota = *fresh;
+    quota_pass_ = pass;
+  }
+  return level_.quota == quota;
+}
+
+const Cgroup::Level& Cgroup::LevelSince(const Hierarchies& hierarchies, uint64_t since, uint64_t pass) {
+  return level_pass_ >= since ? level_ : ReadLevel(hierarchies, pass);
 }
 
 const absl::StatusOr<CpuList>& Cgroup::ReadCpuset(const Hierarchies& hierarchies, uint64_t pass) {
@@ -96,11 +117,13 @@ absl::StatusOr<PidList> Cgroup::ReadPids(const Hierarchies& hierarchies) {
 
 Counters Cgroup::ReadCounters(const Hierarchies& hierarchies) {
   Counters counters = ParseCpuStat(stat_file_.Read(hierarchies.cpu, path, "cpu.stat").value_or(""));
-  if (hierarchies.cpuacct) {
-    const auto usage = ParseCpuacctUsage(usage_file_.Read(*hierarchies.cpuacct, path, "cpuacct.usage").value_or(""));
-    if (usage) counters.usage_seconds = usage;
-  }
+  if (const auto usage = ReadCpuacctUsage(hierarchies)) counters.usage_seconds = usage;
   return counters;
+}
+
+std::optional<double> Cgroup::ReadCpuacctUsage(const Hierarchies& hierarchies) {
+  if (!hierarchies.cpuacct) return std::nullopt;
+  return ParseCpuacctUsage(usage_file_.Read(*hierarchies.cpuacct, path, "cpuacct.usage").value_or(""));
 }
 
 Counters Cgroup::ReadThrottling(const Hierarchies& hierarchies) {

@@ -29,11 +29,20 @@ class Cgroup {
   const Level& ReadLevel(const Hierarchies& hierarchies, uint64_t pass);
   const absl::StatusOr<CpuList>& ReadCpuset(const Hierarchies& hierarchies, uint64_t pass);  // Empty if it has none.
 
+  // Reads the quota alone. False if that fails.
+  bool HasQuota(const Hierarchies& hierarchies, uint64_t pass, const std::optional<Quota>& quota);
+
+  // Reads nothing if the level was read in pass `since` or later, and no write has been noted.
+  const Level& LevelSince(const Hierarchies& hierarchies, uint64_t since, uint64_t pass);
+  void NoteWrite() { level_pass_ = 0; }
+
   absl::StatusOr<PidList> ReadPids(const Hierarchies& hierarchies);
   Counters ReadCounters(const Hierarchies& hierarchies);
+  std::optional<double> ReadCpuacctUsage(const Hierarchies& hierarchies);
   Counters ReadThrottling(const Hierarchies& hierarchies);  // Without the usage, and keeps no descriptor.
   std::optional<double> ReadPressure(const Hierarchies& hierarchies);
   void CloseFiles();
+  ActivityLog& Log();       // Of a container, with the writes above it so far.
   bool InWorkload() const;  // It is a container or a unit, or lies in one.
 
   // An ancestor's cpuset is often needed just once, while a new cgroup's own is still empty.
@@ -50,14 +59,21 @@ class Cgroup {
   Cgroup* outermost_container = nullptr;  // Itself, an ancestor, or null. Never a unit.
   int inner_cgroups = 0;                  // Of an outermost container.
   bool inner_cgroups_cut = false;
-  ActivityLog activity;            // Of a container.
-  std::vector<int> pids_in_twins;  // Those that were last found in its twins, and not in others of those hierarchies.
+  bool plain = false;               // At its last reading a container's processes were all in one cgroup and its twins.
+  std::optional<int> allowed_cpus;  // By the affinity mask of the first of them.
+  uint64_t limit_writes = 0;        // Those that events have told of.
+  std::vector<int> pids_in_twins;   // Those that were last found in its twins, and not in others of those hierarchies.
+  uint64_t twins_checked_at = 0;    // The rescan at which that was last forgotten.
 
  private:
   absl::StatusOr<std::optional<Quota>> ReadQuota(const Hierarchies& hierarchies);
+  uint64_t WritesAbove() const { return parent == nullptr ? 0 : parent->limit_writes + parent->WritesAbove(); }
 
+  ActivityLog log_;
+  uint64_t logged_writes_above_ = WritesAbove();
   Level level_;
   uint64_t level_pass_ = 0;
+  uint64_t quota_pass_ = 0;  // The last in which level_.quota was read without a problem.
   absl::StatusOr<CpuList> cpuset_;
   uint64_t cpuset_pass_ = 0;
   ControlFile share_file_, quota_file_, period_file_, cpuset_file_, configured_cpuset_file_, procs_file_, stat_file_,

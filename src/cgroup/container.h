@@ -29,6 +29,12 @@ struct Activity {
   bool entered_after_writes = false;  // A process joined it, and none had when the last of those writes came.
 };
 
+// What is new of a container whose quotas and cpuset are not.
+struct Glimpse {
+  Counters counters;
+  Activity activity;
+};
+
 struct ContainerCgroup {
   std::string path;
   uint64_t inode = 0;  // Tells a cgroup from an earlier one at the same path; 0 in a recording.

@@ -52,7 +52,7 @@ absl::StatusOr<string_view> ControlFile::Read(const Dir& hierarchy, string_view 
   auto file = OpenControlFile(hierarchy, absl::StrCat(directory, "/", name), pool_.on_cgroupfs);
   auto content = file.ok() ? ReadControlFile(file->get(), name, list, pool_.buffer) : file.status();
   if (absl::IsNotFound(content.status())) return string_view();
-  if (content.ok() && (kind == Kind::kValue || kind == Kind::kList) && pool_.spare_descriptors > 0) {
+  if (content.ok() && (kind == Kind::kValue || kind == Kind::kList) && pool_.keeping && pool_.spare_descriptors > 0) {
     --pool_.spare_descriptors;
     fd_ = *std::move(file);
   }

@@ -13,10 +13,11 @@ struct ControlFilePool {
   size_t spare_descriptors = 0;  // How many more files may stay open.
   std::string buffer;
   bool on_cgroupfs = false;  // Else a recording, which can hold links and any kind of file.
+  bool keeping = false;      // What is read now is read at every rescan.
 };
 
-// A cgroup file that is read again and again. Reading a kept descriptor costs a seventh of opening the file anew,
-// so it stays open while the pool allows.
+// A cgroup file that is read again and again. A kept descriptor spares two thirds of a read's time and holds a page of
+// kernel memory, so only those stay open that every rescan reads.
 class ControlFile {
  public:
   explicit ControlFile(ControlFilePool& pool) : pool_(pool) {}

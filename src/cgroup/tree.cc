@@ -59,35 +59,13 @@ ActivityLog* TouchOwner(Cgroup& cgroup, CgroupTree::Changes& changes) {
   while (owner != nullptr && !owner->container) owner = owner->parent;
   if (owner == nullptr) return nullptr;
   changes.touched.insert(owner->path);
-  return &owner->activity;
+  return &owner->Log();
 }
 
 void NoteUnknownActivity(ActivityLog* log) {
   if (log == nullptr) return;
   log->NotePossibleEntry();
   log->NoteWrite();
-}
-
-void ApplyFileEvent(Cgroup& cgroup, const Watcher::Event& event, CgroupTree::Changes& changes) {
-  const string_view file = event.name;
-  // runc writes this one in every ancestor of a new container. Where that has an effect, the values show it.
-  const bool delegation = file == "cgroup.subtree_control";
-  if (delegation || AffectsLimits(file)) TouchBelow(cgroup, changes);
-  if (AffectsLimits(file)) {
-    for (const auto& [name, child] : cgroup.children)
-      ForContainersAtOrBelow(*child, [](Cgroup& below) { below.activity.NoteWriteAbove(); });
-  }
-  const bool write = AffectsLimits(file) || IsShare(file);
-  if (!write && !delegation && !IsMemberList(file) && file != "cgroup.events") return;
-  ActivityLog* log = TouchOwner(cgroup, changes);
-  if (log == nullptr || delegation) return;
-  if (write) return log->NoteWrite();
-  log->NotePossibleEntry();
-  if (!IsMemberList(file)) return;
-  cgroup.pids_in_twins.clear();
-  // A move between sub-cgroups is a change of limits to the one that moves.
-  if (!cgroup.container) return log->NoteWrite();
-  if (event.watch == cgroup.watch) log->NoteEntry();
 }
 
 }  // namespace
@@ -138,9 +116,23 @@ absl::StatusOr<std::unique_ptr<CgroupTree>> CgroupTree::Open(const Dir& root, Hi
       new CgroupTree(root, std::move(hierarchies), *std::move(online), options, watcher));
 }
 
-CgroupTree::Changes CgroupTree::Rescan() {
+void CgroupTree::BeginPass() {
+  ++pass_;
+  pool_.keeping = false;
+}
+
+bool CgroupTree::BeginRescan() {
   BeginPass();
-  if (auto online = ReadOnlineCpus(root_dir_); online.ok()) online_ = *std::move(online);
+  earlier_rescan_pass_ = std::exchange(rescan_pass_, pass_);
+  ++rescans_;
+  pool_.keeping = !watcher_.complete();  // Every rescan then reads all.
+  const bool heard_all = !std::exchange(lost_events_, false) && swept_ && watcher_.complete();
+  if (!heard_all) heard_since_pass_ = pass_;
+  const CpuList before = std::exchange(online_, ReadOnlineCpus(root_dir_).value_or(online_));
+  return heard_all && online_ == before;
+}
+
+CgroupTree::Changes CgroupTree::Sweep() {
   watcher_.ResetRefusals();
   Changes changes;
   // The cgroup given as --cgroup-root can be made anew, and nothing watches its parent.
@@ -148,9 +140,7 @@ CgroupTree::Changes CgroupTree::Rescan() {
   if (top && std::exchange(top_->inode, top->st_ino) != top->st_ino) Unwatch(*top_);
   Walk(*top_, std::nullopt, whole_, changes);
   // The cgroup root can itself be a container, or lie in one.
-  if (last_rescan_pass_ == 0) TouchBelow(root_, changes);
-  last_rescan_pass_ = pass_;
-  ++rescans_;
+  if (!std::exchange(swept_, true)) TouchBelow(root_, changes);
   return changes;
 }
 
@@ -169,7 +159,7 @@ CgroupTree::Changes CgroupTree::Apply(const std::vector<Watcher::Event>& events)
       const auto child = cgroup.children.find(event.name);
       if (child == cgroup.children.end()) continue;
       TouchBelow(*child->second, changes);
-      ForContainersAtOrBelow(*child->second, [](Cgroup& below) { NoteUnknownActivity(&below.activity); });
+      ForContainersAtOrBelow(*child->second, [](Cgroup& below) { NoteUnknownActivity(&below.Log()); });
     } else {
       ApplyFileEvent(cgroup, event, changes);
     }
@@ -177,8 +167,42 @@ CgroupTree::Changes CgroupTree::Apply(const std::vector<Watcher::Event>& events)
   return changes;
 }
 
+// For each new container, runc and systemd write to all of its ancestors what they already hold.
+bool CgroupTree::IsRewrite(const Cgroup& cgroup, const Watcher::Event& event) {
+  if (cgroup.pod || cgroup.InWorkload()) return false;
+  const Dir& hierarchy = event.watch == cgroup.watch ? hierarchies_.cpu : *hierarchies_.cpuset;
+  ControlFile file(pool_);
+  const auto content = file.Read(hierarchy, cgroup.path, event.name, ControlFile::Kind::kRareValue);
+  if (!content.ok()) return false;
+  const auto [last, is_first] = written_above_[event.watch].try_emplace(event.name);
+  return std::exchange(last->second, std::string(*content)) == *content && !is_first;
+}
+
+void CgroupTree::ApplyFileEvent(Cgroup& cgroup, const Watcher::Event& event, Changes& changes) {
+  const string_view file = event.name;
+  // Where this one has an effect, the values show it.
+  const bool delegation = file == "cgroup.subtree_control";
+  if (IsShare(file)) cgroup.NoteWrite();
+  if (AffectsLimits(file)) ++cgroup.limit_writes;
+  const bool reaches_below = delegation || AffectsLimits(file) || (cgroup.pod && IsShare(file));
+  if (reaches_below && !IsRewrite(cgroup, event)) TouchBelow(cgroup, changes);
+  const bool write = AffectsLimits(file) || IsShare(file);
+  if (!write && !delegation && !IsMemberList(file) && file != "cgroup.events") return;
+  ActivityLog* log = TouchOwner(cgroup, changes);
+  if (log == nullptr || delegation) return;
+  if (write) return log->NoteWrite();
+  log->NotePossibleEntry();
+  if (!IsMemberList(file)) return;
+  cgroup.pids_in_twins.clear();
+  // A move between sub-cgroups is a change of limits to the one that moves.
+  if (!cgroup.container) return log->NoteWrite();
+  if (event.watch == cgroup.watch) log->NoteEntry();
+}
+
 void CgroupTree::NoteLostEvents() {
-  for (const auto& [path, cgroup] : containers_) NoteUnknownActivity(&cgroup->activity);
+  lost_events_ = true;
+  written_above_.clear();
+  for (const auto& [path, cgroup] : containers_) NoteUnknownActivity(&cgroup->Log());
 }
 
 void CgroupTree::SyncChild(Cgroup& parent, const std::string& name, Anchor anchor, Changes& changes) {
@@ -216,7 +240,7 @@ void CgroupTree::Walk(Cgroup& cgroup, std::optional<size_t> links, Anchor anchor
     }
   }
   cgroup.inner_cgroups_cut = false;
-  cgroup.CloseCpusetUnlessReadSince(last_rescan_pass_);
+  cgroup.CloseCpusetUnlessReadSince(earlier_rescan_pass_);
 
   Fd own;
   if (is_cgroupfs_ && cgroup.children.size() > kFewChildren) {
@@ -287,6 +311,7 @@ void CgroupTree::Unwatch(Cgroup& cgroup) {
     if (!*watch) continue;
     watcher_.Remove(**watch);
     watched_.erase(**watch);
+    written_above_.erase(**watch);
     watch->reset();
   }
 }

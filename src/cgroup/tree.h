@@ -41,19 +41,29 @@ class CgroupTree {
   CgroupTree& operator=(const CgroupTree&) = delete;
   ~CgroupTree() = default;
 
+  // Says whether events have told of every write since the last rescan, and the node's CPUs are the same.
+  bool BeginRescan();
+
   // Walks the whole tree. Only new containers are touched, although any may have changed.
-  Changes Rescan();
+  Changes Sweep();
 
   // Follows the events that are this tree's.
   Changes Apply(const std::vector<Watcher::Event>& events);
   void NoteLostEvents();
 
-  // Reads one container. Ancestors are read once per pass; Rescan and Apply begin a new pass too.
+  // Reads one container. Ancestors are read once per pass; BeginRescan and Apply begin a new pass too.
   // REQUIRES: `path` was reported as touched and not since as removed.
   ContainerCgroup Read(const std::string& path);
-  void BeginPass() { ++pass_; }
+  void BeginPass();
 
-  // Adds to what Read gave in this pass the pressure, and the throttling by quotas above and below.
+  // Reads only the counters, and the limits that a count can rest on. Nothing if those are not as in `last`, which is
+  // what Read gave, or if only Read can tell.
+  std::optional<Glimpse> Glance(const ContainerCgroup& last);
+
+  // Whether its processes are those of `last`. REQUIRES: Glance has just given something for it.
+  bool HasSameProcesses(const ContainerCgroup& last);
+
+  // Adds to what was read in this pass the pressure, and the throttling by quotas above and below.
   LoadSample ReadLoad(const ContainerCgroup& container);
 
   // For a container that will not be read again soon: each kept descriptor holds a page of kernel memory.
@@ -80,10 +90,15 @@ class CgroupTree {
   void SyncChild(Cgroup& parent, const std::string& name, Anchor anchor, Changes& changes);
   Cgroup& AddChild(Cgroup& parent, const std::string& name);
   void NameTheTop();
+  void ApplyFileEvent(Cgroup& cgroup, const Watcher::Event& event, Changes& changes);
+  bool IsRewrite(const Cgroup& cgroup, const Watcher::Event& event);
   void RemoveChild(Cgroup& parent, const std::string& name, Changes& changes);
   void Forget(Cgroup& cgroup, Changes& changes);
   void Unwatch(Cgroup& cgroup);
   void WatchCpuset(Cgroup& cgroup);
+  absl::StatusOr<CpuList> ReadEffectiveCpus(Cgroup& cgroup);
+  std::optional<int> AllowedCpus(int pid) const;
+  bool HasLimits(Cgroup& cgroup, const Limits& limits, std::optional<int> allowed_cpus);
   std::optional<Limits> ReadLimits(Cgroup& cgroup, int own_levels, std::vector<Problem>& problems);
   void ReadGroups(Cgroup& cgroup, int own_levels, ContainerCgroup& container, Places& first);
   void MoveToCpuset(const std::string& path, Limits& limits) const;
@@ -99,12 +114,17 @@ class CgroupTree {
   Watcher& watcher_;
   ControlFilePool pool_;  // Before `root_`, whose files return their descriptors to it.
   Cgroup root_;
-  Cgroup* top_ = &root_;  // Where walks begin.
-  std::unordered_map<std::string, Cgroup*> containers_;
-  std::set<Cgroup*> kubelet_cgroups_;  // kubepods and its pods, outside any container.
+  Cgroup* top_ = &root_;                                      // Where walks begin.
+  std::unordered_map<std::string_view, Cgroup*> containers_;  // By their own paths.
+  std::set<Cgroup*> kubelet_cgroups_;                         // kubepods and its pods, outside any container.
   std::unordered_map<int, Cgroup*> watched_;
+  std::map<int, std::map<std::string, std::string>> written_above_;  // By watch and file, as after its last event.
   uint64_t pass_ = 1;
-  uint64_t last_rescan_pass_ = 0;
+  uint64_t rescan_pass_ = 0;
+  uint64_t earlier_rescan_pass_ = 0;
+  uint64_t heard_since_pass_ = 1;  // Events have told of every write since then.
+  bool lost_events_ = false;
+  bool swept_ = false;
   uint64_t rescans_ = 0;
 };
 

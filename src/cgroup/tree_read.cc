@@ -1,4 +1,5 @@
 // Reading a container's values through the tree.
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
@@ -6,6 +7,7 @@
 
 #include "cgroup/members.h"
 #include "cgroup/tree.h"
+#include "host/tasks.h"
 
 namespace cpulens {
 namespace {
@@ -20,7 +22,24 @@ void TakeLargerThrottling(const Counters& child, Counters& counters) {
   counters.throttled_seconds = std::max(counters.throttled_seconds, child.throttled_seconds);
 }
 
+// The cgroup that a container's `limits` are of. Null if the container has any sub-cgroup other than that.
+Cgroup* InnermostOf(Cgroup& container, const Limits& limits) {
+  if (std::ssize(container.children) != limits.own_levels - 1) return nullptr;
+  Cgroup& innermost = container.children.empty() ? container : *container.children.begin()->second;
+  return innermost.children.empty() ? &innermost : nullptr;
+}
+
 }  // namespace
+
+// Its own, or those of the nearest ancestor that has any.
+absl::StatusOr<CpuList> CgroupTree::ReadEffectiveCpus(Cgroup& cgroup) {
+  for (Cgroup* level = &cgroup; level != nullptr; level = level->parent) {
+    const auto& own = level->ReadCpuset(hierarchies_, pass_);
+    if (!own.ok()) return own;
+    if (CpuList usable = own->Intersect(online_); !usable.empty()) return usable;
+  }
+  return online_;
+}
 
 std::optional<Limits> CgroupTree::ReadLimits(Cgroup& cgroup, int own_levels, std::vector<Problem>& problems) {
   Limits limits;
@@ -28,7 +47,6 @@ std::optional<Limits> CgroupTree::ReadLimits(Cgroup& cgroup, int own_levels, std
   limits.own_levels = own_levels;
   limits.online_cpus = online_.size();
   limits.share = cgroup.ReadLevel(hierarchies_, pass_).share;
-  std::optional<CpuList> cpuset;
   for (Cgroup* level = &cgroup; level != nullptr; level = level->parent) {
     WatchCpuset(*level);
     const Cgroup::Level& values = level->ReadLevel(hierarchies_, pass_);
@@ -37,18 +55,64 @@ std::optional<Limits> CgroupTree::ReadLimits(Cgroup& cgroup, int own_levels, std
       return std::nullopt;
     }
     limits.quotas.push_back(values.quota);
-    if (cpuset) continue;
-    const auto& own = level->ReadCpuset(hierarchies_, pass_);
-    if (!own.ok()) {
-      AddProblem(problems, ProblemFrom(own.status(), "its cpuset"));
-      return std::nullopt;
-    }
-    if (CpuList usable = own->Intersect(online_); !usable.empty()) cpuset = std::move(usable);
   }
-  const CpuList& effective = cpuset ? *cpuset : online_;
-  limits.cpuset = effective.ToString();
-  limits.cpuset_cpus = effective.size();
+  const auto cpus = ReadEffectiveCpus(cgroup);
+  if (!cpus.ok()) {
+    AddProblem(problems, ProblemFrom(cpus.status(), "its cpuset"));
+    return std::nullopt;
+  }
+  limits.cpuset = cpus->ToString();
+  limits.cpuset_cpus = cpus->size();
   return limits;
+}
+
+std::optional<int> CgroupTree::AllowedCpus(int pid) const {
+  return is_cgroupfs_ ? CountAllowedCpus(pid) : std::nullopt;
+}
+
+bool CgroupTree::HasLimits(Cgroup& cgroup, const Limits& limits, std::optional<int> allowed_cpus) {
+  Cgroup* level = &cgroup;
+  for (const std::optional<Quota>& quota : limits.quotas) {
+    if (!level->HasQuota(hierarchies_, pass_, quota)) return false;
+    // v1 refuses an ancestor a quota that is smaller than this one.
+    if (quota && version() == CgroupVersion::kV1) break;
+    level = level->parent;
+  }
+  // No process may run outside its cpuset.
+  if (allowed_cpus == limits.online_cpus && limits.cpuset_cpus == limits.online_cpus) return true;
+  const auto cpus = ReadEffectiveCpus(cgroup);
+  return cpus.ok() && cpus->ToString() == limits.cpuset;
+}
+
+std::optional<Glimpse> CgroupTree::Glance(const ContainerCgroup& last) {
+  Cgroup& cgroup = *containers_.at(last.path);
+  Cgroup* occupied = cgroup.plain ? InnermostOf(cgroup, *last.limits) : nullptr;
+  if (occupied == nullptr) return std::nullopt;
+  // The mask also tells when the process has ended, or has been pinned or moved to another cpuset.
+  const auto allowed_cpus = AllowedCpus(last.groups[0].pids[0]);
+  if (allowed_cpus != cgroup.allowed_cpus) {
+    cgroup.pids_in_twins.clear();
+    return std::nullopt;
+  }
+  const bool was_keeping = std::exchange(pool_.keeping, true);
+  const absl::Cleanup restore = [&] { pool_.keeping = was_keeping; };
+  if (!HasLimits(*occupied, *last.limits, allowed_cpus)) return std::nullopt;
+
+  Counters counters = last.counters;
+  // Without a quota there are no periods.
+  if (hierarchies_.cpuacct && !last.limits->ContainerQuota()) {
+    counters.usage_seconds = cgroup.ReadCpuacctUsage(hierarchies_);
+  } else {
+    counters = cgroup.ReadCounters(hierarchies_);
+    if (occupied != &cgroup) TakeLargerThrottling(occupied->ReadThrottling(hierarchies_), counters);
+  }
+  return Glimpse{counters, cgroup.Log().Take(cgroup.watch && watcher_.complete())};
+}
+
+bool CgroupTree::HasSameProcesses(const ContainerCgroup& last) {
+  Cgroup& cgroup = *containers_.at(last.path);
+  const auto list = InnermostOf(cgroup, *last.limits)->ReadPids(hierarchies_);
+  return list.ok() && list->pids == last.groups[0].pids && list->hidden == last.hidden_processes;
 }
 
 Places CgroupTree::PlacesOf(int pid, Cgroup& cgroup) {
@@ -67,8 +131,10 @@ void CgroupTree::SplitByCpuset(Cgroup& cgroup, ProcessGroup group, ContainerCgro
   constexpr size_t kMostPlaced = 16;  // The rest go with the last of these.
   // A move raises an event only in the cgroup that is entered.
   constexpr uint64_t kRescansBetweenChecks = 6;
-  if (pass_ == last_rescan_pass_ && (rescans_ + cgroup.inode) % kRescansBetweenChecks == 0)
+  if (pass_ == rescan_pass_ && rescans_ - cgroup.twins_checked_at >= kRescansBetweenChecks) {
     cgroup.pids_in_twins.clear();
+    cgroup.twins_checked_at = rescans_;
+  }
   std::erase_if(cgroup.pids_in_twins,
                 [&](int pid) { return !std::binary_search(group.pids.begin(), group.pids.end(), pid); });
 
@@ -140,7 +206,7 @@ ContainerCgroup CgroupTree::Read(const std::string& path) {
   container.counters = cgroup.ReadCounters(hierarchies_);
   Places first;
   ReadGroups(cgroup, 1, container, first);
-  container.activity = cgroup.activity.Take(cgroup.watch && watcher_.complete());
+  container.activity = cgroup.Log().Take(cgroup.watch && watcher_.complete());
 
   if (first.cpuset && container.limits && container.groups[0].limits.own_levels == 1)
     container.limits = container.groups[0].limits;
@@ -165,6 +231,8 @@ ContainerCgroup CgroupTree::Read(const std::string& path) {
   if (container.name.venue.kind == Venue::Kind::kCgroup &&
       std::any_of(cgroup.children.begin(), cgroup.children.end(), is_apart))
     container.counters.usage_seconds.reset();
+  cgroup.plain = container.limits && container.problems.empty() && container.groups.size() == 1 && first == Places();
+  if (cgroup.plain) cgroup.allowed_cpus = AllowedCpus(container.groups[0].pids[0]);
   if (options_.focus) NarrowToFamily(root_dir_, *options_.focus, container);
   return container;
 }
@@ -173,11 +241,12 @@ LoadSample CgroupTree::ReadLoad(const ContainerCgroup& container) {
   Cgroup& own = *containers_.at(container.path);
   LoadSample sample{.usage_seconds = container.counters.usage_seconds,
                     .pressure_seconds = own.ReadPressure(hierarchies_)};
-  const auto add_if_limited = [&](int level, Cgroup& cgroup) {
-    if (cgroup.ReadLevel(hierarchies_, pass_).quota) sample.AddLevel(level, cgroup.ReadThrottling(hierarchies_));
-  };
   const auto inner = own.children.find(kCrunChild);
   sample.AddLevel(0, inner == own.children.end() ? container.counters : own.ReadThrottling(hierarchies_));
+  const auto add_if_limited = [&](int level, Cgroup& cgroup) {
+    if (cgroup.LevelSince(hierarchies_, heard_since_pass_, pass_).quota)
+      sample.AddLevel(level, cgroup.ReadThrottling(hierarchies_));
+  };
   if (inner != own.children.end()) add_if_limited(-1, *inner->second);
   int level = 0;
   for (Cgroup* above = own.parent; above != nullptr; above = above->parent) add_if_limited(++level, *above);
@@ -189,7 +258,7 @@ KubeletShares CgroupTree::ReadKubeletShares() {
   if (version() != CgroupVersion::kV1) return shares;
   int kubelets = 0;
   for (Cgroup* cgroup : kubelet_cgroups_) {
-    const auto share = cgroup->ReadLevel(hierarchies_, pass_).share;
+    const auto share = cgroup->LevelSince(hierarchies_, heard_since_pass_, pass_).share;
     if (cgroup->pod) {
       shares.pods.push_back(share);
     } else {

@@ -37,7 +37,8 @@ std::optional<int> Watcher::Add(const Dir& base, string_view path) {
 void Watcher::Remove(int watch) {
   // The kernel does not drop a watch when a cgroup is removed.
   ::inotify_rm_watch(fd_.get(), watch);
-  std::erase(watches_, watch);
+  const auto [begin, end] = std::equal_range(watches_.begin(), watches_.end(), watch);
+  watches_.erase(begin, end);
 }
 
 bool Watcher::HasEvents() const {

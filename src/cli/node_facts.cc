@@ -22,7 +22,7 @@ absl::StatusOr<std::set<uint64_t>> FindTargets(const Inventory& inventory, const
   for (const auto& [path, container] : inventory.containers()) {
     if (!container.evidence().has_processes() && !container.evidence().named && !container.listed()) continue;
     const Evidence& evidence = container.evidence();
-    candidates.push_back({evidence.identity, evidence.cgroup.Pids(), evidence.manifest.workload, VenueOf(evidence)});
+    candidates.push_back({evidence.identity, evidence.cgroup.Pids(), evidence.manifest().workload, VenueOf(evidence)});
     keys.push_back(container.key());
   }
   const auto found = ResolveTarget(flags.target, candidates, flags.narrowing);

@@ -55,33 +55,35 @@ absl::StatusOr<std::vector<std::unique_ptr<HttpServer>>> Listen(const Flags& fla
 absl::StatusOr<int> Serve(const Flags& flags) {
   // The readers inherit the mask, and so outlive a signal to the whole group until the agent ends them.
   const Fd signals = CatchStopSignals();
+  UnmapLargeBlocks();
   const auto startup = StartUp(flags);
   if (!startup.ok()) return startup.status();
   if (auto status = CheckRoomForTasks(TasksNeeded(flags)); !status.ok()) return status;
   SystemClock clock;
   FactsCache facts(flags.selection);
-  Routes routes(flags.selection, flags.no_facts ? nullptr : &facts);
+  std::optional<Routes> routes;
   // They stop last: idle clients can hold them up, and the next agent waits for the state file's lock.
   std::vector<std::unique_ptr<HttpServer>> servers;
-  WatchLoop loop({flags.inventory, flags.state_dir, startup->api, startup->objects, signals.get(), facts.fd()},
-                 *startup->node, *startup->readers, clock,
-                 [&routes](std::shared_ptr<const Snapshot> snapshot) { routes.Publish(std::move(snapshot)); });
+  WatchLoop loop({flags.inventory, flags.state_dir, startup->api, startup->objects, signals.get()}, *startup->node,
+                 *startup->readers, clock);
 
   // A first scrape that lacked containers would look like their end.
   const absl::Duration give_up = clock.Steady() + kFirstPassPatience;
   bool running = true;
-  do {
-    running = loop.Step(absl::Milliseconds(10));
-  } while (running && !loop.ready() && clock.Steady() < give_up);
+  while (running && !loop.ready() && clock.Steady() < give_up) running = loop.Step(give_up - clock.Steady());
 
   if (running) {
-    auto started = Listen(flags, routes);
+    routes.emplace(flags.selection, loop.MakeSnapshot(), flags.no_facts ? nullptr : &facts);
+    auto started = Listen(flags, *routes);
     if (!started.ok()) return started.status();
     servers = *std::move(started);
-  }
-  while (running) {
-    running = loop.Step(absl::InfiniteDuration());
-    if (facts.wanted()) facts.Supply(loop.Record());
+    ReturnIdleMemory();
+    Order<const Snapshot>& snapshots = routes->snapshots();
+    while (loop.Step(absl::InfiniteDuration(), {snapshots.fd(), facts.fd()})) {
+      if (loop.TakeNews()) routes->NoteNews(loop.Health());
+      if (snapshots.wanted()) snapshots.Supply(loop.MakeSnapshot());
+      if (facts.wanted()) facts.Supply(loop.Record());
+    }
   }
   loop.Finish();
   return kExitOk;

@@ -67,13 +67,13 @@ constexpr std::array<Family<Entry>, 17> kContainerFamilies = {{
        if (const auto& limits = entry.report->limits) emit({}, limits->EffectiveCpus());
      }},
     {"cpulens_container_cpu_usage_seconds_total", "CPU time used, as of the last rescan.",
-     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.usage_seconds); }},
+     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.usage_seconds); }, true},
     {"cpulens_container_cpu_periods_total", "Quota periods in which the container ran.",
-     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.periods); }},
+     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.periods); }, true},
     {"cpulens_container_cpu_throttled_periods_total", "Quota periods in which the container was throttled.",
-     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.throttled_periods); }},
+     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.throttled_periods); }, true},
     {"cpulens_container_cpu_throttled_seconds_total", "Time for which the container's own quota throttled it.",
-     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.throttled_seconds); }},
+     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.throttled_seconds); }, true},
     {"cpulens_runtime_cpus", "How many CPUs the runtime believes it has now.",
      [](const Entry& entry, const Emit& emit) {
        ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {

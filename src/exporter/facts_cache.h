@@ -1,32 +1,30 @@
 #pragma once
 
-#include <atomic>
-#include <chrono>
-#include <future>
 #include <memory>
 #include <mutex>
 #include <string>
 
+#include "exporter/order.h"
 #include "exporter/selection.h"
-#include "host/fd.h"
 #include "model/recording.h"
 
 namespace cpulens {
 
-// The text of /facts. Few ask for it, so the agent keeps no facts at hand: the first request after a snapshot has the
-// watch loop copy them, and encodes them for all who follow. No request delays the loop.
+// The text of /facts. Few ask for it, so the agent keeps no facts at hand: the first request after a change has the
+// watch loop copy them, and encodes them for all who follow.
 class FactsCache {
  public:
-  explicit FactsCache(Selection selection, std::chrono::milliseconds patience = std::chrono::seconds(3));
+  explicit FactsCache(Selection selection, std::chrono::milliseconds patience = std::chrono::seconds(3))
+      : selection_(std::move(selection)), order_(patience) {}
 
   // For the server's threads. Null if the loop does not answer in time.
   std::shared_ptr<const std::string> Get(bool gzip);
 
-  // For the loop. The descriptor is readable while facts are wanted.
-  int fd() const { return wake_.get(); }
-  bool wanted() const { return wanted_; }
-  void Supply(Recording recording);  // REQUIRES: they are.
-  void Outdate();
+  // For the loop, as in Order.
+  int fd() const { return order_.fd(); }
+  bool wanted() const { return order_.wanted(); }
+  void Supply(Recording recording) { order_.Supply(std::make_shared<Edition>(Edition{std::move(recording)})); }
+  void Outdate() { order_.Outdate(); }
 
  private:
   struct Edition {
@@ -35,17 +33,8 @@ class FactsCache {
     std::shared_ptr<const std::string> gzipped;
   };
 
-  std::shared_ptr<Edition> AwaitEdition();
-
   const Selection selection_;
-  const std::chrono::milliseconds patience_;
-  const Fd wake_;
-
-  std::mutex mutex_;  // Guards the next three.
-  std::atomic<bool> wanted_ = false;
-  std::promise<std::shared_ptr<Edition>> order_;
-  std::shared_future<std::shared_ptr<Edition>> edition_;  // Not valid until one is wanted, and once it is outdated.
-
+  Order<Edition> order_;
   std::mutex render_mutex_;  // Guards what is in an edition.
 };
 

@@ -4,6 +4,8 @@
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 
+#include "host/allocator.h"
+
 namespace cpulens {
 namespace {
 
@@ -34,32 +36,53 @@ bool AcceptsGzip(string_view header) {
   return false;
 }
 
-void Routes::Publish(std::shared_ptr<const Snapshot> snapshot) {
+Routes::Routes(Selection selection, std::shared_ptr<const Snapshot> first, FactsCache* facts,
+               std::chrono::milliseconds patience)
+    : facts_(facts),
+      snapshots_(patience),
+      health_(first->health),
+      renderer_(std::move(selection)),
+      snapshot_(std::move(first)) {}
+
+void Routes::NoteNews(const AgentHealth& health) {
+  snapshots_.Outdate();
   if (facts_ != nullptr) facts_->Outdate();
-  const std::lock_guard lock(snapshot_mutex_);
-  snapshot_.swap(snapshot);
+  const std::lock_guard lock(health_mutex_);
+  health_ = health;
 }
 
-std::shared_ptr<const Snapshot> Routes::Latest() {
-  const std::lock_guard lock(snapshot_mutex_);
-  return snapshot_;
+AgentHealth Routes::LatestHealth() {
+  const std::lock_guard lock(health_mutex_);
+  return health_;
 }
 
 HttpResponse Routes::Metrics(bool gzip) {
+  auto fresh = snapshots_.Await();
   const std::lock_guard lock(render_mutex_);
-  const auto snapshot = Latest();
-  if (rendered_.lock() != snapshot) {
-    plain_ = gzipped_ = nullptr;
-    plain_ = std::make_shared<const std::string>(renderer_.Render(*snapshot));
-    rendered_ = snapshot;
+  // Another scrape may have overtaken this one, and no counter may go back.
+  if (fresh && fresh->serial > snapshot_->serial) {
+    snapshot_ = std::move(fresh);
+    plain_.reset();
+    gzipped_.reset();
   }
-  if (gzip && !gzipped_) gzipped_ = std::make_shared<const std::string>(Gzip(*plain_));
-  return {200, "text/plain; version=0.0.4; charset=utf-8", gzip ? gzipped_ : plain_, gzip};
+  auto body = gzip ? gzipped_ : plain_.lock();
+  if (!body) {
+    body = OnPassingThread([&] {
+      return std::make_shared<const std::string>(gzip ? renderer_.RenderGzipped(*snapshot_)
+                                                      : renderer_.Render(*snapshot_));
+    });
+    if (gzip) {
+      gzipped_ = body;
+    } else {
+      plain_ = body;
+    }
+  }
+  return {200, "text/plain; version=0.0.4; charset=utf-8", std::move(body), gzip};
 }
 
 HttpResponse Routes::Facts(bool gzip) {
   if (facts_ == nullptr) return TextResponse(404, "/facts is turned off by --no-facts\n");
-  if (!Latest()->health.ready) return TextResponse(503, kNotReady);
+  if (!LatestHealth().ready) return TextResponse(503, kNotReady);
   auto body = facts_->Get(gzip);
   if (!body) return TextResponse(503, "the watch loop is busy; ask again\n");
   return {200, "application/json", std::move(body), gzip};
@@ -67,9 +90,9 @@ HttpResponse Routes::Facts(bool gzip) {
 
 HttpResponse Routes::AnswerProbe(string_view method, string_view path, absl::Duration uptime) {
   if (!IsAllowed(method)) return TextResponse(405, "only GET and HEAD are allowed\n");
-  if (path == "/healthz") return Health(Latest()->health, uptime);
+  if (path == "/healthz") return Health(LatestHealth(), uptime);
   if (path != "/readyz") return TextResponse(404, "not found\n");
-  return Latest()->health.ready ? TextResponse(200, "ok\n") : TextResponse(503, kNotReady);
+  return LatestHealth().ready ? TextResponse(200, "ok\n") : TextResponse(503, kNotReady);
 }
 
 HttpResponse Routes::Answer(string_view method, string_view path, string_view accept_encoding, absl::Duration uptime) {

@@ -19,31 +19,34 @@ struct HttpResponse {
   bool gzipped = false;
 };
 
-// Answers requests from the latest snapshot. Safe from any thread; a scrape never delays Publish or a probe.
+// Answers requests with what the watch loop tells or supplies. Safe from any thread; a scrape never delays a probe.
 class Routes {
  public:
-  // Without `facts` there is no /facts.
-  explicit Routes(Selection selection, FactsCache* facts = nullptr) : facts_(facts), renderer_(std::move(selection)) {}
+  // Without `facts` there is no /facts. A scrape waits for the loop for `patience`, and then takes the last snapshot.
+  Routes(Selection selection, std::shared_ptr<const Snapshot> first, FactsCache* facts = nullptr,
+         std::chrono::milliseconds patience = std::chrono::seconds(2));
 
-  // REQUIRES: called once before the first request.
-  void Publish(std::shared_ptr<const Snapshot> snapshot);
+  // For the loop.
+  void NoteNews(const AgentHealth& health);
+  Order<const Snapshot>& snapshots() { return snapshots_; }
 
   HttpResponse Answer(string_view method, string_view path, string_view accept_encoding, absl::Duration uptime);
   HttpResponse AnswerProbe(string_view method, string_view path, absl::Duration uptime);  // /healthz and /readyz.
 
  private:
-  std::shared_ptr<const Snapshot> Latest();
+  AgentHealth LatestHealth();
   HttpResponse Metrics(bool gzip);
   HttpResponse Facts(bool gzip);
 
   FactsCache* const facts_;
-  std::mutex snapshot_mutex_;
-  std::shared_ptr<const Snapshot> snapshot_;
+  Order<const Snapshot> snapshots_;
+  std::mutex health_mutex_;
+  AgentHealth health_;
 
   std::mutex render_mutex_;  // Guards the rest.
   ScrapeRenderer renderer_;
-  std::weak_ptr<const Snapshot> rendered_;
-  std::shared_ptr<const std::string> plain_;
+  std::shared_ptr<const Snapshot> snapshot_;
+  std::weak_ptr<const std::string> plain_;  // It is large, and so lasts only while it is being sent.
   std::shared_ptr<const std::string> gzipped_;
 };
 

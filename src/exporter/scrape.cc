@@ -1,91 +1,13 @@
 #include "exporter/scrape.h"
 
-#include <absl/strings/match.h>
-#include <prometheus/metric_family.h>
-#include <prometheus/text_serializer.h>
-#include <zlib.h>
+#include <absl/strings/str_cat.h>
 
 #include <algorithm>
-#include <array>
-#include <ostream>
 
-#include "exporter/series.h"
-#include "host/allocator.h"
+#include "exporter/family_writer.h"
 
 namespace cpulens {
 namespace {
-
-// An output stream's buffer that appends to a string; std::ostringstream would copy the whole scrape once more.
-class StringSink : public std::streambuf {
- public:
-  explicit StringSink(std::string& text) : text_(text) { setp(buffer_.begin(), buffer_.end()); }
-
- protected:
-  int sync() override {
-    text_.append(pbase(), pptr());
-    setp(buffer_.begin(), buffer_.end());
-    return 0;
-  }
-  int_type overflow(int_type c) override {
-    sync();
-    if (c != traits_type::eof()) text_ += traits_type::to_char_type(c);
-    return 0;
-  }
-
- private:
-  std::string& text_;
-  std::array<char, 4096> buffer_{};
-};
-
-// Collects one family at a time. The series of one family are written over by the next, which spares allocations.
-class FamilyWriter {
- public:
-  FamilyWriter(const std::string& node, std::string& text) : node_(node), sink_(text), stream_(&sink_), families_(1) {}
-
-  void Add(const Identity* container, Labels labels, std::optional<double> value) {
-    if (!value) return;
-    auto& metrics = families_[0].metric;
-    prometheus::ClientMetric& metric = used_ < metrics.size() ? metrics[used_] : metrics.emplace_back();
-    ++used_;
-    size_t count = 0;
-    const auto set = [&](const char* name, string_view text) {
-      auto& label = count < metric.label.size() ? metric.label[count] : metric.label.emplace_back();
-      ++count;
-      label.name = name;
-      label.value.assign(text.data(), text.size());
-    };
-    if (!node_.empty()) set("node", node_);
-    if (container != nullptr) {
-      // Even if empty: with honor_labels, a label that is left out gets the value of the agent's own pod.
-      set("namespace", container->pod_namespace);
-      set("pod", container->pod);
-      set("container", container->container);
-    }
-    for (const auto& [name, text] : labels) {
-      if (!text.empty()) set(name, text);
-    }
-    metric.label.resize(count);
-    metric.counter.value = metric.gauge.value = *value;
-  }
-
-  void Write(const char* name, const char* help) {
-    if (used_ == 0) return;
-    prometheus::MetricFamily& family = families_[0];
-    family.name = name;
-    family.help = help;
-    family.type = absl::EndsWith(name, "_total") ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
-    family.metric.resize(std::exchange(used_, 0));
-    prometheus::TextSerializer().Serialize(stream_, families_);
-    stream_.flush();
-  }
-
- private:
-  const std::string& node_;
-  StringSink sink_;
-  std::ostream stream_;
-  std::vector<prometheus::MetricFamily> families_;
-  size_t used_ = 0;
-};
 
 size_t CountSeries(const Snapshot::Container& container) {
   size_t series = 0;
@@ -97,25 +19,6 @@ size_t CountSeries(const Snapshot::Container& container) {
 int Urgency(const ContainerReport& container) {
   if (HasWarning(container.findings)) return 2;
   return container.findings.empty() ? 0 : 1;
-}
-
-std::string Deflate(string_view text) {
-  constexpr int kGzipWindow = 15 + 16;
-  z_stream stream{};
-  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kGzipWindow, 8, Z_DEFAULT_STRATEGY) != Z_OK)
-    throw std::bad_alloc();
-  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(text.data()));
-  stream.avail_in = text.size();
-  std::string packed;
-  std::array<Bytef, 8192> chunk{};
-  for (int result = Z_OK; result == Z_OK;) {
-    stream.next_out = chunk.data();
-    stream.avail_out = chunk.size();
-    result = deflate(&stream, Z_FINISH);
-    packed.append(reinterpret_cast<const char*>(chunk.data()), chunk.size() - stream.avail_out);
-  }
-  deflateEnd(&stream);
-  return packed;
 }
 
 }  // namespace
@@ -151,38 +54,72 @@ std::vector<const Snapshot::Container*> ScrapeRenderer::Select(const Snapshot& s
   return kept;
 }
 
-std::string ScrapeRenderer::RenderHere(const Snapshot& snapshot) {
-  std::string text;
-  text.reserve(last_size_ + last_size_ / 16);
-  FamilyWriter writer(snapshot.node.name, text);
-  const Identity* identity = nullptr;
-  const Emit emit = [&](Labels labels, std::optional<double> value) { writer.Add(identity, labels, value); };
+std::vector<ScrapeRenderer::Entry> ScrapeRenderer::Prepare(const Snapshot& snapshot) {
+  bool same = std::exchange(node_, snapshot.node.name) == node_;
+  auto earlier = std::exchange(lines_, {});
+  if (!same) earlier.clear();
+  std::vector<Entry> entries;
+  for (const Snapshot::Container* container : Select(snapshot)) {
+    lines_.insert(earlier.extract(container->report.get()));
+    const auto [lines, is_new] = lines_.try_emplace(container->report.get(), node_, *container);
+    entries.emplace_back(container, &lines->second);
+    same = same && !is_new;
+  }
+  if (!same || !earlier.empty()) parts_.clear();
+  return entries;
+}
 
-  const auto selected = Select(snapshot);
-  for (const auto& family : ContainerFamilies()) {
-    for (const Snapshot::Container* container : selected) {
-      identity = &container->report->identity;
-      family.collect(*container, emit);
-    }
-    writer.Write(family.name, family.help);
-  }
-  identity = nullptr;
+std::string ScrapeRenderer::RenderFamily(size_t index, const std::vector<Entry>& entries) {
+  std::string text = FamilyWriter::Preamble(ContainerFamilies()[index].name, ContainerFamilies()[index].help);
+  const size_t bare = text.size();
+  for (const auto& [container, lines] : entries) lines->Append(index, *container, text);
+  if (text.size() == bare) text.clear();
+  return text;
+}
+
+std::string ScrapeRenderer::RenderNode(const Snapshot& snapshot) const {
+  std::string text;
+  FamilyWriter writer(node_, nullptr);
+  const auto write = [&](const char* name, const char* help) {
+    const std::string lines = writer.TakeLines(name);
+    if (!lines.empty()) absl::StrAppend(&text, FamilyWriter::Preamble(name, help), lines);
+  };
   for (const auto& family : NodeFamilies()) {
-    family.collect(snapshot, emit);
-    writer.Write(family.name, family.help);
+    family.collect(snapshot, writer.emit());
+    write(family.name, family.help);
   }
-  emit({}, dropped_);
-  writer.Write("cpulens_series_dropped_total", "Series that --max-series has kept out of scrapes.");
-  last_size_ = text.size();
+  writer.emit()({}, dropped_);
+  write("cpulens_series_dropped_total", "Series that --max-series has kept out of scrapes.");
   return text;
 }
 
 std::string ScrapeRenderer::Render(const Snapshot& snapshot) {
-  return OnPassingThread([&] { return RenderHere(snapshot); });
+  const std::vector<Entry> entries = Prepare(snapshot);
+  std::string text;
+  for (size_t index = 0; index < ContainerFamilies().size(); ++index) text += RenderFamily(index, entries);
+  text += RenderNode(snapshot);
+  return text;
 }
 
-std::string Gzip(string_view text) {
-  return OnPassingThread([text] { return Deflate(text); });
+std::string ScrapeRenderer::RenderGzipped(const Snapshot& snapshot) {
+  const std::vector<Entry> entries = Prepare(snapshot);
+  const std::vector<GzipPart> earlier = std::exchange(parts_, {});
+  const auto families = ContainerFamilies();
+  GzipPacker packer;
+  std::vector<GzipPart> parts;
+  for (size_t begin = 0, end = 0; begin < families.size(); begin = end) {
+    while (end < families.size() && families[end].of_counters == families[begin].of_counters) ++end;
+    if (!earlier.empty() && !families[begin].of_counters) {
+      parts.push_back(earlier[parts.size()]);
+      continue;
+    }
+    for (size_t index = begin; index < end; ++index) packer.Add(RenderFamily(index, entries));
+    parts.push_back(packer.EndPart());
+  }
+  packer.Add(RenderNode(snapshot));
+  parts.push_back(packer.EndPart());
+  parts_ = std::move(parts);
+  return JoinGzip(parts_);
 }
 
 }  // namespace cpulens

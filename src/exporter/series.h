@@ -20,6 +20,7 @@ struct Family {
   const char* name;  // Counters end in "_total"; all others are gauges.
   const char* help;
   void (*collect)(const Subject&, const Emit&);
+  bool of_counters = false;  // Its one series has no label of its own, and moves while the container's report stays.
 };
 
 std::span<const Family<Snapshot::Container>> ContainerFamilies();

@@ -1,4 +1,4 @@
-// All that cpulens does to keep glibc's malloc from holding on to memory.
+// All that cpulens does to keep its processes, and glibc's malloc in them, from holding on to memory.
 #pragma once
 
 #include <future>
@@ -10,8 +10,12 @@ namespace cpulens {
 // One arena serves all the server's threads, which are idle nearly always. REQUIRES: the process has one thread.
 void UseOneArena();
 
-// glibc keeps freed memory until asked. Ask only after unusual work: what is given back has to be faulted in again.
-void ReturnFreedMemory();
+// Has each large block unmapped when it is freed, which suits a process that lasts. REQUIRES: the same.
+void UnmapLargeBlocks();
+
+// Gives back the freed memory that glibc keeps, and unmaps the program's code and constants, most of which serve only a
+// start. Call it seldom: what is used again has to be faulted in again.
+void ReturnIdleMemory();
 
 // A copy reuses the old blocks. A move would bring new ones, which drift all over a heap that has grown, and keep it
 // from shrinking.

@@ -1,5 +1,7 @@
 #include "host/tasks.h"
 
+#include <sched.h>
+
 #include <absl/strings/str_cat.h>
 
 #include <mutex>
@@ -21,6 +23,11 @@ absl::Status CheckRoomForTasks(int count) {
                                                      "(the kubelet's podPidsLimit, pids.max or ulimit -u)"));
   }
   return absl::OkStatus();
+}
+
+std::optional<int> CountAllowedCpus(int pid) {
+  cpu_set_t mask{};
+  return ::sched_getaffinity(pid, sizeof mask, &mask) == 0 ? std::optional(CPU_COUNT(&mask)) : std::nullopt;
 }
 
 }  // namespace cpulens

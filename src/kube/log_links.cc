@@ -94,6 +94,11 @@ bool LogLinks::Rescan(const Dir& root) {
   return true;
 }
 
+const LogLink* LogLinks::FindByName(const std::string& name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : &found->second;
+}
+
 const LogLink* LogLinks::FindById(const std::string& id) const {
   for (auto [entry, end] = by_id_.equal_range(id.substr(0, kTellingIdLength)); entry != end; ++entry) {
     if (absl::StartsWith(id, entry->second->id)) return entry->second;

@@ -31,6 +31,8 @@ class LogLinks {
   bool Rescan(const Dir& root);
   bool Update(const Dir& root, const std::string& name);
 
+  const LogLink* FindByName(const std::string& name) const;
+
   // The link whose id is whole, or long enough to leave no doubt.
   const LogLink* FindById(const std::string& id) const;
 

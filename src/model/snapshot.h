@@ -145,6 +145,7 @@ struct Snapshot {
   NodeReport node;
   std::vector<Container> containers;  // By namespace, pod and name, which are unique together.
   AgentHealth health;
+  uint64_t serial = 0;  // Of one agent's snapshots, the later has the larger.
 };
 
 }  // namespace cpulens

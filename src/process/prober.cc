@@ -289,6 +289,12 @@ Probe Prober::Run(const ProbeRequest& request) {
   probe.kind = KindOfProbe(records);
   Identify(request, records, probe);
   if (probe.kind == Probe::Kind::kOpaque) return probe;
+  // Few are asked about again once they are this old.
+  constexpr double kSettledPauseSeconds = 10;
+  if (probe.kind == Probe::Kind::kPause && now - StartSeconds(records.begin()->second.stat) > kSettledPauseSeconds) {
+    Forget(request.key);
+    return probe;
+  }
 
   Grouping grouping = GroupSightings(records, [&](int pid) { return IsVisitor(pid, records, now); });
   probe.pools = PoolsOf(grouping, request, records);

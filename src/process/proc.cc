@@ -5,7 +5,6 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
 #include <fcntl.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -13,6 +12,7 @@
 
 #include "host/cpu_list.h"
 #include "host/problem.h"
+#include "host/tasks.h"
 
 namespace cpulens {
 namespace {
@@ -110,8 +110,7 @@ std::vector<std::string> Proc::ReadArguments(int pid) const {
 }
 
 std::optional<int> Proc::ReadAffinity(int pid) const {
-  cpu_set_t mask{};
-  if (own_pids_ && ::sched_getaffinity(pid, sizeof mask, &mask) == 0) return CPU_COUNT(&mask);
+  if (const auto cpus = own_pids_ ? CountAllowedCpus(pid) : std::nullopt) return cpus;
   const std::string status = ReadOrEmpty(pid, "status", kMostStatusBytes);
   auto allowed = CpuList::Parse(FindLineValue(status, "Cpus_allowed_list:").value_or(""));
   const auto online = CpuList::Parse(root_->Read("sys/devices/system/cpu/online", 64 << 10).value_or(""));

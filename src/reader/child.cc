@@ -83,7 +83,6 @@ class Reader {
 
   void Serve(const Fd& socket, string_view body) {
     const uint64_t binaries_before = prober_.binaries_read();
-    bool forgot = false;
     for (const ProbeRequest& request : DecodeRequests(body, DecodeDetails).value_or(std::vector<ProbeRequest>())) {
       const int64_t began = SteadyNanoseconds();
       progress_.heartbeat = progress_.began = began;
@@ -91,7 +90,6 @@ class Reader {
       if (request.groups.empty()) {
         prober_.Forget(request.key);
         last_.erase(request.key);
-        forgot = true;
         continue;
       }
       ProbeResult result{request.key, 0, prober_.Run(request)};
@@ -103,13 +101,16 @@ class Reader {
     }
     progress_.key = 0;
     SendToAgent(socket, Compose(Message::kDone));
-    if (forgot || prober_.binaries_read() != binaries_before) ReturnFreedMemory();
+    if (prober_.binaries_read() == binaries_before && SteadyNanoseconds() < next_tidying_) return;
+    ReturnIdleMemory();
+    next_tidying_ = SteadyNanoseconds() + absl::ToInt64Nanoseconds(absl::Seconds(25));
   }
 
  private:
   ReaderProgress& progress_;
   Prober prober_;
   std::map<uint64_t, Probe> last_;
+  int64_t next_tidying_ = 0;
 };
 
 }  // namespace
@@ -131,7 +132,10 @@ void RunReader(const Dir& root, ProbeOptions options, Fd socket, ReaderProgress&
   const std::unique_ptr<char[]> buffer(new char[kMostMessageBytes]);  // NOLINT(*-avoid-c-arrays): stays untouched.
   std::optional<Reader> reader;
   for (bool greet = true;;) {
-    if (std::exchange(greet, false)) SendToAgent(socket, Compose(Message::kHello, absl::StrCat(::getpid())));
+    if (std::exchange(greet, false)) {
+      SendToAgent(socket, Compose(Message::kHello, absl::StrCat(::getpid())));
+      ReturnIdleMemory();
+    }
     Fd passed;
     const string_view message = ReceiveFromAgent(socket, buffer.get(), passed);
     if (message.empty()) ::_exit(0);

@@ -85,7 +85,7 @@ void ReaderPool::Submit(ProbeRequest request, bool urgent) {
 
 void ReaderPool::Forget(uint64_t key) {
   std::erase_if(queue_, [&](const ProbeRequest& request) { return request.key == key; });
-  queue_.push_back({.key = key, .groups = {}});
+  forgotten_.push_back(key);
 }
 
 void ReaderPool::Kill(std::optional<Child>& child) {
@@ -167,6 +167,7 @@ void ReaderPool::RequestSpare() {
 }
 
 void ReaderPool::SendBatch() {
+  for (const uint64_t key : std::exchange(forgotten_, {})) queue_.push_back({.key = key, .groups = {}});
   std::vector<ProbeRequest> sent;
   for (size_t bytes = sizeof "P[]"; !queue_.empty() && batch_.size() < kMostBatchRequests; queue_.pop_front()) {
     ProbeRequest request = queue_.front();

@@ -65,8 +65,9 @@ class ReaderPool final : public Readers {
   std::optional<Child> active_;
   std::optional<Child> spare_;
   std::deque<ProbeRequest> queue_;
-  std::deque<ProbeRequest> batch_;  // Sent, and without an outcome yet.
-  std::set<uint64_t> introduced_;   // The keys that the active reader has been asked about.
+  std::deque<ProbeRequest> batch_;   // Sent, and without an outcome yet.
+  std::set<uint64_t> introduced_;    // The keys that the active reader has been asked about.
+  std::vector<uint64_t> forgotten_;  // They wake no reader, and go with the next batch.
   bool busy_ = false;
   int64_t sent_at_ = 0;
   std::vector<pid_t> dying_;

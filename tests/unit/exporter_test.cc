@@ -7,6 +7,7 @@
 #include "diagnosis/diagnose.h"
 #include "exporter/http_server.h"
 #include "host/clock.h"
+#include "support/files.h"
 #include "support/process.h"
 #include "unit/forecasts.h"
 
@@ -80,12 +81,83 @@ TEST(Scrape, AnUnknownCountIsAnAbsentSeries) {
   EXPECT_THAT(ScrapeRenderer({}).Render(snapshot), Not(HasSubstr("cpulens_runtime_")));
 }
 
+TEST(Scrape, CountersMoveWhileAReportStays) {
+  ScrapeRenderer renderer({});
+  Snapshot snapshot = ThreePods();
+  snapshot.containers.push_back(Named(PodWith("go", "1.24.1", PodLimits(1)), "n\"}", "p\\\n}"));
+  renderer.Render(snapshot);
+  snapshot.containers[0].counters = {1234567.000001, 1000000};
+  snapshot.containers[1] = Named(PodWith("go", "1.24.1", PodLimits(3)), "team-1", "b");
+  snapshot.containers.erase(snapshot.containers.begin() + 2);
+  for (const char* node : {"", "named-later"}) {
+    snapshot.node.name = node;
+    EXPECT_EQ(renderer.Render(snapshot), ScrapeRenderer({}).Render(snapshot));
+  }
+  const std::string scrape = renderer.Render(snapshot);
+  EXPECT_THAT(scrape, ::testing::ContainsRegex("usage_seconds_total[^\n]*pod=\"a\"[^\n]*\\} 1234567.000001\n"));
+  EXPECT_THAT(scrape, ::testing::ContainsRegex("cpu_periods_total[^\n]*pod=\"a\"[^\n]*\\} 1000000\n"));
+  EXPECT_THAT(scrape, HasSubstr(R"(usage_seconds_total{node="named-later",namespace="n\"}",pod="p\\\n}",container=)"));
+}
+
+TEST(Scrape, GzipHoldsTheSameTextWhateverHasChanged) {
+  const TempDir files;
+  ScrapeRenderer renderer({});
+  Snapshot snapshot = ThreePods();
+  const auto expect_the_same = [&] {
+    const std::string packed = renderer.RenderGzipped(snapshot);
+    WriteFile(files / "scrape.gz", packed);
+    const Finished unpacked = test::Run({"gzip", "-dc", files / "scrape.gz"});
+    EXPECT_EQ(unpacked.status, 0) << unpacked.err;
+    EXPECT_EQ(unpacked.out, ScrapeRenderer({}).Render(snapshot));
+  };
+  expect_the_same();
+  snapshot.containers[0].counters.usage_seconds = 7;
+  expect_the_same();
+  snapshot.containers.pop_back();
+  renderer.Render(snapshot);
+  expect_the_same();
+  const ContainerFacts facts = PodWith("go", "1.24.1", PodLimits(1));
+  for (size_t i = 0; i < 400; ++i)
+    snapshot.containers.push_back(Named(facts, "n", absl::StrCat(std::hash<std::string>()(absl::StrCat(i)), i)));
+  expect_the_same();
+  snapshot.containers.clear();
+  expect_the_same();
+}
+
+std::shared_ptr<const Snapshot> Numbered(uint64_t serial) {
+  Snapshot snapshot = ThreePods();
+  snapshot.serial = serial;
+  snapshot.node.name = absl::StrCat("number-", serial);
+  return std::make_shared<const Snapshot>(std::move(snapshot));
+}
+
+std::string MetricsOf(Routes& routes) { return *routes.Answer("GET", "/metrics", "", absl::ZeroDuration()).body; }
+
+TEST(HttpRoutes, ASnapshotIsMadeOnlyForAScrapeThatFollowsNews) {
+  Routes routes({}, Numbered(0), nullptr, std::chrono::hours(1));
+  for (const uint64_t serial : {1, 2}) {
+    routes.NoteNews({});
+    EXPECT_FALSE(routes.snapshots().wanted());
+    auto scrape = std::async(std::launch::async, [&] { return MetricsOf(routes); });
+    ASSERT_THAT(SystemClock().WaitForInput({routes.snapshots().fd()}, absl::Minutes(1)), Not(IsEmpty()));
+    routes.snapshots().Supply(Numbered(serial));
+    EXPECT_THAT(scrape.get(), HasSubstr(absl::StrCat("number-", serial)));
+    EXPECT_THAT(MetricsOf(routes), HasSubstr(absl::StrCat("number-", serial)));
+    EXPECT_FALSE(routes.snapshots().wanted());
+  }
+}
+
+TEST(HttpRoutes, WhileTheLoopIsStuckAScrapeGetsTheLastSnapshot) {
+  Routes routes({}, Numbered(7), nullptr, std::chrono::milliseconds(1));
+  EXPECT_THAT(MetricsOf(routes), HasSubstr("number-7"));
+}
+
 TEST(HttpRoutes, HealthFollowsTheRescans) {
-  Routes routes({});
-  auto snapshot = std::make_shared<Snapshot>();
-  snapshot->health.last_scan_steady = absl::ZeroDuration();
-  snapshot->health.scan_interval = absl::Seconds(10);
-  routes.Publish(snapshot);
+  Routes routes({}, Numbered(0));
+  AgentHealth health;
+  health.last_scan_steady = absl::ZeroDuration();
+  health.scan_interval = absl::Seconds(10);
+  routes.NoteNews(health);
   EXPECT_EQ(routes.Answer("GET", "/healthz", "", absl::Seconds(59)).status, 200);
   EXPECT_EQ(routes.Answer("GET", "/healthz", "", absl::Seconds(61)).status, 503);
   EXPECT_EQ(routes.Answer("GET", "/readyz", "", absl::ZeroDuration()).status, 503);
@@ -93,26 +165,27 @@ TEST(HttpRoutes, HealthFollowsTheRescans) {
   EXPECT_EQ(routes.Answer("PUT", "/metrics", "", absl::ZeroDuration()).status, 405);
 }
 
-TEST(HttpRoutes, ScrapesAndPublishingRunAtOnce) {
-  Routes routes({});
-  routes.Publish(std::make_shared<Snapshot>(ThreePods()));
-  std::vector<std::jthread> scrapers;
-  scrapers.reserve(4);
-  for (int i = 0; i < 4; ++i) {
-    scrapers.emplace_back([&] {
-      for (int n = 0; n < 30; ++n)
-        EXPECT_EQ(SeriesOf(*routes.Answer("GET", "/metrics", "", absl::ZeroDuration()).body, "a"), 12U);
+TEST(HttpRoutes, ScrapesAndTheLoopRunAtOnce) {
+  Routes routes({}, Numbered(0));
+  std::atomic<int> scraping = 4;
+  std::vector<std::jthread> scrapers(scraping);
+  for (std::jthread& scraper : scrapers) {
+    scraper = std::jthread([&] {
+      for (int n = 0; n < 30; ++n) EXPECT_EQ(SeriesOf(MetricsOf(routes), "a"), 12U);
+      --scraping;
     });
   }
-  for (int n = 0; n < 100; ++n) routes.Publish(std::make_shared<Snapshot>(ThreePods()));
+  for (uint64_t serial = 1; scraping > 0; ++serial) {
+    routes.NoteNews({});
+    if (routes.snapshots().wanted()) routes.snapshots().Supply(Numbered(serial));
+  }
 }
 
-TEST(HttpRoutes, FactsAreTakenOnceForEachSnapshot) {
+TEST(HttpRoutes, FactsAreTakenOnceAfterNews) {
   FactsCache facts({}, std::chrono::hours(1));
-  Routes routes({}, &facts);
-  const auto ready = std::make_shared<const Snapshot>(Snapshot{.health = {.ready = true}});
+  Routes routes({}, Numbered(0), &facts);
   for (const char* node : {"first", "second"}) {
-    routes.Publish(ready);
+    routes.NoteNews({.ready = true});
     std::vector<std::future<HttpResponse>> answers(4);
     for (auto& answer : answers)
       answer = std::async(std::launch::async, [&] { return routes.Answer("GET", "/facts", "", absl::ZeroDuration()); });
@@ -128,9 +201,9 @@ TEST(HttpRoutes, FactsAreTakenOnceForEachSnapshot) {
 
 TEST(HttpRoutes, FactsAreRefusedBeforeTheFirstPassAndWhileTheLoopIsStuck) {
   FactsCache facts({}, std::chrono::milliseconds(1));
-  Routes routes({}, &facts);
+  Routes routes({}, Numbered(0), &facts);
   for (const bool ready : {false, true}) {
-    routes.Publish(std::make_shared<const Snapshot>(Snapshot{.health = {.ready = ready}}));
+    routes.NoteNews({.ready = ready});
     EXPECT_EQ(routes.Answer("GET", "/facts", "", absl::ZeroDuration()).status, 503);
     EXPECT_EQ(facts.wanted(), ready);
   }
@@ -148,8 +221,7 @@ TEST(HttpAnswers, EndAtTheirDeadlineHoweverSteadilyTheyAreRead) {
   auto snapshot = std::make_shared<Snapshot>();
   const ContainerFacts facts = PodWith("go", "1.24.1", PodLimits(1));
   for (int i = 0; i < 1500; ++i) snapshot->containers.push_back(Named(facts, std::string(2000, 'n'), absl::StrCat(i)));
-  Routes routes({});
-  routes.Publish(snapshot);
+  Routes routes({}, snapshot, nullptr, std::chrono::milliseconds(0));
   const auto fetch = [&](absl::Duration deadline) {
     const auto server = HttpServer::Start({"127.0.0.1", 0}, {1, false, deadline}, routes);
     // Not curl's --limit-rate, which lets it make up for the time that the answer took to render.

@@ -193,8 +193,7 @@ class Simulation {
     node_ = Node::Open({.root = files_ / "root", .max_watches = 100}).value();
     node_->live = true;
     ++agents_;
-    loop_ = std::make_unique<WatchLoop>(WatchLoop::Options{.state_dir = files_ / "state"}, *node_, readers_, clock_,
-                                        [this](const std::shared_ptr<const Snapshot>& snapshot) { Check(*snapshot); });
+    loop_ = std::make_unique<WatchLoop>(WatchLoop::Options{.state_dir = files_ / "state"}, *node_, readers_, clock_);
   }
 
   void RestartAgent() {
@@ -206,7 +205,10 @@ class Simulation {
   }
 
   void RunUntil(absl::Duration time) {
-    while (agenda_.now() < time) loop_->Step(time - agenda_.now());
+    while (agenda_.now() < time) {
+      loop_->Step(time - agenda_.now());
+      if (loop_->TakeNews()) Check(*loop_->MakeSnapshot());
+    }
   }
 
   void Check(const Snapshot& snapshot) {

@@ -2,9 +2,11 @@
 #include "agent/watch_loop.h"
 
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
 #include <sys/eventfd.h>
 
 #include <filesystem>
+#include <fstream>
 
 #include "support/files.h"
 #include "unit/forecasts.h"
@@ -18,7 +20,7 @@ using absl::Milliseconds;
 using absl::Minutes;
 using absl::Seconds;
 
-// A container is known by the pid of its one process, from 1 to 9.
+// A container is known by the pid of its one process.
 class Loop : public ::testing::Test {
  protected:
   Loop() {
@@ -31,16 +33,17 @@ class Loop : public ::testing::Test {
     loop_.reset();
     node_ = Node::Open({.root = files_ / "root", .cgroup_root = cgroup_root, .max_watches = watches}).value();
     node_->live = true;
-    loop_.emplace(WatchLoop::Options{.state_dir = files_ / "state", .stop_fd = stop_.get()}, *node_, readers_, clock_,
-                  [this](std::shared_ptr<const Snapshot> snapshot) { snapshot_ = std::move(snapshot); });
+    loop_.emplace(WatchLoop::Options{.state_dir = files_ / "state", .stop_fd = stop_.get()}, *node_, readers_, clock_);
   }
 
   void RunFor(absl::Duration time) {
-    for (const absl::Duration end = clock_.Steady() + time; clock_.Steady() < end;)
+    for (const absl::Duration end = clock_.Steady() + time; clock_.Steady() < end;) {
       ASSERT_TRUE(loop_->Step(end - clock_.Steady()));
+      if (loop_->TakeNews()) snapshot_ = loop_->MakeSnapshot();
+    }
   }
 
-  static std::string IdOf(int pid) { return std::string(64, static_cast<char>('0' + pid)); }
+  static std::string IdOf(int pid) { return absl::StrFormat("%012d%052d", pid, 0); }
   std::string CgroupOf(int pid) const { return files_ / ("root/sys/fs/cgroup/docker/" + IdOf(pid)); }
   void SetQuota(int pid, int cpus) { WriteFile(CgroupOf(pid) + "/cpu.max", absl::StrCat(cpus * 100000, " 100000\n")); }
 
@@ -150,6 +153,15 @@ TEST_F(Loop, IsReadyOnceEveryContainerIsProbed) {
   EXPECT_TRUE(loop_->ready());
   EXPECT_EQ(RuntimeOf(2).cpus(), 4);
   EXPECT_FALSE(RuntimeOf(2).start_watched);
+}
+
+TEST_F(Loop, BecomesReadyAlthoughItsProbesNeverCatchUp) {
+  for (const int pid : {1, 2, 3}) Launch(pid, 2);
+  clock_.Pass(Minutes(5));
+  readers_.delay = Seconds(8);
+  StartAgent();
+  RunFor(Seconds(25));
+  EXPECT_TRUE(loop_->ready());
 }
 
 TEST_F(Loop, ObservesAStartAndDatesAResize) {
@@ -301,6 +313,107 @@ TEST_F(Loop, StopsWhenToldAndSavesWhatIsPending) {
   EXPECT_FALSE(loop_->Step(absl::InfiniteDuration()));
   loop_->Finish();
   EXPECT_EQ(Saved().size(), 1U);
+}
+
+TEST_F(Loop, AnIdlePauseContainerIsAskedAboutAgainOnlyOnceALinkMakesItAWorkload) {
+  const std::string pod = files_ / "root/sys/fs/cgroup/kubepods/poduid";
+  const auto link = [&](int pid, const std::string& name) {
+    MakeLink(files_ / absl::StrCat("root/var/log/containers/p_n_", name, "-", IdOf(pid), ".log"),
+             "/var/log/pods/n_p_uid/" + name + "/0.log");
+  };
+  std::filesystem::create_directories(files_ / "root/var/log/containers");
+  StartAgent();
+  readers_.processes[1] = {.kind = Probe::Kind::kPause};
+  WriteFile(pod + "/" + IdOf(1) + "/cgroup.procs", "1\n");
+  RunFor(Seconds(2));
+  link(2, "app");
+  RunFor(Seconds(20));
+  readers_.asked.clear();
+  RunFor(Minutes(10));
+  EXPECT_THAT(readers_.asked, IsEmpty());
+  EXPECT_EQ(readers_.forgotten, 1);
+
+  link(1, "idle");
+  RunFor(Milliseconds(100));
+  EXPECT_EQ(ReportOf(1).identity.container, "idle");
+}
+
+// With so many containers, each is read in full as seldom as any is.
+class CrowdedLoop : public Loop {
+ protected:
+  static constexpr int kContainers = 240;
+
+  CrowdedLoop() {
+    WriteFile(parent_ + "/cpu.max", "max 100000\n");
+    for (int pid = 1; pid <= kContainers; ++pid) {
+      Create(pid);
+      SetQuota(pid, 4);
+      Exec(pid, std::nullopt);
+    }
+    for (const char* name : {"/cpuset.cpus.effective", "/cpu.stat"}) WriteFile(CgroupOf(2) + name, "");
+    clock_.Pass(Minutes(5));
+    StartAgent(1000);
+    RunFor(Seconds(1));
+  }
+
+  // The event goes to the directory of the name that was opened.
+  void WriteUnheard(const std::string& path, const std::string& content) {
+    std::filesystem::create_hard_link(path, files_ / "other-name");
+    std::ofstream(files_ / "other-name") << content;
+    std::filesystem::remove(files_ / "other-name");
+  }
+
+  const std::string parent_ = files_ / "root/sys/fs/cgroup/docker";
+};
+
+TEST_F(CrowdedLoop, FindsQuotasCpusetsAndCountersAtTheNextRescan) {
+  WriteUnheard(CgroupOf(1) + "/cpu.max", "400000 200000\n");
+  WriteUnheard(CgroupOf(2) + "/cpuset.cpus.effective", "0-2\n");
+  RunFor(Seconds(8));
+  ASSERT_EQ(ReportOf(1).limits.value().EffectiveCpus(), 4);
+  RunFor(Seconds(2));
+  EXPECT_EQ(ReportOf(1).limits.value().EffectiveCpus(), 2);
+  EXPECT_EQ(ReportOf(2).limits.value().EffectiveCpus(), 3);
+
+  WriteUnheard(CgroupOf(2) + "/cpu.stat", "usage_usec 5000000\n");
+  RunFor(Seconds(10));
+  EXPECT_EQ(snapshot_->containers.at(1).counters.usage_seconds, 5);
+
+  // An event's reading of one container does not hide the parent's change from the others.
+  WriteUnheard(parent_ + "/cpu.max", "100000 100000\n");
+  SetQuota(3, 2);
+  RunFor(Seconds(10));
+  for (const auto& container : snapshot_->containers) EXPECT_EQ(container.report->limits.value().EffectiveCpus(), 1);
+}
+
+TEST_F(CrowdedLoop, ProbesEachContainerEverySixthRescanAndHardlyMore) {
+  RunFor(Minutes(5));
+  ASSERT_EQ(std::ssize(readers_.asked), kContainers);
+  for (auto [pid, times] : readers_.asked) {
+    EXPECT_LE(times.size(), 7U) << pid;
+    times.push_back(clock_.Now());
+    for (size_t i = 1; i < times.size(); ++i) EXPECT_LE(times[i] - times[i - 1], Seconds(60)) << pid;
+  }
+}
+
+TEST_F(CrowdedLoop, ObservesALateStartAtTheNextRescanByItsCpuTime) {
+  RunFor(Seconds(10));
+  Exec(2);
+  WriteUnheard(CgroupOf(2) + "/cpu.stat", "usage_usec 2000\n");
+  RunFor(Seconds(10));
+  EXPECT_TRUE(RuntimeOf(2).start_watched);
+}
+
+TEST_F(CrowdedLoop, AParentsLimitThatIsWrittenAgainCostsNoProbe) {
+  for (const char* limit : {"max 100000\n", "max 100000\n"}) {
+    readers_.asked.clear();
+    std::ofstream(parent_ + "/cpu.max") << limit;
+    RunFor(Seconds(1));
+  }
+  EXPECT_THAT(readers_.asked, IsEmpty());
+  std::ofstream(parent_ + "/cpu.max") << "100000 100000\n";
+  RunFor(Milliseconds(10));
+  EXPECT_EQ(ReportOf(kContainers).limits.value().EffectiveCpus(), 1);
 }
 
 }  // namespace

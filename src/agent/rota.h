@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+namespace cpulens {
+
+// When a glance at a container is not enough. Times are the container's CPU time: nothing starts without some.
+class Rota {
+ public:
+  static constexpr int kMostRescansPerProbe = 6;
+  static constexpr int kMostRescansPerReading = 30;
+
+  // Containers that are found together take their turns apart.
+  explicit Rota(uint64_t key) : unread_(static_cast<int>(key % kMostRescansPerReading)) {}
+
+  // Once at each rescan.
+  bool IsReadingDue(int rescans_per_reading) {
+    ++unprobed_;
+    if (++unread_ < rescans_per_reading) return false;
+    unread_ = 0;
+    return true;
+  }
+  void NoteRescan(double seconds) { used_ = seconds - std::exchange(at_rescan_, seconds); }
+
+  // At a rescan, between those two.
+  bool IsProbeDue(double seconds) const {
+    return unprobed_ >= kMostRescansPerProbe || seconds - at_rescan_ > 2 * used_ + kLeastStartSeconds;
+  }
+
+  // At a look. One more probe follows the last work, since a reader lets a process rest between two examinations.
+  bool HasWorked(double seconds) {
+    const bool works = seconds - std::exchange(at_look_, seconds) > kLeastStartSeconds;
+    return std::exchange(worked_, works) || works;
+  }
+
+  void NoteProbe() { unprobed_ = 0; }
+  void NoteNews() { unprobed_ = kMostRescansPerProbe; }  // More often follow.
+
+ private:
+  static constexpr double kLeastStartSeconds = 0.0003;
+
+  int unread_;
+  int unprobed_ = 0;
+  double at_rescan_ = 0;
+  double used_ = 0;  // Between the last two rescans.
+  double at_look_ = 0;
+  bool worked_ = true;
+};
+
+}  // namespace cpulens
