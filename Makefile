@@ -60,6 +60,7 @@ fuzz:
 	tests/fuzz/run $(ARGS)
 
 bench: all
+	packaging/static/build $(shell dpkg --print-architecture)
 	bench/run $(ARGS)
 
 conformance: all

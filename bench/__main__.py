@@ -1,4 +1,4 @@
-"""Measures $CPULENS on real cgroups. All but fleet need root and cgroup v1.
+"""Measures $CPULENS on real cgroups. All but fleet need root, and all but v2 among those need cgroup v1.
 
 Exits with 1 if a target is missed, and with 2 if it could not measure.
 Downloads are kept under $CPULENS_LAB (default /var/tmp/cpulens-lab).
@@ -11,11 +11,12 @@ import sys
 
 from support.processes import ServerExited
 
-from . import cgroups, changes, churn, cost, fleet, lab, scale, soak
+from . import cgroups, changes, churn, cost, fleet, lab, scale, soak, v2
 from .report import Report
 from .steady import CYCLE_SECONDS
 
-ON_CGROUPS = {"cost": cost.run, "scale": scale.run, "churn": churn.run, "changes": changes.run, "soak": soak.run}
+ON_CGROUPS = {"cost": cost.run, "scale": scale.run, "churn": churn.run, "changes": changes.run, "v2": v2.run,
+              "soak": soak.run}
 BENCHMARKS = ["fleet", *ON_CGROUPS]
 USUAL = [name for name in BENCHMARKS if name != "soak"]
 
@@ -25,14 +26,14 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", default=USUAL, metavar="BENCHMARK",
                         help=f"{', '.join(BENCHMARKS)} (default: all but soak)")
     parser.add_argument("--seconds", type=int, metavar="N",
-                        help="how long cost and scale watch the programs (default: 120), and soak runs (1200)")
+                        help="how long cost, scale and v2 watch the programs (default: 120), and soak runs (1200)")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in BENCHMARKS]:
         parser.error(f"no benchmark named {unknown[0]}: choose from {', '.join(BENCHMARKS)}")
     if options.seconds is not None and (options.seconds <= 0 or options.seconds % CYCLE_SECONDS):
-        parser.error(f"--seconds must be a positive multiple of {CYCLE_SECONDS}, to hold whole rescans and scrapes")
+        parser.error(f"--seconds must be a positive multiple of {CYCLE_SECONDS}, to hold all of the agent's periods")
     if not os.access(os.environ["CPULENS"], os.X_OK):
-        parser.error(f"no binary at {os.environ['CPULENS']}: run make, or set CPULENS")
+        parser.error(f"no binary at {os.environ['CPULENS']}: run make static, or set CPULENS")
     return options
 
 
@@ -45,12 +46,19 @@ def main() -> int:
     try:
         if "fleet" in options.names:
             fleet.run(report)
-        if names := [name for name in options.names if name in ON_CGROUPS]:
+        names = [name for name in options.names if name in ON_CGROUPS]
+        if cgroups.V2 and set(names) - {"v2"}:
+            raise lab.BenchError("this machine has cgroup v2, where only fleet and v2 can be measured")
+        if names:
             lab.prepare(with_cadvisor="cost" in names)
+        if "v2" in names and not cgroups.V2:
+            names.remove("v2")
+            v2.run_in_a_guest(options.seconds or CYCLE_SECONDS)
+        if names:
             lab.isolate()
             with cgroups.subtree() as top:
                 for name in names:
-                    ON_CGROUPS[name](top, options.seconds or (1200 if name == "soak" else 120), report)
+                    ON_CGROUPS[name](top, options.seconds or (1200 if name == "soak" else CYCLE_SECONDS), report)
     except (lab.BenchError, ServerExited, OSError, subprocess.CalledProcessError, KeyboardInterrupt) as error:
         print(f"bench/run: {str(error) or 'interrupted'}", file=sys.stderr)
         return 2

@@ -1,4 +1,4 @@
-"""The benchmark's own subtree of the cgroup v1 hierarchies."""
+"""The benchmark's own subtree of the cgroup hierarchies."""
 import errno
 import os
 import time
@@ -9,21 +9,28 @@ from pathlib import Path
 from .lab import BenchError
 
 MOUNTS = Path("/sys/fs/cgroup")
+V2 = (MOUNTS / "cgroup.controllers").exists()
 CONTROLLERS = ("cpu", "cpuacct", "cpuset")
+QUOTA_FILE = "cpu.max" if V2 else "cpu.cfs_quota_us"
 MOST_SHARES = 262144
+PERIOD_US = 100_000
 
 
 class Cgroup:
-    """One path in the cpu, cpuacct and cpuset hierarchies."""
+    """One path in v2's hierarchy, or in v1's for cpu, cpuacct and cpuset."""
 
     def __init__(self, path: str) -> None:
         self.path = path
 
     def directories(self) -> set[Path]:
+        if V2:
+            return {Path(f"{MOUNTS}{self.path}")}
         # cpu and cpuacct are often one hierarchy.
         return {Path(f"{(MOUNTS / controller).resolve()}{self.path}") for controller in CONTROLLERS}
 
     def file(self, name: str) -> Path:
+        if V2:
+            return Path(f"{MOUNTS}{self.path}/{name}")
         controller = name.partition(".")[0]
         return Path(f"{MOUNTS / (controller if controller in CONTROLLERS else 'cpu')}{self.path}/{name}")
 
@@ -36,15 +43,27 @@ class Cgroup:
     def pids(self) -> list[int]:
         return [int(pid) for pid in self.read("cgroup.procs").split()]
 
+    def cpu_seconds(self) -> float:
+        return int(self.read("cpu.stat").split()[1]) / 1e6 if V2 else int(self.read("cpuacct.usage")) / 1e9
+
+    def set_shares(self, shares: int) -> None:
+        weight = 1 + (shares - 2) * 9999 // (MOST_SHARES - 2)
+        self.write("cpu.weight" if V2 else "cpu.shares", weight if V2 else shares)
+
+    def set_quota(self, quota_us: int | None) -> None:
+        self.write(QUOTA_FILE, quota_us or ("max" if V2 else -1))
+
     def make_child(self, name: str, shares: int = 1024, quota_us: int | None = None) -> "Cgroup":
         child = Cgroup(f"{self.path}/{name}")
+        if V2:
+            self.write("cgroup.subtree_control", "+cpu +cpuset")
         for directory in child.directories():
             directory.mkdir()
-        for setting in "cpuset.cpus", "cpuset.mems":
+        for setting in () if V2 else ("cpuset.cpus", "cpuset.mems"):
             child.write(setting, self.read(setting))
-        child.write("cpu.shares", shares)
+        child.set_shares(shares)
         if quota_us is not None:
-            child.write("cpu.cfs_quota_us", quota_us)
+            child.set_quota(quota_us)
         return child
 
     def adopt_self(self) -> None:
@@ -68,10 +87,11 @@ class Cgroup:
 @contextmanager
 def subtree() -> Iterator[Cgroup]:
     """A cgroup with the largest weight, so that the machine's other work hardly shows in wall-clock figures."""
-    if not all((MOUNTS / controller / "tasks").exists() for controller in CONTROLLERS):
-        raise BenchError(f"needs the cgroup v1 hierarchies {', '.join(CONTROLLERS)} in {MOUNTS}")
+    if not V2 and not all((MOUNTS / controller / "tasks").exists() for controller in CONTROLLERS):
+        raise BenchError(f"needs cgroup v2 or the v1 hierarchies {', '.join(CONTROLLERS)} in {MOUNTS}")
     lines = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
-    home = {name: path for _, names, path in lines for name in names.split(",") if name in CONTROLLERS}
+    home = {name: path for _, names, path in lines for name in names.split(",")
+            if name in (("",) if V2 else CONTROLLERS)}
     top = Cgroup("").make_child(f"cpulens-bench-{os.getpid()}", MOST_SHARES)
     try:
         top.make_child("driver", MOST_SHARES).adopt_self()

@@ -4,9 +4,9 @@ import os
 import re
 import time
 
-from .cgroups import Cgroup
+from .cgroups import PERIOD_US, Cgroup
 from .lab import BenchError
-from .node import PERIOD_US, Node, Pod
+from .node import Node, Pod
 from .programs import Cpulens
 from .report import Report, ms
 from .steady import sleep_until

@@ -1,10 +1,10 @@
 """What cpulens still holds after many containers have come and gone."""
-import time
 from dataclasses import dataclass
 
+from . import steady
 from .cgroups import Cgroup
 from .node import Node
-from .programs import RESCAN_SECONDS, Cpulens
+from .programs import Cpulens
 from .report import Report, mib
 
 RESIDENTS = 250
@@ -18,19 +18,16 @@ MEMORY_SLACK = 64 * VISITORS
 
 @dataclass
 class Level:
-    pss: int
-    heap: int
-    descriptors: int
+    usage: steady.Usage
     watches: int
     state_bytes: int
 
 
 def level_at_rest(agent: Cpulens) -> Level:
-    for _ in range(2):
-        agent.scrape()
-        time.sleep(RESCAN_SECONDS)
-    return Level(agent.memory(), agent.memory("Pss_Anon"), agent.descriptors(), agent.watches(),
-                 agent.state_file.stat().st_size)
+    """The agent gives memory back once a minute."""
+    steady.watch([agent], 60)
+    [usage] = steady.watch([agent], 60)
+    return Level(usage, agent.watches(), agent.state_file.stat().st_size)
 
 
 def run(top: Cgroup, _seconds: int, report: Report) -> None:
@@ -51,11 +48,10 @@ def run(top: Cgroup, _seconds: int, report: Report) -> None:
             last = level_at_rest(agent)
 
     report.row("", "before", "after")
-    report.row("memory (PSS)", mib(first.pss), mib(last.pss))
-    report.row("of which anonymous", mib(first.heap), mib(last.heap))
-    report.target(last.pss <= first.pss + MEMORY_SLACK,
-                  f"memory: {mib(first.pss)}, then {mib(last.pss)} (at most {mib(MEMORY_SLACK)} more)")
-    for what, before, after in (("descriptors", first.descriptors, last.descriptors),
+    report.row("anonymous memory", mib(first.usage.anonymous), mib(last.usage.anonymous))
+    report.target(last.usage.pss <= first.usage.pss + MEMORY_SLACK,
+                  f"PSS: {mib(first.usage.pss)}, then {mib(last.usage.pss)} (at most {mib(MEMORY_SLACK)} more)")
+    for what, before, after in (("descriptors", first.usage.descriptors, last.usage.descriptors),
                                 ("watches", first.watches, last.watches),
                                 ("bytes in the state file", first.state_bytes, last.state_bytes)):
         report.target(0 < after <= before, f"{what}: {before:,}, then {after:,} (no more)")

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .cgroups import Cgroup
-from .lab import HELPERS, LOG_LINKS, BenchError
+from .cgroups import PERIOD_US, Cgroup
+from .lab import HELPERS, WORK, BenchError
 
 # By the name that cpulens gives the runtime.
 COMMANDS = {
@@ -21,10 +21,11 @@ COMMANDS = {
     "python": ["/usr/bin/python3", "-c", "import os, time\nos.write(1, b'.')\nwhile True: time.sleep(1)"],
 }
 MIX = ("jvm", "", "go", "", "python", "", "go", "", "go", "", "python", "", "go", "", "go", "", "python", "", "go", "")
-PERIOD_US = 100_000
 START_BATCH = 50
 # cpulens looks often at a container whose process is younger than ten seconds when it is first seen.
 YOUTH_SECONDS = 11
+# A scrape need not show a pod's coming or going before this.
+NEWS_SECONDS = 3
 
 
 @dataclass
@@ -42,17 +43,20 @@ class Pod:
 
 
 class Node:
-    """Use it in a `with`. Programs under test see `root` as the root of each hierarchy."""
+    """Use it in a `with`. Programs under test see only the cgroups below `root`, and the log links in `links`."""
 
-    def __init__(self, top: Cgroup) -> None:
+    def __init__(self, top: Cgroup, name: str = "node") -> None:
         self.top = top
-        self.root = top.make_child("node")
+        self.root = top.make_child(name)
+        self.links = WORK / f"{name}-links"
+        self.links.mkdir(exist_ok=True)
         self.kubepods = self.root.make_child("kubepods", 1024 * (os.cpu_count() or 1))
         self.burstable = self.kubepods.make_child("burstable")
         self.besteffort = self.kubepods.make_child("besteffort", 2)
         self.pods: dict[str, Pod] = {}
         self._made = 0
         self._last_start = 0.0
+        self._replaced: dict[str, float] = {}  # When, by the names of the old pod and of the new.
         self._heard, self._told = os.pipe()
 
     def __enter__(self) -> "Node":
@@ -88,6 +92,19 @@ class Node:
             pod.cgroup.remove()
             del self.pods[pod.name]
 
+    def replace_oldest(self) -> None:
+        old = next(iter(self.pods.values()))
+        self.remove([old])
+        # For each new pod, the kubelet sets the weight of its class, and systemd writes the slices' limits again.
+        self.burstable.set_shares(1024 + self._made % 2)
+        for above in self.kubepods, self.burstable:
+            above.set_quota(None)
+        [new] = self.add(1)
+        self._replaced |= dict.fromkeys((old.name, new.name), time.monotonic())
+
+    def in_flux(self) -> set[str]:
+        return {name for name, moment in self._replaced.items() if time.monotonic() - moment < NEWS_SECONDS}
+
     def settle(self) -> None:
         time.sleep(max(0.0, self._last_start + YOUTH_SECONDS - time.monotonic()))
 
@@ -115,7 +132,7 @@ class Node:
         cgroup = parent.make_child(f"pod{uid}", shares, quota)
         pod = self.pods[name] = Pod(
             namespace, name, runtime, uid, quota is not None, cgroup, cgroup.make_child(sandbox_id, 2),
-            cgroup.make_child(container_id, shares, quota), LOG_LINKS / f"{name}_{namespace}_app-{container_id}.log")
+            cgroup.make_child(container_id, shares, quota), self.links / f"{name}_{namespace}_app-{container_id}.log")
         return pod
 
     def launch(self, pod: Pod, workload: Sequence[str], output: int) -> None:

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,12 +15,14 @@ from support.agent import BINARY, Agent
 from support.processes import Server
 
 from . import lab
-from .cgroups import CONTROLLERS, MOST_SHARES, Cgroup
-from .lab import HELPERS, WORK, BenchError
+from .cgroups import CONTROLLERS, MOST_SHARES, QUOTA_FILE, V2, Cgroup
+from .lab import HELPERS, LOG_LINKS, WORK, BenchError
 from .node import Node
 
 RESCAN_SECONDS = 10
 SCRAPE_SECONDS = 15
+# Of kernel memory, which PSS leaves out.
+DESCRIPTOR_BYTES = 5 << 10
 
 
 @dataclass
@@ -68,9 +71,10 @@ class Program:
         self.cgroup.remove()
 
     def command(self, cgroup: Cgroup) -> list[str | Path]:
-        """Runs the binary in that cgroup, with the node's as the root of each hierarchy."""
-        return [HELPERS / "runc", "--tmp", f"--controllers={','.join(CONTROLLERS)}", f"--show={self.node.root.path}",
-                cgroup.path, self.binary]
+        """Runs the binary in that cgroup, with the node's links, and on v1 with its cgroups alone."""
+        return ["/usr/bin/unshare", "--mount", "/bin/sh", "-c", f'/bin/mount --bind "$0" {LOG_LINKS} && exec "$@"',
+                self.node.links, HELPERS / "runc", "--tmp", "--view=host", f"--controllers={','.join(CONTROLLERS)}",
+                f"--show={self.node.root.path}", cgroup.path, self.binary]
 
     def start(self) -> Server:
         return Server(self.log, *self.command(self.cgroup), *self.arguments, env=self.env)
@@ -81,7 +85,7 @@ class Program:
 
     def cpu_seconds(self) -> float:
         self.require_running()
-        return int(self.cgroup.read("cpuacct.usage")) / 1e9
+        return self.cgroup.cpu_seconds()
 
     def memory(self, field: str = "Pss") -> int:
         return sum(kib_fields(f"/proc/{pid}/smaps_rollup", [field, "SwapPss"]) for pid in self.cgroup.pids())
@@ -93,8 +97,8 @@ class Program:
 class Exporter(Program):
     port: int
 
-    def missing(self, text: str) -> int:
-        """How far a scrape is from showing exactly the node's containers."""
+    def wrong_pods(self, text: str) -> set[str]:
+        """Those that a scrape lacks in part or whole, or should not have."""
         raise NotImplementedError
 
     def fetch(self, encoding: str = "gzip") -> Scrape:
@@ -114,39 +118,43 @@ class Exporter(Program):
         return Scrape(seconds, len(body), (gzip.decompress(body) if encoding == "gzip" else body).decode())
 
     def scrape(self) -> Scrape:
+        in_flux = self.node.in_flux()
         scrape = self.fetch()
-        if missing := self.missing(scrape.text):
-            raise BenchError(f"a scrape of {self.name} is wrong about {missing} containers or runtimes")
+        if wrong := self.wrong_pods(scrape.text) - in_flux:
+            raise BenchError(f"a scrape of {self.name} is wrong about {len(wrong)} pods, such as {min(wrong)}")
         return scrape
 
     def wait_until_complete(self) -> None:
         def complete() -> bool:
             self.require_running()
             try:
-                return self.missing(self.fetch().text) == 0
+                return not self.wrong_pods(self.fetch().text)
             except ConnectionRefusedError:
                 return False
         wait_for(f"{self.name} to show the node's containers", complete)
 
 
 class Cpulens(Exporter):
-    state_file = Path("/run/cpulens/state.json")
-
-    def __init__(self, node: Node, arguments: Sequence[str] = ()) -> None:
-        super().__init__("cpulens", node, BINARY, arguments)
+    def __init__(self, node: Node, arguments: Sequence[str] = (), name: str = "cpulens", binary: Path = BINARY) -> None:
+        self.state_file = WORK / f"{name}-state/state.json"
+        self.places = ["--state-dir", str(self.state_file.parent), *(["--cgroup-root", node.root.path] if V2 else [])]
+        super().__init__(name, node, binary, [*self.places, *arguments])
         shutil.rmtree(self.state_file.parent, ignore_errors=True)
 
     def start(self) -> Server:
         agent = Agent(self.log, *self.arguments, command=self.command(self.cgroup), env=self.env)
         self.port = agent.port
+        agent.wait_until_ready()
+        self.seconds_to_ready = time.monotonic() - self.began
+        self.cpu_to_ready = self.cgroup.cpu_seconds()
         return agent
 
-    def missing(self, text: str) -> int:
+    def wrong_pods(self, text: str) -> set[str]:
         pods = self.node.pods.values()
         containers = re.findall(r'^cpulens_container_info\{.*pod="(.*?)".*state="ok"', text, re.M)
         runtimes = re.findall(r'^cpulens_runtime_cpus\{.*pod="(.*?)".*runtime="(.*?)"', text, re.M)
-        return (len(set(containers) ^ {pod.name for pod in pods})
-                + len(set(runtimes) ^ {(pod.name, pod.runtime) for pod in pods if pod.runtime}))
+        wrong_runtimes = set(runtimes) ^ {(pod.name, pod.runtime) for pod in pods if pod.runtime}
+        return set(containers) ^ {pod.name for pod in pods} | {name for name, _ in wrong_runtimes}
 
     def warm_up(self) -> None:
         """Brings forward the memory of an hour's scrapes, which pass through all of the server's threads in turn."""
@@ -174,30 +182,34 @@ class Cadvisor(Exporter):
             "accelerator,cpu_topology,disk,diskIO,memory_numa,network,tcp,udp,advtcp,percpu,sched,process,hugetlb,"
             "referenced_memory,resctrl"])
 
-    def missing(self, text: str) -> int:
+    def wrong_pods(self, text: str) -> set[str]:
         shown = set(re.findall(r'^container_cpu_usage_seconds_total\{.*\bid="(.*?)"', text, re.M))
-        return sum(pod.container.path.removeprefix(self.node.root.path) not in shown for pod in self.node.pods.values())
+        return {name for name, pod in self.node.pods.items()
+                if pod.container.path.removeprefix(self.node.root.path) not in shown}
 
 
 class Floor(Program):
-    """Reads once per rescan period what a rescan has to read, in the cheapest way, and parses nothing."""
+    """Reads what the agent's promises call for, in the cheapest way, and parses nothing."""
 
     def __init__(self, node: Node) -> None:
-        def in_view(cgroup: Cgroup, name: str) -> Path:
-            return Cgroup(cgroup.path.removeprefix(node.root.path)).file(name)
+        def in_view(cgroup: Cgroup, name: str) -> str:
+            return str(Cgroup(cgroup.path.removeprefix("" if V2 else node.root.path)).file(name))
 
-        kept = [in_view(level, "cpu.cfs_quota_us")
+        jobs = [("keep", in_view(level, QUOTA_FILE))
                 for level in (node.root, node.kubepods, node.burstable, node.besteffort)]
-        reopened: list[Path] = []
         for pod in node.pods.values():
-            limits = ["cpu.shares", "cpu.cfs_quota_us"] + ["cpu.cfs_period_us"] * pod.limited
-            kept += [in_view(pod.cgroup, name) for name in limits]
-            kept += [in_view(pod.container, name)
-                     for name in (*limits, "cpuset.effective_cpus", "cpu.stat", "cpuacct.usage")]
-            # An open cgroup.procs keeps showing an old list on v1.
-            reopened.append(in_view(pod.container, "cgroup.procs"))
-            reopened += [Path(f"/proc/{pid}/stat") for pid in pod.container.pids()]
-        self.files = len(kept) + len(reopened)
+            v1_names = ["cpuacct.usage"] + ["cpu.cfs_period_us", "cpu.stat"] * pod.limited
+            names = QUOTA_FILE, *(["cpu.stat"] if V2 else v1_names)
+            jobs += [("keep", in_view(pod.container, name)) for name in names]
+            jobs += [("keep", in_view(pod.cgroup, QUOTA_FILE))] * (V2 or not pod.limited)
+            [pid] = pod.container.pids()
+            jobs += [("mask", str(pid)), ("open", f"/proc/{pid}/stat")]
+            jobs += [("open", in_view(pod.container, "cgroup.procs"))]
+        self.jobs = Counter(how for how, _ in jobs)
         listing = WORK / "floor.list"
-        listing.write_text("".join([f"keep {path}\n" for path in kept] + [f"open {path}\n" for path in reopened]))
+        listing.write_text("".join(f"{how} {what}\n" for how, what in jobs))
         super().__init__("floor", node, HELPERS / "floor", [str(RESCAN_SECONDS), str(listing)])
+
+    def describe(self) -> str:
+        return (f"{self.jobs['keep']:,} files and {self.jobs['mask']:,} masks at each rescan, "
+                f"{self.jobs['open']:,} more files at every sixth")

@@ -9,10 +9,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from .cgroups import Cgroup
+from .cgroups import PERIOD_US, Cgroup
 from .flapping_api import MOODS, FlappingApi
 from .lab import HELPERS, WORK, BenchError
-from .node import COMMANDS, PERIOD_US, Node, Pod
+from .node import COMMANDS, Node, Pod
 from .programs import Cpulens, wait_for
 from .report import Report, mib
 

@@ -1,21 +1,27 @@
 """Watches running programs for a while, scraping them as Prometheus would."""
+import sched
 import statistics
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from .programs import SCRAPE_SECONDS, Exporter, Program, Scrape
+from .node import Node
+from .programs import DESCRIPTOR_BYTES, SCRAPE_SECONDS, Exporter, Program, Scrape
 
-# A whole number of both scrape and rescan periods.
-CYCLE_SECONDS = 30
-# Between the scrapes of different programs, so that none waits for another.
-STAGGER_SECONDS = 3
+# A whole number of the periods of scrapes, and of all that the agent does for the whole node at once.
+CYCLE_SECONDS = 120
+# The agent looks more often at a container for this long.
+YOUTH_SECONDS = 120
+# One pod in this many is replaced each minute.
+TURNOVER = 25
 
 
 @dataclass
 class Usage:
     cpu_per_minute: float = 0
     pss_samples: list[int] = field(default_factory=list)
+    anonymous_samples: list[int] = field(default_factory=list)
+    descriptors: int = 0
     scrapes: list[Scrape] = field(default_factory=list)
 
     @property
@@ -23,32 +29,53 @@ class Usage:
         return statistics.median(self.pss_samples)
 
     @property
+    def anonymous(self) -> float:
+        return statistics.median(self.anonymous_samples)
+
+    @property
+    def memory(self) -> float:
+        return self.pss + DESCRIPTOR_BYTES * self.descriptors
+
+    @property
     def scrape_seconds(self) -> float:
         return statistics.median(scrape.seconds for scrape in self.scrapes)
+
+    def sample(self, program: Program) -> None:
+        if isinstance(program, Exporter):
+            self.scrapes.append(program.scrape())
+        self.pss_samples.append(program.memory())
+        self.anonymous_samples.append(program.memory("Pss_Anon"))
 
 
 def sleep_until(moment: float) -> None:
     time.sleep(max(0.0, moment - time.monotonic()))
 
 
-def measure(programs: Sequence[Program], seconds: int) -> list[Usage]:
-    """Leaves out the first scrape period, in which the programs finish starting."""
-    _watch(programs, SCRAPE_SECONDS)
-    return _watch(programs, seconds)
-
-
-def _watch(programs: Sequence[Program], seconds: int) -> list[Usage]:
+def watch(programs: Sequence[Program], seconds: int, churning: Sequence[Node] = ()) -> list[Usage]:
+    """Meanwhile pods are replaced on the `churning` nodes, at even intervals."""
     usages = [Usage() for _ in programs]
+    agenda = sched.scheduler()
     began = time.monotonic()
-    cpu_before = [program.cpu_seconds() for program in programs]
     for offset in range(0, seconds, SCRAPE_SECONDS):
+        # In turn, so that no scrape waits for another.
         for turn, (program, usage) in enumerate(zip(programs, usages), 1):
-            sleep_until(began + offset + turn * STAGGER_SECONDS)
-            if isinstance(program, Exporter):
-                usage.scrapes.append(program.scrape())
-            usage.pss_samples.append(program.memory())
+            agenda.enterabs(began + offset + SCRAPE_SECONDS * turn / (len(programs) + 1), 0, usage.sample, (program,))
+    for node in churning:
+        count = len(node.pods) * seconds // (60 * TURNOVER)
+        for number in range(count):
+            agenda.enterabs(began + seconds * number / count, 0, node.replace_oldest)
+    cpu_before = [program.cpu_seconds() for program in programs]
+    agenda.run()
     sleep_until(began + seconds)
     minutes = (time.monotonic() - began) / 60
     for program, usage, before in zip(programs, usages, cpu_before):
         usage.cpu_per_minute = (program.cpu_seconds() - before) / minutes
+    for program, usage in zip(programs, usages):
+        usage.descriptors = program.descriptors()
     return usages
+
+
+def at_rest(programs: Sequence[Program], seconds: int) -> list[Usage]:
+    """Leaves out two scrape periods, in which the programs finish starting."""
+    watch(programs, 2 * SCRAPE_SECONDS)
+    return watch(programs, seconds)

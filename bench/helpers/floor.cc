@@ -1,7 +1,10 @@
-// The floor: reads a list of files every SECONDS and does nothing with them.
-// Each line of LIST is "keep PATH" for a file that can stay open, or "open PATH" for one that must be opened anew.
+// The floor: goes through a list every SECONDS, and does nothing with what it reads. Each line of LIST is one of:
+//   keep PATH   a file that stays open
+//   mask PID    a process's affinity
+//   open PATH   a file that is opened anew, at every sixth turn
 // Usage: floor SECONDS LIST
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -11,24 +14,27 @@
 #include <fstream>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace {
 
-struct File {
-  std::string path;
-  bool keep = false;
+struct Job {
+  std::string how;
+  std::string what;
   int fd = -1;
 };
 
-bool Read(File& file) {
+bool Do(Job& job, int turn) {
   static std::array<char, 4096> buffer;
-  if (file.fd < 0) file.fd = ::open(file.path.c_str(), O_RDONLY);
-  if (file.fd < 0 || ::pread(file.fd, buffer.data(), buffer.size(), 0) < 0) return false;
-  if (!file.keep) {
-    ::close(file.fd);
-    file.fd = -1;
+  if (job.how == "mask") {
+    cpu_set_t mask{};
+    return ::sched_getaffinity(std::stoi(job.what), sizeof mask, &mask) == 0;
   }
+  if (job.how == "open" && turn % 6 != 0) return true;
+  if (job.fd < 0) job.fd = ::open(job.what.c_str(), O_RDONLY);
+  if (job.fd < 0 || ::pread(job.fd, buffer.data(), buffer.size(), 0) < 0) return false;
+  if (job.how == "open") ::close(std::exchange(job.fd, -1));
   return true;
 }
 
@@ -44,15 +50,16 @@ int main(int argc, char** argv) {
   descriptors.rlim_cur = descriptors.rlim_max;
   ::setrlimit(RLIMIT_NOFILE, &descriptors);
 
-  std::vector<File> files;
+  std::vector<Job> jobs;
   std::ifstream list(argv[2]);
-  for (std::string how, path; list >> how >> path;) files.push_back({path, how == "keep"});
+  for (std::string how, what; list >> how >> what;) jobs.push_back({how, what});
 
   const std::chrono::seconds period(std::stoi(argv[1]));
-  for (auto next = std::chrono::steady_clock::now(); !files.empty(); std::this_thread::sleep_until(next += period)) {
-    for (File& file : files) {
-      if (Read(file)) continue;
-      std::perror(file.path.c_str());
+  const auto began = std::chrono::steady_clock::now();
+  for (int turn = 0; !jobs.empty(); std::this_thread::sleep_until(began + ++turn * period)) {
+    for (Job& job : jobs) {
+      if (Do(job, turn)) continue;
+      std::perror(job.what.c_str());
       return 1;
     }
   }
