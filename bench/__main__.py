@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 
+from support import guest
 from support.processes import ServerExited
 
 from . import cgroups, changes, churn, cost, fleet, lab, scale, soak, v2
@@ -17,7 +18,7 @@ from .steady import CYCLE_SECONDS
 
 ON_CGROUPS = {"cost": cost.run, "scale": scale.run, "churn": churn.run, "changes": changes.run, "v2": v2.run,
               "soak": soak.run}
-BENCHMARKS = ["fleet", *ON_CGROUPS]
+BENCHMARKS = [*ON_CGROUPS, "fleet"]
 USUAL = [name for name in BENCHMARKS if name != "soak"]
 
 
@@ -37,6 +38,27 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
+def measure(options: argparse.Namespace, report: Report) -> None:
+    names = [name for name in options.names if name in ON_CGROUPS]
+    if cgroups.V2 and set(names) - {"v2"}:
+        raise lab.BenchError("this machine has cgroup v2, where only fleet and v2 can be measured")
+    needs_guest = "v2" in names and not cgroups.V2
+    if needs_guest:
+        names.remove("v2")
+        guest.fetch("amd64")
+    if names or needs_guest:
+        lab.prepare(with_cadvisor="cost" in names)
+    if names:
+        lab.isolate()
+        with cgroups.subtree() as top:
+            for name in names:
+                ON_CGROUPS[name](top, options.seconds or (1200 if name == "soak" else CYCLE_SECONDS), report)
+    if needs_guest:
+        v2.run_in_a_guest(options.seconds or CYCLE_SECONDS)
+    if "fleet" in options.names:
+        fleet.run(report)
+
+
 def main() -> int:
     options = parse_options()
     # Unwinding removes the cgroups.
@@ -44,21 +66,7 @@ def main() -> int:
         signal.signal(number, signal.default_int_handler)
     report = Report()
     try:
-        if "fleet" in options.names:
-            fleet.run(report)
-        names = [name for name in options.names if name in ON_CGROUPS]
-        if cgroups.V2 and set(names) - {"v2"}:
-            raise lab.BenchError("this machine has cgroup v2, where only fleet and v2 can be measured")
-        if names:
-            lab.prepare(with_cadvisor="cost" in names)
-        if "v2" in names and not cgroups.V2:
-            names.remove("v2")
-            v2.run_in_a_guest(options.seconds or CYCLE_SECONDS)
-        if names:
-            lab.isolate()
-            with cgroups.subtree() as top:
-                for name in names:
-                    ON_CGROUPS[name](top, options.seconds or (1200 if name == "soak" else CYCLE_SECONDS), report)
+        measure(options, report)
     except (lab.BenchError, ServerExited, OSError, subprocess.CalledProcessError, KeyboardInterrupt) as error:
         print(f"bench/run: {str(error) or 'interrupted'}", file=sys.stderr)
         return 2

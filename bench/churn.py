@@ -24,8 +24,7 @@ class Level:
 
 
 def level_at_rest(agent: Cpulens) -> Level:
-    """The agent gives memory back once a minute."""
-    steady.watch([agent], 60)
+    steady.watch([agent], 30)
     [usage] = steady.watch([agent], 60)
     return Level(usage, agent.watches(), agent.state_file.stat().st_size)
 

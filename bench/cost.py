@@ -68,6 +68,11 @@ def run(top: Cgroup, seconds: int, report: Report) -> None:
         exporters = [*agents, peer]
         with floor:
             rest = steady.at_rest([*exporters, floor], seconds)
+        names = [program.name for program in (*exporters, floor)]
+        print("  at rest")
+        compare(names, rest, report)
+        report_start(agents, report)
+        print(f"  the floor reads {floor.describe()}")
         inspect = time_inspect(agents[0])
 
         with FullApi(node, nodes=FLEET_NODES) as fleet_api, Cpulens(node, fleet_api.flags, "in-a-fleet"):
@@ -75,11 +80,6 @@ def run(top: Cgroup, seconds: int, report: Report) -> None:
         churn_began = time.monotonic()
         churn = steady.watch(exporters, seconds, [node])
 
-    names = [program.name for program in (*exporters, floor)]
-    print("  at rest")
-    compare(names, rest, report)
-    report_start(agents, report)
-    print(f"  the floor reads {floor.describe()}")
     print(f"  with {PODS // steady.TURNOVER} pods replaced a minute")
     compare(names[:-1], churn, report)
     api.report_load(churn_began, seconds)

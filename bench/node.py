@@ -3,6 +3,7 @@ import hashlib
 import os
 import select
 import signal
+import subprocess
 import time
 import uuid
 from collections import Counter
@@ -54,6 +55,7 @@ class Node:
         self.burstable = self.kubepods.make_child("burstable")
         self.besteffort = self.kubepods.make_child("besteffort", 2)
         self.pods: dict[str, Pod] = {}
+        self.hasty: list[subprocess.Popen[bytes]] = []  # They must not see a new pod's cgroups half made.
         self._made = 0
         self._last_start = 0.0
         self._replaced: dict[str, float] = {}  # When, by the names of the old pod and of the new.
@@ -99,7 +101,11 @@ class Node:
         self.burstable.set_shares(1024 + self._made % 2)
         for above in self.kubepods, self.burstable:
             above.set_quota(None)
+        for process in self.hasty:
+            process.send_signal(signal.SIGSTOP)
         [new] = self.add(1)
+        for process in self.hasty:
+            process.send_signal(signal.SIGCONT)
         self._replaced |= dict.fromkeys((old.name, new.name), time.monotonic())
 
     def in_flux(self) -> set[str]:

@@ -182,6 +182,12 @@ class Cadvisor(Exporter):
             "accelerator,cpu_topology,disk,diskIO,memory_numa,network,tcp,udp,advtcp,percpu,sched,process,hugetlb,"
             "referenced_memory,resctrl"])
 
+    def start(self) -> Server:
+        server = super().start()
+        # If its first reading of a container fails, its scrapes are empty until the next.
+        self.node.hasty.append(server.process)
+        return server
+
     def wrong_pods(self, text: str) -> set[str]:
         shown = set(re.findall(r'^container_cpu_usage_seconds_total\{.*\bid="(.*?)"', text, re.M))
         return {name for name, pod in self.node.pods.items()

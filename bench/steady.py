@@ -62,8 +62,9 @@ def watch(programs: Sequence[Program], seconds: int, churning: Sequence[Node] = 
             agenda.enterabs(began + offset + SCRAPE_SECONDS * turn / (len(programs) + 1), 0, usage.sample, (program,))
     for node in churning:
         count = len(node.pods) * seconds // (60 * TURNOVER)
+        # Between the scrapes.
         for number in range(count):
-            agenda.enterabs(began + seconds * number / count, 0, node.replace_oldest)
+            agenda.enterabs(began + seconds * (number + 0.25) / count, 0, node.replace_oldest)
     cpu_before = [program.cpu_seconds() for program in programs]
     agenda.run()
     sleep_until(began + seconds)

@@ -1,4 +1,5 @@
-// Feeding the containers. inventory_names.cc names them, and inventory_snapshot.cc turns them into snapshots.
+// Feeding the containers. inventory_names.cc names them, inventory_pauses.cc puts pause containers aside, and
+// inventory_snapshot.cc turns the rest into snapshots.
 #include "agent/inventory.h"
 
 #include <absl/strings/str_cat.h>

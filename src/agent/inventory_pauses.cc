@@ -12,13 +12,12 @@ void Inventory::PutPausesAside() {
     const WatchedContainer& container = *by_key_.at(key);
     const ContainerCgroup& cgroup = container.cgroup();
     const bool busy = looks_.Has(key) || wanting_.contains(key) || container.probes().in_flight();
-    if (busy || !container.evidence().is_idle_pause() || !cgroup.pod || cgroup.nested || cgroup.groups.empty())
-      continue;
+    if (busy || !container.evidence().is_idle_pause()) continue;
+    node_.tree->CloseFiles(cgroup.path);
+    if (!cgroup.pod || cgroup.nested || cgroup.groups.empty()) continue;
     const auto [aside, is_new] =
         aside_.try_emplace(cgroup.name.id, AsidePause{cgroup.path, cgroup.pod->uid, cgroup.groups[0].pids[0]});
-    if (!is_new) continue;
-    node_.tree->CloseFiles(cgroup.path);
-    Drop(aside->second.path);
+    if (is_new) Drop(aside->second.path);
   }
 }
 

@@ -18,7 +18,7 @@ constexpr const char* kInitialPidNamespace = "pid:[4026531836]";
 // For sockets and whatever else is opened later.
 constexpr size_t kReservedDescriptors = 512;
 
-// Each costs the kernel a page; this many serve 3,000 containers.
+// Each costs the kernel a page; this many serve 6,000 containers.
 constexpr size_t kMostKeptDescriptors = 32768;
 
 std::string ReadKernelValue(const Dir& root, string_view path) {

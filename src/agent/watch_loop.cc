@@ -110,6 +110,9 @@ void WatchLoop::Rescan() {
   next_scan_ = clock_.Steady() + interval_;
   inventory_.Rescan();
   if (clock_.Steady() >= next_sample_) SampleLoad();
+  if (clock_.Steady() < next_tidying_) return;
+  ReturnIdleMemory();
+  next_tidying_ = clock_.Steady() + kIdleMemoryGap;
 }
 
 // At every sixth rescan, within these bounds.
@@ -117,7 +120,6 @@ void WatchLoop::SampleLoad() {
   next_sample_ = clock_.Steady() + std::clamp(5.5 * interval_, absl::Seconds(2), absl::Seconds(55));
   inventory_.SampleLoad();
   if (state_.is_writer()) state_.WriteLoad(inventory_.LoadSamples());
-  ReturnIdleMemory();
 }
 
 void WatchLoop::Save() {

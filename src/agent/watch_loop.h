@@ -79,6 +79,7 @@ class WatchLoop {
   absl::Duration next_scan_;
   absl::Duration next_save_;  // Infinite while all is saved.
   absl::Duration next_sample_;
+  absl::Duration next_tidying_;
   bool news_ = true;
 };
 

@@ -1,6 +1,8 @@
 // All that cpulens does to keep its processes, and glibc's malloc in them, from holding on to memory.
 #pragma once
 
+#include <absl/time/time.h>
+
 #include <future>
 #include <memory>
 #include <vector>
@@ -14,8 +16,9 @@ void UseOneArena();
 void UnmapLargeBlocks();
 
 // Gives back the freed memory that glibc keeps, and unmaps the program's code and constants, most of which serve only a
-// start. Call it seldom: what is used again has to be faulted in again.
+// start. What is used again has to be faulted in again, so routine calls are this far apart.
 void ReturnIdleMemory();
+inline constexpr absl::Duration kIdleMemoryGap = absl::Seconds(8);
 
 // A copy reuses the old blocks. A move would bring new ones, which drift all over a heap that has grown, and keep it
 // from shrinking.

@@ -103,7 +103,7 @@ class Reader {
     SendToAgent(socket, Compose(Message::kDone));
     if (prober_.binaries_read() == binaries_before && SteadyNanoseconds() < next_tidying_) return;
     ReturnIdleMemory();
-    next_tidying_ = SteadyNanoseconds() + absl::ToInt64Nanoseconds(absl::Seconds(25));
+    next_tidying_ = SteadyNanoseconds() + absl::ToInt64Nanoseconds(kIdleMemoryGap);
   }
 
  private:

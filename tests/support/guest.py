@@ -38,13 +38,19 @@ def cgroup_script(cgroup: str) -> str:
     return f"CGROUP={cgroup}\n{(HERE / 'guest-cgroups.sh').read_text()}"
 
 
-def _build_initramfs(directory: Path, arch: str, kernel: Path, script: str, files: Mapping[str, Path]) -> Path:
+def fetch(arch: str) -> tuple[Path, Path]:
+    """The kernel's package, unpacked, and BusyBox. Only the first call needs the network."""
+    return (unpack("bookworm", f"linux-image-{arch}", meta=True, arch=arch),
+            unpack("bookworm", "busybox-static", arch=arch) / "bin/busybox")
+
+
+def _build_initramfs(directory: Path, arch: str, script: str, files: Mapping[str, Path]) -> Path:
+    kernel, busybox = fetch(arch)
     root = directory / "root"
     for name in "dev etc proc sys tmp root shared".split():
         (root / name).mkdir(parents=True)
     modules = {f"/modules/{order:02}-{name}.ko": next(kernel.rglob(f"{name}.ko")) for order, name in enumerate(MODULES)
                if name not in MACHINES[arch].built_in_modules}
-    busybox = unpack("bookworm", "busybox-static", arch=arch) / "bin/busybox"
     programs = {"/init": HERE / "guest-init", "/bin/busybox": busybox}
     for path, source in {**programs, **modules, **files}.items():
         target = root / path.lstrip("/")
@@ -66,8 +72,8 @@ def boot(directory: Path, script: str, *, shared: Path, files: Mapping[str, Path
     is slower than one thread for all on a host that has fewer. A newer `model` of CPU is slower too.
     """
     machine = MACHINES[arch]
-    kernel = unpack("bookworm", f"linux-image-{arch}", meta=True, arch=arch)
-    initramfs = _build_initramfs(directory, arch, kernel, script, files)
+    kernel, _ = fetch(arch)
+    initramfs = _build_initramfs(directory, arch, script, files)
     subprocess.run([*machine.command, "-accel", f"tcg,thread={'multi' if parallel else 'single'},tb-size=1024",
                     "-cpu", model or machine.cpu, "-m", "6G", "-smp", f"{cpus},sockets=1,cores={cpus},threads=1",
                     "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",

@@ -21,6 +21,7 @@ struct Weather {
 };
 
 struct Outcomes {
+  int nodes = 0;
   int runtimes = 0;
   int observed = 0;
   int wrong_guesses = 0;
@@ -251,7 +252,9 @@ class Simulation {
 // `--gtest_repeat=N --gtest_shuffle` gives other seeds each time.
 Outcomes Simulate(int nodes, const Weather& weather) {
   const uint64_t first = GTEST_FLAG_GET(shuffle) ? 1000ULL * ::testing::UnitTest::GetInstance()->random_seed() : 0;
-  Outcomes tally;
+  // The sanitizers look for faults that any seed shows, and take five times as long.
+  if (CPULENS_SANITIZED) nodes /= 5;
+  Outcomes tally{nodes};
   for (uint64_t seed = first; seed < first + nodes && !::testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(absl::StrCat("seed ", seed));
     Simulation(seed, weather).Run(tally);
@@ -266,7 +269,7 @@ void ExpectBothOutcomes(const Outcomes& tally) {
 
 TEST(Simulated, OnACalmNodeEveryStartIsObserved) {
   const Outcomes tally = Simulate(10, {.quiet_after_exec = absl::Seconds(3)});
-  EXPECT_EQ(tally.runtimes, 10 * Simulation::kContainers);
+  EXPECT_EQ(tally.runtimes, tally.nodes * Simulation::kContainers);
   EXPECT_EQ(tally.observed, tally.runtimes);
 }
 
