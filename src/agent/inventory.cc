@@ -152,7 +152,14 @@ void Inventory::LookAtYoung() {
   const std::vector<uint64_t> due = looks_.DueAt(Now());
   Listen();
   node_.tree->BeginPass();
-  for (const uint64_t key : due) Visit(*by_key_.at(key), Source::kEvent);
+  for (const uint64_t key : due) {
+    WatchedContainer& container = *by_key_.at(key);
+    if (container.SleepsThroughLook(Now(), node_.tree->TakePulse(container.cgroup()))) {
+      Settle(container);
+    } else {
+      Visit(container, Source::kEvent);
+    }
+  }
 }
 
 absl::Duration Inventory::until_next_look() const { return looks_.next() - Now(); }

@@ -4,14 +4,15 @@
 
 namespace cpulens {
 
-void LookSchedule::Plan(absl::Time now, const Evidence& evidence, bool running) {
+void LookSchedule::Plan(absl::Time now, const Evidence& evidence, bool running, bool idle) {
+  constexpr absl::Duration kYouth = absl::Minutes(2);
   constexpr absl::Duration kLongestWait = absl::Seconds(2);
   next_ = absl::InfiniteFuture();
-  if (!is_young(now)) return;
+  if (age(now) > kYouth) return;
   // The link that would show it to be a workload comes within moments.
   if (evidence.is_pause() && age(now) > absl::Seconds(1)) return;
   const bool has_runtime = evidence.probe && !evidence.probe->sightings.empty();
-  absl::Duration wait = std::max(age(now) / (has_runtime || evidence.is_pause() ? 1 : 2), absl::Milliseconds(20));
+  absl::Duration wait = std::max(age(now) / (has_runtime || idle ? 1 : 2), absl::Milliseconds(20));
   if (!running) wait = std::min(wait, evidence.has_processes() ? absl::Milliseconds(100) : absl::Seconds(1));
   if (!has_runtime) wait = std::min(wait, kLongestWait);
   // On grids that nest, the looks at many young containers share their wake-ups.

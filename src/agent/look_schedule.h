@@ -14,11 +14,10 @@ class LookSchedule {
   // Its youth begins, or begins anew. Until then it counts as old.
   void BeginYouth(absl::Time now) { young_since_ = now; }
   bool was_seen_young() const { return young_since_ != absl::InfinitePast(); }
-  bool is_young(absl::Time now) const { return age(now) <= absl::Minutes(2); }
   absl::Duration age(absl::Time now) const { return now - young_since_; }
 
-  // `running`: its workload has been seen.
-  void Plan(absl::Time now, const Evidence& evidence, bool running);
+  // `running`: its workload has been seen. `idle`: it has next to no work.
+  void Plan(absl::Time now, const Evidence& evidence, bool running, bool idle = false);
 
   // Something is due since `since`, and no event will tell when it has come. Holds until the next Plan.
   void Await(absl::Time now, absl::Time since, absl::Duration least_wait) {

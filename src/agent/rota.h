@@ -25,7 +25,7 @@ class Rota {
 
   // At a rescan, between those two.
   bool IsProbeDue(double seconds) const {
-    return unprobed_ >= kMostRescansPerProbe || seconds - at_rescan_ > 2 * used_ + kLeastStartSeconds;
+    return unprobed_ >= kMostRescansPerProbe || seconds - at_rescan_ > 2 * used_ + kLeastSurgeSeconds;
   }
 
   // At a look. One more probe follows the last work, since a reader lets a process rest between two examinations.
@@ -34,18 +34,27 @@ class Rota {
     return std::exchange(worked_, works) || works;
   }
 
+  // At a look, with the count of writes above the container. Whether there were some before this look and the last.
+  bool AreWritesGoingOn(uint64_t writes) {
+    const bool written = std::exchange(writes_, writes) != writes;
+    return std::exchange(was_written_, written) && written;
+  }
+
   void NoteProbe() { unprobed_ = 0; }
   void NoteNews() { unprobed_ = kMostRescansPerProbe; }  // More often follow.
 
  private:
   static constexpr double kLeastStartSeconds = 0.0003;
+  static constexpr double kLeastSurgeSeconds = 0.001;  // Less is the noise of an idle program.
 
   int unread_;
   int unprobed_ = 0;
   double at_rescan_ = 0;
   double used_ = 0;  // Between the last two rescans.
   double at_look_ = 0;
+  uint64_t writes_ = 0;
   bool worked_ = true;
+  bool was_written_ = false;
 };
 
 }  // namespace cpulens

@@ -1,9 +1,9 @@
 #include "agent/state_format.h"
 
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 
 #include <limits>
+#include <utility>
 
 #include "agent/stored_values.h"
 #include "host/cpu_list.h"
@@ -114,8 +114,16 @@ std::string EncodeStoredContainer(const std::string& path, uint64_t inode, const
 }
 
 std::string EncodeState(const std::string& boot_id, const std::vector<string_view>& containers) {
-  return absl::StrCat("{\"format\":", kStateFormat, ",\"boot_id\":", json(Sanitize(boot_id)).dump(),
-                      ",\"containers\":[\n", absl::StrJoin(containers, ",\n"), "\n]}\n");
+  std::string text = absl::StrCat("{\"format\":", kStateFormat, ",\"boot_id\":", json(Sanitize(boot_id)).dump(),
+                                  ",\"containers\":[\n");
+  // It is written for each new container, and so is made in one piece.
+  size_t bytes = text.size() + sizeof "\n]}\n";
+  for (const string_view container : containers) bytes += container.size() + sizeof ",";
+  text.reserve(bytes);
+  const char* separator = "";
+  for (const string_view container : containers) absl::StrAppend(&text, std::exchange(separator, ",\n"), container);
+  text += "\n]}\n";
+  return text;
 }
 
 absl::StatusOr<StoredContainers> DecodeState(string_view text, const std::string& boot_id) {

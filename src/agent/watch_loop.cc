@@ -5,8 +5,10 @@
 namespace cpulens {
 namespace {
 
-// The changes of one start share a write.
-constexpr absl::Duration kSaveDelay = absl::Milliseconds(400);
+// The changes of one start share a write. Where the file is very large, so do several starts.
+absl::Duration SaveDelay(const Inventory& inventory) {
+  return std::max(absl::Milliseconds(400), std::ssize(inventory.containers()) * absl::Microseconds(800));
+}
 
 StoredContainers Restore(StateFile& state) {
   auto stored = state.TakeOver();
@@ -70,7 +72,10 @@ bool WatchLoop::Step(absl::Duration patience, std::initializer_list<int> wakers)
   }
   if (inventory_.until_next_look() <= absl::ZeroDuration()) inventory_.LookAtYoung();
   inventory_.Probe();
-  if (inventory_.TakePodsStale() && api_) api_->NoteChange();
+  if (inventory_.TakePodsStale()) {
+    tidier_.NoteArrival(clock_.Steady());
+    if (api_) api_->NoteChange();
+  }
   Save();
   news_ = inventory_.TakeSnapshotStale() || news_;
   return true;
@@ -107,12 +112,11 @@ void WatchLoop::Finish() {
 }
 
 void WatchLoop::Rescan() {
-  next_scan_ = clock_.Steady() + interval_;
+  const absl::Duration scanned = clock_.Steady();
+  next_scan_ = scanned + interval_;
   inventory_.Rescan();
   if (clock_.Steady() >= next_sample_) SampleLoad();
-  if (clock_.Steady() < next_tidying_) return;
-  ReturnIdleMemory();
-  next_tidying_ = clock_.Steady() + kIdleMemoryGap;
+  tidier_.TidyIfDue(scanned);
 }
 
 // At every sixth rescan, within these bounds.
@@ -123,14 +127,16 @@ void WatchLoop::SampleLoad() {
 }
 
 void WatchLoop::Save() {
-  if (inventory_.TakeStateStale() && next_save_ == absl::InfiniteDuration()) next_save_ = clock_.Steady() + kSaveDelay;
+  if (inventory_.TakeStateStale() && next_save_ == absl::InfiniteDuration())
+    next_save_ = clock_.Steady() + SaveDelay(inventory_);
   if (clock_.Steady() < next_save_) return;
   const bool was_ok = state_.ok();
   if (const auto stored = state_.is_writer() ? std::nullopt : state_.TakeOver()) inventory_.Merge(*stored);
   if (state_.is_writer()) state_.Write(inventory_.StoredState());
   inventory_.TakeStateStale();
   news_ = news_ || was_ok != state_.ok();
-  next_save_ = state_.is_writer() ? absl::InfiniteDuration() : clock_.Steady() + (state_.ok() ? kSaveDelay : interval_);
+  next_save_ = state_.is_writer() ? absl::InfiniteDuration()
+                                  : clock_.Steady() + (state_.ok() ? SaveDelay(inventory_) : interval_);
 }
 
 void WatchLoop::TakeApiNews() {

@@ -74,12 +74,12 @@ class WatchLoop {
   std::optional<ApiClient> api_;
   std::optional<ApiHealth> api_health_;
   Lender<Snapshot> published_;
+  Tidier tidier_;
   uint64_t snapshots_ = 0;
   Throttle events_{clock_, absl::Milliseconds(1)};
   absl::Duration next_scan_;
   absl::Duration next_save_;  // Infinite while all is saved.
   absl::Duration next_sample_;
-  absl::Duration next_tidying_;
   bool news_ = true;
 };
 

@@ -17,6 +17,9 @@ constexpr absl::Duration kLongestLag = absl::Milliseconds(500);
 // While a container ends, its processes and files go missing one by one.
 constexpr absl::Duration kEnding = absl::Seconds(2);
 
+// Many programs set their count a moment after they start. That is their start count, and no change.
+constexpr absl::Duration kChoosing = absl::Minutes(1);
+
 bool SameLimits(const std::vector<ProcessGroup>& a, const std::vector<ProcessGroup>& b) {
   return std::equal(a.begin(), a.end(), b.begin(), b.end(),
                     [](const auto& x, const auto& y) { return x.limits == y.limits; });
@@ -43,9 +46,7 @@ std::vector<std::vector<int>> PidsToProbe(const std::vector<ProcessGroup>& group
   return pids;
 }
 
-// Many programs set their count a moment after they start. That is their start count, and no change.
 bool IsStillChoosing(absl::Time now, const RuntimeFacts& runtime, const RuntimeStart& start) {
-  constexpr absl::Duration kChoosing = absl::Minutes(1);
   return runtime.sighting.observed.cpus && now - start.time < kChoosing && start.changes == 0 &&
          start.limits == runtime.settings.limits && start.pinned_cpus == runtime.settings.pinned_cpus;
 }
@@ -91,19 +92,27 @@ bool WatchedContainer::Confirm(absl::Time now, absl::Time heard_until, const Gli
   evidence_.cgroup.counters = glimpse.counters;
   evidence_.cgroup.activity = glimpse.activity;
   Review(now, heard_until, false, false);
-  const bool probe = IsWorthAProbe(now, look) && !node_.pids_hidden;
-  if (probe) probes_.SetWanted(true);
-  if (probe || look) PlanNextLook(now);
-  return probe;
+  const bool probe = look || AwaitsNews() || looks_.age(now) < kChoosing ||
+                     rota_.IsProbeDue(glimpse.counters.usage_seconds.value_or(0));
+  if (!probe) return false;
+  probes_.SetWanted(!node_.pids_hidden);
+  PlanNextLook(now);
+  return true;
 }
 
-bool WatchedContainer::IsWorthAProbe(absl::Time now, bool look) {
-  const std::optional<double> usage = cgroup().counters.usage_seconds;
-  const bool awaited = !recorder_.running() || recorder_.AwaitsStartSince() || catching_up_ || missing_since_;
-  if (awaited || evidence_.failure || !evidence_.probe) return true;
-  if (!look) return looks_.is_young(now) || rota_.IsProbeDue(usage.value_or(0));
-  // A start can be vouched for only if a probe has found the container without it since the last write.
-  return !usage || rota_.HasWorked(*usage) || (cgroup().activity.written_above && evidence_.probe->sightings.empty());
+bool WatchedContainer::SleepsThroughLook(absl::Time now, const std::optional<Pulse>& pulse) {
+  if (!pulse) return false;
+  // A start can be vouched for only if a probe has come since the last write. That is in vain while the next write
+  // always comes before the next look, and the looks are too far apart to rule out a resize and back.
+  const bool in_vain = rota_.AreWritesGoingOn(pulse->writes_above) && looks_.age(now) > absl::Seconds(4);
+  if (rota_.HasWorked(pulse->usage_seconds) || AwaitsNews() || (pulse->written && !in_vain)) return false;
+  looks_.Plan(now, evidence_, true, true);
+  return true;
+}
+
+bool WatchedContainer::AwaitsNews() const {
+  return !recorder_.running() || recorder_.AwaitsStartSince() || catching_up_ || missing_since_ || evidence_.failure ||
+         !evidence_.probe;
 }
 
 void WatchedContainer::Review(absl::Time now, absl::Time heard_until, bool seen_live, bool differs) {

@@ -34,6 +34,9 @@ class WatchedContainer {
   // The same for a glance, at a rescan or a `look`. Says whether its processes are worth a probe.
   bool Confirm(absl::Time now, absl::Time heard_until, const Glimpse& glimpse, bool look);
 
+  // At a look. If so, it has planned the next and needs no more.
+  bool SleepsThroughLook(absl::Time now, const std::optional<Pulse>& pulse);
+
   // Before and after its part of each rescan.
   bool IsReadingDue(int rescans_per_reading) { return rota_.IsReadingDue(rescans_per_reading); }
   void NoteRescan() { rota_.NoteRescan(cgroup().counters.usage_seconds.value_or(0)); }
@@ -77,7 +80,7 @@ class WatchedContainer {
   bool stored_stale() const { return stored_.empty() && recorder_.running() && !evidence_.is_pause(); }
 
  private:
-  bool IsWorthAProbe(absl::Time now, bool look);
+  bool AwaitsNews() const;
   void Review(absl::Time now, absl::Time heard_until, bool seen_live, bool differs);
   void Digest(absl::Time now);
   std::optional<double> AgeAt(absl::Time time) const;

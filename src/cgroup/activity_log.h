@@ -14,6 +14,8 @@ class ActivityLog {
   // cgroup.events tells of an entry late, and a new sub-cgroup or a lost event can hide one.
   void NotePossibleEntry() { may_have_entered_ = true; }
 
+  bool has_write() const { return activity_.written || activity_.written_above; }
+
   // `watched`: it has all its watches now.
   Activity Take(bool watched) {
     Activity activity = activity_;

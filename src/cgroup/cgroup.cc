@@ -136,7 +136,11 @@ std::optional<double> Cgroup::ReadPressure(const Hierarchies& hierarchies) {
       pressure_file_.Read(hierarchies.cpu, path, "cpu.pressure", ControlFile::Kind::kRareValue).value_or(""));
 }
 
-void Cgroup::CloseCpusetUnlessReadSince(uint64_t pass) {
+void Cgroup::CloseLimitsUnlessReadSince(uint64_t pass) {
+  if (quota_pass_ < pass) {
+    quota_file_.Release();
+    period_file_.Release();
+  }
   if (cpuset_pass_ >= pass) return;
   cpuset_file_.Release();
   configured_cpuset_file_.Release();

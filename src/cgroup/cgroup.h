@@ -42,11 +42,12 @@ class Cgroup {
   Counters ReadThrottling(const Hierarchies& hierarchies);  // Without the usage, and keeps no descriptor.
   std::optional<double> ReadPressure(const Hierarchies& hierarchies);
   void CloseFiles();
-  ActivityLog& Log();       // Of a container, with the writes above it so far.
+  ActivityLog& Log();  // Of a container, with the writes above it so far.
+  uint64_t WritesAbove() const { return parent == nullptr ? 0 : parent->limit_writes + parent->WritesAbove(); }
   bool InWorkload() const;  // It is a container or a unit, or lies in one.
 
-  // An ancestor's cpuset is often needed just once, while a new cgroup's own is still empty.
-  void CloseCpusetUnlessReadSince(uint64_t pass);
+  // An ancestor's files are often needed just for a while, as for a pause container or a cpuset that is still empty.
+  void CloseLimitsUnlessReadSince(uint64_t pass);
 
   Cgroup* const parent;
   const std::string path;  // "" for the root, else "/kubepods/...".
@@ -67,7 +68,6 @@ class Cgroup {
 
  private:
   absl::StatusOr<std::optional<Quota>> ReadQuota(const Hierarchies& hierarchies);
-  uint64_t WritesAbove() const { return parent == nullptr ? 0 : parent->limit_writes + parent->WritesAbove(); }
 
   ActivityLog log_;
   uint64_t logged_writes_above_ = WritesAbove();

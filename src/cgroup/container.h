@@ -35,6 +35,13 @@ struct Glimpse {
   Activity activity;
 };
 
+// The least that can be read of one.
+struct Pulse {
+  double usage_seconds = 0;
+  bool written = false;       // One of its limits or its parents', since it was last read.
+  uint64_t writes_above = 0;  // So far.
+};
+
 struct ContainerCgroup {
   std::string path;
   uint64_t inode = 0;  // Tells a cgroup from an earlier one at the same path; 0 in a recording.

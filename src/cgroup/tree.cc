@@ -240,7 +240,7 @@ void CgroupTree::Walk(Cgroup& cgroup, std::optional<size_t> links, Anchor anchor
     }
   }
   cgroup.inner_cgroups_cut = false;
-  cgroup.CloseCpusetUnlessReadSince(earlier_rescan_pass_);
+  cgroup.CloseLimitsUnlessReadSince(earlier_rescan_pass_);
 
   Fd own;
   if (is_cgroupfs_ && cgroup.children.size() > kFewChildren) {

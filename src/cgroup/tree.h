@@ -60,6 +60,9 @@ class CgroupTree {
   // what Read gave, or if only Read can tell.
   std::optional<Glimpse> Glance(const ContainerCgroup& last);
 
+  // Reads only its CPU time. Nothing if that and the events do not tell enough.
+  std::optional<Pulse> TakePulse(const ContainerCgroup& last);
+
   // Whether its processes are those of `last`. REQUIRES: Glance has just given something for it.
   bool HasSameProcesses(const ContainerCgroup& last);
 

@@ -109,6 +109,14 @@ std::optional<Glimpse> CgroupTree::Glance(const ContainerCgroup& last) {
   return Glimpse{counters, cgroup.Log().Take(cgroup.watch && watcher_.complete())};
 }
 
+std::optional<Pulse> CgroupTree::TakePulse(const ContainerCgroup& last) {
+  Cgroup& cgroup = *containers_.at(last.path);
+  if (!cgroup.plain || !watcher_.complete()) return std::nullopt;
+  const auto usage =
+      hierarchies_.cpuacct ? cgroup.ReadCpuacctUsage(hierarchies_) : cgroup.ReadCounters(hierarchies_).usage_seconds;
+  return usage ? std::optional(Pulse{*usage, cgroup.Log().has_write(), cgroup.WritesAbove()}) : std::nullopt;
+}
+
 bool CgroupTree::HasSameProcesses(const ContainerCgroup& last) {
   Cgroup& cgroup = *containers_.at(last.path);
   const auto list = InnermostOf(cgroup, *last.limits)->ReadPids(hierarchies_);

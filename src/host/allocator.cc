@@ -33,4 +33,11 @@ void ReturnIdleMemory() {
   ::dl_iterate_phdr(unmap, nullptr);
 }
 
+void Tidier::TidyIfDue(absl::Duration now) {
+  const bool quiet = now - arrived_ > absl::Seconds(20);
+  if (now - tidied_ < absl::Seconds(quiet ? 8 : 55)) return;
+  tidied_ = now;
+  ReturnIdleMemory();
+}
+
 }  // namespace cpulens

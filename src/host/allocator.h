@@ -16,9 +16,19 @@ void UseOneArena();
 void UnmapLargeBlocks();
 
 // Gives back the freed memory that glibc keeps, and unmaps the program's code and constants, most of which serve only a
-// start. What is used again has to be faulted in again, so routine calls are this far apart.
+// start. What is used again has to be faulted in again.
 void ReturnIdleMemory();
-inline constexpr absl::Duration kIdleMemoryGap = absl::Seconds(8);
+
+// Calls that now and then, and more seldom while containers keep coming. Times are by a steady clock.
+class Tidier {
+ public:
+  void NoteArrival(absl::Duration now) { arrived_ = now; }
+  void TidyIfDue(absl::Duration now);
+
+ private:
+  absl::Duration arrived_ = -absl::InfiniteDuration();
+  absl::Duration tidied_ = -absl::InfiniteDuration();
+};
 
 // A copy reuses the old blocks. A move would bring new ones, which drift all over a heap that has grown, and keep it
 // from shrinking.

@@ -95,22 +95,22 @@ class Reader {
       ProbeResult result{request.key, 0, prober_.Run(request)};
       result.took_ms = (SteadyNanoseconds() - began) / 1'000'000;
       const auto [last, is_new] = last_.try_emplace(request.key);
+      if (is_new) tidier_.NoteArrival(absl::Nanoseconds(began));
       if (!is_new && request.has_result && result.probe == last->second && result.took_ms < kSlowProbeMs) continue;
       SendToAgent(socket, Compose(Message::kResult, EncodeResult(result)));
       last->second = std::move(result.probe);
     }
     progress_.key = 0;
     SendToAgent(socket, Compose(Message::kDone));
-    if (prober_.binaries_read() == binaries_before && SteadyNanoseconds() < next_tidying_) return;
-    ReturnIdleMemory();
-    next_tidying_ = SteadyNanoseconds() + absl::ToInt64Nanoseconds(kIdleMemoryGap);
+    if (prober_.binaries_read() != binaries_before) ReturnIdleMemory();
+    tidier_.TidyIfDue(absl::Nanoseconds(SteadyNanoseconds()));
   }
 
  private:
   ReaderProgress& progress_;
   Prober prober_;
   std::map<uint64_t, Probe> last_;
-  int64_t next_tidying_ = 0;
+  Tidier tidier_;
 };
 
 }  // namespace

@@ -338,6 +338,25 @@ TEST_F(Loop, AnIdlePauseContainerIsAskedAboutAgainOnlyOnceALinkMakesItAWorkload)
   EXPECT_EQ(ReportOf(1).identity.container, "idle");
 }
 
+TEST_F(Loop, ALookProbesAYoungContainerOnlyAroundItsWork) {
+  StartAgent();
+  Create(1);
+  Exec(1, std::nullopt);
+  const auto use = [&](int microseconds) {
+    WriteFile(CgroupOf(1) + "/cpu.stat", absl::StrCat("usage_usec ", microseconds, "\n"));
+  };
+  use(5000);
+  RunFor(Seconds(11));
+  readers_.asked.clear();
+  use(5100);
+  RunFor(Seconds(4));
+  EXPECT_THAT(readers_.asked, IsEmpty());
+  Exec(1);
+  use(6000);
+  RunFor(Milliseconds(2010));
+  EXPECT_TRUE(RuntimeOf(1).start_watched);
+}
+
 // With so many containers, each is read in full as seldom as any is.
 class CrowdedLoop : public Loop {
  protected:
