@@ -12,12 +12,12 @@ import sys
 from support import guest
 from support.processes import ServerExited
 
-from . import cgroups, changes, churn, cost, fleet, lab, scale, soak, v2
+from . import cgroups, changes, churn, cost, fleet, lab, scale, soak, start, v2
 from .report import Report
 from .steady import CYCLE_SECONDS
 
-ON_CGROUPS = {"cost": cost.run, "scale": scale.run, "churn": churn.run, "changes": changes.run, "v2": v2.run,
-              "soak": soak.run}
+ON_CGROUPS = {"cost": cost.run, "scale": scale.run, "start": start.run, "churn": churn.run, "changes": changes.run,
+              "v2": v2.run, "soak": soak.run}
 BENCHMARKS = [*ON_CGROUPS, "fleet"]
 USUAL = [name for name in BENCHMARKS if name != "soak"]
 

@@ -47,11 +47,6 @@ def compare(names: Sequence[str], usages: Sequence[steady.Usage], report: Report
     report.row("bytes sent", *(f"{usage.scrapes[-1].wire_bytes:,}" for usage in scraped))
 
 
-def report_start(agents: Sequence[Cpulens], report: Report) -> None:
-    report.row("start to ready", *(ms(agent.seconds_to_ready) for agent in agents))
-    report.row("CPU until then", *(ms(agent.cpu_to_ready) for agent in agents))
-
-
 def run(top: Cgroup, seconds: int, report: Report) -> None:
     with Node(top) as node, ExitStack() as stack:
         node.add(PODS)
@@ -71,7 +66,6 @@ def run(top: Cgroup, seconds: int, report: Report) -> None:
         names = [program.name for program in (*exporters, floor)]
         print("  at rest")
         compare(names, rest, report)
-        report_start(agents, report)
         print(f"  the floor reads {floor.describe()}")
         inspect = time_inspect(agents[0])
 

@@ -25,7 +25,6 @@ def run(top: Cgroup, seconds: int, report: Report) -> None:
             churn = steady.watch(agents, seconds, nodes)
 
     report.row("containers", *(f"{size:,}" for size in SIZES))
-    report.row("start to ready", *(ms(agent.seconds_to_ready) for agent in agents))
     report.row("scrape, median", *(ms(usage.scrape_seconds) for usage in rest))
     report.row("open descriptors", *(f"{usage.descriptors:,}" for usage in rest))
     for what, show, (less, more) in (("CPU per minute at rest", ms, [usage.cpu_per_minute for usage in rest]),

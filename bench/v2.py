@@ -24,7 +24,6 @@ def run(top: Cgroup, seconds: int, report: Report) -> None:
             with Floor(node) as floor:
                 ours, least = usages = steady.at_rest([agent, floor], seconds)
     cost.compare([agent.name, floor.name], usages, report)
-    cost.report_start([agent], report)
     print(f"  CPU is {ours.cpu_per_minute / least.cpu_per_minute:.1f} times the floor's: {floor.describe()}")
 
 

@@ -261,8 +261,7 @@ void Inventory::Probe(const Filter& only) {
         ReportDenial(container);
         FindStarter(container);
         Name(container);
-        // Knowing the pause container can settle the name of its sibling.
-        if (container.evidence().is_pause()) NameTheUnnamed();
+        if (container.evidence().is_pause()) NameSiblingsOfPause(container);
       }
       if (container.lacks_only_a_reading() && Listen()) {
         node_.tree->BeginPass();

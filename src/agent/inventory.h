@@ -95,9 +95,10 @@ class Inventory {
   void TakeBackLinked(const std::string& id_prefix);
   void TakeBackListed(const Cluster& cluster);
   void TakeBackAncestors(const std::vector<int>& pids);
+  std::vector<uint64_t> SiblingsOf(const std::string& path) const;
   bool IsOnlyWorkload(const Evidence& evidence) const;
   void Name(WatchedContainer& container);
-  void NameTheUnnamed();
+  void NameSiblingsOfPause(const WatchedContainer& pause);
   void LinksChanged();
   void FindStarter(const WatchedContainer& container);
   bool NameByStarter(WatchedContainer& container);  // Says whether it has one.

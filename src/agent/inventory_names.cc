@@ -6,15 +6,22 @@
 
 namespace cpulens {
 
-// Whether no other container of its pod runs anything but the pause program.
-bool Inventory::IsOnlyWorkload(const Evidence& evidence) const {
-  // A pod's containers are neighbours in the order of paths.
-  const std::string& path = evidence.cgroup.path;
+// A pod's containers are neighbours in the order of paths.
+std::vector<uint64_t> Inventory::SiblingsOf(const std::string& path) const {
   const std::string pod_path = path.substr(0, path.find_last_of("/:") + 1);
+  std::vector<uint64_t> keys;
   for (auto other = containers_.lower_bound(pod_path); other != containers_.end() && other->first.starts_with(pod_path);
        ++other) {
-    const Evidence& sibling = other->second.evidence();
-    if (&sibling != &evidence && sibling.has_processes() && !sibling.is_pause()) return false;
+    if (other->first != path) keys.push_back(other->second.key());
+  }
+  return keys;
+}
+
+// Whether no other container of its pod runs anything but the pause program.
+bool Inventory::IsOnlyWorkload(const Evidence& evidence) const {
+  for (const uint64_t key : SiblingsOf(evidence.cgroup.path)) {
+    const Evidence& sibling = by_key_.at(key)->evidence();
+    if (sibling.has_processes() && !sibling.is_pause()) return false;
   }
   return evidence.probe && !evidence.is_pause() && !evidence.probed_as(Probe::Kind::kStarting);
 }
@@ -38,8 +45,11 @@ void Inventory::Name(WatchedContainer& container) {
   Settle(container);
 }
 
-void Inventory::NameTheUnnamed() {
-  for (const uint64_t key : std::vector(unnamed_.begin(), unnamed_.end())) Name(*by_key_.at(key));
+// Knowing the pause container can settle the name of its sibling.
+void Inventory::NameSiblingsOfPause(const WatchedContainer& pause) {
+  for (const uint64_t key : SiblingsOf(pause.cgroup().path)) {
+    if (unnamed_.contains(key)) Name(*by_key_.at(key));
+  }
   FollowStarters();
 }
 
@@ -50,7 +60,8 @@ void Inventory::LinksChanged() {
     const bool awaits_pod = evidence.cgroup.pod && evidence.identity.pod.empty();
     if (awaits_pod || links_.FindById(evidence.cgroup.name.id) != nullptr) unnamed_.insert(key);
   }
-  NameTheUnnamed();
+  for (const uint64_t key : std::vector(unnamed_.begin(), unnamed_.end())) Name(*by_key_.at(key));
+  FollowStarters();
 }
 
 void Inventory::SetCluster(std::shared_ptr<const Cluster> cluster) {

@@ -17,9 +17,9 @@ using Emit = std::function<void(Labels, std::optional<double>)>;
 
 template <typename Subject>
 struct Family {
-  const char* name;  // Counters end in "_total"; all others are gauges.
-  const char* help;
-  void (*collect)(const Subject&, const Emit&);
+  const char* name = nullptr;  // Counters end in "_total"; all others are gauges.
+  const char* help = nullptr;
+  void (*collect)(const Subject&, const Emit&) = nullptr;
   bool of_counters = false;  // Its one series has no label of its own, and moves while the container's report stays.
 };
 

@@ -64,7 +64,7 @@ rbac:
     # Who gets them, such as {kind: Group, name: sre}. With none they are bound to nobody.
     subjects: []
 
-# The memory limit also covers page cache and the kernel memory behind the descriptors that the agent keeps open.
+# The requests cover 250 pods that come and go. The limit also covers the largest binary and list of pods that are read.
 # There is no CPU limit, since a throttled agent would miss starts.
 resources:
   requests:
