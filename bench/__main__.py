@@ -18,7 +18,7 @@ from .steady import CYCLE_SECONDS
 
 ON_CGROUPS = {"cost": cost.run, "scale": scale.run, "start": start.run, "churn": churn.run, "changes": changes.run,
               "v2": v2.run, "soak": soak.run}
-BENCHMARKS = [*ON_CGROUPS, "fleet"]
+BENCHMARKS = ["fleet", *ON_CGROUPS]
 USUAL = [name for name in BENCHMARKS if name != "soak"]
 
 
@@ -42,6 +42,9 @@ def measure(options: argparse.Namespace, report: Report) -> None:
     names = [name for name in options.names if name in ON_CGROUPS]
     if cgroups.V2 and set(names) - {"v2"}:
         raise lab.BenchError("this machine has cgroup v2, where only fleet and v2 can be measured")
+    # First, since a child's peak memory is never below that of this process.
+    if "fleet" in options.names:
+        fleet.run(report)
     needs_guest = "v2" in names and not cgroups.V2
     if needs_guest:
         names.remove("v2")
@@ -55,8 +58,6 @@ def measure(options: argparse.Namespace, report: Report) -> None:
                 ON_CGROUPS[name](top, options.seconds or (1200 if name == "soak" else CYCLE_SECONDS), report)
     if needs_guest:
         v2.run_in_a_guest(options.seconds or CYCLE_SECONDS)
-    if "fleet" in options.names:
-        fleet.run(report)
 
 
 def main() -> int:
