@@ -46,10 +46,10 @@ if(CPULENS_SANITIZE STREQUAL "thread")
 else()
   add_test_folder(unit *.cc product)
   target_sources(unit_tests PRIVATE fuzz/targets.cc)
-  target_compile_definitions(unit_tests PRIVATE CPULENS_SANITIZED=$<IF:$<BOOL:${CPULENS_SANITIZE}>,true,false>)
 endif()
 
 if(CPULENS_SANITIZE)
+  target_compile_definitions(unit_tests PRIVATE CPULENS_SANITIZED)
   return()
 endif()
 

@@ -252,8 +252,9 @@ class Simulation {
 // `--gtest_repeat=N --gtest_shuffle` gives other seeds each time.
 Outcomes Simulate(int nodes, const Weather& weather) {
   const uint64_t first = GTEST_FLAG_GET(shuffle) ? 1000ULL * ::testing::UnitTest::GetInstance()->random_seed() : 0;
-  // The sanitizers look for faults that any seed shows, and take five times as long.
-  if (CPULENS_SANITIZED) nodes /= 5;
+#ifdef CPULENS_SANITIZED
+  nodes /= 5;  // The sanitizers look for faults that any seed shows, and take five times as long.
+#endif
   Outcomes tally{nodes};
   for (uint64_t seed = first; seed < first + nodes && !::testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(absl::StrCat("seed ", seed));
