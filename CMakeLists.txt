@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(cpulens VERSION 0.1.0 LANGUAGES C CXX
+file(STRINGS VERSION version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS VERSION)
+project(cpulens VERSION ${version} LANGUAGES C CXX
         DESCRIPTION "Shows how many CPUs the program in each container believes it has")
 
 set(CMAKE_CXX_STANDARD 20)
