@@ -58,10 +58,10 @@ void AddFindings(const Cohort& cohort, const Replica& worst, const Judge& judge,
     if (!IsFirstOfItsKind(findings, i, same)) continue;
     auto sum = std::find_if(row.findings.begin(), row.findings.end(),
                             [&](const FleetRow::Found& other) { return same(other.finding()); });
-    if (sum == row.findings.end())
-      sum = row.findings.insert(sum, {cohort.example->Report(judge), i, worst.pod, 0, true});
+    if (sum == row.findings.end()) sum = row.findings.emplace(sum);
+    if (!sum->example || (sum->finding().ignored && !found.ignored))
+      *sum = {cohort.example->Report(judge), i, worst.pod, sum->replicas};
     sum->replicas += static_cast<int>(cohort.replicas.size());
-    sum->ignored = sum->ignored && found.ignored;
   }
 }
 
@@ -106,7 +106,8 @@ void SumUp(const std::vector<const Cohort*>& cohorts, const Judge& judge, bool w
     }
   }
   std::stable_sort(row.findings.begin(), row.findings.end(), [](const FleetRow::Found& a, const FleetRow::Found& b) {
-    return std::tuple(a.finding().severity, !a.ignored) > std::tuple(b.finding().severity, !b.ignored);
+    return std::pair(a.finding().severity, !a.finding().ignored) >
+           std::pair(b.finding().severity, !b.finding().ignored);
   });
 }
 

@@ -19,7 +19,7 @@ Verdict VerdictOf(const ContainerReport& report) {
                                 what_if ? what_if->before->runtimes[i].cpus() : runtime.cpus()});
   }
   for (const Finding& finding : report.findings)
-    verdict.findings.push_back({finding.kind, finding.runtime, finding.severity, report.Ignores(finding)});
+    verdict.findings.push_back({finding.kind, finding.runtime, finding.severity, finding.ignored});
   if (what_if) {
     verdict.changes = what_if->differs;
     for (const Finding& finding : what_if->added) verdict.added.push_back(finding.kind);

@@ -73,6 +73,14 @@ std::optional<absl::Time> LastResize(const std::vector<Moment>& timeline) {
   return std::nullopt;
 }
 
+bool HadLargerQuota(const ContainerReport& container) {
+  const auto quota = container.limits.value_or(Limits()).ContainerQuota();
+  return quota && std::any_of(container.timeline.begin(), container.timeline.end(), [&](const Moment& moment) {
+           const auto then = moment.limits.ContainerQuota();
+           return then && then->cpus() > quota->cpus();
+         });
+}
+
 ContainerReport Diagnose(const ContainerFacts& facts) {
   ContainerReport report;
   report.identity = facts.identity;
@@ -100,8 +108,10 @@ ContainerReport Diagnose(const ContainerFacts& facts) {
   const PoolEvidence pools(facts, report.runtimes);
   for (size_t i = 0; i < report.runtimes.size(); ++i) AddRuntimeFindings(i, facts.runtimes[i].settings, pools, report);
   AddPoolFindings(pools, report);
-  std::stable_sort(report.findings.begin(), report.findings.end(),
-                   [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
+  for (Finding& finding : report.findings) finding.ignored = report.Ignores(finding);
+  std::stable_sort(report.findings.begin(), report.findings.end(), [](const Finding& a, const Finding& b) {
+    return std::pair(a.severity, a.warns()) > std::pair(b.severity, b.warns());
+  });
   return report;
 }
 

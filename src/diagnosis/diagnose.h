@@ -14,6 +14,7 @@ RuntimeReport EvaluateRuntime(const RuntimeFacts& facts, const RuntimeStart* sta
 
 // When its request or limit was last seen to change. Before Kubernetes 1.33 a resize left no mark on the pod.
 std::optional<absl::Time> LastResize(const std::vector<Moment>& timeline);
+bool HadLargerQuota(const ContainerReport& container);  // At some moment of its timeline.
 
 // These add to container.findings. `runtime` is an index into its runtimes.
 void AddRuntimeFindings(size_t runtime, const Settings& settings, const PoolEvidence& pools,

@@ -63,15 +63,13 @@ void RewrittenOnAdmission(ContainerReport& container) {
   const bool less = request(admitted) < request(written) ||
                     admitted.limit.value_or(kMostMillicpus) < written.limit.value_or(kMostMillicpus);
   const Identity& identity = container.identity;
-  const std::string show_resources = absl::StrCat(KubectlIn(identity), " get pod ", ShellWord(identity.pod),
-                                                  " -o jsonpath='{.spec.containers[*].resources}'");
   container.findings.push_back(
       {"rewritten_on_admission",
        // The owner of a VPA asked for its changes.
        less && manifest.rewritten_by != Rewriter::kVpa ? Severity::kWarning : Severity::kInfo,
        absl::StrCat("The template of ", manifest.template_owner, " says ", Describe(written),
                     ", but the pod was admitted with ", Describe(admitted), ". ", NameTheAuthor(manifest.rewritten_by)),
-       StopRewriting(manifest.rewritten_by, written, admitted, identity), std::nullopt, show_resources});
+       StopRewriting(manifest.rewritten_by, written, admitted, identity)});
 }
 
 bool Enforces(const Quota& quota, Millicpus limit) {

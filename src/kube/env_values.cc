@@ -26,7 +26,11 @@ std::optional<std::string> ExpandVariables(string_view text, const FindVariable&
 std::optional<int64_t> DownwardValue(const FromResources& from, const CpuResources& spec, const Manifest& manifest) {
   std::optional<Millicpus> amount = spec.request.value_or(spec.limit.value_or(0));
   if (from.amount == FromResources::Amount::kLimit) {
-    amount = spec.limit ? spec.limit : manifest.pod_level.limit;
+    amount = spec.limit;
+    if (!amount && manifest.pod_level.limit) {
+      if (!manifest.downward_has_pod_limit) return std::nullopt;
+      if (*manifest.downward_has_pod_limit) amount = manifest.pod_level.limit;
+    }
     if (!amount) amount = manifest.node_allocatable;
   }
   return amount ? std::optional((*amount + from.divisor - 1) / from.divisor) : std::nullopt;

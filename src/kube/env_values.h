@@ -15,7 +15,7 @@ inline constexpr size_t kMostExpandedBytes = 128 << 10;  // The kernel starts no
 using FindVariable = std::function<std::optional<std::string>(const std::string& name)>;
 std::optional<std::string> ExpandVariables(string_view text, const FindVariable& find);
 
-// What the downward API gives. Nothing if that is the node's allocatable CPUs, and they are not known.
+// What the downward API gives. Nothing if that depends on the node or its kubelet, and they are not known.
 std::optional<int64_t> DownwardValue(const FromResources& from, const CpuResources& spec, const Manifest& manifest);
 
 // The --num-cpus that KubeRay gives a group that states none. The request counts from KubeRay 1.3.

@@ -57,8 +57,21 @@ const PodTemplate* TemplateOf(const Pod& pod, const Owner& owner) {
 
 const PodTemplate::Container* FindIn(const PodTemplate* pod, const std::string& container) {
   if (pod == nullptr) return nullptr;
-  const auto found = pod->containers.find(container);
-  return found == pod->containers.end() ? nullptr : &found->second;
+  const auto found = std::find_if(pod->containers.begin(), pod->containers.end(),
+                                  [&](const PodTemplate::Container& one) { return one.name == container; });
+  return found == pod->containers.end() ? nullptr : &*found;
+}
+
+bool ShareAList(ContainerKind a, ContainerKind b) { return (a == ContainerKind::kApp) == (b == ContainerKind::kApp); }
+
+// REQUIRES: `container` is one of `all`.
+template <typename Container>
+std::vector<std::string> NamesBefore(const Container& container, const std::vector<Container>& all) {
+  std::vector<std::string> names;
+  for (const Container* other = all.data(); other != &container; ++other) {
+    if (ShareAList(other->kind, container.kind)) names.push_back(other->name);
+  }
+  return names;
 }
 
 // Autopilot rewrites the template as well, so only its note has the owner's numbers. A note on other numbers is stale.
@@ -94,7 +107,19 @@ void ResolveOwners(const Cluster& cluster, const Pod& pod, const Owner* owner, c
   if (manifest.from_template && manifest.template_owner.empty()) manifest.template_owner = "Pod/" + pod.name;
 
   const PodTemplate* present = PresentTemplate(pod, top != nullptr ? top : owner);
-  if (const auto* written = FindIn(present, container)) manifest.in_template = written->declared;
+  // An injector can also move a container to the other list, where a patch would add a second one of that name.
+  if (const auto* written = FindIn(present, container);
+      written != nullptr && ShareAList(written->kind, manifest.kind)) {
+    manifest.in_template = written->declared;
+    manifest.earlier_containers = NamesBefore(*written, present->containers);
+    if (written->cpu != manifest.from_template) manifest.newer_template = written->cpu;
+  }
+  // A ReplicaSet has its Deployment's annotations, and a pod only its template's.
+  manifest.deployer = pod.deployer;
+  for (const Owner* object : {owner, top}) {
+    if (object != nullptr && object->deployer) manifest.deployer = object->deployer;
+  }
+  if (present != nullptr) manifest.ray_count_place = present->ray_count_place;
   manifest.obstacle = FindObstacle(pod, workload, top, present != nullptr, manifest.in_template.has_value());
   if (manifest.obstacle == Obstacle::kOperator) manifest.controller = {top->owner->kind, top->owner->name};
   if (!pod.ray_cluster.empty()) manifest.ray_cpus = present != nullptr ? present->ray_cpus : RayCpus::kUnknown;
@@ -131,7 +156,8 @@ Manifest ManifestOf(const PodSpec& pod, const ContainerSpec& container) {
           .privileged = container.privileged,
           .never_restarts = pod.never_restarts,
           .followers = container.followers,
-          .in_pod = container.declared};
+          .in_pod = container.declared,
+          .earlier_containers = NamesBefore(container, pod.containers)};
 }
 
 Manifest ResolveManifest(const Cluster& cluster, const Pod& pod, const std::string& container,
@@ -143,8 +169,12 @@ Manifest ResolveManifest(const Cluster& cluster, const Pod& pod, const std::stri
   manifest.workload = {workload.kind, workload.name};
   ApplyOptOut(pod.opt_out, container, manifest);
   if (spec == nullptr) return manifest;
-  if (const auto node = cluster.nodes.find(pod.node); node != cluster.nodes.end())
+  if (const auto node = cluster.nodes.find(pod.node); node != cluster.nodes.end()) {
+    constexpr int kDownwardHasPodLimitFrom = 34;
     manifest.node_allocatable = node->second.allocatable;
+    if (const auto minor = node->second.kubelet_minor; minor && pod.pod_level.limit)
+      manifest.downward_has_pod_limit = *minor >= kDownwardHasPodLimitFrom;
+  }
   // The status can have a pod-level limit where the spec has none, no limit for exclusive CPUs, and runc's rounding.
   const auto applied_limit = spec->applied ? spec->applied->limit : std::nullopt;
   const bool limit_lags = applied_limit && spec->cpu.limit && std::abs(*applied_limit - *spec->cpu.limit) >= 10;

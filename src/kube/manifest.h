@@ -9,7 +9,7 @@
 
 namespace cpulens {
 
-// What the spec alone says.
+// What the spec alone says. REQUIRES: `container` is one of the pod's.
 Manifest ManifestOf(const PodSpec& pod, const ContainerSpec& container);
 
 // What the API's objects say of one container. `quota_since` is when its quota last changed, by

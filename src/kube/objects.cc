@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "kube/deployer.h"
 #include "kube/documents.h"
 #include "kube/object_fields.h"
 #include "kube/object_lists.h"
@@ -20,6 +21,10 @@ using nlohmann::json;
 absl::Time TimeOf(const json& value) {
   absl::Time time = absl::InfinitePast();
   return absl::ParseTime(absl::RFC3339_full, RawText(value), &time, nullptr) ? time : absl::InfinitePast();
+}
+
+std::optional<int> MinorVersion(string_view version) {
+  return absl::ConsumePrefix(&version, "v1.") ? ParseInteger<int>(TakeUntil(version, '.')) : std::nullopt;
 }
 
 std::optional<ObjectName> ControllerOf(const json& metadata) {
@@ -69,7 +74,8 @@ class ObjectReader {
       if (reader_.error().empty()) cluster_.pods.push_back(std::move(pod));
       cluster_.has_pods = true;
     } else if (kind == "Node") {
-      cluster_.nodes[name] = {reader_.Cpu(At(status_, {"capacity"})), reader_.Cpu(At(status_, {"allocatable"}))};
+      cluster_.nodes[name] = {reader_.Cpu(At(status_, {"capacity"})), reader_.Cpu(At(status_, {"allocatable"})),
+                              MinorVersion(RawText(At(status_, {"nodeInfo", "kubeletVersion"})))};
     } else if (IsPatchableKind(kind) || kind == "RayCluster") {
       Owner owner = ReadOwner({kind, name, Text(At(metadata_, {"uid"}))});
       Owner& known = cluster_.owners[OwnerKey(kind, Text(At(metadata_, {"namespace"})), name)];
@@ -142,6 +148,7 @@ class ObjectReader {
     pod.name = Text(At(metadata_, {"name"}));
     pod.node = Text(At(spec_, {"nodeName"}));
     pod.owner = ControllerOf(metadata_);
+    pod.deployer = DeployerOf(metadata_);
     pod.uid = Text(At(metadata_, {"uid"}));
     for (const char* key : {"kubernetes.io/config.mirror", "kubernetes.io/config.hash"}) {
       if (const std::string hash = Text(At(annotations, {key})); !hash.empty()) {
@@ -167,7 +174,7 @@ class ObjectReader {
   PodTemplate ReadTemplate(const json& parent, const char* managed_field = nullptr) {
     PodTemplate pod;
     for (ContainerSpec& container : reader_.Read(At(parent, {"template", "spec"})).containers)
-      pod.containers[container.name] = {container.cpu, std::move(container.declared)};
+      pod.containers.push_back({container.name, container.kind, container.cpu, std::move(container.declared)});
     if (managed_field == nullptr || Integer(At(metadata_, {"generation"})) <= 1) return pod;
     for (const json& write : Items(At(metadata_, {"managedFields"}))) {
       if (At(write, {"fieldsV1", "f:spec", managed_field}).is_null()) continue;
@@ -180,6 +187,7 @@ class ObjectReader {
     PodTemplate pod = ReadTemplate(group, managed_field);
     pod.ray_cpus =
         KubeRayStarts(object_, group) && StatedRayCpus(group).is_null() ? RayCpus::kResources : RayCpus::kStated;
+    pod.ray_count_place = RayCountPlaceOf(object_, group);
     return pod;
   }
 
@@ -187,6 +195,7 @@ class ObjectReader {
     Owner owner;
     owner.self = self;
     owner.owner = ControllerOf(metadata_);
+    owner.deployer = DeployerOf(metadata_);
     owner.version = Integer(At(metadata_, {"resourceVersion"}));
     owner.adjusted = ReadAdjustments();
     if (self.kind == "RayCluster") {

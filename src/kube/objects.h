@@ -46,7 +46,8 @@ struct Pod : PodSpec {
   bool resize_infeasible = false;
 
   std::optional<ObjectName> owner;
-  bool newer_than_owner = false;    // Its owner has not been read since the pod was first listed.
+  bool newer_than_owner = false;  // Its owner has not been read since the pod was first listed.
+  std::optional<Deployer> deployer;
   std::string template_hash;        // A Deployment's.
   std::string revision;             // A StatefulSet's.
   std::string template_generation;  // A DaemonSet's.
@@ -58,11 +59,14 @@ inline constexpr const char* kRayHeadGroup = "(head)";
 
 struct PodTemplate {
   struct Container {
+    std::string name;
+    ContainerKind kind = ContainerKind::kApp;
     CpuResources cpu;
     Declared declared;
   };
-  std::map<std::string, Container> containers;
+  std::vector<Container> containers;  // As in PodSpec.
   RayCpus ray_cpus = RayCpus::kNotKubeRay;
+  std::optional<RayCountPlace> ray_count_place;
   absl::Time written = absl::InfinitePast();  // The last write that may have changed it, where the object tells.
 };
 
@@ -73,6 +77,7 @@ struct Owner {
   std::string revision;                          // What a pod made from this template is labelled with.
   int64_t version = 0;
   Adjustments adjusted;
+  std::optional<Deployer> deployer;
   bool revision_lags = false;  // The controller has not yet seen the template.
   int64_t nodes = 0;           // Those that a DaemonSet is to run on.
 };
@@ -80,6 +85,7 @@ struct Owner {
 struct NodeObject {
   std::optional<Millicpus> capacity;
   std::optional<Millicpus> allocatable;
+  std::optional<int> kubelet_minor;  // 34 for v1.34.3.
 };
 
 struct Cluster {

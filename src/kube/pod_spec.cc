@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include <array>
+#include <set>
 #include "kube/object_fields.h"
 
 namespace cpulens {
@@ -54,13 +56,17 @@ void FindFollowingOptions(string_view text, const std::string& variable, const D
 void ReadEnv(const json& entry, const Vocabulary& vocabulary, ContainerSpec& container) {
   DownwardVariables downward;
   std::vector<Follower>& followers = container.followers;
+  std::set<std::string> names;
   for (const json& variable : Items(At(entry, {"env"}))) {
     const std::string name(RawText(At(variable, {"name"})));
     const string_view value = RawText(At(variable, {"value"}));
     const bool known = std::count(vocabulary.variables.begin(), vocabulary.variables.end(), name) > 0;
     auto from = DownwardCpusOf(variable, container.name);
     if (absl::StartsWith(value, "$(") && value.find(')') == value.size() - 1) from = DownwardAtStart(value, downward);
+    const bool repeated = !names.insert(name).second;
+    container.declared.repeats_variable = container.declared.repeats_variable || repeated;
     if (known) {
+      if (!repeated) container.declared.env_order.push_back(name);
       container.declared.env[name] = SourceOf(variable);
       std::erase_if(followers, [&](const Follower& earlier) { return earlier.variable == name; });
       if (from) followers.push_back({name, "", *from});
@@ -163,8 +169,26 @@ bool KubeRayStarts(const json& cluster, const json& group) {
     return IsTrue(At(object, {"metadata", "annotations", "ray.io/overwrite-container-cmd"}));
   };
   const auto& containers = Items(At(group, {"template", "spec", "containers"}));
-  return !overwrites(cluster) && !overwrites(At(group, {"template"})) && !containers.empty() &&
-         !absl::StrContains(CommandLine(containers.front()), "ray start");
+  if (containers.empty()) return false;
+  const std::string command = CommandLine(containers.front());
+  if (absl::StrContains(command, "ray start")) return false;
+  // That variable has the generated command, for a script of the group's own.
+  if (absl::StrContains(command, "KUBERAY_GEN_RAY_START_CMD")) return !absl::StrContains(command, "--num-cpus");
+  return !overwrites(cluster) && !overwrites(At(group, {"template"}));
+}
+
+// KubeRay: validateRayGroupResources in ray-operator/controllers/ray/utils/validation.go.
+bool StartParamsHaveResources(const json& group) {
+  constexpr std::array kKeys = {"num-cpus", "num-gpus", "memory", "resources"};
+  return std::any_of(kKeys.begin(), kKeys.end(), [&](const char* key) {
+    return !ScalarText(At(group, {"rayStartParams", key})).empty();
+  });
+}
+
+RayCountPlace RayCountPlaceOf(const json& cluster, const json& group) {
+  if (!KubeRayStarts(cluster, group)) return RayCountPlace::kCommand;
+  const bool has_resources = At(group, {"resources"}).is_object() && !StartParamsHaveResources(group);
+  return has_resources ? RayCountPlace::kGroupResources : RayCountPlace::kStartParams;
 }
 
 const json& StatedRayCpus(const json& group) {

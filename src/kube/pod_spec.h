@@ -64,8 +64,10 @@ EnvSource SourceOf(const nlohmann::json& env_entry);
 // Nothing unless the entry takes the CPU request or limit of `container` itself.
 std::optional<FromResources> DownwardCpusOf(const nlohmann::json& env_entry, string_view container);
 
-// Whether KubeRay writes the `ray start` command of this group of `cluster`, and works out its CPUs.
+// Whether this group of `cluster` runs the `ray start` command that KubeRay writes.
 bool KubeRayStarts(const nlohmann::json& cluster, const nlohmann::json& group);
 const nlohmann::json& StatedRayCpus(const nlohmann::json& group);
+RayCountPlace RayCountPlaceOf(const nlohmann::json& cluster, const nlohmann::json& group);
+bool StartParamsHaveResources(const nlohmann::json& group);
 
 }  // namespace cpulens

@@ -6,6 +6,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "kube/cgroup_values.h"
+#include "kube/deployer.h"
 #include "kube/env_values.h"
 #include "kube/manifest.h"
 #include "kube/object_fields.h"
@@ -65,11 +66,12 @@ std::vector<WrittenPod> PodsOf(const std::string& kind, const json& object) {
   return {};
 }
 
+bool IsDeployed(const json& object) { return !At(object, {"metadata", "uid"}).is_null(); }
+
 Obstacle ObstacleOf(const WrittenObject& written) {
   if (written.kind == "Pod") return Obstacle::kBarePod;
   if (!IsPatchableKind(written.kind) || !IsBuiltIn(written.object)) return Obstacle::kCustomResource;
-  const bool deployed = !At(written.object, {"metadata", "uid"}).is_null();
-  return written.kind == "Job" && deployed ? Obstacle::kRunningJob : Obstacle::kNone;
+  return written.kind == "Job" && IsDeployed(written.object) ? Obstacle::kRunningJob : Obstacle::kNone;
 }
 
 // rayStartParams has JSON, quoted once more for a shell.
@@ -96,6 +98,7 @@ void AddKubeRay(const json& object, const WrittenPod& pod, WrittenContainer& con
   WrittenRay& ray = container.ray.emplace(
       WrittenRay{ScalarText(At(*pod.ray_cluster, {"rayVersion"})), {}, CustomRayResources(group)});
   container.manifest.ray_cpus = RayCpus::kStated;
+  container.manifest.ray_count_place = RayCountPlaceOf(object, group);
   if (!KubeRayStarts(object, group)) return;
   std::vector<std::string>& args = ray.args.emplace();
   if (&group == &At(*pod.ray_cluster, {"headGroupSpec"})) args.emplace_back("--head");
@@ -223,6 +226,7 @@ class WorkloadReader {
     WrittenContainer container{{written.file, LineOf(entry.is_object() ? entry : object)},
                                {Text(At(object, {"metadata", "namespace"})), workload.name, own.name},
                                ManifestOf(spec, own),
+                               !Text(At(object, {"metadata", "namespace"})).empty(),
                                absl::StrCat(workload.Label(), ", container ", own.name),
                                NoteOf(object, pod, "cpulens/runtime." + own.name)};
     container.note_is_its_own = !container.runtime_note.empty();
@@ -235,6 +239,9 @@ class WorkloadReader {
     manifest.node_allocatable = options_.node_allocatable;
     manifest.in_template = own.declared;
     manifest.obstacle = ObstacleOf(written);
+    manifest.deployer = DeployerOf(At(object, {"metadata"}));
+    manifest.downward_has_pod_limit = true;
+    container.deployed = IsDeployed(object);
     ApplyOptOut(OptOutNote(RawText(At(pod, {"metadata", "annotations", "cpulens/ignore"}))), own.name, manifest);
     CpuResources& admitted = manifest.spec.emplace(own.cpu);
     ApplyLimitRanges(companions_.LimitRanges(container.identity.pod_namespace), admitted, manifest);

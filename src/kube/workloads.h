@@ -20,6 +20,7 @@ inline constexpr char kUnknownText = '\x1a';
 struct OwnValues {
   std::map<std::string, std::string> written;  // The entries of `env` that have a value, as they stand.
   std::set<std::string> imported;              // Those that `envFrom` is known to define.
+  std::vector<std::string> names;              // Of all entries of `env`, in order.
 };
 
 struct WrittenEnv {
@@ -43,6 +44,7 @@ struct WrittenContainer {
   FilePlace source;
   Identity identity;
   Manifest manifest;
+  bool states_namespace = false;
   std::string subject;       // "Deployment/search, container app".
   std::string runtime_note;  // Its cpulens/runtime annotation.
   bool note_is_its_own = false;
@@ -50,7 +52,8 @@ struct WrittenContainer {
   std::vector<std::string> command;          // With its arguments.
   std::map<std::string, std::string> files;  // By path, what its volumes hold. A folder that is not known is one entry.
   std::optional<WrittenRay> ray;
-  std::string fault;  // Why it cannot be judged; empty if it can.
+  bool deployed = false;  // Its object was saved from a cluster.
+  std::string fault;      // Why it cannot be judged; empty if it can.
 };
 
 struct WrittenFiles {

@@ -115,6 +115,7 @@ class ValueResolver {
   void Define(const json& variable) {
     const std::string name = ScalarText(At(variable, {"name"}));
     if (auto value = ValueOf(variable)) env_.values[name] = *std::move(value);
+    env_.own.names.push_back(name);
     env_.own.written.erase(name);
     if (SourceOf(variable) == EnvSource::kValue) env_.own.written[name] = ScalarText(At(variable, {"value"}));
   }

@@ -79,11 +79,21 @@ CPULENS_NAMES(RayCpus, {{RayCpus::kNotKubeRay, "not_kuberay"},
                         {RayCpus::kUnknown, "unknown"}})
 CPULENS_FIELDS(Workload, kind, name)
 CPULENS_FIELDS(Follower, variable, option, from)
-CPULENS_FIELDS(Declared, env, has_env_from, restarts_on_cpu_resize, restarts_on_memory_resize)
+CPULENS_FIELDS(Declared, env, has_env_from, restarts_on_cpu_resize, restarts_on_memory_resize, env_order,
+               repeats_variable)
+CPULENS_NAMES(RayCountPlace, {{RayCountPlace::kStartParams, "start_params"},
+                              {RayCountPlace::kGroupResources, "group_resources"},
+                              {RayCountPlace::kCommand, "command"}})
+CPULENS_NAMES(Deployer::Tool, {{Deployer::Tool::kHelm, "helm"},
+                               {Deployer::Tool::kArgoCd, "argo_cd"},
+                               {Deployer::Tool::kFluxHelm, "flux_helm"},
+                               {Deployer::Tool::kFluxKustomize, "flux_kustomize"}})
+CPULENS_FIELDS(Deployer, tool, name)
 CPULENS_FIELDS(Manifest, workload, image, kind, spec, from_template, template_owner, rewritten_by, pod_level,
                memory_limit_bytes, node_allocatable, guaranteed_but_for_cpu, privileged, never_restarts, may_be_resized,
                resize_pending, ignored, ignored_kinds, older_than_limits, followers, ray_cpus, in_pod, in_template,
-               obstacle, controller)
+               obstacle, controller, newer_template, earlier_containers, deployer, ray_count_place,
+               downward_has_pod_limit)
 inline bool IsSound(const Manifest& manifest) {
   return AreWithin<Millicpus>({manifest.node_allocatable}, 0, kMostMillicpus) &&
          manifest.memory_limit_bytes.value_or(0) >= 0;

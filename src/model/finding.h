@@ -37,13 +37,16 @@ struct Finding {
   std::string why;
   Fix fix;  // Where there is an aim, empty until one is found.
   std::optional<Aim> aim;
-  std::string confirm;  // A command, where asking cpulens itself would show too little.
-  std::string runtime;  // Empty if it is about the container or the node.
+  std::string confirm;   // A command, where asking cpulens itself would show too little.
+  std::string runtime;   // Empty if it is about the container or the node.
+  bool ignored = false;  // By its pod's cpulens/ignore.
+
+  // It sets the exit status, and gets a patch.
+  bool warns() const { return severity == Severity::kWarning && !ignored; }
 };
 
 inline bool HasWarning(const std::vector<Finding>& findings) {
-  return std::any_of(findings.begin(), findings.end(),
-                     [](const Finding& finding) { return finding.severity == Severity::kWarning; });
+  return std::any_of(findings.begin(), findings.end(), [](const Finding& finding) { return finding.warns(); });
 }
 
 }  // namespace cpulens

@@ -8,8 +8,9 @@ std::vector<Edit> Fix::Patchable() const {
   for (const Edit& edit : edits) {
     const auto* upgrade = std::get_if<Upgrade>(&edit);
     if ((upgrade != nullptr && upgrade->needed) || std::holds_alternative<NoPatch>(edit)) return {};
-    if (std::holds_alternative<SetEnv>(edit) || std::holds_alternative<SetResources>(edit) ||
-        std::holds_alternative<RestartOnResize>(edit)) {
+    const auto* append = std::get_if<AppendToEnv>(&edit);
+    if (std::holds_alternative<SetEnv>(edit) || (append != nullptr && append->value) ||
+        std::holds_alternative<SetResources>(edit) || std::holds_alternative<RestartOnResize>(edit)) {
       patchable.push_back(edit);
     }
   }

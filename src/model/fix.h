@@ -20,10 +20,11 @@ struct SetEnv {
   bool operator==(const SetEnv&) const = default;
 };
 
-// Adds words to a variable. In a finished fix that is one whose value is not known, so a person has to do it.
+// Adds words to a variable. Unless its value is known, a person has to do that.
 struct AppendToEnv {
   std::string name;
   std::string words;
+  std::optional<std::string> value;  // As the manifest has it. It may hold a secret, so only a patch repeats it.
   bool operator==(const AppendToEnv&) const = default;
 };
 
@@ -53,6 +54,7 @@ struct Upgrade {
   std::string title;    // Of both together.
   bool needed = false;  // By the later edits. Else it makes them needless.
   std::string note;     // What else it takes: "with that version in go.mod".
+  std::string rebuild;  // If the version that it has will do: how to build it again.
   bool operator==(const Upgrade&) const = default;
 };
 
@@ -73,7 +75,8 @@ struct Manual {
 // Says why a patch cannot make the edits before it.
 struct NoPatch {
   Obstacle obstacle = Obstacle::kNoApi;
-  Workload object;  // The one to edit instead, if there is one.
+  Workload object;   // The one to edit instead, if there is one.
+  std::string harm;  // Where a patch could be made, but would do harm: a sentence without its full stop.
   bool operator==(const NoPatch&) const = default;
 };
 

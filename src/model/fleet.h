@@ -53,7 +53,6 @@ struct FleetRow {
     size_t index = 0;
     std::string pod;
     int replicas = 0;
-    bool ignored = false;
 
     const Finding& finding() const { return example->findings[index]; }
   };
@@ -77,7 +76,7 @@ struct FleetRow {
   std::string worst_pod;
   std::unique_ptr<Change> what_if;
 
-  bool HasWarning() const { return !findings.empty() && findings[0].finding().severity == Severity::kWarning; }
+  bool HasWarning() const { return !findings.empty() && findings[0].finding().warns(); }
 };
 
 struct FleetNode {

@@ -55,6 +55,8 @@ struct Declared {
   bool has_env_from = false;
   bool restarts_on_cpu_resize = false;
   bool restarts_on_memory_resize = false;
+  std::vector<std::string> env_order;  // The names of `env`, as they stand.
+  bool repeats_variable = false;       // Some name stands twice, be it none that a runtime reads.
   bool operator==(const Declared&) const = default;
 };
 
@@ -75,6 +77,18 @@ enum class ContainerKind { kApp, kInit, kSidecar };
 
 // Where KubeRay's `--num-cpus` comes from.
 enum class RayCpus { kNotKubeRay, kResources, kStated, kUnknown };
+
+// Where a group of a RayCluster can state that count. KubeRay refuses a group that uses both of the first two.
+enum class RayCountPlace { kStartParams, kGroupResources, kCommand };
+
+// The tool that deploys a workload from a source, and so undoes a live patch or fails on it.
+struct Deployer {
+  enum class Tool { kHelm, kArgoCd, kFluxHelm, kFluxKustomize };
+  Tool tool = Tool::kHelm;
+  std::string name;  // Of its release or application; may be empty.
+
+  bool operator==(const Deployer&) const = default;
+};
 
 struct Manifest {
   Workload workload;
@@ -102,7 +116,13 @@ struct Manifest {
   Declared in_pod;
   std::optional<Declared> in_template;  // The owner's present one.
   Obstacle obstacle = Obstacle::kNoApi;
-  Workload controller;  // For kOperator.
+  Workload controller;                         // For kOperator.
+  std::optional<CpuResources> newer_template;  // The owner's present numbers, unless they are `from_template`.
+  std::optional<std::vector<std::string>> earlier_containers;  // Those before it in its list of the template.
+  std::optional<Deployer> deployer;
+  std::optional<RayCountPlace> ray_count_place;
+  // Whether its kubelet's downward API gives a pod-level limit. Set only beside such a limit.
+  std::optional<bool> downward_has_pod_limit;
 
   const Declared& to_patch() const { return in_template ? *in_template : in_pod; }
   bool operator==(const Manifest&) const = default;

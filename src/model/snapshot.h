@@ -117,6 +117,8 @@ struct Review {
     FilePlace source;
     ContainerReport report;  // Its identity has the object's name for the pod's.
     std::vector<std::string> assumptions;
+    std::vector<std::string> env_names;  // All of its `env`, in order.
+    bool states_namespace = false;       // Else its namespace, if it has one, is that of -n.
   };
   struct Remark {
     FilePlace source;

@@ -89,10 +89,10 @@ class RowLines {
   std::string operator()(const FleetRow& row) {
     std::string line = absl::StrCat("{", MembersOf(RowJson(row)), R"(,"findings":[)");
     for (const FleetRow::Found& found : row.findings) {
-      Json own = ObjectWithRoom(3);
-      own["confirm"] = InspectCommand({row.pod_namespace, found.pod, row.container});
+      Json own = ObjectWithRoom(2);
+      const Identity replica{row.pod_namespace, found.pod, row.container};
+      own["confirm"] = ConfirmCommand({}, &replica, found.example->manifest.workload);
       own["replicas"] = found.replicas;
-      own["ignored"] = found.ignored;
       absl::StrAppend(&line, &found == row.findings.data() ? "{" : ",{", OfExample(found), ",", MembersOf(own), "}");
     }
     line += "]}";
@@ -102,7 +102,7 @@ class RowLines {
  private:
   std::string OfExample(const FleetRow::Found& found) {
     if (const auto known = shared_.find(&found.finding()); known != shared_.end()) return known->second;
-    Json object = FindingJson(found.finding(), nullptr);
+    Json object = FindingJson(found.finding(), "");
     object.erase("confirm");
     std::string members = MembersOf(object);
     if (std::cmp_greater(found.example.use_count(), found.example->findings.size()))

@@ -35,7 +35,7 @@ std::string RowFindingsCell(const FleetRow& row, const Terminal& terminal) {
     const Finding& finding = found.finding();
     if (!kinds.insert(finding.kind).second) continue;
     const bool comes = row.what_if && row.what_if->added.contains(finding.kind);
-    words.push_back(KindInTable(finding, comes, found.ignored, terminal) + share(found.replicas));
+    words.push_back(KindInTable(finding, comes, terminal) + share(found.replicas));
   }
   if (row.what_if) {
     for (const std::string& kind : row.what_if->removed) words.push_back("-" + kind);
@@ -46,7 +46,7 @@ std::string RowFindingsCell(const FleetRow& row, const Terminal& terminal) {
 std::vector<std::string> FixNotes(const FleetRow& row, const char* lead) {
   std::vector<std::string> notes;
   for (const FleetRow::Found& found : row.findings) {
-    if (found.finding().severity != Severity::kWarning) continue;
+    if (!found.finding().warns()) continue;
     std::string note = lead + FixSummary(found.finding().fix);
     if (std::count(notes.begin(), notes.end(), note) == 0) notes.push_back(std::move(note));
   }

@@ -18,7 +18,8 @@ std::string PaintBySeverity(const Finding& finding, string_view text, const Term
 
 std::string FindingTitle(const Finding& finding, const Terminal& terminal) {
   return PaintBySeverity(finding, (finding.severity == Severity::kWarning ? "WARNING " : "info ") + finding.kind,
-                         terminal);
+                         terminal) +
+         (finding.ignored ? " (ignored)" : "");
 }
 
 std::string TitleAndWhy(const Finding& finding, const Terminal& terminal) {
@@ -53,21 +54,20 @@ std::string PaintKind(const Finding& finding, const Terminal& terminal) {
   return PaintBySeverity(finding, finding.kind, terminal);
 }
 
-std::string KindInTable(const Finding& finding, bool comes, bool ignored, const Terminal& terminal) {
-  const std::string word = absl::StrCat(comes ? "+" : "", PaintKind(finding, terminal), ignored ? ":ignored" : "");
+std::string KindInTable(const Finding& finding, bool comes, const Terminal& terminal) {
+  const std::string word =
+      absl::StrCat(comes ? "+" : "", PaintKind(finding, terminal), finding.ignored ? ":ignored" : "");
   return finding.severity == Severity::kWarning ? word : absl::StrCat("(", word, ")");
 }
 
-std::string FindingBlock(const Finding& finding, const Identity* container, const Terminal& terminal) {
+std::string FindingBlock(const Finding& finding, const std::string& confirm, const Terminal& terminal) {
   std::string out = TitleAndWhy(finding, terminal);
   const char* label = "fix";
   for (const FixLine& line : WordFix(finding.fix)) {
     out += line.verbatim ? absl::StrFormat("%12s%s\n", "", line.text) : Link(terminal, label, line.text);
     label = "";
   }
-  if (const std::string command = ConfirmCommand(finding, container); !command.empty()) {
-    absl::StrAppendFormat(&out, "  %-9s %s\n", "confirm", command);
-  }
+  if (!confirm.empty()) absl::StrAppendFormat(&out, "  %-9s %s\n", "confirm", confirm);
   return out;
 }
 
@@ -88,8 +88,11 @@ std::string FindingsBlock(const ContainerReport& container, const Identity* iden
     const bool brief = finding != container.findings.begin() && finding->severity == Severity::kInfo;
     const bool repeated = std::any_of(container.findings.begin(), finding,
                                       [&](const Finding& earlier) { return earlier.fix == finding->fix; });
-    absl::StrAppend(&out, brief ? "" : "\n",
-                    brief || repeated ? BriefFinding(*finding, terminal) : FindingBlock(*finding, identity, terminal));
+    absl::StrAppend(
+        &out, brief ? "" : "\n",
+        brief || repeated
+            ? BriefFinding(*finding, terminal)
+            : FindingBlock(*finding, ConfirmCommand(*finding, identity, container.manifest.workload), terminal));
   }
   return out;
 }

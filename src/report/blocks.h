@@ -21,10 +21,10 @@ std::string OwnName(const ContainerReport& container);
 std::string PaintKind(const Finding& finding, const Terminal& terminal);
 
 // As a table names it: information is in brackets, and one that a what-if brings has a plus.
-std::string KindInTable(const Finding& finding, bool comes, bool ignored, const Terminal& terminal);
+std::string KindInTable(const Finding& finding, bool comes, const Terminal& terminal);
 
 // A finding with its fix, and one without.
-std::string FindingBlock(const Finding& finding, const Identity* container, const Terminal& terminal);
+std::string FindingBlock(const Finding& finding, const std::string& confirm, const Terminal& terminal);
 std::string BriefFinding(const Finding& finding, const Terminal& terminal);
 
 // The first finding is shown in full, and so is each later one that is a warning. A fix is given once.

@@ -9,22 +9,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// A patch merges an entry into the one of its name, and the API server refuses one with two sources.
-Json EnvPatch(const SetEnv& edit) {
-  Json entry = EnvEntry(edit);
-  if (!edit.replaces) return entry;
-  if (*edit.replaces == EnvSource::kValue) {
-    if (edit.from) entry["value"] = nullptr;
-  } else if (!edit.from) {
-    entry["valueFrom"] = nullptr;
-  } else if (*edit.replaces == EnvSource::kResources) {
-    entry["valueFrom"]["resourceFieldRef"]["containerName"] = nullptr;
-  } else {
-    entry["valueFrom"][KeyOf(*edit.replaces)] = nullptr;
-  }
-  return entry;
-}
-
 struct EditJson {
   Json operator()(const SetEnv& edit) const {
     Json object = {{"kind", "set_env"}};
@@ -44,6 +28,7 @@ struct EditJson {
     return {{"kind", "config_line"}, {"place", edit.place}, {"lines", edit.lines}};
   }
   Json operator()(const Upgrade& edit) const {
+    if (!edit.rebuild.empty()) return (*this)(Manual{edit.rebuild});
     return {{"kind", "upgrade"}, {"runtime", edit.runtime}, {"version", edit.version}, {"needed", edit.needed}};
   }
   Json operator()(const RestartOnResize& edit) const {
@@ -81,18 +66,6 @@ Json ResizePolicyField(const RestartOnResize& edit) {
       policies.push_back({{"resourceName", resource}, {"restartPolicy", "RestartContainer"}});
   }
   return policies;
-}
-
-void AddToPatch(const Edit& edit, Json& container) {
-  if (const auto* variable = std::get_if<SetEnv>(&edit)) {
-    Json& env = container["env"];
-    if (std::none_of(env.begin(), env.end(), [&](const Json& entry) { return entry.at("name") == variable->name; }))
-      env.push_back(EnvPatch(*variable));
-  } else if (const auto* resources = std::get_if<SetResources>(&edit)) {
-    container.emplace("resources", ResourcesField(resources->cpu));
-  } else if (const auto* restart = std::get_if<RestartOnResize>(&edit)) {
-    container.emplace("resizePolicy", ResizePolicyField(*restart));
-  }
 }
 
 Json EditsJson(const Fix& fix) {

@@ -12,9 +12,6 @@ nlohmann::ordered_json EnvEntry(const SetEnv& edit);
 nlohmann::ordered_json ResourcesField(const CpuResources& cpu);
 nlohmann::ordered_json ResizePolicyField(const RestartOnResize& edit);
 
-// Adds the edit to a container's part of a strategic merge patch, unless that sets the same thing already.
-void AddToPatch(const Edit& edit, nlohmann::ordered_json& container);
-
 nlohmann::ordered_json EditsJson(const Fix& fix);
 
 }  // namespace cpulens

@@ -5,6 +5,7 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
+#include <absl/strings/match.h>
 #include "model/phrases.h"
 #include "report/edit_data.h"
 #include "report/venue_text.h"
@@ -38,6 +39,7 @@ class FixWriter {
     Introduce(venue_.is_pod() ? absl::StrCat("Append to the container's ", edit.name, ", wherever that is set")
                               : absl::StrCat("Append to ", edit.name, " in ", PlaceOfVariables(venue_)));
     Paste(edit.words);
+    if (absl::StrContains(edit.words, "$(")) Say("That reference finds only a variable that stands before it in env.");
   }
 
   void operator()(const SetArgument& edit) {
@@ -53,8 +55,9 @@ class FixWriter {
   void operator()(const ConfigLine& edit) { (*this)(Manual{"In " + edit.place, edit.lines}); }
 
   void operator()(const Upgrade& edit) {
-    const std::string upgrade =
-        absl::StrCat("Upgrade to ", edit.title, " or later", edit.note.empty() ? "" : ", ", edit.note);
+    const std::string upgrade = edit.rebuild.empty() ? absl::StrCat("Upgrade to ", edit.title, " or later",
+                                                                    edit.note.empty() ? "" : ", ", edit.note)
+                                                     : edit.rebuild;
     if (edit.needed) return Introduce(upgrade + ": this version's count cannot be set. Then");
     Say(upgrade + ": it counts rightly by itself.");
     if (fix_.edits.size() > 1) Introduce("Until then");
@@ -128,9 +131,12 @@ struct EditInBrief {
     return absl::StrCat("state ", Describe(edit.cpu), " in the template");
   }
   std::string operator()(const ConfigLine& edit) const { return (*this)(Manual{"in " + edit.place, edit.lines}); }
-  std::string operator()(const Upgrade& edit) const { return absl::StrCat("upgrade to ", edit.title); }
+  std::string operator()(const Upgrade& edit) const {
+    return edit.rebuild.empty() ? absl::StrCat("upgrade to ", edit.title, edit.note.empty() ? "" : ", ", edit.note)
+                                : edit.rebuild;
+  }
   std::string operator()(const RestartOnResize& /*edit*/) const { return "restart it, and set its resizePolicy"; }
-  std::string operator()(const NoPatch& /*edit*/) const { return ""; }
+  std::string operator()(const NoPatch& edit) const { return edit.harm.empty() ? "" : "by hand: -o patch says why"; }
   std::string operator()(const Manual& edit) const {
     std::string text = absl::StrCat(edit.step, edit.lines.empty() ? "" : ":");
     for (const std::string& line : edit.lines) absl::StrAppend(&text, " ", absl::StripAsciiWhitespace(line));
@@ -172,6 +178,7 @@ std::string FixText(const Fix& fix) {
 }
 
 std::string WhyNoPatch(const NoPatch& edit) {
+  if (!edit.harm.empty()) return edit.harm;
   const std::string object = edit.object.Label();
   switch (edit.obstacle) {
     case Obstacle::kBarePod:
@@ -197,10 +204,13 @@ std::string WhyNoPatch(const NoPatch& edit) {
 }
 
 // cpulens reads the process from outside, so this starts nothing in the container and needs nothing of its image.
-std::string ConfirmCommand(const Finding& finding, const Identity* container) {
+std::string ConfirmCommand(const Finding& finding, const Identity* container, const Workload& workload) {
   if (!finding.confirm.empty()) return finding.confirm;
   if (container == nullptr) return finding.runtime.empty() ? "" : "kubectl cpulens POD";
-  return InspectCommand(*container);
+  // A change of the workload replaces its pods.
+  Identity target = *container;
+  if (!workload.kind.empty()) target.pod = workload.Label();
+  return InspectCommand(target);
 }
 
 std::string InspectCommand(const Identity& container) {

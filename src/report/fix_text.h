@@ -21,7 +21,7 @@ std::string FixSummary(const Fix& fix);  // Its edits alone, on one line.
 std::string WhyNoPatch(const NoPatch& edit);  // Without its full stop.
 
 // As it is typed on a workstation; empty if there is none. `container` is null for one that does not run.
-std::string ConfirmCommand(const Finding& finding, const Identity* container);
+std::string ConfirmCommand(const Finding& finding, const Identity* container, const Workload& workload);
 std::string InspectCommand(const Identity& container);
 
 }  // namespace cpulens

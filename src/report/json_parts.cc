@@ -20,19 +20,21 @@ Json RoundedAmount(std::optional<double> value) { return value ? Amount(std::rou
 Json MilliAmount(std::optional<Millicpus> cpus) { return cpus ? Amount(ToCpus(*cpus)) : nullptr; }
 Json TextOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-Json FindingJson(const Finding& finding, const Identity* container) {
+Json FindingJson(const Finding& finding, const std::string& confirm) {
   return {{"kind", finding.kind},
           {"severity", Name(finding.severity)},
           {"runtime", TextOrNull(finding.runtime)},
           {"why", finding.why},
           {"fix", FixText(finding.fix)},
           {"edits", EditsJson(finding.fix)},
-          {"confirm", TextOrNull(ConfirmCommand(finding, container))}};
+          {"confirm", TextOrNull(confirm)},
+          {"ignored", finding.ignored}};
 }
 
-Json FindingsJson(const std::vector<Finding>& findings, const Identity* container) {
+Json FindingsJson(const std::vector<Finding>& findings, const Identity* container, const Workload& workload) {
   Json list = Json::array();
-  for (const Finding& finding : findings) list.push_back(FindingJson(finding, container));
+  for (const Finding& finding : findings)
+    list.push_back(FindingJson(finding, ConfirmCommand(finding, container, workload)));
   return list;
 }
 

@@ -16,9 +16,10 @@ nlohmann::ordered_json RoundedAmount(std::optional<double> value);
 nlohmann::ordered_json MilliAmount(std::optional<Millicpus> cpus);
 nlohmann::ordered_json TextOrNull(const std::string& text);
 
+nlohmann::ordered_json FindingJson(const Finding& finding, const std::string& confirm);
 // `container` is null for one that does not run.
-nlohmann::ordered_json FindingJson(const Finding& finding, const Identity* container);
-nlohmann::ordered_json FindingsJson(const std::vector<Finding>& findings, const Identity* container);
+nlohmann::ordered_json FindingsJson(const std::vector<Finding>& findings, const Identity* container,
+                                    const Workload& workload = {});
 
 nlohmann::ordered_json LoadJson(const std::optional<Load>& load);
 nlohmann::ordered_json NodeJson(const NodeReport& node);

@@ -91,26 +91,27 @@ Json ContainerJson(const ContainerReport& container, const Snapshot::Container& 
   Json problems = Json::array();
   for (const Problem& problem : container.problems)
     problems.push_back({{"reason", problem.reason}, {"text", problem.text}});
-  Json object = {{"namespace", TextOrNull(identity.pod_namespace)},
-                 {"pod", runs ? TextOrNull(identity.pod) : Json()},
-                 {"container", identity.container},
-                 {"id", TextOrNull(identity.id)},
-                 {"name", TextOrNull(container.venue.name)},
-                 {"started_by", container.starter ? Json(container.starter->container) : Json()},
-                 {"workload", TextOrNull(container.manifest.workload.Label())},
-                 {"image", TextOrNull(container.manifest.image)},
-                 {"state", Name(container.state)},
-                 {"template", ResourcesJson(container.manifest.from_template)},
-                 {"spec", ResourcesJson(container.manifest.spec)},
-                 {"cgroup", std::move(cgroup)},
-                 {"runtimes", std::move(runtimes)},
-                 {"pools", PoolsJson(container.pools)},
-                 {"load", LoadJson(entry.load)},
-                 {"harm_cpus", runs ? RoundedAmount(HarmOf(container, entry.load).cpus()) : Json()},
-                 {"history", HistoryJson(container)},
-                 {"findings", FindingsJson(container.findings, runs ? &identity : nullptr)},
-                 {"problems", std::move(problems)},
-                 {"unseen", container.unseen}};
+  Json object = {
+      {"namespace", TextOrNull(identity.pod_namespace)},
+      {"pod", runs ? TextOrNull(identity.pod) : Json()},
+      {"container", identity.container},
+      {"id", TextOrNull(identity.id)},
+      {"name", TextOrNull(container.venue.name)},
+      {"started_by", container.starter ? Json(container.starter->container) : Json()},
+      {"workload", TextOrNull(container.manifest.workload.Label())},
+      {"image", TextOrNull(container.manifest.image)},
+      {"state", Name(container.state)},
+      {"template", ResourcesJson(container.manifest.from_template)},
+      {"spec", ResourcesJson(container.manifest.spec)},
+      {"cgroup", std::move(cgroup)},
+      {"runtimes", std::move(runtimes)},
+      {"pools", PoolsJson(container.pools)},
+      {"load", LoadJson(entry.load)},
+      {"harm_cpus", runs ? RoundedAmount(HarmOf(container, entry.load).cpus()) : Json()},
+      {"history", HistoryJson(container)},
+      {"findings", FindingsJson(container.findings, runs ? &identity : nullptr, container.manifest.workload)},
+      {"problems", std::move(problems)},
+      {"unseen", container.unseen}};
   if (!container.what_if) return object;
 
   const ContainerReport& before = *container.what_if->before;

@@ -35,7 +35,8 @@ std::string NodeSummary(const NodeReport& node, const Terminal& terminal) {
                     slots(node.free_slots), " free", node.slots ? "" : " (needs the Kubernetes API or --kube-objects)",
                     "\n");
   }
-  for (const Finding& finding : node.findings) absl::StrAppend(&out, "\n", FindingBlock(finding, nullptr, terminal));
+  for (const Finding& finding : node.findings)
+    absl::StrAppend(&out, "\n", FindingBlock(finding, finding.confirm, terminal));
   return out;
 }
 
@@ -57,7 +58,7 @@ std::string FindingsCell(const ContainerReport& container, const Terminal& termi
     kinds.push_back(finding.kind);
     const bool comes =
         std::any_of(added.begin(), added.end(), [&](const Finding& other) { return other.kind == finding.kind; });
-    words.push_back(KindInTable(finding, comes, container.Ignores(finding), terminal));
+    words.push_back(KindInTable(finding, comes, terminal));
   }
   if (container.what_if) {
     for (const Finding& finding : container.what_if->removed) words.push_back("-" + finding.kind);

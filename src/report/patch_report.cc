@@ -8,8 +8,8 @@
 
 #include "model/phrases.h"
 #include "report/blocks.h"
-#include "report/edit_data.h"
 #include "report/fix_text.h"
+#include "report/pod_patch.h"
 #include "report/reports.h"
 #include "report/yaml_text.h"
 
@@ -18,25 +18,22 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+constexpr const char* kKustomizeAdvice =
+    "# kustomize applies `patches` before it sets a namespace. Where the kustomization sets it, use this instead:\n"
+    "#   transformers:\n"
+    "#   - \"{apiVersion: builtin, kind: PatchTransformer, metadata: {name: cpulens}, path: patch.yaml}\"\n";
+
 struct WorkloadPatch {
   std::string object_namespace;
   Workload workload;
   std::string title;
   std::vector<std::string> comments;  // One block for each finding.
-  Json pod = Json::object();          // The lists of containers.
+  PodPatch pod;
 };
 
 const char* ApiVersionOf(const std::string& kind) {
   if (kind == "CronJob" || kind == "Job") return "batch/v1";
   return kind == "ReplicationController" ? "v1" : "apps/v1";
-}
-
-Json& ContainerIn(Json& pod, const ContainerReport& container) {
-  Json& list = pod[container.manifest.kind == ContainerKind::kApp ? "containers" : "initContainers"];
-  const std::string& name = container.identity.container;
-  const auto found =
-      std::find_if(list.begin(), list.end(), [&](const Json& entry) { return entry.at("name") == name; });
-  return found != list.end() ? *found : list.emplace_back(Json{{"name", name}});
 }
 
 // All of the fix but what the patch does.
@@ -59,21 +56,24 @@ std::string CommentOn(const Finding& finding, const ContainerReport& container, 
 // In the order of their first warnings.
 class WorkloadPatches {
  public:
-  // `pod` names one that has no workload.
-  void Add(const Finding& finding, const ContainerReport& container, const std::string& pod) {
-    if (finding.severity != Severity::kWarning) return;
+  // `pod` names one that has no workload. `written` is null for a container that runs.
+  void Add(const Finding& finding, const ContainerReport& container, const std::string& pod,
+           const Review::Container* written = nullptr) {
+    if (!finding.warns()) return;
     WorkloadPatch& patch = PatchOf(container, pod);
+    // kustomize finds an object by the namespace that it states.
+    if (written != nullptr && !written->states_namespace) patch.object_namespace.clear();
     const std::vector<Edit> patched =
         container.manifest.obstacle == Obstacle::kNone ? finding.fix.Patchable() : std::vector<Edit>();
-    for (const Edit& edit : patched) AddToPatch(edit, ContainerIn(patch.pod, container));
+    for (const Edit& edit : patched) patch.pod.Add(edit, container, written != nullptr ? &written->env_names : nullptr);
     std::string comment = CommentOn(finding, container, patched);
     if (std::count(patch.comments.begin(), patch.comments.end(), comment) == 0)
       patch.comments.push_back(std::move(comment));
   }
 
-  void AddAll(const ContainerReport& container) {
+  void AddAll(const ContainerReport& container, const Review::Container* written = nullptr) {
     const std::string& pod = container.identity.pod;
-    for (const Finding& finding : container.findings) Add(finding, container, pod.empty() ? "" : "Pod/" + pod);
+    for (const Finding& finding : container.findings) Add(finding, container, pod.empty() ? "" : "Pod/" + pod, written);
   }
 
   const std::vector<WorkloadPatch>& all() const { return patches_; }
@@ -106,7 +106,7 @@ Json PatchDocument(const WorkloadPatch& patch) {
       {"apiVersion", ApiVersionOf(workload.kind)}, {"kind", workload.kind}, {"metadata", {{"name", workload.name}}}};
   if (!patch.object_namespace.empty()) document["metadata"]["namespace"] = patch.object_namespace;
   Json& spec = workload.kind == "CronJob" ? document["spec"]["jobTemplate"]["spec"] : document["spec"];
-  spec["template"]["spec"] = patch.pod;
+  spec["template"]["spec"] = patch.pod.ToJson();
   return document;
 }
 
@@ -123,6 +123,10 @@ std::string PatchText(const std::vector<WorkloadPatch>& patches, const char* tit
       documents.push_back(CommentLines(patch) + YamlText(PatchDocument(patch)));
     }
   }
+  const auto has_namespace = [](const WorkloadPatch& patch) {
+    return !patch.pod.empty() && !patch.object_namespace.empty();
+  };
+  if (std::any_of(patches.begin(), patches.end(), has_namespace)) by_hand.emplace_back(kKustomizeAdvice);
   if (!gaps.empty()) by_hand.push_back(absl::StrCat("# ", title, "\n"));
   for (const Gap& gap : gaps) absl::StrAppend(&by_hand.back(), "# ", Describe(gap), "\n");
   if (!documents.empty()) by_hand.insert(by_hand.begin(), absl::StrJoin(documents, "---\n"));
@@ -139,7 +143,7 @@ std::string PatchReport(const Snapshot& snapshot) {
 
 std::string PatchReport(const Review& review) {
   WorkloadPatches patches;
-  for (const Review::Container& checked : review.containers) patches.AddAll(checked.report);
+  for (const Review::Container& checked : review.containers) patches.AddAll(checked.report, &checked);
   return PatchText(patches.all(), "Cannot tell", review.unknown);
 }
 

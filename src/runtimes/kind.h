@@ -30,6 +30,7 @@ struct Releases {
   std::optional<Version> mistaken_from;            // Whoever types this or more has given another product's version.
   const char* upgrade_note = nullptr;              // What else an upgrade takes.
   std::string (*spell)(const Version&) = nullptr;  // Where its parts with dots between them will not do.
+  const char* rebuild_step = nullptr;  // How to have a program built anew, where that alone can change its count.
 };
 
 // Whose pools the count sizes, which decides when a wrong count does harm.
@@ -93,6 +94,7 @@ struct Target {
   int cpus = 1;
   std::string reference;  // Such as "$(NAME)", where a variable has that number. Only edits of variables can use it.
   bool in_pod = true;
+  std::optional<RayCountPlace> ray_count_place;
 
   std::string text() const { return reference.empty() ? std::to_string(cpus) : reference; }
 };

@@ -226,11 +226,18 @@ std::vector<Fix> AdviseRay(const Runtime& runtime, const Target& target) {
   if (runtime.override && runtime.override->from_environment) {
     return {{{SetArgument{runtime.override->setting, absl::StrCat("\"CPU\": ", target.cpus)}}}};
   }
-  if (!target.in_pod) return {{{SetArgument{"the command line", absl::StrCat("--num-cpus=", target.cpus)}}}};
-  Fix fix{.edits = {ConfigLine{"the RayCluster's group",
-                               {"rayStartParams:", absl::StrCat("  num-cpus: \"", target.cpus, "\"")}}},
-          .alternatives = {absl::StrCat("without KubeRay, start Ray with --num-cpus=", target.cpus)}};
-  if (runtime.override) fix.alternatives.emplace_back("leave num-cpus out, so that it follows the limit");
+  const std::string option = absl::StrCat("--num-cpus=", target.cpus);
+  const std::string quoted = absl::StrCat("\"", target.cpus, "\"");
+  if (!target.in_pod || target.ray_count_place == RayCountPlace::kCommand)
+    return {{{SetArgument{target.in_pod ? "its `ray start` command" : "the command line", option}}}};
+  if (target.ray_count_place == RayCountPlace::kGroupResources)
+    return {{{ConfigLine{"the RayCluster's group, in place of any count that it has",
+                         {"resources:", "  CPU: " + quoted}}}}};
+  Fix fix{{ConfigLine{"the RayCluster's group", {"rayStartParams:", "  num-cpus: " + quoted}}}};
+  if (!target.ray_count_place) {
+    fix.cautions = {"If the group has a `resources` of its own, set CPU there: KubeRay refuses num-cpus beside it."};
+    fix.alternatives = {"without KubeRay, start Ray with " + option};
+  }
   return {fix};
 }
 
@@ -247,7 +254,7 @@ std::optional<Finding> FindSingleTask(const Runtime& runtime, int cpus, const Se
                    "). A task that asks for a fraction of that resource still takes the default 1 CPU, so tasks run "
                    "one at a time and the autoscaler starts a new pod for the next."),
       {.edits = {Manual{"Give the task a fraction of a CPU as well", {"@ray.remote(num_cpus=0.2, resources={...})"}}},
-       .alternatives = {"raise the group's CPU limit, or its rayStartParams num-cpus"}}};
+       .alternatives = {"raise the group's CPU limit to 2 or more, and with it any count that the group states"}}};
 }
 
 }  // namespace

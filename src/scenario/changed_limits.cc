@@ -179,8 +179,10 @@ class LimitChanger {
     Manifest& manifest = facts_.manifest;
     manifest.may_be_resized = manifest.may_be_resized || LastResize(facts_.history.timeline);
     if (!resources_change()) return;
-    if (manifest.from_template && change_.limit) manifest.from_template->limit = *change_.limit;
-    if (manifest.from_template && change_.request) manifest.from_template->request = *change_.request;
+    for (std::optional<CpuResources>* written : {&manifest.from_template, &manifest.newer_template}) {
+      if (*written && change_.limit) (*written)->limit = *change_.limit;
+      if (*written && change_.request) (*written)->request = *change_.request;
+    }
     if (request_known_ || manifest.spec) manifest.spec = spec_;
     if (facts_.qos) facts_.qos = WillBeGuaranteed() ? Qos::kGuaranteed : Qos::kBurstable;
   }

@@ -111,7 +111,7 @@ void CheckContainer(const WrittenContainer& container, const CheckOptions& optio
       seen != nullptr ? LaunchAsSeen(container, *seen, image.has_value()) : LaunchAsNamed(container, image, options);
   if (!found.ok()) cannot_tell(found.status().message());
   Launched launch = std::move(found).value_or(Launched());
-  const OwnFile own_file{container.env.own, image.has_value()};
+  const OwnFile own_file{container.env.own, image.has_value(), container.deployed};
   ContainerReport report = Explain(SetUpAsWritten(container, options, launch.runtimes),
                                    {NodeModel(options.node.formula), options.change}, &own_file);
   for (Finding& finding : report.findings) finding.confirm.clear();  // It has no pod yet.
@@ -121,7 +121,8 @@ void CheckContainer(const WrittenContainer& container, const CheckOptions& optio
     cannot_tell(absl::StrCat("the count of ", counted.title, " is not known. ",
                              launch.doubts[i].empty() ? counted.Reason() : launch.doubts[i] + "."));
   }
-  review.containers.push_back({container.source, std::move(report), std::move(launch.assumptions)});
+  review.containers.push_back({container.source, std::move(report), std::move(launch.assumptions),
+                               container.env.own.names, container.states_namespace});
 }
 
 }  // namespace

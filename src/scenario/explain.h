@@ -14,6 +14,7 @@ namespace cpulens {
 struct OwnFile {
   const OwnValues& values;
   bool image_known = false;
+  bool deployed = false;  // It was saved from a cluster.
 };
 
 struct Question {

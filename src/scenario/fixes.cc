@@ -7,9 +7,11 @@
 #include <functional>
 
 #include "diagnosis/diagnose.h"
+#include "kube/env_values.h"
 #include "model/phrases.h"
 #include "runtimes/kinds.h"
 #include "runtimes/pool_makers.h"
+#include "scenario/patch_safety.h"
 #include "scenario/placing.h"
 #include "scenario/proof.h"
 #include "scenario/upgrades.h"
@@ -66,8 +68,9 @@ class Prescriber {
 
   Fix Prescribe() {
     Fix fix = Remedy();
-    if (!container_.in_pod() && (finding_.kind == "exceeds_limit" || finding_.kind == "pool_exceeds_limit"))
-      OfferHigherLimit(fix);
+    const bool limit_was_offered = std::erase(fix.alternatives, kRaiseLimit) > 0;
+    const bool in_excess = finding_.kind == "exceeds_limit" || finding_.kind == "pool_exceeds_limit";
+    if (in_excess && (limit_was_offered || !container_.in_pod())) OfferHigherLimit(fix);
     return fix;
   }
 
@@ -84,12 +87,15 @@ class Prescriber {
       NoteSideEffect(upgrade->after, fix);
     }
     if (aim_.limit_will_do) OfferLimit(fix);
+    if (kind().processes.started_by_kuberay) OfferKubeRaysCount(fix);
     return fix;
   }
 
   const RuntimeKind& kind() const { return KindOf(runtime_->runtime); }
 
-  Target Fixed(int cpus) const { return {.cpus = cpus, .in_pod = container_.in_pod()}; }
+  Target Fixed(int cpus) const {
+    return {.cpus = cpus, .in_pod = container_.in_pod(), .ray_count_place = container_.manifest.ray_count_place};
+  }
 
   std::optional<Fix> Pin() {
     return Search([this](const Target& target) { return kind().advise(runtime_->runtime, target); });
@@ -119,23 +125,10 @@ class Prescriber {
     return fixes;
   }
 
-  // A pod that was given more CPUs for its start would be given them again, and the downward API would tell it so.
-  bool WasResizedDown() const {
-    const auto quota = facts_.limits.value_or(Limits()).ContainerQuota();
-    const bool resized = quota || container_.manifest.may_be_resized || LastResize(container_.timeline);
-    const auto had_more = [&](const Moment& moment) {
-      const auto then = moment.limits.ContainerQuota();
-      return quota && then && then->cpus() > quota->cpus();
-    };
-    return std::any_of(container_.timeline.begin(), container_.timeline.end(), had_more) ||
-           (resized && std::any_of(container_.findings.begin(), container_.findings.end(),
-                                   [](const Finding& finding) { return finding.aim && finding.aim->shrank; }));
-  }
-
   // First what a patch can do, and of that what follows a resize. One CPU more can be needed to avoid another warning.
   std::optional<Fix> Search(const Advice& advise) {
     std::vector<Target> targets = {Fixed(aim_.cpus)};
-    if (aim_.follows && container_.in_pod() && !WasResizedDown())
+    if (aim_.follows && container_.in_pod() && !MayBeBoosted(container_))
       targets.insert(targets.begin(), FollowingTarget(aim_.cpus, *aim_.follows));
     std::vector<std::vector<Fix>> advice;
     std::transform(targets.begin(), targets.end(), std::back_inserter(advice), advise);
@@ -230,8 +223,21 @@ class Prescriber {
     for (const size_t index : aim_.pools) cpus = std::max(cpus, facts_.pools[index].size);
     cpus = std::min(cpus, facts_.limits.value_or(Limits()).cpuset_cpus);
     if (!prover_.Prove(finding_, {.limit = Millicpus{1000} * cpus})) return;
-    std::erase(fix.alternatives, kRaiseLimit);
-    fix.other_limit = cpus;
+    if (container_.in_pod()) {
+      fix.alternatives.push_back(absl::StrCat(kRaiseLimit, " to ", cpus));
+    } else {
+      fix.other_limit = cpus;
+    }
+  }
+
+  void OfferKubeRaysCount(Fix& fix) {
+    const Manifest& manifest = container_.manifest;
+    const auto& stated = runtime_->runtime.override;
+    const auto cpus = KubeRayCpus(manifest.from_template.value_or(manifest.spec.value_or(CpuResources())));
+    if (!stated || stated->from_environment || !cpus || manifest.ray_count_place == RayCountPlace::kCommand) return;
+    if (!prover_.Prove(finding_, {.own_setting = {{.runtime = aim_.runtime, .cpus = *cpus}}})) return;
+    const char* key = manifest.ray_count_place == RayCountPlace::kGroupResources ? "CPU" : "num-cpus";
+    fix.alternatives.push_back(absl::StrCat("leave ", key, " out, so that it follows the limit"));
   }
 
   // The API server refuses a resize policy in a pod that never restarts, and on an init container.
@@ -239,13 +245,13 @@ class Prescriber {
     const Manifest& manifest = container_.manifest;
     const bool may_have_policy = container_.in_pod() && !manifest.never_restarts &&
                                  manifest.kind != ContainerKind::kInit && !manifest.to_patch().restarts_on_cpu_resize;
-    const bool may_be_boosted = aim_.shrank && WasResizedDown() && !runtime_->by_rule.resizes_itself;
+    const bool may_be_boosted = aim_.shrank && WasResizedDown(container_) && !runtime_->by_rule.resizes_itself;
     if (auto pin = may_be_boosted ? Pin() : std::nullopt) {
-      pin->cautions.emplace_back(
-          "A restart alone may not do: a pod that is given more CPUs for its start gets them again.");
-      pin->alternatives.emplace_back(
-          may_have_policy ? "restart it, and have each resize do so: resizePolicy for cpu with RestartContainer"
-                          : "restart it");
+      pin->edits.insert(pin->edits.begin(),
+                        {Manual{RestartStep(container_.venue)},
+                         Manual{"Only if it is given more CPUs at each start, as by a CPU boost, also pin its count"}});
+      if (may_have_policy)
+        pin->alternatives.emplace_back("have each resize restart it: resizePolicy for cpu with RestartContainer");
       return *std::move(pin);
     }
     if (!may_have_policy) return {{Manual{RestartStep(container_.venue)}}};
@@ -267,7 +273,6 @@ class Prescriber {
 
 void AddFixes(const ContainerFacts& facts, const NodeModel& node, const OwnFile* own_file, ContainerReport& report) {
   const Site site{report, own_file};
-  const Manifest& manifest = report.manifest;
   Prover prover(facts, report, node);
   for (Finding& finding : report.findings) {
     if (finding.aim) {
@@ -278,11 +283,7 @@ void AddFixes(const ContainerFacts& facts, const NodeModel& node, const OwnFile*
     finding.fix.venue = report.venue;
     // kubectl cpulens needs an agent, and there may be none.
     if (report.from_inside && finding.confirm.empty()) finding.confirm = "cpulens --list";
-    const bool obstructed = manifest.obstacle != Obstacle::kNone && manifest.obstacle != Obstacle::kNoApi;
-    if (obstructed && !finding.fix.Patchable().empty()) {
-      finding.fix.edits.emplace_back(NoPatch{
-          manifest.obstacle, manifest.obstacle == Obstacle::kOperator ? manifest.controller : manifest.workload});
-    }
+    GuardPatch(facts, site, prover, finding);
   }
 }
 

@@ -5,11 +5,14 @@
 
 #include <algorithm>
 
+#include <array>
 #include "runtimes/inputs.h"
 #include "runtimes/kinds.h"
 
 namespace cpulens {
 namespace {
+
+constexpr std::array kAmounts = {FromResources::Amount::kLimit, FromResources::Amount::kRequest};
 
 const char* VariableFor(FromResources::Amount amount) {
   return amount == FromResources::Amount::kLimit ? kLimitVariable : kRequestVariable;
@@ -43,8 +46,7 @@ class Placer {
     const std::string& name = edit.name;
     if (!AnyProcess(name, false) && !manifest_.in_pod.env.contains(name) && !manifest_.to_patch().env.contains(name)) {
       Add({name, edit.words}, fix);
-    } else if (const auto kept = way >= Way::kKeeping ? KeptValue(name) : std::nullopt) {
-      Add({name, kept->empty() ? edit.words : absl::StrCat(*kept, " ", edit.words)}, fix);
+    } else if (way >= Way::kKeeping && Extend(edit, fix)) {
       return true;
     } else if (way == Way::kByHand) {
       fix.edits.emplace_back(edit);
@@ -80,26 +82,39 @@ class Placer {
     return manifest_.in_template && manifest_.in_pod.env.contains(name) && !manifest_.in_template->env.contains(name);
   }
 
-  // kustomize moves a patched entry to the front, where its references would find nothing. $(NAME) works only for a
-  // value from envFrom, since the patch replaces an entry of that name.
-  std::optional<std::string> KeptValue(const std::string& name) const {
-    if (site_.own_file == nullptr) return std::nullopt;
+  // Adds to a value that the files have. $(NAME) works only for one from envFrom, since a patch replaces an entry of
+  // that name.
+  bool Extend(const AppendToEnv& edit, Fix& fix) const {
+    if (site_.own_file == nullptr) return false;
     const OwnValues& values = site_.own_file->values;
-    if (const auto written = values.written.find(name); written != values.written.end())
-      return absl::StrContains(written->second, "$(") ? std::nullopt : std::optional(written->second);
-    return values.imported.contains(name) && !manifest_.in_pod.env.contains(name) ? std::optional(ReferenceTo(name))
-                                                                                  : std::nullopt;
+    const auto written = values.written.find(edit.name);
+    if (written == values.written.end()) {
+      if (!values.imported.contains(edit.name) || manifest_.in_pod.env.contains(edit.name)) return false;
+      Add({edit.name, absl::StrCat(ReferenceTo(edit.name), " ", edit.words)}, fix);
+      return true;
+    }
+    // A reference finds only what stands before it, and a patch moves nothing.
+    for (auto name = std::find(values.names.begin(), values.names.end(), edit.name); name != values.names.end();
+         ++name) {
+      if (absl::StrContains(edit.words, ReferenceTo(*name))) return false;
+    }
+    AddReferenced(edit.words, fix);
+    fix.edits.emplace_back(AppendToEnv{edit.name, edit.words, written->second});
+    return true;
+  }
+
+  void AddReferenced(const std::string& text, Fix& fix) const {
+    for (const auto amount : kAmounts) {
+      if (absl::StrContains(text, ReferenceTo(VariableFor(amount))))
+        Add({VariableFor(amount), "", FromResources{amount}}, fix);
+    }
   }
 
   void Add(SetEnv variable, Fix& fix) const {
-    for (const auto amount : {FromResources::Amount::kLimit, FromResources::Amount::kRequest}) {
-      const std::string reference = ReferenceTo(VariableFor(amount));
-      if (variable.value == reference) {
-        variable = {variable.name, "", FromResources{amount}};
-      } else if (absl::StrContains(variable.value, reference)) {
-        Add({VariableFor(amount), "", FromResources{amount}}, fix);
-      }
+    for (const auto amount : kAmounts) {
+      if (variable.value == ReferenceTo(VariableFor(amount))) variable = {variable.name, "", FromResources{amount}};
     }
+    AddReferenced(variable.value, fix);
     const auto& present = manifest_.to_patch().env;
     if (const auto found = present.find(variable.name); found != present.end()) variable.replaces = found->second;
     const Edit edit = std::move(variable);

@@ -51,6 +51,16 @@ WhatIf ChangeOf(const Fix& fix, const Finding& finding, int cpus, const Containe
   return change;
 }
 
+bool Prover::HoldsFor(const CpuResources& resources, const Finding& finding, WhatIf change) const {
+  change.request = resources.request;
+  change.limit = resources.limit;
+  const ContainerReport before = Suppose(facts_, report_, {change.request, change.limit}, node_).report;
+  const ContainerReport after = Suppose(facts_, report_, change, node_).report;
+  return FindingsOnlyIn(after, before).empty() &&
+         std::none_of(after.findings.begin(), after.findings.end(),
+                      [&](const Finding& other) { return Remains(finding, other); });
+}
+
 // What a restart alone would bring is not the fix's doing.
 bool Prover::WasWarnedOf(const Finding& finding) {
   const auto warns = [&](const ContainerReport& report) {

@@ -19,6 +19,9 @@ class Prover {
   // The container after the change, if that removes the finding and adds no warning.
   std::optional<ContainerReport> Prove(const Finding& finding, const WhatIf& change);
 
+  // Whether the change also helps a new pod with these numbers: that gains no finding by it, and lacks this one.
+  bool HoldsFor(const CpuResources& resources, const Finding& finding, WhatIf change) const;
+
  private:
   bool WasWarnedOf(const Finding& finding);
 

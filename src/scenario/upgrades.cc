@@ -28,18 +28,23 @@ std::optional<ProvenUpgrade> FindUpgrade(const Finding& finding, const RuntimeRe
   const bool counted_here = runtime.fresh_cpus == runtime.cpus() && runtime.cause() != Cause::kOverride;
   if (!present || !counted_here) return std::nullopt;
 
+  const auto prove = [&](const std::string& version) -> std::optional<RuntimeReport> {
+    const auto after = prover.Prove(finding, {.versions = {Runtime{kind.names.id, version}}});
+    if (!after || !MeetsAim(aim, runtime, after->runtimes[aim.runtime.value_or(0)])) return std::nullopt;
+    return after->runtimes[aim.runtime.value_or(0)];
+  };
+  if (const auto rebuilt = releases.rebuild_step != nullptr ? prove(runtime.runtime.version) : std::nullopt)
+    return ProvenUpgrade{
+        {.runtime = kind.names.id, .version = runtime.runtime.version, .rebuild = releases.rebuild_step}, *rebuilt};
+
   std::optional<ProvenUpgrade> first;
   int line = 0;
   for (const Version& release : releases.stretches) {
-    // Where an upgrade takes more than the version, that alone may be what it lacks.
-    const bool rebuilt =
-        releases.upgrade_note != nullptr && release.parts[1] == present->parts[1] && release.line() == present->line();
-    if (release <= *present && !rebuilt) continue;
+    if (release <= *present) continue;
     if (first && release.line() != line) break;
     const std::string version = releases.spell != nullptr ? releases.spell(release) : release.ToString();
-    const auto after = prover.Prove(finding, {.versions = {Runtime{kind.names.id, version}}});
-    const RuntimeReport* then = after ? &after->runtimes[aim.runtime.value_or(0)] : nullptr;
-    if (then == nullptr || !MeetsAim(aim, runtime, *then)) {
+    const auto then = prove(version);
+    if (!then) {
       first.reset();
     } else if (!first) {
       const char* note = releases.upgrade_note;

@@ -348,7 +348,7 @@ std::vector<Fix> SetActiveProcessorCount(const Runtime& runtime, const JavaOptio
   for (const char* variable : variables) {
     Fix& fix = fixes.emplace_back(
         Fix{{AppendToEnv{variable, absl::StrCat(kCountOption, "=", target.text())}}, {}, alternatives});
-    if (program != nullptr && variable != program->variable)
+    if (program != nullptr && variable != program->variable && !runtime.override)
       fix.alternatives.push_back(
           absl::StrCat("append ", kCountOption, "=", target.cpus, " to its own ", program->variable));
   }
