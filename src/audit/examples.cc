@@ -30,6 +30,13 @@ bool PoolAlike(const Pool& a, const Pool& b) {
 
 }  // namespace
 
+bool Example::IsSetUpLike(const ContainerFacts& facts) const {
+  return facts.manifest == facts_.manifest && facts.venue == facts_.venue &&
+         std::equal(
+             facts.runtimes.begin(), facts.runtimes.end(), facts_.runtimes.begin(), facts_.runtimes.end(),
+             [](const RuntimeFacts& a, const RuntimeFacts& b) { return a.sighting.runtime == b.sighting.runtime; });
+}
+
 bool Example::IsLike(const ContainerFacts& facts, const NodeTraits& traits) const {
   const auto parts = [](const ContainerFacts& one) {
     return std::tie(one.identity.pod_namespace, one.identity.container, one.state, one.qos, one.limits,
@@ -47,15 +54,13 @@ const std::shared_ptr<const ContainerReport>& Example::Report(const Judge& judge
   return report_;
 }
 
-std::shared_ptr<Example> Examples::For(ContainerFacts facts, const NodeTraits& traits, const ContainerReport& report) {
+std::shared_ptr<Example> Examples::For(ContainerFacts facts, const NodeTraits& traits, size_t diagnosis) {
   if (latest_.size() >= tidy_at_) {
     std::erase_if(latest_, [](const auto& entry) { return entry.second.expired(); });
     tidy_at_ = std::max(tidy_at_, 2 * latest_.size());
   }
-  std::string key =
-      absl::StrCat(facts.identity.pod_namespace, "\n", facts.identity.container, "\n", facts.manifest.image);
-  for (const Finding& finding : report.findings)
-    absl::StrAppend(&key, "\n", Name(finding.severity), finding.kind, finding.why);
+  const std::string key = absl::StrCat(facts.identity.pod_namespace, "\n", facts.identity.container, "\n",
+                                       facts.manifest.image, "\n", diagnosis);
   std::weak_ptr<Example>& latest = latest_[key];
   std::shared_ptr<Example> example = latest.lock();
   if (!example || !example->IsLike(facts, traits))

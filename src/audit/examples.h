@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 #include <unordered_map>
 
 #include "model/fleet.h"
@@ -16,8 +17,12 @@ class Example {
  public:
   Example(ContainerFacts facts, NodeTraits traits) : facts_(std::move(facts)), traits_(std::move(traits)) {}
 
-  // Whether those would bring the same fixes, given the same findings.
+  // The same manifest and programs, whatever their node, limits and pools.
+  bool IsSetUpLike(const ContainerFacts& facts) const;
+
+  // Whether those would bring the same fixes, given the same Verdict::diagnosis.
   bool IsLike(const ContainerFacts& facts, const NodeTraits& traits) const;
+
   const std::shared_ptr<const ContainerReport>& Report(const Judge& judge);
 
  private:
@@ -29,10 +34,10 @@ class Example {
 // Lets alike containers of different rows share an example. Without the API every pod is a row of its own.
 class Examples {
  public:
-  std::shared_ptr<Example> For(ContainerFacts facts, const NodeTraits& traits, const ContainerReport& report);
+  std::shared_ptr<Example> For(ContainerFacts facts, const NodeTraits& traits, size_t diagnosis);
 
  private:
-  std::unordered_map<std::string, std::weak_ptr<Example>> latest_;  // By what their findings say.
+  std::unordered_map<std::string, std::weak_ptr<Example>> latest_;  // By their names, image and diagnosis.
   size_t tidy_at_ = 1024;
 };
 

@@ -5,6 +5,11 @@
 #include <set>
 #include <unordered_set>
 
+#include <absl/strings/match.h>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <tuple>
 #include "audit/saved_text.h"
 #include "audit/splitter.h"
 #include "kube/saved_files.h"
@@ -16,42 +21,71 @@ namespace {
 constexpr size_t kMostUnusable = 10000;
 constexpr size_t kMostTooLarge = 2;
 
+// The folder, and in it an index before the recordings that it covers.
+using FileOrder = std::tuple<std::string, bool, std::string>;
+
+FileOrder OrderOf(const SavedFile& file) {
+  if (file.path == "-") return {};
+  std::error_code ignored;
+  const std::filesystem::path path = std::filesystem::absolute(file.path, ignored).lexically_normal();
+  return {path.parent_path(), !absl::StrContains(path.filename().string(), "index"), path.filename()};
+}
+
 class RecordingReader {
  public:
   RecordingReader(DetailsDecoder decode_details, const RecordingTaker& take) : decoder_(decode_details), take_(take) {}
 
-  void ReadPath(const std::string& path) {
-    const auto files = ListSavedFiles(path, [](string_view) { return true; });
-    if (!files.ok()) return Miss({Sanitize(path, 1024), "", Sanitize(files.status().message(), 2048)});
-    for (const SavedFile& file : *files) {
-      if (read_.insert(file.path).second) ReadFile(file);
+  LeftOut Read(const std::set<std::string>& paths) && {
+    std::map<FileOrder, SavedFile> all;
+    for (const std::string& path : paths) {
+      const auto files = ListSavedFiles(path, [](string_view) { return true; });
+      if (!files.ok()) Miss({Sanitize(path, 1024), "", Sanitize(files.status().message(), 2048)});
+      for (const SavedFile& file : files.value_or(std::vector<SavedFile>())) all.emplace(OrderOf(file), file);
     }
-  }
-
-  // A node is not missing if another input has it.
-  std::vector<Missing> Finish() && {
-    std::erase_if(missing_, [&](const Missing& one) {
-      return one.input.empty() && !one.node.empty() && !nodes_.insert(one.node).second;
-    });
-    return std::move(missing_);
+    std::string folder;
+    for (const auto& [order, file] : all) {
+      if (std::exchange(folder, std::get<0>(order)) != std::get<0>(order)) index_.reset();
+      ReadFile(file);
+    }
+    NameAbsentNodes();
+    return std::move(left_out_);
   }
 
  private:
   struct Input {
     std::string name;
     size_t documents = 0;
+    bool has_recording = false;
     size_t too_large = 0;
     std::vector<std::pair<size_t, Missing>> unusable;  // With the number of each.
 
     bool hopeless() const { return too_large >= kMostTooLarge || unusable.size() >= kMostUnusable; }
   };
 
-  void Miss(Missing missing) { missing_.push_back(std::move(missing)); }
+  struct Index {
+    std::vector<RecordingIndex::Absence> absent;
+    std::optional<std::unordered_set<std::string>> pods;
+    std::set<std::string> nodes;  // Of the recordings that it covers.
+  };
+
+  void Miss(Missing missing) { left_out_.missing.push_back(std::move(missing)); }
+
+  // A recording makes up for a node that an index misses, unless it came with another index: that may be another
+  // cluster's.
+  void NameAbsentNodes() {
+    for (const std::shared_ptr<Index>& index : indexes_) {
+      for (const auto& [node, reason] : index->absent) {
+        if (node.empty() || (!nodes_without_index_.contains(node) && index->nodes.insert(node).second))
+          Miss({"", node, reason});
+      }
+    }
+  }
 
   void ReadFile(const SavedFile& file) {
     Input input{Describe(file)};
     const auto fd = OpenSavedFile(file);
     if (!fd.ok()) return Miss({input.name, "", std::string(fd.status().message())});
+    const std::shared_ptr<Index> of_folder = index_;
     DocumentSplitter splitter([&](const absl::StatusOr<string_view>& text) { TakeDocument(text, input); });
     absl::Status status = ReadSavedText(*fd, [&](string_view text) {
       splitter.Add(text);
@@ -60,6 +94,8 @@ class RecordingReader {
     if (!input.hopeless()) splitter.Finish();
     if (status.ok() && input.documents == 0) status = absl::DataLossError("it is empty");
     NoteUnusable(input, status);
+    // An index reaches beyond its file only if it is alone there.
+    if (input.has_recording) index_ = of_folder;
   }
 
   // A foreign file falls into any number of pieces, and is named once.
@@ -86,46 +122,44 @@ class RecordingReader {
     } else if (auto* index = std::get_if<RecordingIndex>(&*document)) {
       TakeIndex(*index);
     } else {
+      input.has_recording = true;
       TakeRecording(std::get<Recording>(*std::move(document)), *text, input.name);
     }
   }
 
   void TakeIndex(const RecordingIndex& index) {
-    for (const auto& [node, reason] : index.missing) Miss({"", node, reason});
-    pods_.reset();
-    if (index.pods) pods_.emplace(index.pods->begin(), index.pods->end());
+    index_ = indexes_.emplace_back(std::make_shared<Index>(Index{index.missing}));
+    if (index.pods) index_->pods.emplace(index.pods->begin(), index.pods->end());
   }
 
   void TakeRecording(Recording recording, string_view text, const std::string& input) {
     const std::string& node = recording.node.name;
     for (const std::string& fault : recording.faults) Miss({input, node, fault});
-    if (pods_) {
-      std::erase_if(recording.containers, [&](const Recording::Container& container) {
-        const Identity& identity = container.facts.identity;
-        return !pods_->contains(absl::StrCat(identity.pod_namespace, "/", identity.pod));
+    (index_ ? index_->nodes : nodes_without_index_).insert(node);
+    if (index_ && index_->pods) {
+      const size_t all = recording.containers.size();
+      recording.KeepOnly(Recording::Scope::kItsWorkloads, [&](const Identity& identity) {
+        return index_->pods->contains(absl::StrCat(identity.pod_namespace, "/", identity.pod));
       });
+      left_out_.unlisted += all - recording.containers.size();
+      if (all > 0 && recording.containers.empty()) Miss({input, node, "it has none of the pods that its index lists"});
     }
-    const std::string key =
-        node.empty() ? absl::StrCat("\n", std::hash<std::string_view>()({text.data(), text.size()})) : node;
-    nodes_.insert(key);
-    take_(key, std::move(recording));
+    take_({input, std::hash<std::string_view>()({text.data(), text.size()})}, std::move(recording));
   }
 
   RecordingDecoder decoder_;
   const RecordingTaker& take_;
-  std::optional<std::unordered_set<std::string>> pods_;
-  std::set<std::string> read_;
-  std::set<std::string> nodes_;
-  std::vector<Missing> missing_;
+  std::shared_ptr<Index> index_;  // The one in force.
+  std::vector<std::shared_ptr<Index>> indexes_;
+  std::set<std::string> nodes_without_index_;
+  LeftOut left_out_;
 };
 
 }  // namespace
 
-std::vector<Missing> ReadRecordings(const std::vector<std::string>& paths, DetailsDecoder decode_details,
-                                    const RecordingTaker& take) {
-  RecordingReader reader(decode_details, take);
-  for (const std::string& path : paths) reader.ReadPath(path);
-  return std::move(reader).Finish();
+LeftOut ReadRecordings(const std::vector<std::string>& paths, DetailsDecoder decode_details,
+                       const RecordingTaker& take) {
+  return RecordingReader(decode_details, take).Read({paths.begin(), paths.end()});
 }
 
 }  // namespace cpulens

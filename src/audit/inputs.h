@@ -10,10 +10,20 @@
 
 namespace cpulens {
 
-// Hands on each recording as it is read, so that only one is in memory. Returns what could not be used, which costs
-// nothing else. A recording of a node without a name gets a `key` that only its copies have; else that is the name.
-using RecordingTaker = std::function<void(const std::string& key, Recording)>;
-std::vector<Missing> ReadRecordings(const std::vector<std::string>& paths, DetailsDecoder decode_details,
-                                    const RecordingTaker& take);
+struct RecordingSource {
+  std::string input;  // For people.
+  size_t digest = 0;  // Only its copies have the same.
+};
+
+struct LeftOut {
+  std::vector<Missing> missing;
+  size_t unlisted = 0;  // Containers whose pods their index does not list.
+};
+
+// Hands on each recording as it is read, so that only one is in memory. What cannot be used costs nothing else. The
+// order of `paths` makes no difference.
+using RecordingTaker = std::function<void(const RecordingSource&, Recording)>;
+LeftOut ReadRecordings(const std::vector<std::string>& paths, DetailsDecoder decode_details,
+                       const RecordingTaker& take);
 
 }  // namespace cpulens

@@ -25,9 +25,8 @@ void AddLoad(const Load& load, std::optional<Load>& total) {
 }
 
 const Replica& WorstOf(const Cohort& cohort) {
-  return **std::min_element(cohort.replicas.begin(), cohort.replicas.end(), [](const Replica* a, const Replica* b) {
-    return IsWorse(a->harm, a->pod, b->harm, b->pod);
-  });
+  return **std::min_element(cohort.replicas.begin(), cohort.replicas.end(),
+                            [](const Replica* a, const Replica* b) { return IsWorse(*a, *b); });
 }
 
 // A container can have a runtime twice, and is still one replica.
@@ -74,18 +73,18 @@ void AddChange(const Verdict& verdict, int replicas, FleetRow::Change& change) {
 
 }  // namespace
 
-bool IsWorse(const Harm& harm, const std::string& pod, const Harm& than, const std::string& than_pod) {
-  const std::partial_ordering order = CompareHarm(harm, than);
-  return std::is_eq(order) ? pod < than_pod : std::is_gt(order);
+bool IsWorse(const Replica& replica, const Replica& than) {
+  const std::partial_ordering order = CompareHarm(replica.harm, than.harm);
+  return std::is_eq(order) ? std::tie(replica.pod, replica.recording) < std::tie(than.pod, than.recording)
+                           : std::is_gt(order);
 }
 
 void SumUp(const std::vector<const Cohort*>& cohorts, const Judge& judge, bool what_if, FleetRow& row) {
   std::vector<std::pair<const Replica*, const Cohort*>> by_worst;
   by_worst.reserve(cohorts.size());
   for (const Cohort* cohort : cohorts) by_worst.emplace_back(&WorstOf(*cohort), cohort);
-  std::stable_sort(by_worst.begin(), by_worst.end(), [](const auto& a, const auto& b) {
-    return IsWorse(a.first->harm, a.first->pod, b.first->harm, b.first->pod);
-  });
+  std::stable_sort(by_worst.begin(), by_worst.end(),
+                   [](const auto& a, const auto& b) { return IsWorse(*a.first, *b.first); });
   row.worst_pod = by_worst.front().first->pod;
   if (what_if) row.what_if = std::make_unique<FleetRow::Change>();
   for (const auto& [worst, cohort] : by_worst) {

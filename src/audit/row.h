@@ -16,12 +16,13 @@ struct Replica {
   std::string pod;
   Harm harm;
   std::optional<Load> load;
+  size_t recording = 0;  // Its digest.
 };
 
-// By harm, and then by name.
-bool IsWorse(const Harm& harm, const std::string& pod, const Harm& than, const std::string& than_pod);
+// By harm, and then by name. Two clusters can have the same names.
+bool IsWorse(const Replica& replica, const Replica& than);
 
-// The replicas of a row that have one verdict.
+// The replicas of a row that have one verdict and, if they have findings, are set up alike.
 struct Cohort {
   Verdict verdict;
   std::shared_ptr<Example> example;  // Null without findings.

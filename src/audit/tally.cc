@@ -8,49 +8,53 @@
 
 namespace cpulens {
 
-void Tally::Add(const std::string& key, Recording recording) {
-  const auto [entry, is_new] = nodes_.try_emplace(key);
-  Node& node = entry->second;
-  if (!is_new && recording.time <= node.summary.time) return;
-  for (const auto& [sampled, replica] : node.replicas) {
-    if (sampled->node == &node.summary) sampled->node = nullptr;
-  }
-  node = {{DiagnoseNode(recording.node, options_.slot_size), recording.release, recording.time}};
-  node.replicas.reserve(recording.containers.size());
+void Tally::Add(const RecordingSource& source, Recording recording) {
+  RecordedNode& node = recordings_.emplace_back(
+      RecordedNode{source,
+                   {DiagnoseNode(recording.node, options_.slot_size), recording.release, recording.time},
+                   recording.boot_id,
+                   recording.time - recording.health.last_scan_steady,
+                   recording.scope});
+  node.containers.reserve(recording.containers.size());
   for (Recording::Container& container : recording.containers)
-    AddContainer(std::move(container), recording.traits, node);
+    node.containers.push_back(AddContainer(std::move(container), recording, source.digest));
 }
 
-void Tally::AddContainer(Recording::Container container, const NodeTraits& traits, Node& node) {
-  const ContainerReport report = options_.judge(container.facts, traits, false);
+RecordedNode::Container Tally::AddContainer(Recording::Container container, const Recording& recording, size_t digest) {
+  const ContainerReport report = options_.judge(container.facts, recording.traits, false);
   const Identity& identity = report.identity;
-  ++node.summary.containers;
-  node.summary.with_warnings += HasWarning(report.findings) ? 1 : 0;
-
-  auto& cohorts =
-      rows_[absl::StrCat(identity.pod_namespace, "\n", WorkloadOfRow(container.facts, node.summary.report.name), "\n",
-                         identity.container)];
+  auto& [row, cohorts] =
+      *rows_
+           .try_emplace(absl::StrCat(identity.pod_namespace, "\n", WorkloadOfRow(container.facts, recording.node.name),
+                                     "\n", identity.container))
+           .first;
   Verdict verdict = VerdictOf(report);
-  auto sampled =
-      std::find_if(cohorts.begin(), cohorts.end(), [&](const Sampled& one) { return one.cohort.verdict == verdict; });
+  auto sampled = std::find_if(cohorts.begin(), cohorts.end(), [&](const Sampled& one) {
+    const Cohort& cohort = one.cohort;
+    return cohort.verdict.diagnosis == verdict.diagnosis && cohort.verdict == verdict &&
+           (!cohort.example || cohort.example->IsSetUpLike(container.facts));
+  });
   if (sampled == cohorts.end()) sampled = cohorts.insert(sampled, Sampled{Cohort{std::move(verdict)}});
 
-  const Harm harm = HarmOf(report, container.load);
-  if (!report.findings.empty() &&
-      (sampled->node == nullptr || IsWorse(harm, identity.pod, sampled->harm, sampled->pod))) {
-    sampled->cohort.example = examples_.For(std::move(container.facts), traits, report);
-    sampled->node = &node.summary;
-    sampled->pod = identity.pod;
-    sampled->harm = harm;
+  Cohort& cohort = sampled->cohort;
+  Replica replica{identity.pod, HarmOf(report, container.load), container.load, digest};
+  if (!report.findings.empty() && (!cohort.example || IsWorse(replica, sampled->sample))) {
+    cohort.example = examples_.For(std::move(container.facts), recording.traits, cohort.verdict.diagnosis);
+    sampled->sample = replica;
   }
-  node.replicas.emplace_back(&*sampled, Replica{identity.pod, harm, container.load});
+  return {&row, &cohort, std::move(replica)};
 }
 
 Fleet Tally::Finish() && {
   Fleet fleet{.what_if = options_.what_if};
-  for (auto& [key, node] : nodes_) {
+  std::vector<RecordedNode> nodes = KeepCurrent(std::move(recordings_), fleet);
+  for (RecordedNode& node : nodes) {
+    for (const RecordedNode::Container& container : node.containers) {
+      container.cohort->replicas.push_back(&container.replica);
+      ++node.summary.containers;
+      node.summary.with_warnings += container.replica.harm.standing == Harm::Standing::kWarning ? 1 : 0;
+    }
     fleet.nodes.push_back(std::move(node.summary));
-    for (const auto& [sampled, replica] : node.replicas) sampled->cohort.replicas.push_back(&replica);
   }
   fleet.rows.reserve(rows_.size());
   for (; !rows_.empty(); rows_.erase(rows_.begin())) {
@@ -65,7 +69,7 @@ Fleet Tally::Finish() && {
       *name = std::string(TakeUntil(names, '\n'));
     SumUp(cohorts, options_.judge, options_.what_if, row);
   }
-  nodes_.clear();
+  nodes.clear();
   std::stable_sort(fleet.rows.begin(), fleet.rows.end(),
                    [](const FleetRow& a, const FleetRow& b) { return std::is_gt(CompareHarm(a.harm, b.harm)); });
   return fleet;

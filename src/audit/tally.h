@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "audit/row.h"
+#include "audit/current.h"
 #include "model/recording.h"
 
 namespace cpulens {
@@ -20,30 +20,23 @@ class Tally {
   };
   explicit Tally(Options options) : options_(std::move(options)) {}
 
-  // Of the recordings with one key, the latest counts.
-  void Add(const std::string& key, Recording recording);
+  void Add(const RecordingSource& source, Recording recording);
 
   Fleet Finish() &&;
 
  private:
-  // A cohort, and the replica that its example came from.
+  // The example is of the worst replica that was read, even if its recording does not count: which ones do is known
+  // only at the end, and the others of the cohort have the same words.
   struct Sampled {
     Cohort cohort;
-    const FleetNode* node = nullptr;  // Null if there is none, or its recording was replaced.
-    std::string pod;
-    Harm harm;
+    Replica sample;
   };
 
-  struct Node {
-    FleetNode summary;
-    std::vector<std::pair<Sampled*, Replica>> replicas;
-  };
-
-  void AddContainer(Recording::Container container, const NodeTraits& traits, Node& node);
+  RecordedNode::Container AddContainer(Recording::Container container, const Recording& recording, size_t digest);
 
   const Options options_;
   Examples examples_;
-  std::map<std::string, Node> nodes_;
+  std::vector<RecordedNode> recordings_;
   std::map<std::string, std::list<Sampled>> rows_;  // By namespace, workload and container, each on its own line.
 };
 

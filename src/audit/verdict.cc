@@ -2,8 +2,27 @@
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
+#include "diagnosis/diagnose.h"
 
 namespace cpulens {
+
+namespace {
+
+size_t HashDiagnosis(const ContainerReport& report) {
+  const ContainerReport& now = report.what_if ? *report.what_if->before : report;
+  std::string text = absl::StrCat(LastResize(now.timeline).has_value(), HadLargerQuota(now));
+  for (const Finding& finding : report.findings)
+    absl::StrAppend(&text, "\n", Name(finding.severity), finding.kind, finding.why,
+                    finding.aim ? finding.aim->cpus : 0);
+  for (const RuntimeReport& runtime : now.runtimes) {
+    absl::StrAppend(&text, "\n", static_cast<int>(runtime.origin), runtime.settled.has_value(), " ",
+                    runtime.cpus().value_or(-1), " ", runtime.cpus_at_start.value_or(-1), " ",
+                    runtime.fresh_cpus.value_or(-1));
+  }
+  return std::hash<std::string>()(text);
+}
+
+}  // namespace
 
 Verdict VerdictOf(const ContainerReport& report) {
   Verdict verdict{.state = report.state, .unknown = report.HasUnknown()};
@@ -26,10 +45,7 @@ Verdict VerdictOf(const ContainerReport& report) {
     for (const Finding& finding : what_if->removed) verdict.removed.push_back(finding.kind);
     verdict.assumptions = what_if->assumptions;
   }
-  if (report.findings.empty()) return verdict;
-  verdict.image = report.manifest.image;
-  verdict.obstacle = report.manifest.obstacle;
-  verdict.to_patch = report.manifest.to_patch();
+  if (!report.findings.empty()) verdict.diagnosis = HashDiagnosis(report);
   return verdict;
 }
 

@@ -9,7 +9,7 @@
 
 namespace cpulens {
 
-// All that a row takes from a replica, but for its load and the words of its findings. Most replicas of a workload
+// All that a row takes from a replica, but for its load and its fixes. Most replicas of a workload
 // have the same one, so a fleet needs few.
 struct Verdict {
   struct Program {
@@ -36,10 +36,8 @@ struct Verdict {
   bool changes = false;
   std::vector<std::string> added, removed, assumptions;
 
-  // Replicas that differ in these may need different fixes.
-  std::string image;
-  Obstacle obstacle = Obstacle::kNone;
-  Declared to_patch;
+  // A hash of its findings' words and aims, and of what its history means for their fixes.
+  size_t diagnosis = 0;
 
   bool operator==(const Verdict&) const = default;
 };

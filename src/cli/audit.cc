@@ -24,17 +24,28 @@ Fleet ReadFleet(const Flags& flags) {
     return Explain(facts, question);
   };
   Tally tally({judge, flags.slot_size, flags.what_if.has_value()});
-  auto missing = ReadRecordings(flags.inputs, DecodeDetails, [&](const std::string& key, Recording recording) {
-    std::erase_if(recording.containers, [&](const Recording::Container& container) {
-      const ContainerFacts& facts = container.facts;
-      return !flags.Admit(facts.identity) ||
-             (!flags.workload.empty() && !NamesWorkload(flags.workload, facts.identity, facts.manifest.workload));
-    });
-    tally.Add(key, std::move(recording));
-  });
+  const LeftOut left_out =
+      ReadRecordings(flags.inputs, DecodeDetails, [&](const RecordingSource& source, Recording recording) {
+        std::erase_if(recording.containers, [&](const Recording::Container& container) {
+          const ContainerFacts& facts = container.facts;
+          return !flags.Admit(facts.identity) ||
+                 (!flags.workload.empty() && !NamesWorkload(flags.workload, facts.identity, facts.manifest.workload));
+        });
+        tally.Add(source, std::move(recording));
+      });
   Fleet fleet = std::move(tally).Finish();
-  fleet.missing = std::move(missing);
+  fleet.missing.insert(fleet.missing.begin(), left_out.missing.begin(), left_out.missing.end());
+  for (const Missing& superseded : fleet.superseded) Log(Describe(superseded));
+  if (left_out.unlisted > 0)
+    Log(absl::StrCat("an index leaves out ", Counted(static_cast<double>(left_out.unlisted), "container"),
+                     " of pods that it does not list"));
   return fleet;
+}
+
+absl::Status ExplainNoRows(const Flags& flags, const Fleet& fleet) {
+  if (flags.workload.empty()) return fleet.nodes.empty() ? absl::OkStatus() : flags.NothingMatches("of the recordings");
+  return absl::NotFoundError(absl::StrCat("no recording has a running container of \"", Sanitize(flags.workload), "\"",
+                                          flags.narrowing.container.empty() ? "" : " by that name"));
 }
 
 void PrintFleet(const Flags& flags, const Fleet& fleet, Writer print) {
@@ -54,10 +65,9 @@ void PrintFleet(const Flags& flags, const Fleet& fleet, Writer print) {
 
 absl::StatusOr<int> ReportAudit(const Flags& flags, Writer print) {
   Fleet fleet = ReadFleet(flags);
-  if (!flags.workload.empty() && fleet.rows.empty()) {
+  if (auto status = fleet.rows.empty() ? ExplainNoRows(flags, fleet) : absl::OkStatus(); !status.ok()) {
     for (const Missing& missing : fleet.missing) Log(Describe(missing));
-    return absl::NotFoundError(absl::StrCat("no recording has a running container of \"", Sanitize(flags.workload),
-                                            "\"", flags.narrowing.container.empty() ? "" : " by that name"));
+    return status;
   }
   if (flags.selection.findings_only)
     std::erase_if(fleet.rows, [](const FleetRow& row) { return row.findings.empty(); });

@@ -293,6 +293,17 @@ absl::Status Interpret(const CLI::App& app, ApiFlags& api, Flags& flags) {
 
 }  // namespace
 
+absl::Status Flags::NothingMatches(string_view what) const {
+  std::vector<std::string> given;
+  for (const auto& [flag, value] : {std::pair{"--namespace", narrowing.pod_namespace},
+                                    {"--container", narrowing.container},
+                                    {"--namespace-include", absl::StrJoin(selection.include, ",")}}) {
+    if (!value.empty()) given.push_back(absl::StrCat(flag, " \"", Sanitize(value), "\""));
+  }
+  if (given.empty()) return absl::OkStatus();
+  return absl::NotFoundError(absl::StrCat("no container ", what, " matches ", absl::StrJoin(given, " and ")));
+}
+
 absl::StatusOr<Flags> ParseFlags(std::vector<std::string> args) {
   Flags flags;
   ApiFlags api;

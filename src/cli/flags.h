@@ -51,6 +51,10 @@ struct Flags {
   std::optional<WhatIf> what_if;
   PredictFlags predict;
 
+  // The error of a call that its filters leave nothing to judge: a mistyped name must not pass. It is OK if they name
+  // only what to leave out. `what` is such as "of the input".
+  absl::Status NothingMatches(string_view what) const;
+
   // By -n, -c and the namespace filters.
   bool Admit(const Identity& identity) const {
     return narrowing.Admits(identity) && selection.AdmitsNamespace(identity);

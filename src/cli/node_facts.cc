@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <map>
+#include <tuple>
 #include "agent/inventory.h"
 #include "agent/state_file.h"
 #include "audit/inputs.h"
@@ -116,20 +118,31 @@ absl::StatusOr<Recording> ReadNode(const Flags& flags, const Startup& startup) {
 
 // Of several nodes, --node-name chooses one.
 absl::StatusOr<Recording> ReadReplay(const Flags& flags) {
-  std::set<std::string> nodes;
+  std::map<std::string, std::map<size_t, Missing>> nodes;  // Each one's recordings, by their digests.
   std::optional<Recording> chosen;
-  const auto rank = [&](const Recording& one) {
-    return std::pair(one.node.name == flags.inventory.node_name, one.time);
-  };
-  const auto missing = ReadRecordings(flags.replay, DecodeDetails, [&](const std::string& key, Recording recording) {
-    nodes.insert(key);
-    if (!chosen || rank(recording) > rank(*chosen)) chosen = std::move(recording);
-  });
-  for (const Missing& one : missing) Log(absl::StrCat(chosen ? "" : "cannot use ", Describe(one)));
+  size_t digest = 0;
+  const auto is_named = [&](const Recording& one) { return one.node.name == flags.inventory.node_name; };
+  const LeftOut left_out =
+      ReadRecordings(flags.replay, DecodeDetails, [&](const RecordingSource& source, Recording recording) {
+        const std::string& name = recording.node.name;
+        nodes[name][source.digest] = {source.input, name,
+                                      "its recording of " + FormatUtc(recording.time) + " is left out"};
+        if (chosen && std::tuple(is_named(recording), recording.time, source.digest) <=
+                          std::tuple(is_named(*chosen), chosen->time, digest))
+          return;
+        chosen = std::move(recording);
+        digest = source.digest;
+      });
+  for (const Missing& one : left_out.missing) Log(absl::StrCat(chosen ? "" : "cannot use ", Describe(one)));
   if (!chosen) return absl::DataLossError("--replay has no recording that can be used");
-  if (nodes.size() > 1 && (chosen->node.name.empty() || !rank(*chosen).first)) {
-    return absl::InvalidArgumentError(absl::StrCat("--replay has recordings of ", nodes.size(),
-                                                   " nodes; choose one with --node-name, or use --audit"));
+  const size_t unnamed = nodes.contains("") ? nodes[""].size() : 0;
+  const size_t count = nodes.size() + (unnamed > 1 ? unnamed - 1 : 0);
+  if (count > 1 && (chosen->node.name.empty() || !is_named(*chosen))) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--replay has recordings of ", count, " nodes; choose one with --node-name, or use --audit"));
+  }
+  for (const auto& [other, earlier] : nodes[chosen->node.name]) {
+    if (other != digest) Log(Describe(earlier) + ": --replay takes the latest of a name, and --audit joins them");
   }
   if (flags.mode == Flags::Mode::kInspect) {
     if (auto status = KeepTargets(flags, chosen->containers); !status.ok()) return status;

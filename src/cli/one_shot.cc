@@ -77,6 +77,14 @@ absl::StatusOr<int> ReportOnce(const Flags& flags, Writer print) {
         "\"", flags.target, "\" runs no workload: it is a pause container, is still starting, or has ended"));
   }
 
+  if (!inspect && !recording->containers.empty() &&
+      std::none_of(recording->containers.begin(), recording->containers.end(),
+                   [&](const Recording::Container& container) { return flags.Admit(container.facts.identity); })) {
+    // One set of namespace filters serves all nodes, and some run none of those namespaces.
+    const absl::Status status = flags.NothingMatches("on this node");
+    if (snapshot.containers.empty()) return status;
+    if (!status.ok()) Log(status.message());
+  }
   // A scrape counts the containers that the selection leaves out too.
   if (flags.mode == Flags::Mode::kOnce) print(ScrapeRenderer(flags.selection).Render(snapshot));
   if (!inspect) {

@@ -1,7 +1,6 @@
 #include "cli/startup.h"
 
 #include <absl/strings/str_cat.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -71,8 +70,9 @@ absl::StatusOr<Startup> StartUp(const Flags& flags) {
     startup.objects = std::make_shared<const Cluster>(*std::move(objects));
   }
   if (!flags.record_to.empty() && flags.record_to != "-") {
-    startup.record_file = Fd(::open(flags.record_to.c_str(), O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666));
-    if (!startup.record_file.valid()) return ErrnoError(errno, "write", flags.record_to);
+    auto file = OutputFile::Open(flags.record_to);
+    if (!file.ok()) return file.status();
+    startup.record_file = *std::move(file);
   }
   if (auto status = ConfineSelf(startup.own()); !status.ok()) return status;
   if (const absl::Status files = startup.api ? CheckApiFiles(*startup.api) : absl::OkStatus(); !files.ok()) {

@@ -7,6 +7,7 @@
 #include "agent/inside.h"
 #include "agent/node.h"
 #include "cli/flags.h"
+#include "host/output_file.h"
 #include "kube/objects.h"
 #include "reader/reader_pool.h"
 
@@ -19,7 +20,7 @@ struct Startup {
   std::optional<ApiConfig> api;
   std::unique_ptr<ReaderPool> readers;
   std::shared_ptr<const Cluster> objects;  // From --kube-objects.
-  Fd record_file;                          // Opened while the caller's rights last. What it held is still there.
+  std::optional<OutputFile> record_file;
 
   Node& own() const { return inside ? *inside->views().front() : *node; }
 };

@@ -27,15 +27,6 @@ std::optional<int> MinorVersion(string_view version) {
   return absl::ConsumePrefix(&version, "v1.") ? ParseInteger<int>(TakeUntil(version, '.')) : std::nullopt;
 }
 
-std::optional<ObjectName> ControllerOf(const json& metadata) {
-  for (const json& reference : Items(At(metadata, {"ownerReferences"}))) {
-    if (!IsTrue(At(reference, {"controller"}))) continue;
-    return ObjectName{Text(At(reference, {"kind"})), Text(At(reference, {"name"})), Text(At(reference, {"uid"})),
-                      IsBuiltIn(reference)};
-  }
-  return std::nullopt;
-}
-
 // "LimitRanger plugin set: cpu, memory request for container app; cpu limit for init container x"
 // "Pod resources updated by my-vpa: container 0: cpu request, cpu limit; container 1: memory request"
 Rewriter RewrittenBy(const json& annotations, const ContainerSpec& container, size_t index) {
@@ -232,6 +223,15 @@ absl::StatusOr<json> ParseDocument(string_view bytes, decltype(Pruning::take_ite
 }
 
 }  // namespace
+
+std::optional<ObjectName> ControllerOf(const json& metadata) {
+  for (const json& reference : Items(At(metadata, {"ownerReferences"}))) {
+    if (!IsTrue(At(reference, {"controller"}))) continue;
+    return ObjectName{Text(At(reference, {"kind"})), Text(At(reference, {"name"})), Text(At(reference, {"uid"})),
+                      IsBuiltIn(reference)};
+  }
+  return std::nullopt;
+}
 
 bool IsPatchableKind(string_view kind) {
   return kind == "Deployment" || kind == "StatefulSet" || kind == "DaemonSet" || kind == "ReplicaSet" ||

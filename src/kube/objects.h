@@ -99,6 +99,8 @@ struct Cluster {
   absl::Duration read_at = absl::InfiniteDuration();  // By Clock::Steady.
 };
 
+std::optional<ObjectName> ControllerOf(const nlohmann::json& metadata);
+
 // Whether a strategic merge patch can change the template of such a built-in workload.
 bool IsPatchableKind(string_view kind);
 

@@ -1,13 +1,10 @@
 #include "kube/workloads.h"
 
 #include <absl/strings/match.h>
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_replace.h>
 
 #include "kube/cgroup_values.h"
 #include "kube/deployer.h"
-#include "kube/env_values.h"
 #include "kube/manifest.h"
 #include "kube/object_fields.h"
 #include "kube/object_lists.h"
@@ -15,6 +12,8 @@
 #include "kube/pruner.h"
 #include "kube/saved_files.h"
 #include "kube/written_faults.h"
+#include "kube/written_pods.h"
+#include "kube/written_ray.h"
 #include "kube/written_values.h"
 
 namespace cpulens {
@@ -28,13 +27,6 @@ struct WrittenObject {
   json object;
 };
 
-// One of the pods that an object makes.
-struct WrittenPod {
-  const json& pod;  // Or its template.
-  const json* ray_cluster = nullptr;
-  const json* ray_group = nullptr;
-};
-
 int LineOf(const json& object) { return static_cast<int>(Integer(At(object, {kLineKey}))); }
 
 bool IsManifestName(string_view name) {
@@ -42,75 +34,13 @@ bool IsManifestName(string_view name) {
          absl::EndsWithIgnoreCase(name, ".json");
 }
 
-bool HasContainers(const json& value) {
-  const auto& containers = Items(At(value, {"containers"}));
-  return (!containers.empty() && containers.front().contains("image")) ||
-         (value.is_structured() && std::any_of(value.begin(), value.end(), HasContainers));
-}
-
-std::vector<WrittenPod> PodsOf(const std::string& kind, const json& object) {
-  const json& spec = At(object, {"spec"});
-  if (kind == "Pod") return {{object}};
-  if (kind == "CronJob") return {{At(spec, {"jobTemplate", "spec", "template"})}};
-  for (const json* cluster : {&spec, &At(spec, {"rayClusterSpec"}), &At(spec, {"rayClusterConfig"})}) {
-    const json& head = At(*cluster, {"headGroupSpec"});
-    if (!kind.starts_with("Ray") || head.is_null()) continue;
-    std::vector<WrittenPod> pods = {{At(head, {"template"}), cluster, &head}};
-    for (const json& group : Items(At(*cluster, {"workerGroupSpecs"})))
-      pods.push_back({At(group, {"template"}), cluster, &group});
-    return pods;
-  }
-  const json& pod = At(spec, {"template"});
-  const bool expected = (IsPatchableKind(kind) && IsBuiltIn(object)) || kind == "RayCluster";
-  if (expected || !Items(At(pod, {"spec", "containers"})).empty()) return {{pod}};
-  return {};
-}
-
 bool IsDeployed(const json& object) { return !At(object, {"metadata", "uid"}).is_null(); }
 
 Obstacle ObstacleOf(const WrittenObject& written) {
   if (written.kind == "Pod") return Obstacle::kBarePod;
   if (!IsPatchableKind(written.kind) || !IsBuiltIn(written.object)) return Obstacle::kCustomResource;
-  return written.kind == "Job" && IsDeployed(written.object) ? Obstacle::kRunningJob : Obstacle::kNone;
-}
-
-// rayStartParams has JSON, quoted once more for a shell.
-std::map<std::string, double> CustomRayResources(const json& group) {
-  const std::string quoted = absl::StrReplaceAll(RawText(At(group, {"rayStartParams", "resources"})), {{"\\", ""}});
-  const size_t open = std::min(quoted.find('{'), quoted.size());
-  const json stated = json::parse(quoted.substr(open, quoted.find('}') + 1 - open), nullptr, false);
-  std::map<std::string, double> resources;
-  for (const json* amounts : {&stated, &At(group, {"resources"})}) {
-    for (auto entry = amounts->begin(); amounts->is_object() && entry != amounts->end(); ++entry) {
-      const std::string& name = entry.key();
-      const bool built_in = absl::EqualsIgnoreCase(name, "cpu") || absl::EqualsIgnoreCase(name, "memory") ||
-                            absl::EndsWithIgnoreCase(name, "gpu") || name == kLineKey;
-      double amount = 0;
-      if (!built_in && absl::SimpleAtod(ScalarText(*entry), &amount) && amount > 0 && amount < 1e18)
-        resources[Sanitize(name, 64)] = amount;
-    }
-  }
-  return resources;
-}
-
-void AddKubeRay(const json& object, const WrittenPod& pod, WrittenContainer& container) {
-  const json& group = *pod.ray_group;
-  WrittenRay& ray = container.ray.emplace(
-      WrittenRay{ScalarText(At(*pod.ray_cluster, {"rayVersion"})), {}, CustomRayResources(group)});
-  container.manifest.ray_cpus = RayCpus::kStated;
-  container.manifest.ray_count_place = RayCountPlaceOf(object, group);
-  if (!KubeRayStarts(object, group)) return;
-  std::vector<std::string>& args = ray.args.emplace();
-  if (&group == &At(*pod.ray_cluster, {"headGroupSpec"})) args.emplace_back("--head");
-  std::optional<int> cpus = KubeRayCpus(container.manifest.from_template.value_or(CpuResources()));
-  if (const json& stated = StatedRayCpus(group); stated.is_null()) {
-    container.manifest.ray_cpus = RayCpus::kResources;
-  } else if (const auto amount = ParseQuantity(ScalarText(stated))) {
-    cpus = WholeCpus(*amount);
-  } else {
-    container.fault = "its group's num-cpus is no number";
-  }
-  if (cpus) args.push_back(absl::StrCat("--num-cpus=", *cpus));
+  if (written.kind == "Job" && IsDeployed(written.object)) return Obstacle::kRunningJob;
+  return ControllerOf(At(written.object, {"metadata"})) ? Obstacle::kOperator : Obstacle::kNone;
 }
 
 // The API server fills a LimitRange's own gaps first: the maximum is the default, and that the default request.
@@ -134,14 +64,14 @@ std::string NoteOf(const json& object, const json& pod, const std::string& key) 
 
 class WorkloadReader {
  public:
-  explicit WorkloadReader(const WrittenOptions& options) : options_(options) {}
+  WorkloadReader(const WrittenOptions& options, const TakeContainer& take) : options_(options), take_(take) {}
 
   // A file that cannot be used adds nothing.
   absl::Status Parse(string_view bytes, const std::string& file) {
     std::vector<WrittenObject> objects;
     const auto documents = ForEachObject(bytes, true, [&](const std::string& kind, const json& object) {
-      const bool wanted = kind.empty() || kind == "ConfigMap" || kind == "Secret" || kind == "LimitRange" ||
-                          !PodsOf(kind, object).empty() || (!kind.ends_with("List") && HasContainers(object));
+      const bool wanted =
+          kind.empty() || Companions::Takes(kind) || !PodsOf(kind, object).empty() || HoldsOtherContainers(object, {});
       objects.push_back({file, kind, wanted ? object : json()});
       return absl::OkStatus();
     });
@@ -153,9 +83,12 @@ class WorkloadReader {
   WrittenFiles Finish() && {
     for (const WrittenObject& written : workloads_) {
       if (IsGenerated(written.object)) continue;
-      const std::vector<WrittenPod> pods = PodsOf(written.kind, written.object);
-      if (pods.empty()) CannotTell(written, "cpulens does not know how this kind makes pods of its containers");
-      for (const WrittenPod& pod : pods) ReadPod(written, pod);
+      const std::string object_namespace = NamespaceOf(written.object);
+      if (object_namespace.empty() || !options_.admits_namespace || options_.admits_namespace(object_namespace)) {
+        ReadWorkload(written);
+      } else {
+        ++files_.in_other_namespaces;
+      }
     }
     return std::move(files_);
   }
@@ -166,17 +99,26 @@ class WorkloadReader {
     return Text(name.is_null() ? At(object, {"metadata", "generateName"}) : name);
   }
 
+  std::string NamespaceOf(const json& object) const {
+    const std::string stated = Text(At(object, {"metadata", "namespace"}));
+    return stated.empty() ? options_.default_namespace : stated;
+  }
+
   void Keep(WrittenObject written) {
     const json& object = written.object;
     if (written.kind.empty()) {
-      const bool meant_as_one = HasContainers(object) && (object.contains("apiVersion") || object.contains("spec"));
+      const bool meant_as_one =
+          HasListOfContainers(object) && (object.contains("apiVersion") || object.contains("spec"));
       (meant_as_one ? files_.unknown : files_.skipped)
           .push_back({{written.file, LineOf(object)}, "", "it has no kind, so it is no Kubernetes object"});
       return;
     }
     ++files_.objects;
-    if (object.is_null() || companions_.Add(written.kind, object, written.file)) return;
-    names_.insert(OwnerKey(written.kind, Text(At(object, {"metadata", "namespace"})), NameOf(object)));
+    if (object.is_null()) return;
+    if (Companions::Takes(written.kind))
+      return companions_.Add(written.kind, object, NamespaceOf(object), written.file);
+    if (!PodsOf(written.kind, object).empty())
+      names_.insert(OwnerKey(written.kind, NamespaceOf(object), NameOf(object)));
     workloads_.push_back(std::move(written));
   }
 
@@ -184,15 +126,33 @@ class WorkloadReader {
   bool IsGenerated(const json& object) const {
     const auto& owners = Items(At(object, {"metadata", "ownerReferences"}));
     return std::any_of(owners.begin(), owners.end(), [&](const json& owner) {
-      return names_.contains(
-          OwnerKey(Text(At(owner, {"kind"})), Text(At(object, {"metadata", "namespace"})), Text(At(owner, {"name"}))));
+      return names_.contains(OwnerKey(Text(At(owner, {"kind"})), NamespaceOf(object), Text(At(owner, {"name"}))));
     });
   }
 
+  static Review::Remark RemarkOn(const WrittenObject& written, std::string reason) {
+    return {{written.file, LineOf(written.object)},
+            absl::StrCat(written.kind, "/", NameOf(written.object)),
+            std::move(reason)};
+  }
+
   void CannotTell(const WrittenObject& written, std::string reason) {
-    files_.unknown.push_back({{written.file, LineOf(written.object)},
-                              absl::StrCat(written.kind, "/", NameOf(written.object)),
-                              std::move(reason)});
+    files_.unknown.push_back(RemarkOn(written, std::move(reason)));
+  }
+
+  void ReadWorkload(const WrittenObject& written) {
+    const std::vector<WrittenPod> pods = PodsOf(written.kind, written.object);
+    const size_t remarks = files_.unknown.size();
+    for (const WrittenPod& pod : pods) ReadPod(written, pod);
+    if (files_.unknown.size() > remarks || !HoldsOtherContainers(written.object, pods)) return;
+    const char* reason = pods.empty()
+                             ? "it has an image or a CPU limit, but cpulens does not know how this kind makes pods"
+                             : "it has another image or CPU limit beside the pods that are judged";
+    if (IsTrue(At(written.object, {"metadata", "annotations", "cpulens/ignore"}))) {
+      files_.skipped.push_back(RemarkOn(written, absl::StrCat(reason, "; it has cpulens/ignore")));
+    } else {
+      CannotTell(written, reason);
+    }
   }
 
   void ReadPod(const WrittenObject& written, const WrittenPod& pod) {
@@ -211,11 +171,13 @@ class WorkloadReader {
     pod_level.Resources(At(spec, {"resources"}));
     if (entries.size() != read.containers.size() || !pod_level.error().empty())
       return CannotTell(written, "it " + reader.error());
+    const std::string sandbox = FindSandbox(written.object, pod.pod, companions_);
     for (size_t i = 0; i < entries.size(); ++i) {
       WrittenContainer container = ReadContainer(written, pod.pod, *entries[i], read, read.containers[i]);
       if (pod.ray_group != nullptr && entries[i] == &Items(At(spec, {"containers"})).front())
         AddKubeRay(written.object, pod, container);
-      files_.containers.push_back(std::move(container));
+      container.sandbox = sandbox;
+      take_(container);
     }
   }
 
@@ -224,7 +186,7 @@ class WorkloadReader {
     const json& object = written.object;
     const Workload workload{written.kind, NameOf(object)};
     WrittenContainer container{{written.file, LineOf(entry.is_object() ? entry : object)},
-                               {Text(At(object, {"metadata", "namespace"})), workload.name, own.name},
+                               {NamespaceOf(object), workload.name, own.name},
                                ManifestOf(spec, own),
                                !Text(At(object, {"metadata", "namespace"})).empty(),
                                absl::StrCat(workload.Label(), ", container ", own.name),
@@ -239,6 +201,8 @@ class WorkloadReader {
     manifest.node_allocatable = options_.node_allocatable;
     manifest.in_template = own.declared;
     manifest.obstacle = ObstacleOf(written);
+    if (const auto controller = ControllerOf(At(object, {"metadata"})))
+      manifest.controller = {controller->kind, controller->name};
     manifest.deployer = DeployerOf(At(object, {"metadata"}));
     manifest.downward_has_pod_limit = true;
     container.deployed = IsDeployed(object);
@@ -254,16 +218,18 @@ class WorkloadReader {
   }
 
   const WrittenOptions& options_;
+  const TakeContainer& take_;
   Companions companions_;
   std::vector<WrittenObject> workloads_;
-  std::set<std::string> names_;  // Theirs, by OwnerKey.
+  std::set<std::string> names_;  // Of those that are judged, by OwnerKey.
   WrittenFiles files_;
 };
 
 }  // namespace
 
-WrittenFiles ReadWorkloadFiles(const std::vector<std::string>& paths, const WrittenOptions& options) {
-  WorkloadReader reader(options);
+WrittenFiles ReadWorkloadFiles(const std::vector<std::string>& paths, const WrittenOptions& options,
+                               const TakeContainer& take) {
+  WorkloadReader reader(options, take);
   std::vector<absl::Status> errors;
   std::set<std::string> seen;
   for (const std::string& path : paths) {
@@ -286,8 +252,8 @@ WrittenFiles ReadWorkloadFiles(const std::vector<std::string>& paths, const Writ
   return read;
 }
 
-WrittenFiles ParseWorkloads(string_view bytes, const WrittenOptions& options) {
-  WorkloadReader reader(options);
+WrittenFiles ParseWorkloads(string_view bytes, const WrittenOptions& options, const TakeContainer& take) {
+  WorkloadReader reader(options, take);
   const absl::Status status = reader.Parse(bytes, "-");
   WrittenFiles read = std::move(reader).Finish();
   if (!status.ok()) read.errors.push_back(status);

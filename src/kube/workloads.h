@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include <functional>
+#include <nlohmann/json_fwd.hpp>
 #include "model/snapshot.h"
 
 namespace cpulens {
@@ -40,6 +42,14 @@ struct WrittenRay {
   std::map<std::string, double> resources;
 };
 
+struct WrittenMount {
+  std::string path;
+  std::string sub_path;
+  const nlohmann::json* data = nullptr;   // Of its ConfigMap; null for any other volume.
+  const nlohmann::json* items = nullptr;  // The volume's choice of that.
+};
+
+// It refers to the objects that it was read from, and lasts only while it is handed over.
 struct WrittenContainer {
   FilePlace source;
   Identity identity;
@@ -49,28 +59,38 @@ struct WrittenContainer {
   std::string runtime_note;  // Its cpulens/runtime annotation.
   bool note_is_its_own = false;
   WrittenEnv env;
-  std::vector<std::string> command;          // With its arguments.
-  std::map<std::string, std::string> files;  // By path, what its volumes hold. A folder that is not known is one entry.
+  std::vector<std::string> command;  // With its arguments.
+  bool replaces_entrypoint = false;
+  std::vector<WrittenMount> mounts;
   std::optional<WrittenRay> ray;
   bool deployed = false;  // Its object was saved from a cluster.
   std::string fault;      // Why it cannot be judged; empty if it can.
+  std::string sandbox;    // Why the node's CPUs and cgroups may not be those that it sees; empty if they are.
+
+  // What a volume holds there: nothing if no volume covers it, and kUnknownText if that is not known.
+  std::optional<std::string> FindFile(const std::string& path) const;
 };
 
 struct WrittenFiles {
-  std::vector<WrittenContainer> containers;
   std::vector<Review::Remark> unknown;
   std::vector<Review::Remark> skipped;
   std::vector<absl::Status> errors;  // Each is a file that could not be used, and costs only that file.
   size_t objects = 0;
+  size_t in_other_namespaces = 0;  // Workloads.
 };
 
 struct WrittenOptions {
   const Vocabulary& vocabulary;
   Millicpus node_allocatable;
+  std::string default_namespace;                             // For the objects that state none.
+  std::function<bool(const std::string&)> admits_namespace;  // May be empty. An object without one is always admitted.
 };
 
+using TakeContainer = std::function<void(const WrittenContainer&)>;
+
 // Reads these files, folders and pipes. ConfigMaps, Secrets and LimitRanges serve the workloads of all of them.
-WrittenFiles ReadWorkloadFiles(const std::vector<std::string>& paths, const WrittenOptions& options);
-WrittenFiles ParseWorkloads(string_view bytes, const WrittenOptions& options);
+WrittenFiles ReadWorkloadFiles(const std::vector<std::string>& paths, const WrittenOptions& options,
+                               const TakeContainer& take);
+WrittenFiles ParseWorkloads(string_view bytes, const WrittenOptions& options, const TakeContainer& take);
 
 }  // namespace cpulens

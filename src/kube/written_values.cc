@@ -1,6 +1,5 @@
 #include "kube/written_values.h"
 
-#include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
@@ -8,7 +7,6 @@
 #include "kube/env_values.h"
 #include "kube/object_fields.h"
 #include "kube/pod_spec.h"
-#include "kube/pruner.h"
 
 namespace cpulens {
 namespace {
@@ -16,21 +14,6 @@ namespace {
 using nlohmann::json;
 
 const std::string kUnknown(1, kUnknownText);
-
-json DataOf(const json& object, bool secret) {
-  json data = json::object();
-  for (const auto& [field, encoded] : {std::pair{"data", secret}, std::pair{"stringData", false}}) {
-    if (!At(object, {field}).is_object()) continue;
-    for (const auto& [key, value] : At(object, {field}).items()) {
-      std::string text = ScalarText(value);
-      if (encoded && !absl::Base64Unescape(ScalarText(value), &text)) text = kUnknown;
-      if (key != kLineKey) data[key] = text;
-    }
-  }
-  return data;
-}
-
-bool GoTogether(string_view a, string_view b) { return a == b || a.empty() || b.empty(); }
 
 class ValueResolver {
  public:
@@ -43,6 +26,7 @@ class ValueResolver {
     for (const char* list : {"command", "args"}) {
       for (const json& word : Items(At(entry, {list}))) container_.command.push_back(Expand(ScalarText(word)));
     }
+    container_.replaces_entrypoint = !Items(At(entry, {"command"})).empty();
     for (const json& mount : Items(At(entry, {"volumeMounts"}))) Mount(mount);
   }
 
@@ -56,7 +40,7 @@ class ValueResolver {
     constexpr size_t kMostKeptBytes = 8 << 20;
     kept_bytes_ += text.size();
     if (kept_bytes_ <= kMostKeptBytes) return text;
-    container_.fault = absl::StrCat("its variables and files come to more than ", kMostKeptBytes >> 20U, " MiB");
+    container_.fault = absl::StrCat("its variables and arguments come to more than ", kMostKeptBytes >> 20U, " MiB");
     return kUnknown;
   }
 
@@ -121,22 +105,15 @@ class ValueResolver {
   }
 
   void Mount(const json& mount) {
-    const std::string path(absl::StripSuffix(RawText(At(mount, {"mountPath"})), "/"));
-    const string_view only = RawText(At(mount, {"subPath"}));
+    WrittenMount& mounted = container_.mounts.emplace_back(
+        WrittenMount{std::string(absl::StripSuffix(RawText(At(mount, {"mountPath"})), "/")),
+                     std::string(RawText(At(mount, {"subPath"})))});
     const auto& volumes = Items(At(pod_, {"spec", "volumes"}));
     const auto volume = std::find_if(volumes.begin(), volumes.end(),
                                      [&](const json& one) { return At(one, {"name"}) == At(mount, {"name"}); });
-    container_.files[path] = kUnknown;
-    const json* data = volume == volumes.end() ? nullptr : FindData("ConfigMap", At(*volume, {"configMap", "name"}));
-    if (data == nullptr) return;
-    const auto place = [&](string_view file, const json& content) {
-      if (content.is_null() || !container_.fault.empty() || (!only.empty() && only != file)) return;
-      container_.files[Keep(only.empty() ? absl::StrCat(path, "/", file) : path)] = Keep(content);
-    };
-    const auto& chosen = Items(At(*volume, {"configMap", "items"}));
-    for (const json& item : chosen)
-      place(RawText(At(item, {"path"})), At(*data, {ScalarText(At(item, {"key"})).c_str()}));
-    for (auto entry = data->begin(); chosen.empty() && entry != data->end(); ++entry) place(entry.key(), *entry);
+    if (volume == volumes.end()) return;
+    mounted.data = FindData("ConfigMap", At(*volume, {"configMap", "name"}));
+    mounted.items = &At(*volume, {"configMap", "items"});
   }
 
   const json& pod_;
@@ -155,40 +132,24 @@ std::optional<std::string> WrittenEnv::Find(const std::string& name) const {
   return may_be_set ? std::optional(kUnknown) : std::nullopt;
 }
 
-bool Companions::Add(const std::string& kind, const json& object, const std::string& file) {
-  const bool limits = kind == "LimitRange";
-  if (!limits && kind != "ConfigMap" && kind != "Secret") return false;
-  by_kind_and_name_.emplace(absl::StrCat(kind, "/", limits ? "" : RawText(At(object, {"metadata", "name"}))),
-                            Companion{Text(At(object, {"metadata", "namespace"})), file,
-                                      limits ? At(object, {"spec", "limits"}) : DataOf(object, kind == "Secret")});
-  return true;
-}
-
-// One in the workload's own file comes before the others.
-const json* Companions::Find(string_view kind, string_view object_namespace, string_view name, string_view file) const {
-  const auto [first, end] = by_kind_and_name_.equal_range(absl::StrCat(kind, "/", name));
-  for (const bool own_file : {true, false}) {
-    const json* found = nullptr;
-    for (auto entry = first; entry != end; ++entry) {
-      const Companion& companion = entry->second;
-      if (!GoTogether(companion.object_namespace, object_namespace) || (own_file && companion.file != file)) continue;
-      if (found != nullptr && *found != companion.content) return nullptr;
-      found = &companion.content;
-    }
-    if (found != nullptr) return found;
+std::optional<std::string> WrittenContainer::FindFile(const std::string& path) const {
+  const WrittenMount* innermost = nullptr;
+  for (const WrittenMount& mount : mounts) {
+    if (absl::StartsWith(mount.path, path + "/")) return kUnknown;  // It is a folder.
+    const bool covers = absl::StartsWith(path + "/", mount.path + "/");
+    if (covers && (innermost == nullptr || mount.path.size() >= innermost->path.size())) innermost = &mount;
   }
-  return nullptr;
-}
-
-std::vector<const json*> Companions::LimitRanges(string_view object_namespace) const {
-  std::vector<const json*> ranges;
-  for (auto [entry, end] = by_kind_and_name_.equal_range("LimitRange/"); entry != end; ++entry) {
-    if (entry->second.object_namespace != object_namespace) continue;
-    for (const json& range : Items(entry->second.content)) {
-      if (At(range, {"type"}) == "Container") ranges.push_back(&range);
-    }
+  if (innermost == nullptr) return std::nullopt;
+  if (innermost->data == nullptr) return kUnknown;
+  std::string key(absl::StripPrefix(innermost->sub_path + path.substr(innermost->path.size()), "/"));
+  if (const auto& items = Items(*innermost->items); !items.empty()) {
+    const auto item =
+        std::find_if(items.begin(), items.end(), [&](const json& one) { return At(one, {"path"}) == key; });
+    if (item == items.end()) return kUnknown;
+    key = ScalarText(At(*item, {"key"}));
   }
-  return ranges;
+  const json& content = At(*innermost->data, {key.c_str()});
+  return content.is_null() ? kUnknown : ScalarText(content);
 }
 
 void ResolveValues(const json& pod, const json& entry, const Companions& companions, WrittenContainer& container) {

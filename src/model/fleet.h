@@ -98,6 +98,7 @@ struct Fleet {
   std::vector<FleetRow> rows;    // Worst first.
   std::vector<FleetNode> nodes;  // By name.
   std::vector<Missing> missing;
+  std::vector<Missing> superseded;  // Left out for a sound reason, so that the answer lacks nothing.
   bool what_if = false;
 };
 

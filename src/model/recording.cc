@@ -8,6 +8,11 @@
 #include "model/phrases.h"
 
 namespace cpulens {
+
+CPULENS_NAMES(Recording::Scope, {{Recording::Scope::kNode, "node"},
+                                 {Recording::Scope::kItsNamespaces, "namespaces"},
+                                 {Recording::Scope::kItsWorkloads, "workloads"}})
+
 namespace {
 
 template <typename T>
@@ -54,6 +59,8 @@ Recording DecodeRecording(const JsonIn& document) {
   DecodeMember(document, "node", recording.node);
   DecodeMember(document, "traits", recording.traits);
   DecodeMember(document, "health", recording.health);
+  document.WithMember("boot_id", [&](const JsonIn& member) { Decode(member, recording.boot_id); });
+  document.WithMember("scope", [&](const JsonIn& member) { Decode(member, recording.scope); });
   if (!document.WithMember("containers", [&](const JsonIn& list) { DecodeContainers(list, recording); }))
     throw Misfit("has no containers");
   return recording;
@@ -85,10 +92,11 @@ absl::StatusOr<RecordingDecoder::Document> DecodeDocument(const JsonIn& document
 
 // The parts that name it come first, so that a torn one still tells its node.
 std::string EncodeRecording(const Recording& recording) {
-  std::string text = absl::StrCat(kDocumentStart, R"(:"recording","format":)", kRecordingFormat, R"(,"cpulens":)",
-                                  Stored(recording.release), R"(,"time":)", Stored(FormatUtc(recording.time)),
-                                  R"(,"node":)", Stored(recording.node), R"(,"traits":)", Stored(recording.traits),
-                                  R"(,"health":)", Stored(recording.health), R"(,"containers":[)");
+  std::string text = absl::StrCat(
+      kDocumentStart, R"(:"recording","format":)", kRecordingFormat, R"(,"cpulens":)", Stored(recording.release),
+      R"(,"time":)", Stored(FormatUtc(recording.time)), R"(,"node":)", Stored(recording.node), R"(,"traits":)",
+      Stored(recording.traits), R"(,"health":)", Stored(recording.health), R"(,"boot_id":)", Stored(recording.boot_id),
+      R"(,"scope":)", Stored(recording.scope), R"(,"containers":[)");
   for (const Recording::Container& container : recording.containers)
     absl::StrAppend(&text, &container == recording.containers.data() ? "" : ",", Stored(container));
   text += "]}\n";

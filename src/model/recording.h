@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include <algorithm>
 #include "model/facts.h"
 #include "model/json_io.h"
 #include "model/load.h"
@@ -29,6 +30,9 @@ struct Recording {
     std::vector<int> pids;
   };
 
+  // What it has all the containers of.
+  enum class Scope { kNode, kItsNamespaces, kItsWorkloads };
+
   std::string release = CPULENS_VERSION;
   absl::Time time;
   NodeAccount node;
@@ -36,6 +40,15 @@ struct Recording {
   AgentHealth health;
   std::vector<Container> containers;  // In the order of a Snapshot's.
   std::vector<std::string> faults;    // Of one that was read: why a container had to be left out.
+  std::string boot_id;                // Tells nodes of one name apart. Empty if it is not known.
+  Scope scope = Scope::kNode;
+
+  // Leaves out the other containers. If there are any, the scope is then at most `left`.
+  template <typename Test>
+  void KeepOnly(Scope left, const Test& keeps) {
+    const auto goes = [&](const Container& container) { return !keeps(container.facts.identity); };
+    if (std::erase_if(containers, goes) > 0) scope = std::max(scope, left);
+  }
 };
 
 // What the collector of recordings knows beside them.
@@ -45,7 +58,7 @@ struct RecordingIndex {
     std::string reason;
   };
   std::vector<Absence> missing;
-  std::optional<std::vector<std::string>> pods;  // "namespace/pod". Of the recordings that follow, only these count.
+  std::optional<std::vector<std::string>> pods;  // "namespace/pod". Of the recordings that it covers, only these count.
 };
 
 // One line, with its end.

@@ -127,7 +127,7 @@ struct Review {
   };
   std::vector<Container> containers;
   std::vector<Remark> unknown;
-  std::vector<Remark> skipped;  // Documents that are no Kubernetes objects.
+  std::vector<Remark> skipped;  // Documents that are no Kubernetes objects, and unknown kinds that are ignored.
   std::vector<std::string> assumptions;
 };
 

@@ -44,6 +44,10 @@ void OverrideFromEnv(const Launch& launch, const char* variable, Runtime& runtim
   }
 }
 
+bool HasAnyOf(const std::vector<std::string>& args, const std::vector<std::string>& options) {
+  return std::find_first_of(args.begin(), args.end(), options.begin(), options.end()) != args.end();
+}
+
 bool IsVersion(string_view text) { return ParseVersion(text).has_value(); }
 
 BuildKey LibcKey() {

@@ -26,6 +26,8 @@ std::optional<int> NoteCountIn(const Launch& launch, const char* variable, Runti
 void OverrideFromEnv(const Launch& launch, const char* variable, Runtime& runtime,
                      std::optional<int> (*parse)(string_view) = ParseCount);
 
+bool HasAnyOf(const std::vector<std::string>& args, const std::vector<std::string>& options);
+
 // For BuildKey::accepts.
 bool IsVersion(string_view text);
 

@@ -104,6 +104,8 @@ void ConfigureHaproxy(const Launch& launch, Runtime& runtime) {
   runtime.details = Details::Of(haproxy);
 }
 
+bool StartsHaproxy(const std::vector<std::string>& args) { return !HasAnyOf(args, {"-c", "-v", "-vv"}); }
+
 std::vector<std::string> AssumeHaproxy(const Launch& /*launch*/, const Runtime& runtime) {
   return runtime.override ? std::vector<std::string>() : std::vector<std::string>{"no nbthread"};
 }
@@ -157,7 +159,7 @@ RuntimeKind HaproxyKind() {
           .decode_details = DecodeDetailsAs<HaproxyDetails>,
           .detect = DetectHaproxy,
           .observe = CountHaproxyThreads,
-          .reads = {.programs = {"haproxy"}},
+          .reads = {.programs = {"haproxy"}, .counts_with = StartsHaproxy},
           .configure = ConfigureHaproxy,
           .assume = AssumeHaproxy,
           .predict = PredictHaproxy,

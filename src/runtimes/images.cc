@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include <set>
 #include "runtimes/kinds.h"
 
 namespace cpulens {
@@ -16,6 +17,7 @@ namespace {
 struct ImageFamily {
   enum class Tag {
     kVersion,
+    kLineOnly,     // Its last part is another product's: a .NET SDK 5.0.100 has the runtime 5.0.0.
     kAfterMarker,  // The first number is another product's: "10.1-jdk17".
     kSilent,
   };
@@ -25,6 +27,7 @@ struct ImageFamily {
   const char* runtime;
   Tag tag = Tag::kVersion;
   const char* program = nullptr;
+  bool is_server = false;
 };
 
 const std::vector<ImageFamily>& ImageFamilies() {
@@ -39,21 +42,25 @@ const std::vector<ImageFamily>& ImageFamilies() {
       {{"opensearch"}, "jvm", kSilent, "opensearch"},
       {{"logstash"}, "jvm", kSilent, "logstash"},
       {{"/golang"}, "go"},
-      {{"dotnet/aspnet", "dotnet/runtime", "dotnet/sdk", "dotnet/core/aspnet", "dotnet/core/runtime"}, "dotnet"},
+      {{"dotnet/aspnet", "dotnet/runtime", "dotnet/core/aspnet", "dotnet/core/runtime"}, "dotnet"},
+      {{"dotnet/sdk"}, "dotnet", kLineOnly},
       {{"/node"}, "node"},
       {{"distroless/nodejs*"}, "node", kAfterMarker},
       {{"oven/bun"}, "bun"},
       {{"/python"}, "python"},
-      {{"rayproject/ray", "rayproject/ray-ml", "rayproject/ray-llm"}, "ray"},
+      {{"rayproject/ray", "rayproject/ray-ml", "rayproject/ray-llm"}, "ray", kVersion, nullptr, true},
       {{"/erlang"}, "erlang"},
       {{"/elixir"}, "erlang", kAfterMarker},
       {{"/rabbitmq"}, "erlang", kSilent},
       {{"/ruby"}, "ruby"},
       {{"/rust"}, "rust"},
-      {{"/nginx", "nginx-unprivileged"}, "nginx"},
-      {{"/haproxy"}, "haproxy"},
+      {{"/nginx", "nginx-unprivileged"}, "nginx", kVersion, nullptr, true},
+      {{"/haproxy"}, "haproxy", kVersion, nullptr, true},
       {{"envoyproxy/envoy", "envoyproxy/envoy-distroless", "envoyproxy/envoy-contrib", "envoyproxy/envoy-alpine"},
-       "envoy"},
+       "envoy",
+       kVersion,
+       nullptr,
+       true},
       {{"/busybox", "/alpine", "/pause"}, nullptr}};
   return kFamilies;
 }
@@ -78,10 +85,45 @@ string_view AfterMarker(string_view text) {
   return "";
 }
 
+// After such a word a tag has the version of its base image, or a date.
+bool NamesAnotherProduct(string_view word) {
+  static const std::set<std::string> kWords = absl::StrSplit(
+      "alpine amazonlinux azurelinux centos debian dev edge mariner nanoserver nightly oraclelinux tip ubi ubuntu "
+      "windowsservercore",
+      ' ');
+  return kWords.contains(std::string(word));
+}
+
+std::string VersionOfImage(const ImageFamily& family, string_view name, string_view tag) {
+  using enum ImageFamily::Tag;
+  if (family.tag == kSilent) return "";
+  const RuntimeKind& kind = KindOf(family.runtime);
+  const std::string text =
+      VersionInTag(kind, family.tag == kAfterMarker ? AfterMarker(absl::StrCat(name, "-", tag)) : tag);
+  std::optional<Version> version = kind.releases.parse(text);
+  if (!version || !version->exact()) return text;
+  // A tag moves on to each release that starts so: erlang:25.3.2 has been 25.3.2 and 25.3.2.12, which count
+  // differently.
+  const auto& stretches = kind.releases.stretches;
+  const bool floats = std::any_of(stretches.begin(), stretches.end(),
+                                  [&](const Version& first) { return version->Covers(first) && first != *version; });
+  if (!floats && family.tag != kLineOnly) return text;
+  version->given = 2;
+  return version->ToString();
+}
+
+// nginx.org's packages for Debian say `auto` from 1.20.0, and the Alpine images from 1.16.0.
+bool HasOneNginxWorker(const Runtime& runtime) {
+  const auto version = ParseVersion(runtime.version);
+  return runtime.name == "nginx" && version && version->given >= 2 &&
+         *version < (runtime.musl ? Version(1, 16) : Version(1, 20));
+}
+
 }  // namespace
 
 std::string VersionInTag(const RuntimeKind& kind, string_view tag) {
   for (string_view word : absl::StrSplit(tag, '-')) {
+    if (NamesAnotherProduct(word)) break;
     if (!absl::ConsumePrefix(&word, "jdk") && !absl::ConsumePrefix(&word, "jre") && !absl::ConsumePrefix(&word, "go"))
       absl::ConsumePrefix(&word, "v");
     if (word.empty() || !absl::ascii_isdigit(word[0])) continue;
@@ -89,7 +131,8 @@ std::string VersionInTag(const RuntimeKind& kind, string_view tag) {
     if (!kind.releases.parse(word)) word = word.substr(0, word.rfind('_'));
     const auto version = kind.releases.parse(word);
     const auto& mistaken = kind.releases.mistaken_from;
-    return version && !(mistaken && *version >= *mistaken) ? std::string(word) : "";
+    constexpr int kLeastDate = 100;  // From here on it is a date, a build number or a commit.
+    return version && version->line() < kLeastDate && !(mistaken && *version >= *mistaken) ? std::string(word) : "";
   }
   return "";
 }
@@ -114,12 +157,12 @@ std::optional<KnownImage> RecogniseImage(string_view image) {
       return known;
     }
     Runtime& runtime = known.runtime.emplace(Runtime{family.runtime});
-    if (family.tag != ImageFamily::Tag::kSilent)
-      runtime.version =
-          VersionInTag(KindOf(runtime), family.tag == ImageFamily::Tag::kVersion ? tag : AfterMarker(whole));
+    runtime.version = VersionOfImage(family, BaseName(path), tag);
     if (!runtime.version.empty()) runtime.version_source = "its image's tag";
     runtime.musl = IsMuslTag(whole);
     if (family.program != nullptr) known.build["program"] = family.program;
+    if (HasOneNginxWorker(runtime)) known.build["worker_processes"] = "1";
+    known.is_server = family.is_server;
     return known;
   }
   return std::nullopt;

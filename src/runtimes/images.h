@@ -12,6 +12,7 @@ namespace cpulens {
 struct KnownImage {
   std::optional<Runtime> runtime;            // Nothing for one that has none. Its version may be partial or empty.
   std::map<std::string, std::string> build;  // As in Launch.
+  bool is_server = false;                    // It has one program of its runtime, and is not there to run others.
 };
 
 // Nothing for an image that is not well known.

@@ -54,6 +54,8 @@ struct Reads {
   std::vector<const char*> variables;
   const char* option = nullptr;       // The one that takes a count.
   std::vector<const char*> programs;  // What its command is called, without a version.
+  // Where that command has other uses too: whether these arguments start what counts.
+  bool (*counts_with)(const std::vector<std::string>& args) = nullptr;
 };
 
 // In which processes `detect` is tried.

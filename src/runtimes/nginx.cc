@@ -37,17 +37,42 @@ NginxWriter FindNginxWriter(const std::vector<std::string>& args, const std::vec
   return absl::StrContains(prefix, "apisix") ? NginxWriter::kApisix : NginxWriter::kUnknown;
 }
 
-std::optional<string_view> FindWorkerProcesses(string_view config) {
-  for (const string_view line : absl::StrSplit(config, '\n')) {
-    for (string_view directive : absl::StrSplit(line.substr(0, line.find('#')), ';')) {
-      directive = absl::StripAsciiWhitespace(directive);
-      if (absl::ConsumePrefix(&directive, "worker_processes")) return absl::StripAsciiWhitespace(directive);
+// What the top level of a configuration says of the workers.
+struct NginxMain {
+  std::optional<std::string> worker_processes;
+  bool may_hide_it = false;  // It includes other files, or cannot be followed.
+};
+
+NginxMain ReadNginxMain(string_view config) {
+  NginxMain main;
+  std::vector<std::string> words;
+  int depth = 0;
+  while (!(config = absl::StripLeadingAsciiWhitespace(config)).empty()) {
+    const char first = config[0];
+    const size_t word = std::min(config.find_first_of(" \t\r\n;{}"), config.size());
+    if (first == '#') {
+      TakeUntil(config, '\n');
+    } else if (first == '"' || first == '\'') {
+      config.remove_prefix(1);
+      words.emplace_back(TakeUntil(config, first));
+    } else if (word > 0) {
+      words.emplace_back(config.substr(0, word));
+      config.remove_prefix(word);
+    } else {
+      config.remove_prefix(1);
+      words.resize(2);
+      if (depth == 0 && words[0] == "worker_processes") return {first == ';' ? words[1] : ""};
+      main.may_hide_it = main.may_hide_it || (depth == 0 && words[0] == "include");
+      depth += first == '{' ? 1 : first == '}' ? -1 : 0;
+      words.clear();
     }
   }
-  return std::nullopt;
+  main.may_hide_it = main.may_hide_it || depth != 0;
+  return main;
 }
 
-// Where no directive is found, `auto` is assumed; the workers that are running have the last word.
+// nginx: ngx_core_module_init_conf in src/core/nginx.c. Where the file cannot be read, `auto` is assumed; the workers
+// that are running have the last word.
 void ConfigureNginx(const Launch& launch, Runtime& runtime) {
   runtime.musl = IsMusl(launch);
   std::string directives;
@@ -57,17 +82,34 @@ void ConfigureNginx(const Launch& launch, Runtime& runtime) {
     if (!launch.args[i].starts_with('-')) absl::StrAppend(&directives, launch.args[i], " ");
     if (launch.args[i] == "-g") directives += ';';
   }
-  if (!FindWorkerProcesses(directives) && launch.read_file) directives = launch.read_file(path).value_or("");
-  if (const auto count = ParseCount(FindWorkerProcesses(directives).value_or(""))) {
+  NginxMain main = ReadNginxMain(directives + ";");
+  if (!main.worker_processes) {
+    const std::string file = launch.read_file ? launch.read_file(path).value_or("") : "";
+    if (file.empty()) {
+      if (const auto count = ParseCount(launch.Build("worker_processes").value_or("")))
+        runtime.override = {*count, "worker_processes", "its image's nginx.conf"};
+      return;
+    }
+    main = ReadNginxMain(file);
+  }
+  if (const auto count = ParseCount(main.worker_processes.value_or(""))) {
     runtime.override = {*count, "worker_processes", "its configuration"};
+  } else if (!main.worker_processes && !main.may_hide_it) {
+    runtime.override = {1, "nginx's default", "a configuration without worker_processes"};
+  } else if (main.worker_processes != "auto") {
+    runtime.overrides_unknown = true;
   }
 }
 
 void ConfigureDescribedNginx(const Launch& launch, Runtime& runtime) {
   ConfigureNginx(launch, runtime);
-  // The official image's script then rewrites the configuration, if it may.
-  if (!launch.Env("NGINX_ENTRYPOINT_WORKER_PROCESSES_AUTOTUNE").value_or("").empty()) runtime.overrides_unknown = true;
+  // The official image's scripts then rewrite the configuration, if they may.
+  if (!launch.Env("NGINX_ENTRYPOINT_WORKER_PROCESSES_AUTOTUNE").value_or("").empty() ||
+      absl::StripSuffix(launch.Env("NGINX_ENVSUBST_OUTPUT_DIR").value_or(""), "/") == "/etc/nginx")
+    runtime.overrides_unknown = true;
 }
+
+bool StartsNginx(const std::vector<std::string>& args) { return !HasAnyOf(args, {"-t", "-T", "-s", "-v", "-V"}); }
 
 std::vector<std::string> AssumeNginx(const Launch& launch, const Runtime& runtime) {
   std::vector<std::string> assumed = AssumeLibc(launch, runtime);
@@ -142,7 +184,7 @@ RuntimeKind NginxKind() {
           .decode_details = DecodeDetailsAs<NginxDetails>,
           .detect = DetectNginx,
           .observe = CountNginxWorkers,
-          .reads = {.programs = {"nginx"}},
+          .reads = {.programs = {"nginx", "nginx-debug"}, .counts_with = StartsNginx},
           .build_keys = {LibcKey()},
           .configure = ConfigureDescribedNginx,
           .assume = AssumeNginx,

@@ -241,6 +241,8 @@ std::vector<Fix> AdviseRay(const Runtime& runtime, const Target& target) {
   return {fix};
 }
 
+bool StartsRayNode(const std::vector<std::string>& args) { return HasAnyOf(args, {"start"}); }
+
 // A head is kept free of tasks in that way.
 bool IsIdleHead(const Runtime& runtime, int cpus) { return cpus == 0 && runtime.details.As<RayDetails>().head; }
 
@@ -260,21 +262,22 @@ std::optional<Finding> FindSingleTask(const Runtime& runtime, int cpus, const Se
 }  // namespace
 
 RuntimeKind RayKind() {
-  return {.names = {"ray", "Ray"},
-          .releases = {.examples = {"2.54.0"}, .newest_tested = {2, 54}, .stretches = {1, {1, 3}, kRayWithV2}},
-          .processes = {.count_apart = true, .started_by_kuberay = true, .run_others = true},
-          .decode_details = DecodeDetailsAs<RayDetails>,
-          .detect = DetectRay,
-          .observe = ObserveRay,
-          .shows_all_settings = [](const Runtime& ray) { return ray.details.As<RayDetails>().start_command_seen; },
-          .reads = {{"RAY_OVERRIDE_RESOURCES", "RAY_USE_MULTIPROCESSING_CPU_COUNT"}, "--num-cpus", {"ray"}},
-          .build_keys = {LibcKey()},
-          .configure = ConfigureRay,
-          .predict = PredictRay,
-          .sized = SizedByRay,
-          .advise = AdviseRay,
-          .is_deliberate = IsIdleHead,
-          .own_finding = FindSingleTask};
+  return {
+      .names = {"ray", "Ray"},
+      .releases = {.examples = {"2.54.0"}, .newest_tested = {2, 54}, .stretches = {1, {1, 3}, kRayWithV2}},
+      .processes = {.count_apart = true, .started_by_kuberay = true, .run_others = true},
+      .decode_details = DecodeDetailsAs<RayDetails>,
+      .detect = DetectRay,
+      .observe = ObserveRay,
+      .shows_all_settings = [](const Runtime& ray) { return ray.details.As<RayDetails>().start_command_seen; },
+      .reads = {{"RAY_OVERRIDE_RESOURCES", "RAY_USE_MULTIPROCESSING_CPU_COUNT"}, "--num-cpus", {"ray"}, StartsRayNode},
+      .build_keys = {LibcKey()},
+      .configure = ConfigureRay,
+      .predict = PredictRay,
+      .sized = SizedByRay,
+      .advise = AdviseRay,
+      .is_deliberate = IsIdleHead,
+      .own_finding = FindSingleTask};
 }
 
 }  // namespace cpulens

@@ -6,10 +6,30 @@
 #include "runtimes/kinds.h"
 #include "runtimes/typed.h"
 #include "scenario/explain.h"
+#include "scenario/written_command.h"
 #include "scenario/written_launch.h"
 
 namespace cpulens {
 namespace {
+
+absl::Status AskForAnnotation(const char* doubt, const WrittenContainer& container) {
+  return absl::NotFoundError(absl::StrCat(doubt, ": annotate the pod with cpulens/runtime.",
+                                          container.identity.container, ", as in ", kExampleRuntime, " or none"));
+}
+
+// From its image or its Ray group, so that its command may still run something else.
+bool IsRuntimeGuessed(const WrittenContainer& container, const std::optional<KnownImage>& image) {
+  if (container.note_is_its_own) return false;
+  if (container.ray) return !container.ray->args;
+  return image && (image->runtime || container.runtime_note != "none");
+}
+
+// A language's image is there for programs in that language, whatever they are called. A server's image is also used
+// for its shell, above all by init containers. A Ray group's own script may or may not pass on KubeRay's count.
+bool MayStartRuntime(Runs runs, const WrittenContainer& container, const std::optional<KnownImage>& image) {
+  if (runs == Runs::kAnotherRuntime || container.ray || !image) return false;
+  return !image->is_server || (runs == Runs::kAScript && container.manifest.kind != ContainerKind::kInit);
+}
 
 // Nothing for a container that has none. The pod's annotation gives way to an image that is known for another runtime.
 absl::StatusOr<std::optional<Runtime>> ChooseRuntime(const WrittenContainer& container,
@@ -33,8 +53,7 @@ absl::StatusOr<std::optional<Runtime>> ChooseRuntime(const WrittenContainer& con
     return Runtime{"ray", VersionInTag(KindOf("ray"), container.ray->version), "its rayVersion"};
   }
   if (image) return image->runtime;
-  return absl::NotFoundError(absl::StrCat("its runtime is not known: annotate the pod with cpulens/runtime.",
-                                          container.identity.container, ", as in ", kExampleRuntime, " or none"));
+  return AskForAnnotation("its runtime is not known", container);
 }
 
 ContainerFacts SetUpAsWritten(const WrittenContainer& container, const CheckOptions& options,
@@ -90,6 +109,13 @@ absl::StatusOr<Launched> LaunchAsNamed(const WrittenContainer& container, const 
   if (!chosen.ok()) return chosen.status();
   std::optional<Runtime>& runtime = *chosen;
   Launched launched;
+  const Runs runs = IsRuntimeGuessed(container, image) ? ReadCommand(container, runtime ? &*runtime : nullptr).runs
+                                                       : Runs::kEntrypoint;
+  if (runs != Runs::kEntrypoint && runs != Runs::kTheRuntime) {
+    if (!runtime || !MayStartRuntime(runs, container, image))
+      return AskForAnnotation("its command may run something other than its image's runtime", container);
+    launched.assumptions.push_back(absl::StrCat("that its command starts ", KindOf(*runtime).names.title));
+  }
   if (!runtime) return launched;
   auto build = options.node.launch.build;
   if (image) build.insert(image->build.begin(), image->build.end());
@@ -100,15 +126,25 @@ absl::StatusOr<Launched> LaunchAsNamed(const WrittenContainer& container, const 
   return launched;
 }
 
+absl::StatusOr<Launched> LaunchContainer(const WrittenContainer& container, const std::optional<KnownImage>& image,
+                                         const CheckOptions& options) {
+  // Arguments alone go to the entrypoint, which for a well-known image runs them.
+  const bool runs_command = (container.replaces_entrypoint || image) && !container.ray && !container.note_is_its_own;
+  if (runs_command && ReadCommand(container, nullptr).runs == Runs::kOnlyTools) return Launched();
+  const SeenImage* seen = FindSeen(container, image.has_value(), options.seen);
+  return seen != nullptr ? LaunchAsSeen(container, *seen, image.has_value()) : LaunchAsNamed(container, image, options);
+}
+
+}  // namespace
+
 void CheckContainer(const WrittenContainer& container, const CheckOptions& options, Review& review) {
   const auto cannot_tell = [&](string_view reason) {
     review.unknown.push_back({container.source, container.subject, std::string(reason)});
   };
   if (!container.fault.empty()) return cannot_tell(container.fault);
   const auto image = RecogniseImage(container.manifest.image);
-  const SeenImage* seen = FindSeen(container, image.has_value(), options.seen);
-  auto found =
-      seen != nullptr ? LaunchAsSeen(container, *seen, image.has_value()) : LaunchAsNamed(container, image, options);
+  auto found = LaunchContainer(container, image, options);
+  if (found.ok() && !found->runtimes.empty() && !container.sandbox.empty()) return cannot_tell(container.sandbox);
   if (!found.ok()) cannot_tell(found.status().message());
   Launched launch = std::move(found).value_or(Launched());
   const OwnFile own_file{container.env.own, image.has_value(), container.deployed};
@@ -123,14 +159,6 @@ void CheckContainer(const WrittenContainer& container, const CheckOptions& optio
   }
   review.containers.push_back({container.source, std::move(report), std::move(launch.assumptions),
                                container.env.own.names, container.states_namespace});
-}
-
-}  // namespace
-
-Review Check(const WrittenFiles& files, const CheckOptions& options) {
-  Review review{.unknown = files.unknown, .skipped = files.skipped};
-  for (const WrittenContainer& container : files.containers) CheckContainer(container, options, review);
-  return review;
 }
 
 }  // namespace cpulens

@@ -16,7 +16,7 @@ struct CheckOptions {
   SeenImages seen;
 };
 
-// Judges each container as it would run on that node.
-Review Check(const WrittenFiles& files, const CheckOptions& options);
+// Judges the container as it would run on that node, or says why that cannot be told.
+void CheckContainer(const WrittenContainer& container, const CheckOptions& options, Review& review);
 
 }  // namespace cpulens

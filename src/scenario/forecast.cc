@@ -18,10 +18,11 @@ Limits SetUpCgroup(const Description& description, Manifest& manifest) {
   if (description.quota_us) raw_quota = Quota{*description.quota_us, description.period_us};
   if (!description.share) {
     if (raw_quota) spec = Admit({spec.request, LimitBehind(*raw_quota)});
-    writes.share = ShareFor(spec.request.value_or(0), description.cgroup, description.formula);
+    writes.share =
+        ShareFor(spec.request.value_or(description.pod_limit.value_or(0)), description.cgroup, description.formula);
     manifest.spec = spec;
   }
-  // A container without a limit gets the pod's.
+  // A container without a limit gets the pod's, also for its share if it has no request.
   if (!spec.limit) writes.limit = description.pod_limit;
   Write(writes, limits);
   if (raw_quota) limits.quotas[0] = raw_quota;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include <set>
 #include "kube/env_values.h"
 
 namespace cpulens {
@@ -13,7 +14,8 @@ namespace {
 
 class ScriptSplitter {
  public:
-  ScriptSplitter(string_view script, const WrittenEnv& env) : rest_(script), env_(env) {}
+  ScriptSplitter(string_view script, const WrittenEnv& env, size_t& expanded_bytes, int depth)
+      : rest_(script), env_(env), expanded_bytes_(expanded_bytes), depth_(depth) {}
 
   std::vector<std::vector<std::string>> Split() && {
     for (bool quoted = false; !rest_.empty();) {
@@ -32,6 +34,8 @@ class ScriptSplitter {
       }
     }
     EndWord();
+    // The commands of a function stand where it is defined.
+    std::erase_if(commands_, [&](const auto& command) { return command.empty() || functions_.contains(command[0]); });
     return std::move(commands_);
   }
 
@@ -61,6 +65,12 @@ class ScriptSplitter {
       Add(TakeUntil(rest_, '\''));
     } else if (c == '#' && !word_) {
       rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
+    } else if (c == '&' &&
+               (absl::StartsWith(rest_, ">") || (word_ && (word_->ends_with('>') || word_->ends_with('<'))))) {
+      return false;  // It is part of a redirection.
+    } else if (c == '(' && word_ && absl::ConsumePrefix(&rest_, ")")) {
+      functions_.insert(*std::exchange(word_, std::nullopt));
+      commands_.back().clear();
     } else if (absl::ascii_isspace(c) || absl::StrContains(";&|()", c)) {
       EndWord();
       if (c != ' ' && c != '\t' && !commands_.back().empty()) commands_.emplace_back();
@@ -70,11 +80,31 @@ class ScriptSplitter {
     return true;
   }
 
+  string_view TakeToClosingBracket() {
+    size_t end = 0;
+    for (int open = 1; end < rest_.size(); ++end) {
+      open += rest_[end] == '(' ? 1 : rest_[end] == ')' ? -1 : 0;
+      if (open == 0) break;
+    }
+    const string_view inner = rest_.substr(0, end);
+    rest_.remove_prefix(std::min(end + 1, rest_.size()));
+    return inner;
+  }
+
+  // They run before the command that they stand in.
+  void AddSubstituted(string_view script) {
+    constexpr int kMaxDepth = 4;
+    std::vector<std::vector<std::string>> inner = {{std::string(1, kUnknownText)}};
+    if (depth_ < kMaxDepth) inner = ScriptSplitter(script, env_, expanded_bytes_, depth_ + 1).Split();
+    commands_.insert(commands_.end() - 1, inner.begin(), inner.end());
+  }
+
   // A variable that the manifest does not set is taken to be unset.
   std::string Substitute(char opening) {
     std::string unknown(1, kUnknownText);
     if (opening == '`' || absl::ConsumePrefix(&rest_, "(")) {
-      TakeUntil(rest_, opening == '`' ? '`' : ')');
+      const string_view inner = opening == '`' ? TakeUntil(rest_, '`') : TakeToClosingBracket();
+      if (!absl::StartsWith(inner, "(")) AddSubstituted(inner);  // Else it is arithmetic.
       return unknown;
     }
     const bool braced = absl::ConsumePrefix(&rest_, "{");
@@ -95,15 +125,18 @@ class ScriptSplitter {
 
   string_view rest_;
   const WrittenEnv& env_;
+  size_t& expanded_bytes_;
+  const int depth_;
   std::vector<std::vector<std::string>> commands_{1};
   std::optional<std::string> word_;
-  size_t expanded_bytes_ = 0;
+  std::set<std::string> functions_;
 };
 
 }  // namespace
 
 std::vector<std::vector<std::string>> SplitScript(string_view script, const WrittenEnv& env) {
-  return ScriptSplitter(script, env).Split();
+  size_t expanded_bytes = 0;
+  return ScriptSplitter(script, env, expanded_bytes, 0).Split();
 }
 
 }  // namespace cpulens

@@ -11,28 +11,12 @@
 #include "runtimes/inputs.h"
 #include "runtimes/kinds.h"
 #include "runtimes/typed.h"
-#include "scenario/shell_words.h"
+#include "scenario/written_command.h"
 
 namespace cpulens {
 namespace {
 
 using Words = std::vector<std::string>;
-
-// The script of `sh -c SCRIPT`, if the command is one.
-std::optional<string_view> ScriptIn(const Words& command) {
-  const auto is_shell = [](string_view word) {
-    const string_view name = BaseName(word);
-    return name == "sh" || name == "bash" || name == "ash" || name == "dash" || name == "zsh";
-  };
-  bool takes_script = false;
-  auto word = std::find_if(command.begin(), command.end(), is_shell);
-  while (word != command.end() && ++word != command.end()) {
-    if (!word->starts_with('-') && *word != "pipefail")
-      return takes_script ? std::optional<string_view>(*word) : std::nullopt;
-    takes_script = takes_script || (!word->starts_with("--") && absl::StrContains(*word, 'c'));
-  }
-  return std::nullopt;
-}
 
 // The word of `text` that starts with that option, as in "-XX:ActiveProcessorCount=2"; empty if there is none.
 string_view Mention(string_view text, string_view option) {
@@ -62,13 +46,12 @@ class LaunchWriter {
       : container_(container),
         runtime_(runtime),
         reads_(KindOf(runtime).reads),
-        script_(ScriptIn(container.command)),
         command_line_(absl::StrJoin(container.command, " ")) {}
 
   WrittenLaunch Configure(const std::map<std::string, std::string>& build, bool image_known, const SeenRuntime* seen) {
     launch_.build = build;
     launch_.args = FindArguments(image_known);
-    launch_.read_file = [this](string_view path) { return ReadFile(std::string(path)); };
+    launch_.read_file = [this, seen](string_view path) { return ReadFile(std::string(path), seen != nullptr); };
     for (const auto& [name, value] : container_.env.values) launch_.env.push_back(absl::StrCat(name, "=", value));
     for (const char* name : reads_.variables) NoteIfUnknown(name);
     if (seen != nullptr) AddTheImagesOwn(seen->of_image);
@@ -85,16 +68,8 @@ class LaunchWriter {
   // Those after the last word that starts the runtime. A well-known image's entrypoint takes options for it.
   Words FindArguments(bool image_known) const {
     if (container_.ray && container_.ray->args) return *container_.ray->args;
-    const Words& whole = container_.command;
-    const bool only_options = !whole.empty() && StartsWithAny(whole[0], {"-", "+"});
-    if (only_options) return image_known ? whole : Words();
-    Words args;
-    for (const Words& command : script_ ? SplitScript(*script_, container_.env) : std::vector<Words>{whole}) {
-      const auto program = std::find_if(command.begin(), command.end(),
-                                        [&](const std::string& word) { return IsProgramOf(runtime_, word); });
-      if (program != command.end()) args.assign(program + 1, command.end());
-    }
-    return args;
+    WrittenCommand command = ReadCommand(container_, &runtime_);
+    return command.runs != Runs::kEntrypoint || image_known ? std::move(command.args) : Words();
   }
 
   void AddTheImagesOwn(const Inputs& inputs) {
@@ -130,12 +105,14 @@ class LaunchWriter {
     }
   }
 
-  std::optional<std::string> ReadFile(const std::string& path) {
-    const auto exact = container_.files.find(path);
-    if (exact != container_.files.end() && !absl::StrContains(exact->second, kUnknownText)) return exact->second;
-    for (const auto& [mounted, content] : container_.files) {
-      if (absl::StartsWith(path + "/", mounted + "/") || absl::StartsWith(mounted, path + "/"))
-        certain_doubt_ = "Its configuration comes from a volume that is not in the files";
+  // A recording shows what came of a file that the command names.
+  std::optional<std::string> ReadFile(const std::string& path, bool recorded) {
+    std::optional<std::string> content = container_.FindFile(path);
+    if (content && !absl::StrContains(*content, kUnknownText)) return content;
+    if (content) {
+      certain_doubt_ = "Its configuration comes from a volume that is not in the files";
+    } else if (!recorded && absl::StrContains(command_line_, path)) {
+      certain_doubt_ = "Its command names or writes a configuration that is not in the files";
     }
     return std::nullopt;
   }
@@ -164,7 +141,6 @@ class LaunchWriter {
   const WrittenContainer& container_;
   Runtime& runtime_;
   const Reads& reads_;
-  const std::optional<string_view> script_;
   const std::string command_line_;
   Launch launch_;
   std::string variable_doubt_;  // A stronger setting can make it moot.

@@ -184,12 +184,21 @@ void FuzzKubeObjects(string_view input) {
   }
 }
 
+WrittenFiles ParsePatches(string_view patches) {
+  return ParseWorkloads(patches, {AllSettings(), 8000}, [](const WrittenContainer&) {});
+}
+
 void FuzzManifests(string_view input) {
-  const Review review =
-      Check(ParseWorkloads(input, {AllSettings(), 8000}), {{.node_cpus = 8, .cpuset = CpuList::First(8)}});
+  const CheckOptions options{{.node_cpus = 8, .cpuset = CpuList::First(8)}};
+  Review review;
+  const WrittenFiles files = ParseWorkloads(input, {AllSettings(), 8000}, [&](const WrittenContainer& container) {
+    CheckContainer(container, options, review);
+  });
+  review.unknown.insert(review.unknown.end(), files.unknown.begin(), files.unknown.end());
+  review.skipped = files.skipped;
   const std::string patches = PatchReport(review);
   Require(!absl::StrContains(patches + CheckReport(review, {}), '\x1b'), "a manifest's text stays text");
-  const WrittenFiles again = ParseWorkloads(patches, {AllSettings(), 8000});
+  const WrittenFiles again = ParsePatches(patches);
   Require(again.errors.empty() && again.skipped.empty(), "patches are Kubernetes objects in YAML");
 }
 
@@ -231,15 +240,14 @@ void FuzzRecording(string_view input) {
     auto* recording = document.ok() ? std::get_if<Recording>(&*document) : nullptr;
     if (recording == nullptr) return RequireOnlyText(NodeOfTorn(*text));
     ReplayInEveryForm(*recording, question);
-    const std::string key = recording->node.name;
-    tally.Add(key, std::move(*recording));
+    tally.Add({"-", text->size()}, std::move(*recording));
   });
   splitter.Add(input);
   splitter.Finish();
   const Fleet fleet = std::move(tally).Finish();
   const std::string patches = PatchReport(fleet);
   RequireOnlyText(AuditReport(fleet, {}) + MarkdownAudit(fleet) + patches);
-  Require(ParseWorkloads(patches, {AllSettings(), 8000}).errors.empty(), "patches are YAML");
+  Require(ParsePatches(patches).errors.empty(), "patches are YAML");
   JsonAudit(fleet, [](string_view) {});
 }
 

@@ -1,0 +1,97 @@
+#include "kube/written_pods.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <set>
+
+#include "kube/object_fields.h"
+#include "kube/objects.h"
+
+namespace cpulens {
+namespace {
+
+using nlohmann::json;
+
+// Custom resources have many spellings: image, imageName, dockerImage; limits.cpu, resource.cpu, coreLimit.
+bool NamesImageOrLimit(const std::string& key, const json& value) {
+  if (value.is_null() || value.is_boolean() ||
+      ((value.is_array() || value.is_string()) && RawText(value).empty() && Items(value).empty()))
+    return false;
+  const std::string name = absl::AsciiStrToLower(key);
+  if (name == "containers" || name == "initcontainers") return !Items(value).empty() && value.front().is_object();
+  if (name == "limits" || name == "limit" || name == "resource" || name == "resources") return value.contains("cpu");
+  return name.ends_with("image") || name == "imagename" || name == "cpulimit" || name == "cpu_limit" ||
+         name == "corelimit";
+}
+
+bool HoldsContainers(const json& value, const std::set<const json*>& left_out) {
+  if (!value.is_structured() || left_out.contains(&value)) return false;
+  for (auto member = value.begin(); member != value.end(); ++member) {
+    if (value.is_object() && NamesImageOrLimit(member.key(), *member)) return true;
+    if (HoldsContainers(*member, left_out)) return true;
+  }
+  return false;
+}
+
+bool IsOfCloudRun(const json& object) {
+  for (const char* marks : {"annotations", "labels"}) {
+    const json& all = At(object, {"metadata", marks});
+    for (auto mark = all.begin(); all.is_object() && mark != all.end(); ++mark) {
+      if (StartsWithAny(mark.key(), {"run.googleapis.com/", "cloud.googleapis.com/location"})) return true;
+    }
+  }
+  return absl::StartsWith(RawText(At(object, {"apiVersion"})), "run.googleapis.com/");
+}
+
+}  // namespace
+
+std::vector<WrittenPod> PodsOf(const std::string& kind, const json& object) {
+  const json& spec = At(object, {"spec"});
+  if (kind == "Pod") return {{object}};
+  if (kind == "CronJob") return {{At(spec, {"jobTemplate", "spec", "template"})}};
+  for (const json* cluster : {&spec, &At(spec, {"rayClusterSpec"}), &At(spec, {"rayClusterConfig"}),
+                              &At(spec, {"jobTemplate", "rayClusterSpec"})}) {
+    const json& head = At(*cluster, {"headGroupSpec"});
+    if (!kind.starts_with("Ray") || head.is_null()) continue;
+    std::vector<WrittenPod> pods = {{At(head, {"template"}), cluster, &head}};
+    for (const json& group : Items(At(*cluster, {"workerGroupSpecs"})))
+      pods.push_back({At(group, {"template"}), cluster, &group});
+    return pods;
+  }
+  const json& pod = At(spec, {"template"});
+  const bool expected = (IsPatchableKind(kind) && IsBuiltIn(object)) || kind == "RayCluster";
+  if (expected || !Items(At(pod, {"spec", "containers"})).empty()) return {{pod}};
+  return {};
+}
+
+bool HoldsOtherContainers(const json& object, const std::vector<WrittenPod>& pods) {
+  // A list's items are objects of their own.
+  std::set<const json*> left_out = {&At(object, {"metadata"}), &At(object, {"status"}), &At(object, {"items"})};
+  for (const WrittenPod& pod : pods) left_out.insert({&pod.pod, pod.ray_group});
+  return HoldsContainers(object, left_out);
+}
+
+bool HasListOfContainers(const json& value) {
+  const auto& containers = Items(At(value, {"containers"}));
+  return (!containers.empty() && containers.front().contains("image")) ||
+         (value.is_structured() && std::any_of(value.begin(), value.end(), HasListOfContainers));
+}
+
+std::string FindSandbox(const json& object, const json& pod, const Companions& companions) {
+  const json& spec = At(pod, {"spec"});
+  if (IsOfCloudRun(object) || IsOfCloudRun(pod))
+    return "it runs on Cloud Run, whose sandbox decides how many CPUs it sees";
+  if (At(spec, {"os", "name"}) == "windows" || At(spec, {"nodeSelector", "kubernetes.io/os"}) == "windows")
+    return "it runs on Windows, which has no cgroups";
+  const string_view name = RawText(At(spec, {"runtimeClassName"}));
+  const json* handler = companions.Find("RuntimeClass", "", name, "");
+  if (name.empty() || StartsWithAny(handler != nullptr ? RawText(*handler) : name, {"runc", "crun", "youki", "nvidia"}))
+    return "";
+  return absl::StrCat("its runtimeClassName \"", Sanitize(name),
+                      "\" may be a sandbox such as Kata or gVisor, which decides how many CPUs it sees");
+}
+
+}  // namespace cpulens
