@@ -111,6 +111,7 @@ absl::StatusOr<Launched> LaunchAsNamed(const WrittenContainer& container, const 
   Launched launched;
   const Runs runs = IsRuntimeGuessed(container, image) ? ReadCommand(container, runtime ? &*runtime : nullptr).runs
                                                        : Runs::kEntrypoint;
+  if (runs == Runs::kOnlyTools && !container.ray) return launched;
   if (runs != Runs::kEntrypoint && runs != Runs::kTheRuntime) {
     if (!runtime || !MayStartRuntime(runs, container, image))
       return AskForAnnotation("its command may run something other than its image's runtime", container);

@@ -57,6 +57,9 @@ bool SuitsNextPod(const Finding& finding, const ContainerFacts& facts, const Con
   const auto next = NextPodsResources(container);
   if (!next) return !(PinsCount(finding) && MayBeResized(container) && !manifest.in_template);
   if (finding.fix.Has<SetResources>()) return false;
+  // The downward API would give it 0.
+  const bool follows_request = finding.aim && finding.aim->follows == FromResources::Amount::kRequest;
+  if (follows_request && Admit(*next).request.value_or(0) == 0) return false;
   if (PinsCount(finding) && WholeCpusOf(*next) != WholeCpusOf(manifest.spec.value_or(CpuResources()))) return false;
   const int cpus = finding.aim ? finding.aim->cpus : 0;
   return prover.HoldsFor(*next, finding, ChangeOf(finding.fix, finding, cpus, facts));

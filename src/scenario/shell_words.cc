@@ -34,8 +34,10 @@ class ScriptSplitter {
       }
     }
     EndWord();
-    // The commands of a function stand where it is defined.
-    std::erase_if(commands_, [&](const auto& command) { return command.empty() || functions_.contains(command[0]); });
+    // The commands of a function stand where it is defined, so a call of it adds none.
+    for (std::vector<std::string>& command : commands_)
+      std::replace_if(
+          command.begin(), command.end(), [&](const std::string& word) { return functions_.contains(word); }, ":");
     return std::move(commands_);
   }
 

@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
+VERSION = (ROOT / "VERSION").read_text().strip()
 CHART = ROOT / "deploy/helm/cpulens"
 RULES_FILE = CHART / "files/alerts.yaml"
 DASHBOARD_FILE = CHART / "files/dashboard.json"

@@ -156,7 +156,7 @@ class Options(unittest.TestCase):
         self.assertCountEqual(objects, ["DaemonSet", "ServiceAccount", "ClusterRole", "ClusterRoleBinding",
                                         *VIEWER_ROLES])
         self.assertEqual(agent(objects)["name"], "cpulens")
-        self.assertEqual(agent(objects)["image"], "cpulens:0.1.0")
+        self.assertEqual(agent(objects)["image"], f"cpulens:{shipped.VERSION}")
         self.assertEqual(agent(objects)["ports"], [{"name": "metrics", "containerPort": 9977}])
         self.assertNotIn("cpu", agent(objects)["resources"]["limits"])
         self.assertEqual(environment(objects),

@@ -19,7 +19,8 @@ def replica(workload: str, pod: str = "", *, runtime: str = "go@1.24.1", cpus: i
     program = {"sighting": {"runtime": {"name": name, "version": version}},
                "settings": {"limits": limits, "pinned_cpus": pinned}}
     spec = {"request": int(request * 1000), "limit": limit and int(limit * 1000)}
-    owned = {"workload": {"kind": "Deployment", "name": workload}, "obstacle": "none"} if workload else {}
+    owned = {"workload": {"kind": "Deployment", "name": workload}, "obstacle": "none",
+             "earlier_containers": []} if workload else {}
     return {"facts": {"identity": {"pod_namespace": namespace, "pod": pod or f"{workload}-0", "container": container,
                                    "id": "ab" * 32},
                       "cgroup_path": "/kubepods/x", "qos": "burstable", "limits": limits, "runtimes": [program],
@@ -29,10 +30,11 @@ def replica(workload: str, pod: str = "", *, runtime: str = "go@1.24.1", cpus: i
                      "throttled_seconds": 60 * throttled}}
 
 
-def recording(node: str, *containers: Object, time: str = "2026-01-05T10:00:00Z", **account: object) -> str:
+def recording(node: str, *containers: Object, time: str = "2026-01-05T10:00:00Z", head: Object | None = None,
+              **account: object) -> str:
     return json.dumps({"cpulens_document": "recording", "format": 1, "cpulens": "0.1.0", "time": time,
                        "node": {"name": node, "online_cpus": 16, **account}, "traits": {}, "health": {},
-                       "containers": containers}) + "\n"
+                       **(head or {}), "containers": containers}) + "\n"
 
 
 def audit(*arguments: Any, stdin: str = "") -> Object:
@@ -40,6 +42,16 @@ def audit(*arguments: Any, stdin: str = "") -> Object:
     assert done.returncode in (0, 1), done.stderr
     report: Object = json.loads(done.stdout)
     return report
+
+
+def resized(one: Object, was: float) -> Object:
+    """It started with a limit of `was`."""
+    facts = one["facts"]
+    then = facts["limits"] | {"quotas": [{"quota_us": int(was * 100000), "period_us": 100000}]}
+    start = {"runtime": facts["runtimes"][0]["sighting"]["runtime"]["name"], "time": 1, "observed": True, "limits": then}
+    facts["history"] = {"timeline": [{"time": 1, "limits": then}, {"time": 2, "limits": facts["limits"]}],
+                        "starts": [start]}
+    return one
 
 
 def names(report: Object) -> list[str]:

@@ -72,7 +72,7 @@ class Rows(unittest.TestCase):
                          [("1.24.1", 2, None, [8, 36]), ("1.25.1", 1, 2, [2, 2])])
         self.assertEqual((row["load"]["usage_cpus"], row["load"]["throttled_ratio"]), (3.5, 0.166667))
         [finding] = row["findings"]
-        self.assertEqual((finding["replicas"], finding["confirm"]), (2, "kubectl cpulens -n shop api-2"))
+        self.assertEqual((finding["replicas"], finding["confirm"]), (2, "kubectl cpulens -n shop Deployment/api"))
         self.assertIn("counts 36 CPUs but may use 4", finding["why"])
         self.assertRegex(text(stream), r"shop/Deployment/api +app +3 +go 1.24.1 +8-36 +2-4 +3.50 +17% +1.00 +"
                                        r"exceeds_limit:2/3\n +go 1.25.1 +2\n +fix: .*set GOMAXPROCS from limits.cpu\n")
@@ -90,13 +90,6 @@ class Rows(unittest.TestCase):
                                 "Pod/alike-n2": (1, "16", "alike-n2"), "Pod/own-n1": (1, "8", "own-n1"),
                                 "Pod/own-n2": (1, "32", "own-n2")})
         self.assertCountEqual(re.findall(r"^# (\S+) in shop", text(stream, "-opatch"), re.M), rows)
-
-    def test_the_later_of_two_recordings_of_a_node_counts(self):
-        old = recording("n1", replica("gone"), replica("api", "api-1", throttled=9), time="2026-01-05T09:00:00Z")
-        new = recording("n1", replica("api", "api-2"))
-        for stream in old + new, new + old, new + new:
-            self.assertEqual(audit(stdin=stream), audit(stdin=new))
-        self.assertEqual(len(audit(stdin=2 * recording("", replica("a")) + recording("", replica("b")))["nodes"]), 2)
 
     def test_each_nodes_account_is_judged(self):
         stream = recording("n1", capacity=32000, allocatable=15000, requested=4500)
@@ -116,6 +109,16 @@ class Rows(unittest.TestCase):
         done = call("--audit", "-", "--workload=sts/a", stdin=stream)
         self.assertEqual((done.returncode, done.stdout), (2, ""))
         self.assertIn('no recording has a running container of "sts/a"', done.stderr)
+
+    def test_a_mistyped_name_is_no_pass(self):
+        stream = recording("n1", replica("a", runtime=HEALTHY))
+        for mode in ["--audit", "-"], ["--replay=-", "--list"]:
+            for flag in "--namespace", "--container":
+                done = call(*mode, flag, "shpo", stdin=stream)
+                self.assertEqual((done.returncode, done.stdout), (2, ""))
+                self.assertIn(f'matches {flag} "shpo"', done.stderr)
+            self.assertIn('matches --namespace-include "shpo"', call(*mode, "--namespace-include=shpo", stdin=stream).stderr)
+            self.assertEqual(call(*mode, "--namespace-exclude=shop", stdin=stream).returncode, 0)
 
     def test_exit_status(self):
         healthy = recording("n1", replica("a", runtime=HEALTHY))

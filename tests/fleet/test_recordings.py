@@ -4,6 +4,9 @@ import csv
 import gzip
 import json
 import re
+import resource
+import signal
+import subprocess
 import tempfile
 import unittest
 import urllib.error
@@ -11,7 +14,7 @@ import urllib.request
 from pathlib import Path
 
 from fleet.made_up import audit, recording, replica
-from support.agent import Agent, call
+from support.agent import BINARY, SANITIZERS, Agent, call
 from support.recordings import node_flags, unpack_node
 from support.workloads import check, container, variables, warnings, workload
 
@@ -130,10 +133,37 @@ class Recordings(unittest.TestCase):
         self.assertIn("legacy", pods_of(self.file.read_text()))
         self.assertIn("cannot write", call(*node_flags(node), "--record", self.folder / "absent/x").stderr)
 
+    def test_a_write_that_finds_no_room_leaves_the_file_as_it_was(self):
+        def allow_1000_bytes():
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        command = [BINARY, *node_flags(unpack_node("node-b", self.folder)), "--record", self.file]
+        self.file.touch(0o640)
+        # A file with a second name is written in place.
+        for names in 1, 2:
+            self.file.write_text("the last good one")
+            done = subprocess.run(command, preexec_fn=allow_1000_bytes, env=SANITIZERS, capture_output=True, text=True)
+            self.assertEqual((done.returncode, self.file.read_text()), (2, "the last good one"), done.stderr)
+            self.assertEqual(list(self.folder.glob(".*")), [])
+            subprocess.run(command, env=SANITIZERS, check=True)
+            self.assertIn("legacy", pods_of(self.file.read_text()))
+            self.assertEqual((self.file.stat().st_mode & 0o777, self.file.stat().st_nlink), (0o640, names))
+            (self.folder / f"link-{names}").hardlink_to(self.file)
+
+    def test_recordings_of_two_namespaces_or_two_machines_all_count(self):
+        def record(name, *flags):
+            return call(*node_flags(unpack_node(name, self.folder)), "--record=-", "--node-name=n1", *flags).stdout
+        served = self.serve(unpack_node("node-b", self.folder), "--node-name=n1", "--namespace-include=web").get("/facts")
+        for parts in [record("node-b", "-n=shop"), served], [record("node-a"), record("node-b")]:
+            report = audit(stdin="".join(parts))
+            self.assertEqual((sum(row["replicas"] for row in report["workloads"]), report["missing"]),
+                             (sum(len(json.loads(part)["containers"]) for part in parts), []))
+
     def test_the_stored_samples_open_and_give_what_the_jvms_printed(self):
-        report = audit(STORED / "format-1")
-        self.assertEqual(([node["name"] for node in report["nodes"]], report["missing"]),
-                         (["every-key", "node-a", "venues"], []))
+        for file in (STORED / "format-1").iterdir():
+            report = audit(file)
+            self.assertEqual(([node["name"] for node in report["nodes"]], report["missing"]), ([file.stem], []))
+        report = audit(STORED / "format-1/node-a.json")
         counts = {(row["worst_pod"], row["container"]): row["runtimes"][0]["cpus"]
                   for row in report["workloads"] if row["runtimes"]}
         with (unpack_node("node-a", self.folder) / "truth.tsv").open() as truth:

@@ -59,6 +59,60 @@ class Kinds(unittest.TestCase):
         self.assertEqual(worker(rayStartParams={"num-cpus": "16"}), (16, ["exceeds_limit"]))
         self.assertEqual(worker("1", rayStartParams={"resources": r'"{\"TPU\": 4}"'}), (1, ["ray_single_task"]))
 
+    def test_the_advice_for_a_ray_group_is_what_kuberay_takes(self):
+        def fix(*arguments, **group):
+            return check(ray_cluster(*arguments, **group))["containers"][1]["findings"][0]["fix"]
+        self.assertRegex(fix(rayStartParams={"num-cpus": "16"}), r'rayStartParams:\n +num-cpus: "2"\nOr leave num-cpus out')
+        self.assertRegex(fix(resources={"CPU": "16"}), r'resources:\n +CPU: "2"\nOr leave CPU out')
+        self.assertNotIn("leave", fix("1", resources={"CPU": "16", "TPU": "1"}), "that would bring ray_single_task")
+        own = workload(container("rayproject/ray:2.54.0", command=["sh", "-c", "ray start --num-cpus=16"]))["spec"]
+        self.assertIn("In its `ray start` command", fix(**own))
+        both = ray_cluster(resources={"TPU": "1"}, rayStartParams={"num-cpus": "2"})
+        self.assertIn("KubeRay refuses", count(both))
+
+    def test_a_ray_group_can_run_the_generated_command_itself(self):
+        def head(script):
+            template = workload(container("rayproject/ray:2.54.0", command=["bash", "-c", "--"], args=[script]),
+                                annotations={"ray.io/overwrite-container-cmd": "true"})["spec"]
+            return count({"apiVersion": "ray.io/v1", "kind": "RayCronJob", "metadata": {"name": "ray"},
+                          "spec": {"jobTemplate": {"rayClusterSpec": {"headGroupSpec": template}}}})
+        self.assertEqual(head("ulimit -n 65536; $KUBERAY_GEN_RAY_START_CMD"), 2)
+        for script in "/scripts/start.sh", "$KUBERAY_GEN_RAY_START_CMD --num-cpus=9":
+            self.assertIn("may run something other", head(script))
+
+    def test_any_object_with_an_image_or_a_limit_is_judged_or_listed(self):
+        def custom(spec, **metadata):
+            return {"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "w", **metadata}, "spec": spec}
+        for spec in ({"templates": [{"script": {"image": "python"}}]}, {"resources": {"limits": {"cpu": 2}}},
+                     {"taskManager": {"resource": {"cpu": 2}}}, {"dockerImage": "a"}, {"image": {"tag": "1"}},
+                     {"driver": {"coreLimit": "1"}}, {"pod": {"containers": [{"name": "a"}]}},
+                     workload()["spec"] | {"helper": {"image": "a"}}):
+            self.assertEqual([one["subject"] for one in check(custom(spec))["unknown"]], ["Widget/w"], spec)
+            ignored = check(custom(spec, annotations={"cpulens/ignore": "true"}))
+            self.assertEqual((ignored["unknown"], len(ignored["skipped"])), ([], 1))
+        for spec in {"image": ""}, {"resources": {"limits": {"memory": "1Gi"}}}, {"resource": {"name": "cpu"}}:
+            self.assertEqual(check(custom(spec))["unknown"], [], spec)
+
+    def test_what_an_unknown_kind_generated_is_judged_and_gets_no_patch(self):
+        owner = {"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "w"}, "spec": {"image": "a"}}
+        made = workload()
+        made["metadata"]["ownerReferences"] = [{"kind": "Widget", "name": "w", "controller": True}]
+        self.assertEqual(warnings(check(owner, made)), ["exceeds_limit"])
+        self.assertIn("The controller of Widget/w would undo", patch_text(owner, made))
+
+    def test_a_sandbox_gives_no_count(self):
+        def runtime_class(handler):
+            return {"kind": "RuntimeClass", "metadata": {"name": "own"}, "handler": handler}
+        cloud_run = workload() | {"metadata": {"name": "a", "annotations": {"run.googleapis.com/ingress": "all"}}}
+        for objects, cause in [([workload(runtimeClassName="kata")], "Kata"), ([cloud_run], "Cloud Run"),
+                               ([workload(runtimeClassName="own"), runtime_class("runsc")], "gVisor"),
+                               ([workload(os={"name": "windows"})], "Windows")]:
+            self.assertIn(cause, count(*objects))
+            self.assertEqual(warnings(check(*objects)), [])
+        self.assertEqual(count(workload(runtimeClassName="own"), runtime_class("crun")), 16)
+        self.assertEqual(count(workload(runtimeClassName="nvidia")), 16)
+        self.assertEqual(check(workload(container("busybox"), runtimeClassName="kata"))["unknown"], [])
+
     def test_what_a_workload_generated_is_not_judged_again(self):
         made = workload(kind="ReplicaSet", name="search-1")
         made["metadata"]["ownerReferences"] = [{"kind": "Deployment", "name": "search"}]
@@ -116,13 +170,40 @@ class Settings(unittest.TestCase):
         self.assertEqual(count(nginx, config_map("c", main="worker_processes 3;")), 3)
         self.assertIn("volume", count(nginx))
 
+    def test_nginx_has_one_worker_unless_its_configuration_says_otherwise(self):
+        nginx = workload(container("nginx:1.27", volumeMounts=[{"name": "v", "mountPath": "/etc/nginx/"}]),
+                         volumes=[{"name": "v", "configMap": {"name": "c", "items": [{"key": "k", "path": "nginx.conf"}]}}])
+        for text, cpus in {"events {}\nhttp { include a.conf; }": 1, "# worker_processes auto;\nevents {}": 1,
+                           "events {} worker_processes\n '3';": 3, "worker_processes auto;": 16}.items():
+            self.assertEqual(count(nginx, config_map("c", k=text)), cpus, text)
+        for text in "include main.d/*.conf; events {}", "worker_processes ${WORKERS};":
+            self.assertIn("not known", count(nginx, config_map("c", k=text)), text)
+        for tag, cpus in {"1.14.2": 1, "1.19": 1, "1.20.0": 16, "1.15-alpine": 1, "1.16-alpine": 16, "1": 16,
+                          "stable": 16}.items():
+            self.assertEqual(count(workload(container(f"nginx:{tag}"))), cpus, tag)
+
+    def test_a_config_map_serves_its_own_namespace(self):
+        def placed(one, namespace):
+            return one | {"metadata": one["metadata"] | {"namespace": namespace}}
+        app = workload(container(GO, envFrom=[{"configMapRef": {"name": "c"}}]))
+        maps = [placed(config_map("c", GOMAXPROCS=value), name) for name, value in {"a": "3", "b": "5"}.items()]
+        self.assertEqual([count(placed(app, name), *maps) for name in "ab"], [3, 5])
+        self.assertEqual([count(app, *maps, flags=("-n", "b")), count(app, maps[0])], [5, 3])
+        self.assertIn("ConfigMap/c", count(app, *maps))
+        self.assertIn("ConfigMap/c", count(placed(app, "a"), maps[0], config_map("c", GOMAXPROCS="7")))
+
     def test_a_limit_range_and_the_pods_own_limit_count(self):
         bare = container("openjdk:21.0.2", resources={})
         ranges = {"kind": "LimitRange", "metadata": {"name": "r"},
                   "spec": {"limits": [{"type": "Container", "default": {"cpu": "3"}}]}}
         self.assertEqual(count(workload(bare), ranges), 3)
         self.assertEqual(warnings(check(workload(bare), ranges)), ["rewritten_on_admission"])
-        self.assertEqual(count(workload(bare, resources={"limits": {"cpu": "5"}})), 5)
+        in_shop = {"metadata": {"name": "r", "namespace": "shop"}}
+        for objects in (workload(bare), ranges | in_shop), (workload(bare) | in_shop, ranges):
+            self.assertEqual([count(*objects), count(*objects, flags=("-n", "shop"))], [16, 3])
+        pod_level = workload(bare, resources={"limits": {"cpu": "5"}})
+        self.assertEqual(count(pod_level), 5)
+        self.assertEqual(check(pod_level, flags=("--cgroup=v1",))["containers"][0]["cgroup"]["shares"], 5120)
 
     def test_what_it_cannot_tell_is_listed_with_the_cause(self):
         rows = [(container("own/app"), "cpulens/runtime.app"),
@@ -158,6 +239,21 @@ class Calls(unittest.TestCase):
             done = call(*flags, "--check", "-", stdin=yaml.safe_dump_all(objects))
             self.assertEqual(done.returncode, status, objects)
         self.assertEqual(call("--predict", "jvm@17-jre", "--request=1", "--strict").returncode, 3)
+
+    def test_the_filters(self):
+        def placed(namespace, *containers):
+            return workload(*containers) | {"metadata": {"name": namespace, "namespace": namespace}}
+        widget = {"kind": "Widget", "metadata": {"name": "w", "namespace": "shop"}, "spec": {"image": "a"}}
+        objects = placed("shop"), placed("web", container("openjdk:21.0.2")), widget
+        for flags, (names, status) in {"--namespace-exclude=shop": (["web"], 0), "-n web": (["web"], 0),
+                                       "--namespace-include=s*": (["shop"], 1), "--findings-only": (["shop"], 1),
+                                       "--namespace-exclude=*": ([], 0), "-n shpo": (None, 2),
+                                       "--namespace-include=shpo": (None, 2)}.items():
+            done = call("--check=-", "--strict", "-ojson", *flags.split(), stdin=yaml.safe_dump_all(objects))
+            judged = [one["namespace"] for one in json.loads(done.stdout)["containers"]] if done.stdout else None
+            self.assertEqual((judged, done.returncode), (names, status), flags)
+        self.assertEqual(warnings(check(workload(), flags=("--namespace-include=web",))), ["exceeds_limit"],
+                         "a manifest without a namespace may go to any")
 
     def test_a_bad_file_costs_no_other_its_answer(self):
         with tempfile.TemporaryDirectory() as work:

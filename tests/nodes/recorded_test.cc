@@ -1,5 +1,6 @@
 // Recordings of real Kubernetes nodes, against what their workloads reported.
 #include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
 #include <array>
@@ -157,7 +158,7 @@ TEST(Expected, Scrape) {
         absl::StartsWith(line, "cpulens_last_scan") || absl::StartsWith(line, "cpulens_scan_duration");
     if (!of_the_moment) scrape += std::string(line) + "\n";
   }
-  EXPECT_EQ(scrape, ReadFile(DataPath("expected/scrape.prom")));
+  EXPECT_EQ(scrape, absl::StrReplaceAll(ReadFile(DataPath("expected/scrape.prom")), {{"@VERSION@", CPULENS_VERSION}}));
 }
 
 }  // namespace

@@ -7,11 +7,15 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from fleet.made_up import recording as made_up_recording, replica
 from support.agent import Agent, call
-from support.processes import Server
+from support.processes import Server, run
 from support.recordings import node_flags, root_flags, unpack_node
 from support.released import RELEASED
+from support.series import Series
+from support.workloads import container, workload
 
+PLUGIN = Path(__file__).resolve().parents[2] / "deploy/kubectl-cpulens"
 API_SERVER = Path(__file__).resolve().parents[1] / "support/api_server.py"
 
 
@@ -31,15 +35,25 @@ def report(*arguments):
 
 
 def disturb(recording):
-    """Gives node-b what no recording has: a garbled file, an unenforced limit, a CPU more, and an ignored pod."""
+    """Gives node-b what no recording has: a garbled file, an unenforced limit, a CPU more, and what is ignored."""
     paths = {entry["pod"]: entry["cgroup"]["path"] for entry in report("--list", *root_flags(recording))["containers"]}
     for pod, quota in {"idle": "garbled", "billing": "1600000"}.items():
         Path(f"{recording}/root/sys/fs/cgroup/cpu,cpuacct{paths[pod]}/cpu.cfs_quota_us").write_text(quota)
     (recording / "root/sys/devices/system/cpu/online").write_text("0-8\n")
     pods = json.loads((recording / "api/pods.json").read_text())
-    [ignored] = [pod for pod in pods["items"] if pod["metadata"]["name"] == "etl"]
-    ignored["metadata"].setdefault("annotations", {})["cpulens/ignore"] = "true"
+    for name, note in {"etl": "true", "ignite-1000m": "whole_node"}.items():
+        [ignored] = [pod for pod in pods["items"] if pod["metadata"]["name"] == name]
+        ignored["metadata"].setdefault("annotations", {})["cpulens/ignore"] = note
     (recording / "api/pods.json").write_text(json.dumps(pods))
+
+
+def rare_containers():
+    """A count that is not the rule's, a pool of no runtime, a container outside its pod's quota, and a healthy one."""
+    tuned, pool, outside = replica("tuned"), replica("pool", cpus=48), replica("outside", limit=None)
+    tuned["facts"]["runtimes"][0]["sighting"]["observed"] = {"cpus": 3}
+    pool["facts"].update(runtimes=[], pools=[{"name": "worker", "size": 48}])
+    outside["facts"]["starter"] = {"container": "dind", "quota": {"quota_us": 100000}}
+    return made_up_recording("n1", tuned, pool, outside, replica("a", runtime="go@1.25.1", namespace="healthy"))
 
 
 class Binary(unittest.TestCase):
@@ -50,6 +64,11 @@ class Binary(unittest.TestCase):
         cls.v1 = unpack_node("node-b", cls.directory)
         disturb(cls.v1)
         (cls.v1 / "token").write_text("token")
+        call("--record", cls.v1 / "facts.json", *node_flags(cls.v1))
+        (cls.v1 / "app.yaml").write_text(json.dumps(workload()))
+        (cls.v1 / "rare.json").write_text(rare_containers())
+        limits = {"kind": "LimitRange", "spec": {"limits": [{"type": "Container", "default": {"cpu": "3"}}]}}
+        (cls.v1 / "more.json").write_text(json.dumps([limits, workload(container("own/app", resources={})), {}]))
 
     def assert_none_missing(self, released, found):
         self.assertTrue(released)
@@ -78,6 +97,11 @@ class Binary(unittest.TestCase):
                 self.assertIn(done.returncode, (0, 1), done.stderr)
                 self.assertTrue(done.stdout)
 
+    def test_flags_of_the_plugin(self):
+        for flag in RELEASED["flags"]["plugin"]:
+            with self.subTest(flag):
+                self.assertTrue(run(PLUGIN, flag, "--help"))
+
     def test_flags_of_the_agent(self):
         agent = self.start_agent(*self.words(" ".join(RELEASED["flags"]["agent"])), *self.start_api()[0])
         self.assertEqual(agent.stop(), 0)
@@ -90,6 +114,8 @@ class Binary(unittest.TestCase):
         self.assertIn("no-such-root", error("--root", f"{self.directory}/no-such-root"))
         self.assertIn("no-such-cgroup", error("--cgroup-root", "/no-such-cgroup", *root_flags(self.v1)))
         self.assertIn("soon", error("--read-timeout", "soon", *root_flags(self.v1)))
+        for flag in "--units", "--no-read-memory":
+            self.assertIn(flag, error(flag, "maybe", *root_flags(self.v1)))
         scrape = call("--once", *root_flags(self.v1), env={variables.pop("--node-name"): "named"}).stdout
         self.assertIn('node="named"', scrape)
 
@@ -113,17 +139,32 @@ class Binary(unittest.TestCase):
     def test_json_keys(self):
         node = [*node_flags(self.v1), "--slot-cpus=1"]
         inspections = [["--inspect", pod, *node] for pod in ("search", "idle", "billing")]
-        calls = {"--list": [["--list", *node]], "--inspect": inspections,
-                 "--what-if": [["--list", *node, "--what-if=request=1"]],
-                 "--predict": [["--predict=jvm@8u212", "--limit=2"]]}
+        rare = ["--replay", self.v1 / "rare.json"]
+        calls = {"--list": [["--list", *node], ["--list", *rare]], "--inspect": [*inspections, ["--inspect=pool", *rare]],
+                 "--what-if": [["--list", *flags, "--what-if=request=1"] for flags in (node, rare)],
+                 "--predict": [["--predict=jvm@8u212", "--limit=2"]],
+                 "--check": [["--check", self.v1 / "app.yaml", self.v1 / "more.json"]],
+                 "--audit": [["--audit", self.v1 / "facts.json", self.v1 / "absent", "--what-if=request=1"]]}
         for name, keys in RELEASED["json"].items():
             with self.subTest(name):
                 self.assert_none_missing(key_paths(keys), key_paths([report(*words) for words in calls[name]]))
 
+    def test_edits(self):
+        predictions = ["jvm@11.0.15 --limit=2", "nginx --limit=2", "envoy@1.36.2 --limit=2", "jvm@21.0.2",
+                       "jvm@21.0.2 --limit=2 --env=_JAVA_OPTIONS=-XX:ActiveProcessorCount=8"]
+        owners = [*(report("--predict", *words.split()) for words in predictions),
+                  *report("--check", self.v1 / "more.json")["containers"],
+                  *report("--list", *node_flags(self.v2))["containers"]]
+        self.assert_none_missing([(kind, key) for kind, keys in RELEASED["edits"].items() for key in keys],
+                                 [(edit["kind"], key) for owner in owners for finding in owner["findings"]
+                                  for edit in finding["edits"] for key in edit])
+
     def test_finding_kinds(self):
         reports = [report("--list", *node_flags(recording)) for recording in (self.v1, self.v2)]
+        reports.append(report("--list", "--replay", self.v1 / "rare.json"))
         owners = [owner for each in reports for owner in (each["node"], *each["containers"])]
         owners.append(report("--predict=jvm@21.0.2", "--limit=4", "--affinity=0"))
+        owners.append(report("--predict=erlang@27.3.4", "--limit=4", "--arg=+S 1:1 +stbt db"))
         self.assert_none_missing(RELEASED["findings"],
                                  [finding["kind"] for owner in owners for finding in owner["findings"]])
 
@@ -137,6 +178,7 @@ class Binary(unittest.TestCase):
         with_api = self.start_agent(*root_flags(self.v1), *self.start_api()[0])
         samples = with_api.scrape_when(lambda series: series.select("cpulens_node_cpus", kind="capacity")).samples
         samples += self.start_agent(*node_flags(self.v2)).scrape().samples
+        samples += Series.parse(call("--once", "--replay", self.v1 / "rare.json").stdout).samples
         self.assert_none_missing(
             [f"{name}{{{label}}}" for group in RELEASED["series"] for name, labels in group["names"].items()
              for label in group["labels"] + labels],

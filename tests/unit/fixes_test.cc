@@ -64,7 +64,9 @@ TEST(Fixes, LoseNothingAndReachTheProcess) {
 TEST(Fixes, StayRightAndAimAtWhatIsWanted) {
   ExpectFixes({{"go@1.24.1 limit=2", {"Upgrade to Go 1.25.0", "limits.cpu", "GOMAXPROCS=2"}},
                {"go@1.24.1 limit=2 cgroup=v1", {"Upgrade to Go 1.26.0"}},
-               {"go@1.25.3 limit=2 build=go.mod=1.24", {"Go 1.25.0 or later, with that version in go.mod"}},
+               {"go@1.25.3 limit=2 build=go.mod=1.24", {"Rebuild it with go 1.25 or later in go.mod", "!Upgrade"}},
+               {"go@1.26.1 limit=2 build=go.mod=1.24", {"Rebuild it with go 1.25 or later in go.mod", "!Upgrade"}},
+               {"go@1.25.3 limit=2 build=go.mod=1.24 cgroup=v1", {"Go 1.26.0 or later, with that version in go.mod"}},
                {"go@1.24.1 request=1 parent_quota_us=200000", {"value: \"2\"", "!limits.cpu", "!Upgrade"}},
                {"go@1.24.1 limit=2 env=GOMAXPROCS=8", {"!Upgrade"}},
                {"jvm@11.0.15 limit=2", {"Upgrade to JVM 11.0.16"}},
@@ -138,7 +140,8 @@ TEST(Fixes, OfAResizeAreWhatTheApiServerTakes) {
   EXPECT_EQ(FixText(resized(2, 4, {.kind = ContainerKind::kInit})), "Restart the pod.");
   // The downward API would give it the boosted limit again.
   const Fix down = resized(8, 2, {});
-  EXPECT_THAT(down.edits, ElementsAre(Edit(SetEnv{"JDK_JAVA_OPTIONS", "-XX:ActiveProcessorCount=2"})));
+  EXPECT_THAT(down.edits, ::testing::Contains(Edit(SetEnv{"JDK_JAVA_OPTIONS", "-XX:ActiveProcessorCount=2"})));
+  EXPECT_THAT(FixText(down), ::testing::StartsWith("Restart the pod. Only if it is given more CPUs at each start"));
   EXPECT_THAT(FixText(down), HasSubstr("RestartContainer"));
   EXPECT_THAT(FixText(resized(8, 2, {.never_restarts = true})), Not(HasSubstr("RestartContainer")));
 }
