@@ -20,7 +20,7 @@ string_view NamespaceOf(const RecordedContainer& container) {
   return TakeUntil(row, '\n');
 }
 
-Missing Naming(const RecordedNode& recording, std::string reason) {
+Missing MissingFor(const RecordedNode& recording, std::string reason) {
   return {recording.source.input, recording.summary.report.name, std::move(reason)};
 }
 
@@ -69,7 +69,7 @@ void TakeInEarlier(RecordedNode earlier, RecordedNode& later, Fleet& fleet) {
                    ", which replaces this one of ", FormatUtc(earlier.summary.time), " and lacks ",
                    Counted(static_cast<double>(gone), "container"), " of it",
                    has_ended ? "" : "; if they are of two nodes or namespaces, audit them apart");
-  (has_ended ? fleet.superseded : fleet.missing).push_back(Naming(earlier, reason));
+  (has_ended ? fleet.superseded : fleet.missing).push_back(MissingFor(earlier, reason));
 }
 
 std::vector<RecordedNode> JoinNamesakes(std::vector<RecordedNode> recordings, Fleet& fleet) {
@@ -111,7 +111,7 @@ std::vector<RecordedNode> KeepCurrent(std::vector<RecordedNode> recordings, Flee
   for (const RecordedNode& node : nodes) {
     const absl::Time time = node.summary.time;
     if (absl::AbsDuration(time - present) <= kMaxAge) continue;
-    fleet.missing.push_back(Naming(
+    fleet.missing.push_back(MissingFor(
         node,
         absl::StrCat("it is of ", FormatUtc(time), ", more than a day ", time < present ? "before" : "after",
                      " the others of ", FormatUtc(present),

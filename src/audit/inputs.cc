@@ -35,7 +35,7 @@ class RecordingReader {
  public:
   RecordingReader(DetailsDecoder decode_details, const RecordingTaker& take) : decoder_(decode_details), take_(take) {}
 
-  LeftOut Read(const std::set<std::string>& paths) && {
+  Omissions Read(const std::set<std::string>& paths) && {
     std::map<FileOrder, SavedFile> all;
     for (const std::string& path : paths) {
       const auto files = ListSavedFiles(path, [](string_view) { return true; });
@@ -152,13 +152,13 @@ class RecordingReader {
   std::shared_ptr<Index> index_;  // The one in force.
   std::vector<std::shared_ptr<Index>> indexes_;
   std::set<std::string> nodes_without_index_;
-  LeftOut left_out_;
+  Omissions left_out_;
 };
 
 }  // namespace
 
-LeftOut ReadRecordings(const std::vector<std::string>& paths, DetailsDecoder decode_details,
-                       const RecordingTaker& take) {
+Omissions ReadRecordings(const std::vector<std::string>& paths, DetailsDecoder decode_details,
+                         const RecordingTaker& take) {
   return RecordingReader(decode_details, take).Read({paths.begin(), paths.end()});
 }
 

@@ -15,7 +15,7 @@ struct RecordingSource {
   size_t digest = 0;  // Only its copies have the same.
 };
 
-struct LeftOut {
+struct Omissions {
   std::vector<Missing> missing;
   size_t unlisted = 0;  // Containers whose pods their index does not list.
 };
@@ -23,7 +23,7 @@ struct LeftOut {
 // Hands on each recording as it is read, so that only one is in memory. What cannot be used costs nothing else. The
 // order of `paths` makes no difference.
 using RecordingTaker = std::function<void(const RecordingSource&, Recording)>;
-LeftOut ReadRecordings(const std::vector<std::string>& paths, DetailsDecoder decode_details,
-                       const RecordingTaker& take);
+Omissions ReadRecordings(const std::vector<std::string>& paths, DetailsDecoder decode_details,
+                         const RecordingTaker& take);
 
 }  // namespace cpulens

@@ -24,7 +24,7 @@ Fleet ReadFleet(const Flags& flags) {
     return Explain(facts, question);
   };
   Tally tally({judge, flags.slot_size, flags.what_if.has_value()});
-  const LeftOut left_out =
+  const Omissions left_out =
       ReadRecordings(flags.inputs, DecodeDetails, [&](const RecordingSource& source, Recording recording) {
         std::erase_if(recording.containers, [&](const Recording::Container& container) {
           const ContainerFacts& facts = container.facts;

@@ -122,7 +122,7 @@ absl::StatusOr<Recording> ReadReplay(const Flags& flags) {
   std::optional<Recording> chosen;
   size_t digest = 0;
   const auto is_named = [&](const Recording& one) { return one.node.name == flags.inventory.node_name; };
-  const LeftOut left_out =
+  const Omissions left_out =
       ReadRecordings(flags.replay, DecodeDetails, [&](const RecordingSource& source, Recording recording) {
         const std::string& name = recording.node.name;
         nodes[name][source.digest] = {source.input, name,

@@ -63,13 +63,12 @@ class ScriptSplitter {
 
   // Says whether `c` means something outside quotes.
   bool TakeSyntax(char c) {
+    const bool redirects = absl::StartsWith(rest_, ">") || (word_ && (word_->ends_with('>') || word_->ends_with('<')));
+    if (c == '&' && redirects) return false;
     if (c == '\'') {
       Add(TakeUntil(rest_, '\''));
     } else if (c == '#' && !word_) {
       rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
-    } else if (c == '&' &&
-               (absl::StartsWith(rest_, ">") || (word_ && (word_->ends_with('>') || word_->ends_with('<'))))) {
-      return false;  // It is part of a redirection.
     } else if (c == '(' && word_ && absl::ConsumePrefix(&rest_, ")")) {
       functions_.insert(*std::exchange(word_, std::nullopt));
       commands_.back().clear();

@@ -90,8 +90,8 @@ def random_workload(chance, name):
     def one(name):
         image, own = chance.choice([("busybox", {}), (GO, {}), (GO, {"GOMAXPROCS": "16"}), (OLD_JVM, {}),
                                     (OLD_JVM, {"_JAVA_OPTIONS": "-XX:ActiveProcessorCount=9 -Dkept=yes"})])
-        env = variables(**own, A="1", B="$(A)") + [{"name": "C", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}},
-                                                   {"name": "CPULENS_CPU_LIMIT", "value": "7"}]
+        env = [*variables(**own, A="1", B="$(A)", CPULENS_CPU_LIMIT="7"),
+               {"name": "C", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}]
         return container(image, name=name, env=chance.sample(env, chance.randint(1, len(env))))
     names = chance.sample("abcdefg", 7)
     inits = [one(name) | chance.choice([{}, {"restartPolicy": "Always"}]) for name in names[:chance.randint(1, 3)]]
@@ -157,7 +157,8 @@ class Applying(unittest.TestCase):
         original["metadata"]["namespace"] = "shop"
         for worst in "vault", "agent":
             facts = recording("n1", *(replica("a", container=name, kind="sidecar", throttled=name == worst,
-                                              earlier_containers=order[:order.index(name)]) for name in ("vault", "agent")))
+                                              earlier_containers=order[:order.index(name)])
+                                      for name in ("vault", "agent")))
             for apply in self.by_kubectl, self.by_kustomize:
                 [patched] = apply([original], call("--audit", "-", "-opatch", stdin=facts).stdout)
                 self.assertEqual([(one["name"], "env" in one) for one in containers_of(patched)[1:]],

@@ -48,7 +48,8 @@ def resized(one: Object, was: float) -> Object:
     """It started with a limit of `was`."""
     facts = one["facts"]
     then = facts["limits"] | {"quotas": [{"quota_us": int(was * 100000), "period_us": 100000}]}
-    start = {"runtime": facts["runtimes"][0]["sighting"]["runtime"]["name"], "time": 1, "observed": True, "limits": then}
+    runtime = facts["runtimes"][0]["sighting"]["runtime"]["name"]
+    start = {"runtime": runtime, "time": 1, "observed": True, "limits": then}
     facts["history"] = {"timeline": [{"time": 1, "limits": then}, {"time": 2, "limits": facts["limits"]}],
                         "starts": [start]}
     return one

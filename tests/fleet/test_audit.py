@@ -117,7 +117,8 @@ class Rows(unittest.TestCase):
                 done = call(*mode, flag, "shpo", stdin=stream)
                 self.assertEqual((done.returncode, done.stdout), (2, ""))
                 self.assertIn(f'matches {flag} "shpo"', done.stderr)
-            self.assertIn('matches --namespace-include "shpo"', call(*mode, "--namespace-include=shpo", stdin=stream).stderr)
+            self.assertIn('matches --namespace-include "shpo"',
+                          call(*mode, "--namespace-include=shpo", stdin=stream).stderr)
             self.assertEqual(call(*mode, "--namespace-exclude=shop", stdin=stream).returncode, 0)
 
     def test_exit_status(self):

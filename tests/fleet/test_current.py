@@ -53,7 +53,8 @@ class Current(unittest.TestCase):
             self.assertIn("audit them apart", missing)
 
     def test_a_recording_of_a_part_replaces_only_that_part(self):
-        whole = recording("n1", replica("a"), replica("b"), replica("w", namespace="web"), time=EARLIER, head=booted("a"))
+        whole = recording("n1", replica("a"), replica("b"), replica("w", namespace="web"), time=EARLIER,
+                          head=booted("a"))
         for scope, expected in {"node": ["a"], "namespaces": ["a", "w"], "workloads": ["a", "b", "w"]}.items():
             part = recording("n1", replica("a", "a-1"), head=booted("a", scope=scope))
             self.assertEqual(self.audit_in_any_order(whole, part)[:2], (expected, ""), scope)

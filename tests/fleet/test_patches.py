@@ -89,10 +89,12 @@ class Objects(unittest.TestCase):
             owner["metadata"]["annotations"] = {"meta.helm.sh/release-name": "finder"}
             spec = owner["spec"]["template"]["spec"]
             spec["containers"][0]["env"] = variables(JAVA_TOOL_OPTIONS="", OWN="", GOMAXPROCS="") + variables(OWN="")
-            spec.update(initContainers=[{"name": "wait"}], containers=[{"name": "z"}, {"name": "a"}, *spec["containers"]])
+            spec.update(initContainers=[{"name": "wait"}],
+                        containers=[{"name": "z"}, {"name": "a"}, *spec["containers"]])
         self.edit("replicasets.json", change)
         manifest = self.manifest()
-        self.assertEqual((manifest["earlier_containers"], manifest["deployer"]), (["z", "a"], {"tool": "helm", "name": "finder"}))
+        self.assertEqual((manifest["earlier_containers"], manifest["deployer"]),
+                         (["z", "a"], {"tool": "helm", "name": "finder"}))
         self.assertEqual((manifest["in_template"]["env_order"], manifest["in_template"]["repeats_variable"]),
                          (["JAVA_TOOL_OPTIONS", "GOMAXPROCS"], True))
 

@@ -153,8 +153,8 @@ class Recordings(unittest.TestCase):
     def test_recordings_of_two_namespaces_or_two_machines_all_count(self):
         def record(name, *flags):
             return call(*node_flags(unpack_node(name, self.folder)), "--record=-", "--node-name=n1", *flags).stdout
-        served = self.serve(unpack_node("node-b", self.folder), "--node-name=n1", "--namespace-include=web").get("/facts")
-        for parts in [record("node-b", "-n=shop"), served], [record("node-a"), record("node-b")]:
+        agent = self.serve(unpack_node("node-b", self.folder), "--node-name=n1", "--namespace-include=web")
+        for parts in [record("node-b", "-n=shop"), agent.get("/facts")], [record("node-a"), record("node-b")]:
             report = audit(stdin="".join(parts))
             self.assertEqual((sum(row["replicas"] for row in report["workloads"]), report["missing"]),
                              (sum(len(json.loads(part)["containers"]) for part in parts), []))

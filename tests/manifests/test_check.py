@@ -62,7 +62,8 @@ class Kinds(unittest.TestCase):
     def test_the_advice_for_a_ray_group_is_what_kuberay_takes(self):
         def fix(*arguments, **group):
             return check(ray_cluster(*arguments, **group))["containers"][1]["findings"][0]["fix"]
-        self.assertRegex(fix(rayStartParams={"num-cpus": "16"}), r'rayStartParams:\n +num-cpus: "2"\nOr leave num-cpus out')
+        self.assertRegex(fix(rayStartParams={"num-cpus": "16"}),
+                         r'rayStartParams:\n +num-cpus: "2"\nOr leave num-cpus out')
         self.assertRegex(fix(resources={"CPU": "16"}), r'resources:\n +CPU: "2"\nOr leave CPU out')
         self.assertNotIn("leave", fix("1", resources={"CPU": "16", "TPU": "1"}), "that would bring ray_single_task")
         own = workload(container("rayproject/ray:2.54.0", command=["sh", "-c", "ray start --num-cpus=16"]))["spec"]
@@ -82,7 +83,8 @@ class Kinds(unittest.TestCase):
 
     def test_any_object_with_an_image_or_a_limit_is_judged_or_listed(self):
         def custom(spec, **metadata):
-            return {"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "w", **metadata}, "spec": spec}
+            return {"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "w", **metadata},
+                    "spec": spec}
         for spec in ({"templates": [{"script": {"image": "python"}}]}, {"resources": {"limits": {"cpu": 2}}},
                      {"taskManager": {"resource": {"cpu": 2}}}, {"dockerImage": "a"}, {"image": {"tag": "1"}},
                      {"driver": {"coreLimit": "1"}}, {"pod": {"containers": [{"name": "a"}]}},
@@ -171,8 +173,9 @@ class Settings(unittest.TestCase):
         self.assertIn("volume", count(nginx))
 
     def test_nginx_has_one_worker_unless_its_configuration_says_otherwise(self):
+        items = [{"key": "k", "path": "nginx.conf"}]
         nginx = workload(container("nginx:1.27", volumeMounts=[{"name": "v", "mountPath": "/etc/nginx/"}]),
-                         volumes=[{"name": "v", "configMap": {"name": "c", "items": [{"key": "k", "path": "nginx.conf"}]}}])
+                         volumes=[{"name": "v", "configMap": {"name": "c", "items": items}}])
         for text, cpus in {"events {}\nhttp { include a.conf; }": 1, "# worker_processes auto;\nevents {}": 1,
                            "events {} worker_processes\n '3';": 3, "worker_processes auto;": 16}.items():
             self.assertEqual(count(nginx, config_map("c", k=text)), cpus, text)

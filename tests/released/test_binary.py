@@ -140,7 +140,8 @@ class Binary(unittest.TestCase):
         node = [*node_flags(self.v1), "--slot-cpus=1"]
         inspections = [["--inspect", pod, *node] for pod in ("search", "idle", "billing")]
         rare = ["--replay", self.v1 / "rare.json"]
-        calls = {"--list": [["--list", *node], ["--list", *rare]], "--inspect": [*inspections, ["--inspect=pool", *rare]],
+        calls = {"--list": [["--list", *node], ["--list", *rare]],
+                 "--inspect": [*inspections, ["--inspect=pool", *rare]],
                  "--what-if": [["--list", *flags, "--what-if=request=1"] for flags in (node, rare)],
                  "--predict": [["--predict=jvm@8u212", "--limit=2"]],
                  "--check": [["--check", self.v1 / "app.yaml", self.v1 / "more.json"]],
