@@ -33,7 +33,10 @@ const OwnerKind* FindOwnerKind(string_view kind) {
 
 void OwnerCache::Want(const std::vector<Pod>& pods, const std::function<bool(const Pod&)>& wanted) {
   std::map<std::string, std::set<std::string>> served;
-  for (auto& [key, entry] : entries_) entry.request.pods.clear();
+  for (auto& [key, entry] : entries_) {
+    if (entry.request.pods.empty()) entry.queued_at = first_tries_;
+    entry.request.pods.clear();
+  }
   for (const Pod& pod : pods) {
     const OwnerKind* kind = pod.owner && !pod.finished && wanted(pod) ? FindOwnerKind(pod.owner->kind) : nullptr;
     if (kind == nullptr) continue;
@@ -42,6 +45,7 @@ void OwnerCache::Want(const std::vector<Pod>& pods, const std::function<bool(con
     Entry& entry = found->second;
     if (is_new) {
       kinds_.try_emplace(kind->kind);
+      entry.queued_at = first_tries_;
       entry.request = {key, kind->kind, kind->resource,
                        absl::StrCat("/apis/", kind->group, "/namespaces/", ApiSession::Escape(pod.pod_namespace), "/",
                                     kind->resource, "/", ApiSession::Escape(pod.owner->name))};
@@ -77,9 +81,14 @@ absl::Duration OwnerCache::next_time() const {
 }
 
 std::optional<OwnerRequest> OwnerCache::Next(absl::Duration now) const {
-  // Those that are likely to fail go last, since a failure can take long: a kind's conversion webhook may be down.
+  // The one that has waited longest goes first. One that is likely to fail lets a few newer ones pass, since a failure
+  // can take long: a kind's conversion webhook may be down.
+  constexpr int kPassFailingKind = 4;
+  constexpr int kPassRetry = 8;
   const auto rank = [&](const Entry& entry) {
-    return std::tuple(entry.request.retry, kinds_.at(entry.request.kind).failing, entry.not_before);
+    const int passing =
+        (entry.request.retry ? kPassRetry : 0) + (kinds_.at(entry.request.kind).failing ? kPassFailingKind : 0);
+    return std::tuple(entry.queued_at + passing, entry.not_before);
   };
   // Among equals the order is that of the keys, so a DaemonSet comes first and tells the cluster's size.
   const Entry* best = nullptr;
@@ -96,6 +105,7 @@ void OwnerCache::Note(const OwnerRequest& request, absl::StatusOr<Owner> answer,
   if (answer.ok()) nodes_ = std::max(nodes_, answer->nodes);
   not_before_ = now + (absl::IsResourceExhausted(status) ? std::max({retry_after, kRetryGap, gap()}) : gap());
   if (passing) last_failure_ = now;
+  if (!request.retry) ++first_tries_;
   Kind& kind = kinds_[request.kind];
   kind.failing = passing;
   if (absl::IsPermissionDenied(status)) kind.not_before = now + 3 * refresh_;
@@ -104,6 +114,7 @@ void OwnerCache::Note(const OwnerRequest& request, absl::StatusOr<Owner> answer,
   if (found == entries_.end()) return;
   Entry& entry = found->second;
   entry.request.retry = passing;
+  entry.queued_at = first_tries_;
   entry.backoff = passing ? std::min(std::max(2 * entry.backoff, kRetryGap), refresh_) : absl::ZeroDuration();
   if (passing) {
     entry.not_before = now + std::max(entry.backoff, retry_after);

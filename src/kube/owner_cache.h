@@ -49,6 +49,7 @@ class OwnerCache {
     OwnerRequest request;
     std::optional<Owner> owner;
     std::set<std::string> served;  // The pods that were listed before `owner` was asked for.
+    uint64_t queued_at = 0;        // `first_tries_` when it began to wait.
     absl::Duration backoff;
     absl::Duration not_before = -absl::InfiniteDuration();
   };
@@ -62,7 +63,8 @@ class OwnerCache {
   const absl::Duration refresh_;
   std::map<std::string, Entry> entries_;  // By OwnerKey.
   std::map<std::string, Kind> kinds_;
-  int64_t nodes_ = 0;  // The cluster has at least these.
+  uint64_t first_tries_ = 0;  // The requests so far that were no retries.
+  int64_t nodes_ = 0;         // The cluster has at least these.
   absl::Duration not_before_ = -absl::InfiniteDuration();
   absl::Duration last_failure_ = -absl::InfiniteDuration();
 };

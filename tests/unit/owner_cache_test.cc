@@ -110,6 +110,23 @@ TEST_F(Owners, AreAskedForMoreSlowlyInALargerCluster) {
   }
 }
 
+TEST_F(Owners, AreNotStarvedByNewerOnes) {
+  nodes_ = 5000;
+  errors_["failed"] = absl::UnavailableError("500");
+  AddPod("agent", "DaemonSet", "agents");
+  AddPod("a", "StatefulSet", "failed");
+  ASSERT_THAT(AskedWithin(absl::Seconds(11)), ElementsAre("agents", "failed"));
+  errors_.clear();
+  AddPod("b", "ReplicaSet", "new");
+  AddPod("c", "StatefulSet", "of-a-failing-kind");
+  std::vector<std::string> asked;
+  for (int job = 0; job < 40; ++job) {
+    AddPod(absl::StrCat(job), "Job", absl::StrCat("job", job));
+    for (const std::string& name : AskedWithin(absl::Seconds(6))) asked.push_back(name);
+  }
+  EXPECT_THAT(asked, testing::IsSupersetOf({"new", "of-a-failing-kind", "failed"}));
+}
+
 TEST_F(Owners, AllWaitAfterA429) {
   errors_["a"] = absl::ResourceExhaustedError("429");
   retry_after_ = absl::Seconds(60);
