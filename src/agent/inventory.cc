@@ -68,7 +68,7 @@ void Inventory::Rescan() {
   const absl::Time began = Now();
   FollowWallClock();
   Listen();
-  scanned_at_ = clock_.Steady();
+  health_.last_scan_steady = clock_.Steady();
   const int by_size = static_cast<int>(containers_.size() / kReadingsPerRescan);
   const bool heard_all = node_.tree->BeginRescan();
   const int rescans_per_reading = heard_all ? std::min(by_size, Rota::kMostRescansPerReading) : 1;
@@ -103,7 +103,6 @@ void Inventory::Rescan() {
   }
   snapshot_stale_ = true;
   health_.last_scan = began + context_.clock_step;
-  health_.last_scan_steady = scanned_at_;
   health_.scan_took = Now() - began;
 }
 
@@ -113,6 +112,7 @@ void Inventory::Visit(WatchedContainer& container, Source source) {
   if (!glimpse) return Refresh(container, source);
   const bool probe = container.Confirm(Now(), heard_until_, *glimpse, source == Source::kEvent);
   if (probe && !node_.tree->HasSameProcesses(container.cgroup())) return Refresh(container, source);
+  if (container.meter().IsReadingDue(glimpse->counters)) ReadLoad(container);
   if (container.probes().wanted()) wanting_[container.key()] |= source == Source::kEvent;
   Settle(container);
 }
@@ -200,6 +200,7 @@ void Inventory::Admit(const std::string& path, Source source) {
       containers_.try_emplace(path, key, now, from_birth, history, context_, health_.read_errors).first->second;
   by_key_[key] = &container;
   container.Update(now, heard_until_, std::move(cgroup), from_birth);
+  ReadLoad(container);
   NoteResize(container);
   if (container.probes().wanted()) wanting_[key] = from_birth;
   Settle(container);
@@ -213,11 +214,21 @@ void Inventory::Refresh(WatchedContainer& container, Source source) {
   };
   const auto before = quota_and_share();
   ContainerCgroup cgroup = node_.tree->Read(evidence.cgroup.path);
+  const bool moved = cgroup.limits != evidence.cgroup.limits;
   container.Update(Now(), heard_until_, std::move(cgroup), source == Source::kEvent);
+  if (moved || container.meter().IsReadingDue(evidence.cgroup.counters)) ReadLoad(container);
   const bool resized = quota_and_share() != before;
   if (resized) NoteResize(container);
   if (container.probes().wanted()) wanting_[container.key()] |= source == Source::kEvent || resized;
   Settle(container);
+}
+
+// Right after its own counters, so that all levels are of one moment.
+void Inventory::ReadLoad(WatchedContainer& container) {
+  if (!container.cgroup().limits || container.evidence().is_pause()) return;
+  LoadSample reading = node_.tree->ReadLoad(container.cgroup(), container.meter().reading());
+  reading.taken = absl::ToDoubleSeconds(clock_.Steady());
+  container.NoteLoad(std::move(reading));
 }
 
 // Its request or limit is new, so its pod's objects and the node's sums may be too.
@@ -282,12 +293,10 @@ void Inventory::Probe(const Filter& only) {
 void Inventory::SampleLoad(const StoredLoad& earlier, const Filter& only) {
   for (auto& [path, container] : containers_) {
     if (!container.cgroup().limits || container.evidence().is_pause() || (only && !only(container))) continue;
-    if (const auto found = earlier.find({path, container.cgroup().inode}); found != earlier.end()) {
-      for (const LoadSample& sample : found->second) container.NoteLoad(sample);
-    }
-    LoadSample sample = node_.tree->ReadLoad(container.cgroup());
-    sample.taken = absl::ToDoubleSeconds(scanned_at_);
-    container.NoteLoad(std::move(sample));
+    if (!container.meter().current()) ReadLoad(container);
+    const auto found = earlier.find({path, container.cgroup().inode});
+    container.SampleLoad(found == earlier.end() ? std::vector<LoadSample>() : found->second,
+                         node_.tree->ReadPressure(path));
     Settle(container);
   }
 }

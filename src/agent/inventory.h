@@ -87,6 +87,7 @@ class Inventory {
   void Visit(WatchedContainer& container, Source source);
   void Admit(const std::string& path, Source source);
   void Refresh(WatchedContainer& container, Source source);
+  void ReadLoad(WatchedContainer& container);
   void NoteResize(WatchedContainer& container);
   void Remove(const std::string& path);
   void Drop(const std::string& path);
@@ -124,8 +125,7 @@ class Inventory {
   PodIndex pods_;
   std::string node_name_;
   int cores_read_at_ = 0;  // The number of online CPUs then.
-  absl::Duration scanned_at_;
-  int unswept_ = 0;  // Rescans since the last that walked the tree.
+  int unswept_ = 0;        // Rescans since the last that walked the tree.
 
   std::map<std::string, WatchedContainer> containers_;  // By cgroup path.
   std::unordered_map<uint64_t, WatchedContainer*> by_key_;

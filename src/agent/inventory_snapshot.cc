@@ -101,7 +101,7 @@ Snapshot Inventory::MakeSnapshot() {
   Snapshot snapshot{.time = clock_.Now(), .node = DiagnoseNode(Account()), .health = Health()};
   snapshot.containers.reserve(listed.size());
   for (WatchedContainer* container : listed)
-    snapshot.containers.push_back({container->Report(), container->cgroup().counters, container->CurrentLoad()});
+    snapshot.containers.push_back({container->Report(), container->counters(), container->CurrentLoad()});
   return snapshot;
 }
 
@@ -117,7 +117,7 @@ Recording Inventory::Record(const Filter& only) {
     std::vector<int> pids = container->cgroup().Pids();
     pids.resize(std::min(pids.size(), kMostProcesses));
     recording.containers.push_back(
-        {container->Facts(), container->cgroup().counters, container->LoadSoFar(), std::move(pids)});
+        {container->Facts(), container->counters(), container->LoadSoFar(), std::move(pids)});
   }
   return recording;
 }
@@ -125,11 +125,8 @@ Recording Inventory::Record(const Filter& only) {
 StoredLoad Inventory::LoadSamples() const {
   StoredLoad load;
   for (const auto& [path, container] : containers_) {
-    // The reader adds a third sample of its own.
-    const std::vector<LoadSample>& samples = container.load_samples();
-    if (samples.empty() || container.evidence().is_pause()) continue;
-    load[{path, container.cgroup().inode}].assign(samples.end() - std::min<std::ptrdiff_t>(2, std::ssize(samples)),
-                                                  samples.end());
+    if (container.meter().reading() && !container.evidence().is_pause())
+      load[{path, container.cgroup().inode}] = container.meter().Stored();
   }
   return load;
 }

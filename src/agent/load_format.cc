@@ -7,20 +7,32 @@
 namespace cpulens {
 
 // Hundreds of these are written every minute, so they go without keys.
-void to_json(nlohmann::json& out, const LoadSample::Throttling& level) {
-  out = std::tie(level.level, level.periods, level.throttled_periods, level.seconds);
+void to_json(nlohmann::json& out, const Throttling& throttling) {
+  out = std::tie(throttling.periods, throttling.throttled_periods, throttling.seconds);
 }
-void from_json(const nlohmann::json& in, LoadSample::Throttling& level) {
-  level = {WholeNumber<int>(in.at(0)), WholeNumber<uint64_t>(in.at(1)), WholeNumber<uint64_t>(in.at(2)), in.at(3)};
+void from_json(const nlohmann::json& in, Throttling& throttling) {
+  throttling = {WholeNumber<uint64_t>(in.at(0)), WholeNumber<uint64_t>(in.at(1)), in.at(2)};
+}
+void to_json(nlohmann::json& out, const LoadSample::Level& level) {
+  const Throttling& throttling = level.throttling;
+  out = std::tie(level.level, throttling.periods, throttling.throttled_periods, throttling.seconds);
+  if (level.usage_seconds) out.push_back(*level.usage_seconds);
+}
+void from_json(const nlohmann::json& in, LoadSample::Level& level) {
+  level = {WholeNumber<int>(in.at(0)), {WholeNumber<uint64_t>(in.at(1)), WholeNumber<uint64_t>(in.at(2)), in.at(3)}};
+  if (in.size() > 4) in.at(4).get_to(level.usage_seconds);
 }
 void to_json(nlohmann::json& out, const LoadSample& sample) {
-  out = std::tie(sample.taken, sample.usage_seconds, sample.pressure_seconds, sample.throttling);
+  out = std::tie(sample.taken, sample.usage_seconds, sample.pressure_seconds, sample.levels, sample.local_seconds,
+                 sample.by_parents);
 }
 void from_json(const nlohmann::json& in, LoadSample& sample) {
   in.at(0).get_to(sample.taken);
   in.at(1).get_to(sample.usage_seconds);
   in.at(2).get_to(sample.pressure_seconds);
-  in.at(3).get_to(sample.throttling);
+  in.at(3).get_to(sample.levels);
+  if (in.size() > 4) in.at(4).get_to(sample.local_seconds);
+  if (in.size() > 5) in.at(5).get_to(sample.by_parents);
 }
 
 namespace {

@@ -108,7 +108,9 @@ Recording WatchLoop::Record() {
 }
 
 void WatchLoop::Finish() {
-  if (state_.is_writer()) state_.Write(inventory_.StoredState());
+  if (!state_.is_writer()) return;
+  state_.Write(inventory_.StoredState());
+  state_.WriteLoad(inventory_.LoadSamples());
 }
 
 void WatchLoop::Rescan() {
@@ -119,10 +121,11 @@ void WatchLoop::Rescan() {
   tidier_.TidyIfDue(scanned);
 }
 
-// At every sixth rescan, within these bounds.
+// At every sixth rescan, within these bounds. The counters go on from where the last agent left them.
 void WatchLoop::SampleLoad() {
+  const bool first = next_sample_ == -absl::InfiniteDuration();
   next_sample_ = clock_.Steady() + std::clamp(5.5 * interval_, absl::Seconds(2), absl::Seconds(55));
-  inventory_.SampleLoad();
+  inventory_.SampleLoad(first ? state_.ReadLoad() : StoredLoad());
   if (state_.is_writer()) state_.WriteLoad(inventory_.LoadSamples());
 }
 

@@ -41,7 +41,7 @@ class WatchLoop {
   std::shared_ptr<const Snapshot> MakeSnapshot();
   Recording Record();
 
-  // Saves the history a last time.
+  // Saves the history and the load a last time.
   void Finish();
 
  private:
@@ -79,7 +79,7 @@ class WatchLoop {
   Throttle events_{clock_, absl::Milliseconds(1)};
   absl::Duration next_scan_;
   absl::Duration next_save_;  // Infinite while all is saved.
-  absl::Duration next_sample_;
+  absl::Duration next_sample_ = -absl::InfiniteDuration();
   bool news_ = true;
 };
 

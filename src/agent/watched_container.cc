@@ -118,6 +118,7 @@ bool WatchedContainer::AwaitsNews() const {
 void WatchedContainer::Review(absl::Time now, absl::Time heard_until, bool seen_live, bool differs) {
   const ContainerCgroup& cgroup = evidence_.cgroup;
   read_at_ = now;
+  meter_.NoteOwnCounters();
   // Events carry no time, but a look that is overdue shows that they have waited.
   const bool held_up = now - looks_.next() > kLongestLag;
   const Steadiness::Reading reading{now, heard_until, cgroup.activity, false, !evidence_.has_processes()};
@@ -156,15 +157,26 @@ bool WatchedContainer::NoteRecentLimits(absl::Time now) {
   return true;
 }
 
-void WatchedContainer::NoteLoad(LoadSample sample) {
-  constexpr size_t kKeptSamples = 3;
-  if (load_samples_.size() == kKeptSamples) load_samples_.erase(load_samples_.begin());
-  load_samples_.push_back(std::move(sample));
+void WatchedContainer::NoteLoad(LoadSample reading) {
+  const bool age_known = looks_.was_seen_young();
+  meter_.Note(std::move(reading),
+              age_known ? std::optional(absl::ToDoubleSeconds(looks_.age(read_at_))) : std::nullopt);
+}
+
+void WatchedContainer::SampleLoad(const std::vector<LoadSample>& earlier, std::optional<double> pressure_seconds) {
+  meter_.Restore(earlier);
+  meter_.Sample(pressure_seconds);
   sampled_at_ = read_at_;
-  const bool throttled = MeasureLoad(load_samples_, std::nullopt).throttled();
-  if (std::exchange(evidence_.throttled, throttled) == throttled) return;
+  UpdateThrottled();
+}
+
+// Says whether that has changed.
+bool WatchedContainer::UpdateThrottled() {
+  const bool throttled = CurrentLoad().value_or(Load()).throttled();
+  if (std::exchange(evidence_.throttled, throttled) == throttled) return false;
   rota_.NoteNews();
   Invalidate();
+  return true;
 }
 
 std::optional<double> WatchedContainer::AgeAt(absl::Time time) const {
@@ -176,15 +188,14 @@ std::optional<double> WatchedContainer::AgeAt(absl::Time time) const {
 }
 
 std::optional<Load> WatchedContainer::CurrentLoad() const {
-  if (load_samples_.empty()) return std::nullopt;
-  return MeasureLoad(load_samples_, AgeAt(sampled_at_));
+  if (meter_.samples().empty()) return std::nullopt;
+  return MeasureLoad(meter_.samples(), AgeAt(sampled_at_));
 }
 
 std::optional<Load> WatchedContainer::LoadSoFar() const {
-  if (!load_samples_.empty() || !cgroup().limits) return CurrentLoad();
-  const Counters& counters = cgroup().counters;
-  LoadSample sample{.usage_seconds = counters.usage_seconds};
-  sample.AddLevel(0, counters);
+  if (!meter_.samples().empty() || !cgroup().limits) return CurrentLoad();
+  LoadSample sample{.usage_seconds = cgroup().counters.usage_seconds};
+  sample.AddLevel(0, counters(), std::nullopt);
   return MeasureLoad({sample}, AgeAt(read_at_));
 }
 
@@ -214,6 +225,8 @@ void WatchedContainer::Accept(absl::Time now, Readers::Outcome outcome) {
     evidence_.probe = std::make_shared<const Probe>(std::move(fresh));
     evidence_.failure.reset();
     probes_.Forgive();
+    // Only a probe tells its age, which bounds its part of a parent's periods.
+    if (UpdateThrottled() && evidence_.throttled) probes_.SetWanted(!cgroup().groups.empty());
   } else if (outcome.kind == Kind::kNoReader) {
     evidence_.failure = Problem{"timeout", "no process reader is free: too many have crashed or hang"};
   } else if (outcome.kind != Kind::kUnchanged) {

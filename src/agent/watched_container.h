@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "agent/evidence.h"
+#include "agent/load_meter.h"
 #include "agent/look_schedule.h"
 #include "agent/probe_pacing.h"
 #include "agent/recorder.h"
@@ -51,7 +52,11 @@ class WatchedContainer {
   void SetInOpaquePod(bool opaque);
   void Merge(const History& other);  // With the wall clock's times, as `restored` and Stored have them.
   void NoteClockStep() { HistoryChanged(true); }
-  void NoteLoad(LoadSample sample);
+
+  // A reading of its load, made right after Update or Confirm.
+  void NoteLoad(LoadSample reading);
+  // Ends its window of load there. `earlier` has another agent's samples.
+  void SampleLoad(const std::vector<LoadSample>& earlier, std::optional<double> pressure_seconds);
 
   uint64_t key() const { return key_; }
   const Evidence& evidence() const { return evidence_; }
@@ -62,10 +67,11 @@ class WatchedContainer {
   bool lacks_only_a_reading() const { return recorder_.LacksOnlyAReading(); }
   absl::Time quota_since() const { return recorder_.QuotaSince(); }
 
-  const std::vector<LoadSample>& load_samples() const { return load_samples_; }
+  const LoadMeter& meter() const { return meter_; }
+  Counters counters() const { return meter_.WithParents(cgroup().counters); }
   std::optional<Load> CurrentLoad() const;  // As of the last sample.
 
-  // The same; but before its first sample, what its own counters say of the time from its start to their reading.
+  // The same; but before its first sample, what its counters say of the time from its start to their reading.
   std::optional<Load> LoadSoFar() const;
 
   ContainerFacts Facts() const;
@@ -84,6 +90,7 @@ class WatchedContainer {
   void Review(absl::Time now, absl::Time heard_until, bool seen_live, bool differs);
   void Digest(absl::Time now);
   std::optional<double> AgeAt(absl::Time time) const;
+  bool UpdateThrottled();
   void UpdatePinning();
   std::vector<Arrival> Arrivals(absl::Time now) const;
   void Recount(absl::Time now);
@@ -103,7 +110,7 @@ class WatchedContainer {
   LookSchedule looks_;
   ProbePacing probes_;
   Rota rota_{key_};
-  std::vector<LoadSample> load_samples_;
+  LoadMeter meter_;
   absl::Time sampled_at_;  // When the last sample's counters were read.
 
   // Derived from the above.

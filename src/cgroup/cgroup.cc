@@ -27,7 +27,7 @@ Cgroup::Cgroup(Cgroup* above, std::string own_path, ControlFilePool& pool)
       procs_file_(pool),
       stat_file_(pool),
       usage_file_(pool),
-      pressure_file_(pool) {}
+      rare_file_(pool) {}
 
 absl::StatusOr<std::optional<Quota>> Cgroup::ReadQuota(const Hierarchies& hierarchies) {
   const bool v1 = hierarchies.version == CgroupVersion::kV1;
@@ -121,19 +121,24 @@ Counters Cgroup::ReadCounters(const Hierarchies& hierarchies) {
   return counters;
 }
 
-std::optional<double> Cgroup::ReadCpuacctUsage(const Hierarchies& hierarchies) {
+std::optional<double> Cgroup::ReadCpuacctUsage(const Hierarchies& hierarchies, ControlFile::Kind kind) {
   if (!hierarchies.cpuacct) return std::nullopt;
-  return ParseCpuacctUsage(usage_file_.Read(*hierarchies.cpuacct, path, "cpuacct.usage").value_or(""));
+  return ParseCpuacctUsage(usage_file_.Read(*hierarchies.cpuacct, path, "cpuacct.usage", kind).value_or(""));
 }
 
 Counters Cgroup::ReadThrottling(const Hierarchies& hierarchies) {
   return ParseCpuStat(stat_file_.Read(hierarchies.cpu, path, "cpu.stat", ControlFile::Kind::kRareValue).value_or(""));
 }
 
+std::optional<double> Cgroup::ReadLocalThrottling(const Hierarchies& hierarchies) {
+  const auto text = rare_file_.Read(hierarchies.cpu, path, "cpu.stat.local", ControlFile::Kind::kRareValue);
+  return ParseCpuStat(text.value_or("")).throttled_seconds;
+}
+
 std::optional<double> Cgroup::ReadPressure(const Hierarchies& hierarchies) {
   if (hierarchies.version == CgroupVersion::kV1) return std::nullopt;
   return ParsePressure(
-      pressure_file_.Read(hierarchies.cpu, path, "cpu.pressure", ControlFile::Kind::kRareValue).value_or(""));
+      rare_file_.Read(hierarchies.cpu, path, "cpu.pressure", ControlFile::Kind::kRareValue).value_or(""));
 }
 
 void Cgroup::CloseLimitsUnlessReadSince(uint64_t pass) {

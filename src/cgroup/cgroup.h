@@ -38,8 +38,10 @@ class Cgroup {
 
   absl::StatusOr<PidList> ReadPids(const Hierarchies& hierarchies);
   Counters ReadCounters(const Hierarchies& hierarchies);
-  std::optional<double> ReadCpuacctUsage(const Hierarchies& hierarchies);
-  Counters ReadThrottling(const Hierarchies& hierarchies);  // Without the usage, and keeps no descriptor.
+  std::optional<double> ReadCpuacctUsage(const Hierarchies& hierarchies,
+                                         ControlFile::Kind kind = ControlFile::Kind::kValue);
+  Counters ReadThrottling(const Hierarchies& hierarchies);  // Without v1's usage, and keeps no descriptor.
+  std::optional<double> ReadLocalThrottling(const Hierarchies& hierarchies);  // Nothing before Linux 6.6.
   std::optional<double> ReadPressure(const Hierarchies& hierarchies);
   void CloseFiles();
   ActivityLog& Log();  // Of a container, with the writes above it so far.
@@ -77,7 +79,7 @@ class Cgroup {
   absl::StatusOr<CpuList> cpuset_;
   uint64_t cpuset_pass_ = 0;
   ControlFile share_file_, quota_file_, period_file_, cpuset_file_, configured_cpuset_file_, procs_file_, stat_file_,
-      usage_file_, pressure_file_;
+      usage_file_, rare_file_;
 };
 
 }  // namespace cpulens

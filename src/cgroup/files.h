@@ -26,7 +26,8 @@ absl::StatusOr<int64_t> ParseCfsPeriod(string_view text);
 // cpu.shares or cpu.weight.
 absl::StatusOr<std::optional<int>> ParseShare(string_view text, CgroupVersion cgroup);
 
-// cpu.stat. Unknown keys and values that are not numbers are skipped.
+// cpu.stat or cpu.stat.local, with times in nanoseconds on v1 and microseconds on v2. Unknown keys and values that are
+// not numbers are skipped.
 Counters ParseCpuStat(string_view text);
 
 // cpuacct.usage, in seconds.

@@ -66,15 +66,18 @@ class CgroupTree {
   // Whether its processes are those of `last`. REQUIRES: Glance has just given something for it.
   bool HasSameProcesses(const ContainerCgroup& last);
 
-  // Adds to what was read in this pass the pressure, and the throttling by quotas above and below.
-  LoadSample ReadLoad(const ContainerCgroup& container);
+  // Adds to what was read in this pass the throttling by quotas above and below. `last` is its reading before.
+  LoadSample ReadLoad(const ContainerCgroup& container, const std::optional<LoadSample>& last);
+  std::optional<double> ReadPressure(const std::string& path) {
+    return containers_.at(path)->ReadPressure(hierarchies_);
+  }
 
   // For a container that will not be read again soon: each kept descriptor holds a page of kernel memory.
   void CloseFiles(const std::string& path) { containers_.at(path)->CloseFiles(); }
 
   KubeletShares ReadKubeletShares();
 
-  bool shows_only_a_part() const { return ShowsOnlyAPart(hierarchies_); }
+  bool shows_only_a_part() const { return hides_parents_; }
   CgroupVersion version() const { return hierarchies_.version; }
   const KernelGaps& gaps() const { return hierarchies_.gaps; }
   const CpuList& online() const { return online_; }
@@ -112,6 +115,7 @@ class CgroupTree {
   const Options options_;
   Hierarchies hierarchies_;
   const Anchor whole_{hierarchies_.cpu.fd()};
+  const bool hides_parents_ = ShowsOnlyAPart(hierarchies_);
   const bool is_cgroupfs_;
   CpuList online_;
   Watcher& watcher_;

@@ -22,6 +22,11 @@ void TakeLargerThrottling(const Counters& child, Counters& counters) {
   counters.throttled_seconds = std::max(counters.throttled_seconds, child.throttled_seconds);
 }
 
+bool HaveSameThrottledTime(const LoadSample& a, const LoadSample& b) {
+  return std::equal(a.levels.begin(), a.levels.end(), b.levels.begin(), b.levels.end(),
+                    [](const auto& x, const auto& y) { return x.throttling.seconds == y.throttling.seconds; });
+}
+
 // The cgroup that a container's `limits` are of. Null if the container has any sub-cgroup other than that.
 Cgroup* InnermostOf(Cgroup& container, const Limits& limits) {
   if (std::ssize(container.children) != limits.own_levels - 1) return nullptr;
@@ -245,19 +250,31 @@ ContainerCgroup CgroupTree::Read(const std::string& path) {
   return container;
 }
 
-LoadSample CgroupTree::ReadLoad(const ContainerCgroup& container) {
+LoadSample CgroupTree::ReadLoad(const ContainerCgroup& container, const std::optional<LoadSample>& last) {
   Cgroup& own = *containers_.at(container.path);
-  LoadSample sample{.usage_seconds = container.counters.usage_seconds,
-                    .pressure_seconds = own.ReadPressure(hierarchies_)};
-  const auto inner = own.children.find(kCrunChild);
-  sample.AddLevel(0, inner == own.children.end() ? container.counters : own.ReadThrottling(hierarchies_));
-  const auto add_if_limited = [&](int level, Cgroup& cgroup) {
-    if (cgroup.LevelSince(hierarchies_, heard_since_pass_, pass_).quota)
-      sample.AddLevel(level, cgroup.ReadThrottling(hierarchies_));
+  const auto child = own.children.find(kCrunChild);
+  Cgroup* inner = child == own.children.end() ? nullptr : child->second.get();
+  const auto quota_of = [&](Cgroup& cgroup) { return cgroup.LevelSince(hierarchies_, heard_since_pass_, pass_).quota; };
+  LoadSample sample{.usage_seconds = container.counters.usage_seconds};
+  sample.AddLevel(0, inner == nullptr ? container.counters : own.ReadThrottling(hierarchies_), quota_of(own));
+  if (inner != nullptr && quota_of(*inner)) sample.AddLevel(-1, inner->ReadThrottling(hierarchies_), quota_of(*inner));
+
+  // A cgroup's cpu.stat.local leaves out what its children's quotas do.
+  const auto read_local = [&] {
+    return std::max(own.ReadLocalThrottling(hierarchies_),
+                    inner == nullptr ? std::nullopt : inner->ReadLocalThrottling(hierarchies_));
   };
-  if (inner != own.children.end()) add_if_limited(-1, *inner->second);
-  int level = 0;
-  for (Cgroup* above = own.parent; above != nullptr; above = above->parent) add_if_limited(++level, *above);
+  sample.local_seconds = last ? last->local_seconds : read_local();
+  int level = 1;
+  for (Cgroup* above = own.parent; above != nullptr; above = above->parent, ++level) {
+    if (!quota_of(*above)) continue;
+    Counters counters = above->ReadThrottling(hierarchies_);
+    if (!sample.local_seconds && hierarchies_.cpuacct)
+      counters.usage_seconds = above->ReadCpuacctUsage(hierarchies_, ControlFile::Kind::kRareValue);
+    sample.AddLevel(level, counters, quota_of(*above));
+  }
+  // The local time grows only with the time of some level.
+  if (last && (hides_parents_ || !HaveSameThrottledTime(*last, sample))) sample.local_seconds = read_local();
   return sample;
 }
 

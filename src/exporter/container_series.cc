@@ -72,7 +72,7 @@ constexpr std::array<Family<Entry>, 17> kContainerFamilies = {{
      [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.periods); }, true},
     {"cpulens_container_cpu_throttled_periods_total", "Quota periods in which the container was throttled.",
      [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.throttled_periods); }, true},
-    {"cpulens_container_cpu_throttled_seconds_total", "Time for which the container's own quota throttled it.",
+    {"cpulens_container_cpu_throttled_seconds_total", "Time for which its own or a parent's quota throttled it.",
      [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.throttled_seconds); }, true},
     {"cpulens_runtime_cpus", "How many CPUs the runtime believes it has now.",
      [](const Entry& entry, const Emit& emit) {

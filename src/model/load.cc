@@ -2,56 +2,55 @@
 
 #include <algorithm>
 
+#include "model/throttling.h"
+
 namespace cpulens {
 namespace {
 
-using Throttling = LoadSample::Throttling;
-
 constexpr double kShortestWindowSeconds = 1;
 
-const Throttling* AtLevel(const LoadSample& sample, int level) {
-  const auto found = std::find_if(sample.throttling.begin(), sample.throttling.end(),
-                                  [&](const Throttling& throttling) { return throttling.level == level; });
-  return found == sample.throttling.end() ? nullptr : &*found;
-}
-
-// Counters go back when someone resets them.
-bool LeadsTo(const LoadSample& earlier, const LoadSample& now) {
-  if (now.taken - earlier.taken < kShortestWindowSeconds) return false;
-  const auto went_back = [&](std::optional<double> LoadSample::*counter) {
-    return now.*counter && now.*counter < earlier.*counter;
-  };
-  if (went_back(&LoadSample::usage_seconds) || went_back(&LoadSample::pressure_seconds)) return false;
-  return std::all_of(now.throttling.begin(), now.throttling.end(), [&](const Throttling& level) {
-    const Throttling* then = AtLevel(earlier, level.level);
-    return then == nullptr || (then->periods <= level.periods && then->throttled_periods <= level.throttled_periods &&
-                               then->seconds <= level.seconds);
-  });
-}
-
-void AddThrottling(const Throttling& then, const Throttling& now, Load& load) {
-  const uint64_t periods = now.periods - then.periods;
-  const uint64_t throttled = std::min(periods, now.throttled_periods - then.throttled_periods);
-  const double ratio = periods == 0 ? 0 : static_cast<double>(throttled) / static_cast<double>(periods);
-  if (load.throttled_ratio >= ratio && (load.periods > 0 || periods == 0)) return;
-  load.throttled_ratio = ratio;
-  load.throttled_seconds = now.seconds - then.seconds;
-  load.throttled_periods = throttled;
-  load.periods = periods;
-  load.by_parent = now.level > 0;
+void SetThrottling(const ContainerThrottling& throttling, Load& load) {
+  const Throttling& all = throttling.all;
+  load.periods = all.periods;
+  load.throttled_periods = std::min(all.periods, all.throttled_periods);
+  load.throttled_ratio =
+      all.periods == 0 ? 0 : static_cast<double>(load.throttled_periods) / static_cast<double>(all.periods);
+  load.throttled_seconds = all.seconds;
+  load.by_parent = throttling.by_parent;
 }
 
 }  // namespace
 
-void LoadSample::AddLevel(int level, const Counters& counters) {
+void LoadSample::AddLevel(int level, const Counters& counters, std::optional<Quota> quota) {
   if (!counters.periods || !counters.throttled_periods) return;
-  throttling.push_back({level, *counters.periods, *counters.throttled_periods, counters.throttled_seconds.value_or(0)});
+  levels.push_back({level,
+                    {*counters.periods, *counters.throttled_periods, counters.throttled_seconds.value_or(0)},
+                    level > 0 ? counters.usage_seconds : std::nullopt,
+                    quota});
+}
+
+const LoadSample::Level* LoadSample::AtLevel(int level) const {
+  const auto found = std::find_if(levels.begin(), levels.end(), [&](const Level& one) { return one.level == level; });
+  return found == levels.end() ? nullptr : &*found;
+}
+
+bool LeadsTo(const LoadSample& earlier, const LoadSample& now) {
+  for (const auto counter : {&LoadSample::usage_seconds, &LoadSample::pressure_seconds, &LoadSample::local_seconds}) {
+    if (now.*counter && now.*counter < earlier.*counter) return false;
+  }
+  return std::all_of(now.levels.begin(), now.levels.end(), [&](const LoadSample::Level& level) {
+    const LoadSample::Level* then = earlier.AtLevel(level.level);
+    return then == nullptr || (then->throttling.periods <= level.throttling.periods &&
+                               then->throttling.throttled_periods <= level.throttling.throttled_periods &&
+                               then->throttling.seconds <= level.throttling.seconds);
+  });
 }
 
 Load MeasureLoad(const std::vector<LoadSample>& samples, std::optional<double> age_seconds) {
   const LoadSample& now = samples.back();
-  const auto earlier =
-      std::find_if(samples.begin(), samples.end(), [&](const LoadSample& sample) { return LeadsTo(sample, now); });
+  const auto earlier = std::find_if(samples.begin(), samples.end(), [&](const LoadSample& sample) {
+    return now.taken - sample.taken >= kShortestWindowSeconds && LeadsTo(sample, now);
+  });
   Load load;
   load.since_start = earlier == samples.end();
   if (!load.since_start) load.window_seconds = now.taken - earlier->taken;
@@ -64,11 +63,9 @@ Load MeasureLoad(const std::vector<LoadSample>& samples, std::optional<double> a
   };
   load.usage_cpus = rate(&LoadSample::usage_seconds);
   if (const auto pressure = rate(&LoadSample::pressure_seconds)) load.pressure_ratio = std::min(*pressure, 1.0);
-  const Throttling untouched;
-  for (const Throttling& level : now.throttling) {
-    const Throttling* then = load.since_start ? &untouched : AtLevel(*earlier, level.level);
-    if (then != nullptr) AddThrottling(*then, level, load);
-  }
+  const auto throttling =
+      load.since_start ? ThrottlingSinceStart(now, load.window_seconds) : ThrottlingBetween(*earlier, now);
+  if (throttling) SetThrottling(*throttling, load);
   return load;
 }
 

@@ -9,22 +9,33 @@
 
 namespace cpulens {
 
+struct Throttling {
+  uint64_t periods = 0;
+  uint64_t throttled_periods = 0;
+  double seconds = 0;  // Summed over CPUs.
+  bool operator==(const Throttling&) const = default;
+};
+
 // The kernel's counters at one time.
 struct LoadSample {
-  struct Throttling {
+  // One cgroup's cpu.stat. It counts what that cgroup's own quota did, to whichever container below it.
+  struct Level {
     int level = 0;  // 0 for the container's cgroup, 1 for its parent, -1 for a child that holds its quota.
-    uint64_t periods = 0;
-    uint64_t throttled_periods = 0;
-    double seconds = 0;
-    bool operator==(const Throttling&) const = default;
+    Throttling throttling;
+    std::optional<double> usage_seconds;  // A parent's. Needed only without `local_seconds`.
+    std::optional<Quota> quota;           // Not stored, since only the latest sample's is used.
+    bool operator==(const Level&) const = default;
   };
 
   double taken = 0;  // Seconds on the steady clock.
   std::optional<double> usage_seconds;
   std::optional<double> pressure_seconds;
-  std::vector<Throttling> throttling;
+  std::vector<Level> levels;
+  std::optional<double> local_seconds;   // cpu.stat.local: the time for which any quota held the container back.
+  std::optional<Throttling> by_parents;  // What the agent has added to the container's own counters so far.
 
-  void AddLevel(int level, const Counters& counters);  // If they have the counts of periods.
+  void AddLevel(int level, const Counters& counters, std::optional<Quota> quota);  // If they count periods.
+  const Level* AtLevel(int level) const;
   bool operator==(const LoadSample&) const = default;
 };
 
@@ -34,16 +45,19 @@ struct Load {
   std::optional<double> usage_cpus;
   std::optional<double> pressure_ratio;
 
-  // Those of the quota that throttles most, be it its own or a parent's.
+  // By any quota, its own or a parent's.
   std::optional<double> throttled_ratio;
   std::optional<double> throttled_seconds;
   uint64_t throttled_periods = 0;
   uint64_t periods = 0;
-  bool by_parent = false;
+  bool by_parent = false;  // Mostly, and by another quota than its own.
 
   // More than now and then.
   bool throttled() const { return throttled_periods >= 5 && throttled_ratio >= 0.05; }
 };
+
+// False if a counter has gone back, as when someone resets it.
+bool LeadsTo(const LoadSample& earlier, const LoadSample& now);
 
 // The load from the first usable one of `samples` to the last. With no such pair it is since the container's start,
 // `age_seconds` before the last. REQUIRES: at least one sample.

@@ -26,9 +26,12 @@ std::string ThrottledTime(const Load& load) { return Lasting(load.throttled_seco
 std::string DescribeLoad(const Load& load) {
   std::vector<std::string> parts;
   if (load.usage_cpus) parts.push_back(absl::StrFormat("%.2f CPUs used", *load.usage_cpus));
-  if (load.throttled_periods > 0) {
-    parts.push_back(absl::StrCat("throttled", load.by_parent ? " by a parent's quota" : "", " in ",
-                                 ThrottledPeriods(load), " of periods, for ", ThrottledTime(load), " over all CPUs"));
+  // From inside a container, the time is all that shows of a parent's quota.
+  if (load.throttled_periods > 0 || (load.by_parent && load.throttled_seconds >= 0.001)) {
+    parts.push_back(
+        absl::StrCat("throttled", load.by_parent ? " by a parent's quota" : "",
+                     load.throttled_periods > 0 ? absl::StrCat(" in ", ThrottledPeriods(load), " of periods,") : "",
+                     " for ", ThrottledTime(load), " over all CPUs"));
   } else if (load.throttled_ratio) {
     parts.emplace_back("not throttled");
   }

@@ -126,7 +126,31 @@ TEST_F(Observing, ThrottlingByAParentSinceTheStartAndOverTheAgentsWindow) {
   const Agent agent(node());
   EXPECT_TRUE(InspectUntil(app, throttled(false)));
   EXPECT_THAT(Call({{"--list", ""}}).out, HasSubstr("The load is over the last"));
-  EXPECT_EQ(agent.Scrape().Value("cpulens_container_cpu_throttled_seconds_total"), 0) << "it has no quota of its own";
+  const Metrics scrape = agent.Scrape();
+  EXPECT_GT(scrape.Value("cpulens_container_cpu_throttled_seconds_total"), 0);
+  EXPECT_GT(scrape.Value("cpulens_container_cpu_throttled_periods_total"), 0);
+}
+
+TEST_F(Observing, ThrottledTimeIsTheKernelsForTheContainerAndNotForItsPod) {
+  NEEDS("/usr/bin/gcc", "gcc");
+  const auto kernels = [](const LiveCgroup& cgroup) {
+    const std::string line = ReadFile(cgroup.directory() + "/cpu.stat.local");
+    return std::stod(line.substr(line.find(' '))) / (IsCgroupV2() ? 1e6 : 1e9);
+  };
+  const LiveCgroup& pod = node().Pod("busy");
+  if (!Exists(pod.directory() + "/cpu.stat.local")) GTEST_SKIP() << "cpu.stat.local needs Linux 6.6";
+  pod.SetQuota(0.1);
+  for (const char* how : {"spin", "rest"}) {  // The second is a restart.
+    LiveContainer app(node(), "busy");
+    app.SetQuota(0.1);
+    StartPool(app, "pool", 1, how);
+    ASSERT_TRUE(Eventually([&] { return kernels(pod) > 0.5; }));
+    const double before = kernels(app);
+    json report = Inspect(app);
+    const auto the_kernels = testing::AllOf(testing::Ge(before - 0.001), testing::Le(kernels(app) + 0.001));
+    EXPECT_THAT(report["load"]["throttled_seconds"].get<double>(), the_kernels) << how;
+    EXPECT_THAT(report["cgroup"]["throttled_seconds"].get<double>(), the_kernels) << how;
+  }
 }
 
 TEST_F(Observing, FactsHaveTheLoadOfAContainerThatWasNeverSampled) {

@@ -141,6 +141,29 @@ TEST_F(Loop, TheLoadIsOverTheLastMinutesAndIsLeftForOneShotCalls) {
   EXPECT_NEAR(MeasureLoad(stored.begin()->second, std::nullopt).usage_cpus.value(), 1, 0.02);
 }
 
+// The larger of two levels' counters would stand still whenever the smaller one grows.
+TEST_F(Loop, ThrottlingAddsUpOverLevelsThatTakeTurnsAndOverRestartsOfTheAgent) {
+  const std::string pod = files_ / "root/sys/fs/cgroup/docker";
+  Launch(1, 2);
+  WriteFile(pod + "/cpu.max", "200000 100000\n");
+  std::map<std::string, int> throttled = {{pod, 0}, {CgroupOf(1), 0}};
+  for (int turn = 0; turn < 20; ++turn) {
+    for (const auto& [cgroup, periods] : throttled) {
+      WriteFile(cgroup + "/cpu.stat",
+                absl::StrCat("usage_usec ", turn * 20'000'000, "\nnr_periods ", turn * 100, "\nnr_throttled ", periods,
+                             "\nthrottled_usec ", periods * 50'000, "\n"));
+    }
+    if (loop_ && turn % 9 == 0) loop_->Finish();
+    if (turn % 9 == 0) StartAgent();
+    RunFor(Seconds(turn % 9 == 0 ? 1 : 10));
+    const Counters& counters = snapshot_->containers.at(0).counters;
+    EXPECT_EQ(counters.periods, turn * 100);
+    EXPECT_EQ(counters.throttled_periods, turn * 100);
+    EXPECT_NEAR(counters.throttled_seconds.value(), turn * 5, 0.001);
+    throttled[turn % 2 == 0 ? pod : CgroupOf(1)] += 100;
+  }
+}
+
 TEST_F(Loop, IsReadyOnceEveryContainerIsProbed) {
   Launch(1, 2);
   Launch(2, 4);

@@ -1,0 +1,85 @@
+#include "agent/load_meter.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/throttling.h"
+
+namespace cpulens {
+namespace {
+
+// Sets `now.by_parents`. Across a reset of the counters it stands still.
+void SumUpParents(const std::optional<LoadSample>& earlier, std::optional<double> age_seconds, LoadSample& now) {
+  Throttling sum;
+  std::optional<ContainerThrottling> throttling;
+  if (earlier && earlier->by_parents) {
+    sum = *earlier->by_parents;
+    if (LeadsTo(*earlier, now)) throttling = ThrottlingBetween(*earlier, now);
+  } else {
+    throttling = ThrottlingSinceStart(now, age_seconds);
+  }
+  if (throttling) {
+    sum.periods += throttling->all.periods - throttling->own.periods;
+    sum.throttled_periods += throttling->all.throttled_periods - throttling->own.throttled_periods;
+    sum.seconds += throttling->all.seconds - throttling->own.seconds;
+  }
+  now.by_parents = sum;
+}
+
+}  // namespace
+
+void LoadMeter::Note(LoadSample reading, std::optional<double> age_seconds) {
+  SumUpParents(reading_, age_seconds, reading);
+  reading_ = std::move(reading);
+  current_ = true;
+}
+
+bool LoadMeter::IsReadingDue(const Counters& own) const {
+  if (!reading_) return true;
+  const double used = own.usage_seconds.value_or(0) - reading_->usage_seconds.value_or(0);
+  uint64_t throttled_periods = 0;
+  for (const LoadSample::Level& level : reading_->levels) {
+    if (level.level <= 0) {
+      throttled_periods = std::max(throttled_periods, level.throttling.throttled_periods);
+    } else if (level.quota && used * 1e6 >= static_cast<double>(level.quota->quota_us)) {
+      return true;
+    }
+  }
+  return own.throttled_periods > throttled_periods;
+}
+
+void LoadMeter::Restore(const std::vector<LoadSample>& samples) {
+  if (samples.empty() || !reading_) return;
+  for (const LoadSample& sample : samples) Keep(sample);
+  if (LeadsTo(samples.back(), *reading_)) SumUpParents(samples.back(), std::nullopt, *reading_);
+}
+
+void LoadMeter::Sample(std::optional<double> pressure_seconds) {
+  if (!reading_) return;
+  reading_->pressure_seconds = pressure_seconds;
+  Keep(*reading_);
+}
+
+void LoadMeter::Keep(LoadSample sample) {
+  constexpr size_t kKeptSamples = 3;
+  if (samples_.size() == kKeptSamples) samples_.erase(samples_.begin());
+  samples_.push_back(std::move(sample));
+}
+
+Counters LoadMeter::WithParents(Counters own) const {
+  if (!reading_ || !reading_->by_parents) return own;
+  const Throttling& more = *reading_->by_parents;
+  if (own.periods) *own.periods += more.periods;
+  if (own.throttled_periods) *own.throttled_periods += more.throttled_periods;
+  if (own.throttled_seconds) *own.throttled_seconds += more.seconds;
+  return own;
+}
+
+std::vector<LoadSample> LoadMeter::Stored() const {
+  std::vector<LoadSample> stored;
+  if (samples_.size() > 1) stored.push_back(samples_[samples_.size() - 2]);
+  if (reading_) stored.push_back(*reading_);
+  return stored;
+}
+
+}  // namespace cpulens
