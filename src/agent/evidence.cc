@@ -25,6 +25,12 @@ const Manifest& Evidence::manifest() const {
   return from_api ? *from_api : kNone;
 }
 
+// A pause program can be written in Go, so in a pod it also takes a quota to be a workload of that name.
+bool Evidence::is_pause() const {
+  if (named || !probed_as(Probe::Kind::kPause) || is_unit()) return false;
+  return !probe->shows_work() || (cgroup.pod && !(cgroup.limits && cgroup.limits->ContainerQuota()));
+}
+
 const Limits* Evidence::LimitsOf(int pid) const {
   for (const ProcessGroup& group : cgroup.groups) {
     if (cgroup.limits && std::binary_search(group.pids.begin(), group.pids.end(), pid)) return &group.limits;

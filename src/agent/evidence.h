@@ -42,7 +42,7 @@ struct Evidence {
   bool has_processes() const { return !cgroup.groups.empty() || cgroup.hidden_processes; }
   bool probed_as(Probe::Kind kind) const { return probe && probe->kind == kind; }
   bool is_sandbox() const { return probed_as(Probe::Kind::kOpaque) && has_processes(); }
-  bool is_pause() const { return !named && probed_as(Probe::Kind::kPause); }
+  bool is_pause() const;
   bool is_idle_pause() const { return is_pause() && !identity.pod.empty(); }  // In a pod that has names, it has none.
   bool is_unit() const { return cgroup.name.venue.is_unit(); }
   bool is_stray() const { return !cgroup.pod && !named && !cgroup.name.id.empty(); }  // A container, but no pod's.

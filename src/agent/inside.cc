@@ -9,6 +9,7 @@
 
 #include "agent/inside_names.h"
 #include "cgroup/members.h"
+#include "host/tasks.h"
 
 namespace cpulens {
 namespace {
@@ -45,9 +46,11 @@ std::map<std::string, std::vector<int>> GroupProcesses(const Node& node) {
     const auto pid = ParseInteger<int>(entry.name);
     if (!pid) continue;
     const std::string path = CgroupOf(node.root, *pid, node.tree->version());
-    const std::string status = StatusOf(node.root, *pid);
+    const std::string status = StatusOf(node.root, LiveThreadOf(node.root, *pid));
     const bool ended = absl::StartsWith(FindLineValue(status, "State:").value_or("Z"), "Z");
-    if (ended || (pid == 1 && FindLineValue(status, "Name:") == "pause")) continue;
+    const bool pause =
+        pid == 1 && FindLineValue(status, "Name:") == "pause" && FindLineValue(status, "Threads:") == "1";
+    if (ended || pause) continue;
     const string_view container = ContainerPart(path);
     groups[container.empty() ? path : std::string(container)].push_back(*pid);
   }
@@ -117,7 +120,7 @@ void Inside::AddNeighbour(Node::Options options, const std::vector<int>& pids) {
   constexpr size_t kMostTries = 8;
   absl::Status why;
   for (size_t i = 0; i < std::min(pids.size(), kMostTries); ++i) {
-    options.view_of = pids[i];
+    options.view_of = LiveThreadOf(views_.front()->root, pids[i]);
     auto view = Node::Open(options);
     if (view.ok()) return views_.push_back(*std::move(view));
     why.Update(view.status());

@@ -85,7 +85,7 @@ void Inventory::Rescan() {
     } else {
       Visit(container, Source::kRescan);
     }
-    container.NoteRescan();
+    container.NoteRescan(containers_.size());
   }
   // If no event was missed, these have only just come, and their limits may still be being written.
   for (const std::string& path : changes.touched) Admit(path, heard_all ? Source::kEvent : Source::kRescan);

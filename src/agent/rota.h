@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <utility>
 
@@ -12,7 +14,8 @@ class Rota {
   static constexpr int kMostRescansPerReading = 30;
 
   // Containers that are found together take their turns apart.
-  explicit Rota(uint64_t key) : unread_(static_cast<int>(key % kMostRescansPerReading)) {}
+  explicit Rota(uint64_t key)
+      : unread_(static_cast<int>(key % kMostRescansPerReading)), cached_(key % kMostRescansCached) {}
 
   // Once at each rescan.
   bool IsReadingDue(int rescans_per_reading) {
@@ -21,7 +24,11 @@ class Rota {
     unread_ = 0;
     return true;
   }
-  void NoteRescan(double seconds) { used_ = seconds - std::exchange(at_rescan_, seconds); }
+  void NoteRescan(double seconds, size_t containers) {
+    used_ = seconds - std::exchange(at_rescan_, seconds);
+    // One container for each rescan, on average.
+    afresh_ = ++cached_ >= std::clamp(containers, kLeastRescansCached, kMostRescansCached);
+  }
 
   // At a rescan, between those two.
   bool IsProbeDue(double seconds) const {
@@ -40,14 +47,23 @@ class Rota {
     return std::exchange(was_written_, written) && written;
   }
 
-  void NoteProbe() { unprobed_ = 0; }
+  // Whether the next probe is to read everything again. Some changes, such as a thread's name, show in nothing else.
+  bool afresh() const { return afresh_; }
+  void NoteProbe() {
+    unprobed_ = 0;
+    if (std::exchange(afresh_, false)) cached_ = 0;
+  }
   void NoteNews() { unprobed_ = kMostRescansPerProbe; }  // More often follow.
 
  private:
+  static constexpr size_t kLeastRescansCached = 12;
+  static constexpr size_t kMostRescansCached = 240;
   static constexpr double kLeastStartSeconds = 0.0003;
   static constexpr double kLeastSurgeSeconds = 0.001;  // Less is the noise of an idle program.
 
   int unread_;
+  size_t cached_;  // Rescans since the last probe that read everything.
+  bool afresh_ = false;
   int unprobed_ = 0;
   double at_rescan_ = 0;
   double used_ = 0;  // Between the last two rescans.

@@ -201,15 +201,18 @@ std::optional<Load> WatchedContainer::LoadSoFar() const {
 
 std::optional<ProbeRequest> WatchedContainer::TakeRequest(absl::Time now, bool reader_stuck) {
   if (!probes_.Launch(now, reader_stuck)) return std::nullopt;
+  const bool afresh = rota_.afresh();
   rota_.NoteProbe();
   const auto& probe = evidence_.probe;
+  const bool has_provenance = probe && probe->provenance && !afresh;
   const bool has_name = evidence_.named || (probe && !probe->container_name.empty());
   return ProbeRequest{.key = key_,
                       .groups = PidsToProbe(cgroup().groups),
                       .wants_name = cgroup().pod && !has_name && !evidence_.is_pause(),
                       .has_result = probe && !evidence_.failure,
                       .throttled = evidence_.throttled,
-                      .provenance_of = evidence_.is_stray() && !(probe && probe->provenance) ? cgroup().name.id : "",
+                      .afresh = afresh,
+                      .provenance_of = evidence_.is_stray() && !has_provenance ? cgroup().name.id : "",
                       .known = probe};
 }
 

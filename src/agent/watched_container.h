@@ -40,7 +40,7 @@ class WatchedContainer {
 
   // Before and after its part of each rescan.
   bool IsReadingDue(int rescans_per_reading) { return rota_.IsReadingDue(rescans_per_reading); }
-  void NoteRescan() { rota_.NoteRescan(cgroup().counters.usage_seconds.value_or(0)); }
+  void NoteRescan(size_t containers) { rota_.NoteRescan(cgroup().counters.usage_seconds.value_or(0), containers); }
 
   // The request to submit, if a probe is wanted and may be sent now.
   std::optional<ProbeRequest> TakeRequest(absl::Time now, bool reader_stuck);

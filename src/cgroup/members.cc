@@ -8,6 +8,7 @@
 
 #include "cgroup/units.h"
 #include "host/mounts.h"
+#include "host/tasks.h"
 
 namespace cpulens {
 namespace {
@@ -17,7 +18,7 @@ std::string ReadOfProcess(const Dir& root, int pid, const char* name) {
 }
 
 std::string PathIn(const Dir& root, int pid, string_view controller) {
-  return std::string(FindCgroupLine(ReadOfProcess(root, pid, "cgroup"), controller).value_or(""));
+  return std::string(FindCgroupLine(ReadOfProcess(root, LiveThreadOf(root, pid), "cgroup"), controller).value_or(""));
 }
 
 std::set<int> FamilyOf(const Dir& root, int pid, const std::vector<int>& pids) {

@@ -7,6 +7,7 @@
 
 #include "cgroup/members.h"
 #include "cgroup/tree.h"
+#include "host/mounts.h"
 #include "host/tasks.h"
 
 namespace cpulens {
@@ -132,8 +133,13 @@ Places CgroupTree::PlacesOf(int pid, Cgroup& cgroup) {
   constexpr size_t kMostBytes = 256 << 10;
   std::vector<int>& known = cgroup.pids_in_twins;
   if (std::find(known.begin(), known.end(), pid) != known.end()) return {};
-  Places places =
-      ParsePlaces(root_dir_.Read(absl::StrCat("proc/", pid, "/cgroup"), kMostBytes).value_or(""), cgroup.path);
+  const auto read = [&](int id) {
+    return root_dir_.Read(absl::StrCat("proc/", id, "/cgroup"), kMostBytes).value_or("");
+  };
+  std::string cgroups = read(pid);
+  // v1 shows a main thread that has ended in the root of each hierarchy.
+  if (FindCgroupLine(cgroups, "cpu") == "/") cgroups = read(LiveThreadOf(root_dir_, pid));
+  Places places = ParsePlaces(cgroups, cgroup.path);
   if (places == Places()) known.push_back(pid);
   return places;
 }

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
 #include <mutex>
@@ -28,6 +29,20 @@ absl::Status CheckRoomForTasks(int count) {
 std::optional<int> CountAllowedCpus(int pid) {
   cpu_set_t mask{};
   return ::sched_getaffinity(pid, sizeof mask, &mask) == 0 ? std::optional(CPU_COUNT(&mask)) : std::nullopt;
+}
+
+int LiveThreadOf(const Dir& root, int pid) {
+  constexpr size_t kMostTasks = 1 << 16;
+  const auto status_of = [&](string_view id) {
+    return root.Read(absl::StrCat("proc/", id, "/status"), 1 << 20).value_or("");
+  };
+  if (!absl::StartsWith(FindLineValue(status_of(absl::StrCat(pid)), "State:").value_or(""), "Z")) return pid;
+  // /proc lists only processes, but has a directory for each thread too. One that is ending has no memory left.
+  for (const DirEntry& task :
+       root.List(absl::StrCat("proc/", pid, "/task"), kMostTasks).value_or(std::vector<DirEntry>())) {
+    if (FindLineValue(status_of(task.name), "VmSize:")) return ParseInteger<int>(task.name).value_or(pid);
+  }
+  return pid;
 }
 
 }  // namespace cpulens

@@ -4,6 +4,8 @@
 
 #include <optional>
 
+#include "host/dir.h"
+
 namespace cpulens {
 
 // Whether that many more threads or processes can start, under RLIMIT_NPROC and pids.max alike. It finds out by trying.
@@ -11,5 +13,9 @@ absl::Status CheckRoomForTasks(int count);
 
 // The online CPUs in the affinity mask of a process of this pid namespace. It waits for no lock of that process.
 std::optional<int> CountAllowedCpus(int pid);
+
+// The id under which `root`'s /proc shows a process's memory, files and cgroups. Once its main thread has ended, that
+// is another thread's. It is `pid` for any other process, also for one that has ended.
+int LiveThreadOf(const Dir& root, int pid);
 
 }  // namespace cpulens

@@ -8,7 +8,8 @@ namespace {
 // The parts of a request in their order, but for those that few have: an id, and what is known.
 template <typename Request>
 auto PartsOf(Request& request) {
-  return std::tie(request.key, request.groups, request.wants_name, request.has_result, request.throttled);
+  return std::tie(request.key, request.groups, request.wants_name, request.has_result, request.throttled,
+                  request.afresh);
 }
 
 ProbeRequest DecodeRequest(const JsonIn& in) {
@@ -56,7 +57,7 @@ absl::StatusOr<std::vector<ProbeRequest>> DecodeRequests(string_view text, Detai
 }
 
 size_t MostEncodedBytes(const ProbeRequest& request) {
-  size_t bytes = sizeof "[18446744073709551615,[],false,false,false,\"\",]," + request.provenance_of.size();
+  size_t bytes = sizeof "[18446744073709551615,[],false,false,false,false,\"\",]," + request.provenance_of.size();
   for (const auto& pids : request.groups) bytes += sizeof "[]" + pids.size() * sizeof "2147483647";
   return bytes + (request.known ? WriteJson([&](JsonOut out) { Encode(*request.known, out); }).size() : 0);
 }

@@ -32,6 +32,7 @@ struct ProbeRequest {
   bool wants_name = false;
   bool has_result = false;             // An answer that is the same as the last may be left out.
   bool throttled = false;              // It is then worth finding out which pools are busy.
+  bool afresh = false;                 // Read again even what shows no sign of a change.
   std::string provenance_of;           // The container's id, if that is asked for.
   std::shared_ptr<const Probe> known;  // The last answer, for a reader that did not give it.
   bool operator==(const ProbeRequest&) const = default;
@@ -84,7 +85,7 @@ struct Probe {
   enum class Kind {
     kRunning,
     kStarting,  // Only the container runtime's own process is there.
-    kPause,
+    kPause,     // By its program's name, which a workload can have too.
     kOpaque,
     kGone,  // None of its processes is in /proc.
   };
@@ -97,6 +98,8 @@ struct Probe {
   std::vector<Pool> pools;  // Largest first.
   std::vector<Problem> problems;
   std::optional<Provenance> provenance;
+
+  bool shows_work() const { return !sightings.empty() || !pools.empty(); }
   bool operator==(const Probe&) const = default;
 };
 

@@ -109,33 +109,43 @@ void Prober::Refresh(const ProbeRequest& request, double now, ProcessRecords& re
         BoundImage(before, record);
       }
       record.seen_at = now;
+      record.children = 0;
+      if (request.afresh) record.threads.ForgetNames();
       record.group = static_cast<int>(group);
     }
   }
   records = std::move(current);
+  for (const auto& [pid, record] : records) {
+    if (const auto parent = records.find(record.stat.parent); parent != records.end())
+      parent->second.children = parent->second.children * 1'000'003 + pid;
+  }
   if (records.empty() && !has_caller) probe.kind = Probe::Kind::kGone;
 }
 
 void Prober::Identify(const ProbeRequest& request, const ProcessRecords& records, Probe& probe) const {
-  if (request.wants_name) probe.container_name = ContainerNameFromMounts(proc_->ReadMounts(records.begin()->first));
+  if (request.wants_name)
+    probe.container_name = ContainerNameFromMounts(proc_->ReadMounts(records.begin()->second.stat.task));
   // Until it runs, its parent is the container runtime's passing process.
   if (request.provenance_of.empty() || probe.kind == Probe::Kind::kStarting) return;
   const auto first = std::find_if(records.begin(), records.end(), [&](const auto& entry) {
     return entry.second.stat.start_ticks == probe.first_start_ticks;
   });
   heartbeat_();
-  if (first != records.end()) probe.provenance = FindProvenance(root_, *proc_, request.provenance_of, first->first);
+  if (first != records.end())
+    probe.provenance = FindProvenance(root_, *proc_, request.provenance_of, first->second.stat.task);
 }
 
-bool Prober::NeedsExamining(const ProcessRecord& record, double now) const {
+bool Prober::NeedsExamining(const ProcessRecord& record, double now, bool afresh) const {
   constexpr double kStartingSeconds = 30;
   constexpr double kLongestWaitSeconds = 60;
   if (record.examined_at == 0 || !proc_->live()) return true;
   // Trying again would only fill the audit log.
   if (record.maps_denied) return false;
-  // A library that is loaded later changes the size of the address space.
+  if (afresh) return true;
+  // A library that is loaded later changes the size of the address space, and a reload replaces a server's workers.
   const bool may_differ =
       record.examined_bytes != record.stat.virtual_bytes ||
+      (record.examined_children != record.children && !record.runtimes.found.empty()) ||
       (record.runtimes.still_starting && record.examined_at < record.image_since + kStartingSeconds);
   return may_differ &&
          now - record.examined_at >= std::min((record.examined_at - record.image_since) / 4, kLongestWaitSeconds);
@@ -145,6 +155,7 @@ void Prober::Examine(int pid, double now, size_t thread_room, const Probe* known
   ProcessRecord& record = records.at(pid);
   record.examined_at = now;
   record.examined_bytes = record.stat.virtual_bytes;
+  record.examined_children = record.children;
   record.problems.clear();
   record.role = RoleOf(record.stat.comm);
   if (record.role == ProcessRecord::Role::kLauncher) return;
@@ -152,7 +163,7 @@ void Prober::Examine(int pid, double now, size_t thread_room, const Probe* known
   Process process(pid, Around(records), record.problems);
   record.maps_denied = absl::IsPermissionDenied(process.Open());
   if (GoesByItsFirstArgument(record.stat.comm)) {
-    const auto arguments = proc_->ReadArguments(pid);
+    const auto arguments = proc_->ReadArguments(record.stat.task);
     if (!arguments.empty()) record.role = RoleOf(BaseName(arguments[0]));
   }
   if (!process.Open().ok()) return;
@@ -180,7 +191,8 @@ void Prober::Examine(int pid, double now, size_t thread_room, const Probe* known
 // EACCES for the links of a process that has just been reaped.
 void Prober::DiscardIfReplaced(int pid, ProcessRecord& record) const {
   if (!proc_->live()) return;
-  if (const auto after = proc_->ReadStat(pid); after.ok() && after->image == record.stat.image) {
+  if (const auto after = proc_->ReadStat(pid);
+      after.ok() && after->image == record.stat.image && after->task == record.stat.task) {
     record.stat.asleep = after->asleep;
     return;
   }
@@ -200,7 +212,8 @@ bool Prober::IsVisitor(int pid, const ProcessRecords& records, double now) const
   }
   const ProcStat& entry = records.at(pid).stat;
   const bool came_later = std::any_of(records.begin(), records.end(), [&](const auto& other) {
-    return other.second.role == ProcessRecord::Role::kWorkload && other.second.stat.start_ticks < entry.start_ticks;
+    const bool works = other.second.role == ProcessRecord::Role::kWorkload || !other.second.runtimes.found.empty();
+    return works && other.second.stat.start_ticks < entry.start_ticks;
   });
   return came_later && proc_->InNestedPidNamespace(pid);
 }
@@ -267,7 +280,7 @@ Probe Prober::Run(const ProbeRequest& request) {
                                    parent->second.stat.image == record.stat.image &&
                                    ++forks[parent->first] > kForksExamined;
     heartbeat_();
-    if (!like_its_siblings && NeedsExamining(record, now)) {
+    if (!like_its_siblings && NeedsExamining(record, now, request.afresh)) {
       Examine(pid, now, thread_room, request.known.get(), records);
       DiscardIfReplaced(pid, record);
     }
@@ -289,12 +302,6 @@ Probe Prober::Run(const ProbeRequest& request) {
   probe.kind = KindOfProbe(records);
   Identify(request, records, probe);
   if (probe.kind == Probe::Kind::kOpaque) return probe;
-  // Few are asked about again once they are this old.
-  constexpr double kSettledPauseSeconds = 10;
-  if (probe.kind == Probe::Kind::kPause && now - StartSeconds(records.begin()->second.stat) > kSettledPauseSeconds) {
-    Forget(request.key);
-    return probe;
-  }
 
   Grouping grouping = GroupSightings(records, [&](int pid) { return IsVisitor(pid, records, now); });
   probe.pools = PoolsOf(grouping, request, records);
@@ -306,7 +313,13 @@ Probe Prober::Run(const ProbeRequest& request) {
     probe.sightings.resize(kMostRuntimes);
     AddProblem(probe.problems, {"too_many", absl::StrCat("only ", kMostRuntimes, " of its runtimes are shown")});
   }
-  for (Sighting& sighting : probe.sightings) sighting.affinity_cpus = proc_->ReadAffinity(sighting.process.pid);
+  for (Sighting& sighting : probe.sightings)
+    sighting.affinity_cpus = proc_->ReadAffinity(records.at(sighting.process.pid).stat.task);
+  // Few pause containers are asked about again once they are this old.
+  constexpr double kSettledPauseSeconds = 10;
+  if (probe.kind == Probe::Kind::kPause && !probe.shows_work() &&
+      now - StartSeconds(records.begin()->second.stat) > kSettledPauseSeconds)
+    Forget(request.key);
   return probe;
 }
 

@@ -37,7 +37,7 @@ class Prober {
   bool IsCaller(int pid, const ProcStat& stat) const;
   void Refresh(const ProbeRequest& request, double now, ProcessRecords& records, Probe& probe);
   void Identify(const ProbeRequest& request, const ProcessRecords& records, Probe& probe) const;
-  bool NeedsExamining(const ProcessRecord& record, double now) const;
+  bool NeedsExamining(const ProcessRecord& record, double now, bool afresh) const;
   void Examine(int pid, double now, size_t thread_room, const Probe* known, ProcessRecords& records);
   void DiscardIfReplaced(int pid, ProcessRecord& record) const;
   bool IsVisitor(int pid, const ProcessRecords& records, double now) const;

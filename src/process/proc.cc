@@ -76,6 +76,21 @@ absl::StatusOr<ProcStat> Proc::ReadStatAt(const std::string& path) const {
   return *std::move(stat);
 }
 
+absl::StatusOr<ProcStat> Proc::ReadStat(int pid) const {
+  auto stat = ReadStatAt(absl::StrCat(pid, "/stat"));
+  if (!stat.ok()) return stat;
+  stat->task = stat->zombie && stat->threads > 1 ? LiveThreadOf(*root_, pid) : pid;
+  if (stat->task == pid) return stat;
+  auto live = ReadStatAt(absl::StrCat(stat->task, "/stat"));
+  if (!live.ok()) return stat;
+  // These are each thread's own. The rest is the process's.
+  live->task = stat->task;
+  live->comm = stat->comm;
+  live->start_ticks = stat->start_ticks;
+  live->forked_without_exec = stat->forked_without_exec;
+  return live;
+}
+
 absl::StatusOr<std::vector<int>> Proc::ListThreads(int pid, size_t most) const {
   const auto entries = directory_.List(absl::StrCat(pid, "/task"), most);
   if (!entries.ok()) return entries.status();

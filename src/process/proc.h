@@ -1,7 +1,6 @@
 #pragma once
 
 #include <absl/status/statusor.h>
-#include <absl/strings/str_cat.h>
 
 #include <array>
 #include <optional>
@@ -25,7 +24,7 @@ class Proc {
   static absl::StatusOr<Proc> Open(const Dir& root, bool from_inside = false);
 
   double SecondsSinceBoot() const;
-  absl::StatusOr<ProcStat> ReadStat(int pid) const { return ReadStatAt(absl::StrCat(pid, "/stat")); }
+  absl::StatusOr<ProcStat> ReadStat(int pid) const;  // It is a zombie only once all of its threads have ended.
   absl::StatusOr<std::vector<int>> ListThreads(int pid, size_t most) const;  // Ascending.
   absl::StatusOr<std::string> ReadThreadName(int pid, int thread) const;
   absl::StatusOr<ProcStat> ReadThreadStat(int pid, int thread) const;

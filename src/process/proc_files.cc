@@ -75,6 +75,7 @@ std::optional<ProcStat> ParseProcStat(string_view text) {
   stat.forked_without_exec = (number(9).value_or(0) & kForkNoExec) != 0;
   stat.parent = *parent;
   stat.threads = std::max(0, ParseInteger<int>(fields[20]).value_or(0));
+  stat.page_faults = number(10).value_or(0);
   stat.cpu_ticks = number(14).value_or(0) + number(15).value_or(0);
   stat.start_ticks = *start_ticks;
   stat.virtual_bytes = number(23).value_or(0);

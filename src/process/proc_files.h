@@ -21,8 +21,10 @@ struct ProcStat {
   bool runnable = false;
   bool asleep = false;  // It waits for an event, and not for a CPU or a disk.
   bool forked_without_exec = false;
+  int task = 0;  // Whose directory has its memory and files: its pid, unless its main thread has ended.
   int parent = 0;
   int threads = 0;
+  uint64_t page_faults = 0;
   uint64_t cpu_ticks = 0;
   uint64_t start_ticks = 0;
   uint64_t virtual_bytes = 0;

@@ -21,7 +21,7 @@ absl::StatusOr<std::string> Process::ReadOwn(string_view name, size_t max_bytes)
 
 absl::Status Process::ReadImage() {
   const bool live = around_.proc.live();
-  directory_ = around_.proc.directory().Subdir(absl::StrCat(pid_));
+  directory_ = around_.proc.directory().Subdir(absl::StrCat(task_));
   if (!directory_.ok()) return directory_.status();
   const auto maps = ReadOwn("maps", kMostMapsBytes);
   if (absl::IsPermissionDenied(maps.status())) return maps.status();
@@ -89,8 +89,9 @@ const std::string& Process::ReadTitle() {
 }
 
 std::vector<std::string> Process::ReadParentArguments() {
-  const int parent = around_.container.at(pid_).stat.parent;
-  return around_.container.contains(parent) ? around_.proc.ReadArguments(parent) : std::vector<std::string>();
+  const auto parent = around_.container.find(around_.container.at(pid_).stat.parent);
+  if (parent == around_.container.end()) return {};
+  return around_.proc.ReadArguments(parent->second.stat.task);
 }
 
 std::vector<std::string> Process::ReadChildTitles() {
@@ -99,7 +100,7 @@ std::vector<std::string> Process::ReadChildTitles() {
   for (const auto& [pid, record] : around_.container) {
     if (record.stat.parent != pid_) continue;
     around_.heartbeat();
-    const auto arguments = around_.proc.ReadArguments(pid);
+    const auto arguments = around_.proc.ReadArguments(record.stat.task);
     if (!arguments.empty()) titles.push_back(arguments[0].substr(0, kLongestTitle));
   }
   return titles;
@@ -112,7 +113,7 @@ bool Process::MayReadMemory() const {
 
 std::optional<int32_t> Process::ReadInt32(uint64_t address) {
   if (!MayReadMemory()) return std::nullopt;
-  const absl::StatusOr<Fd>& memory = memory_ ? *memory_ : memory_.emplace(around_.proc.OpenMemory(pid_));
+  const absl::StatusOr<Fd>& memory = memory_ ? *memory_ : memory_.emplace(around_.proc.OpenMemory(task_));
   int32_t number = 0;
   const bool whole =
       memory.ok() && ::pread(memory->get(), &number, sizeof number, static_cast<off_t>(address)) == sizeof number;

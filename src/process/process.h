@@ -26,7 +26,7 @@ class Process final : public ProcessView {
 
   // Reads nothing yet. What fails to be read later is added to `problems`. REQUIRES: `pid` is in the container.
   Process(int pid, Surroundings around, std::vector<Problem>& problems)
-      : pid_(pid), around_(around), problems_(problems) {}
+      : pid_(pid), task_(around.container.at(pid).stat.task), around_(around), problems_(problems) {}
 
   // Opens it and reads its executable's name and its mappings, once. NotFound if it is gone.
   const absl::Status& Open();
@@ -36,7 +36,7 @@ class Process final : public ProcessView {
   const Launch& ReadLaunch() override;
   const std::string& ReadTitle() override;
   std::optional<int> ReadOwnPid() override { return around_.proc.ReadOwnPid(pid_); }
-  std::vector<std::string> ReadArguments() override { return around_.proc.ReadArguments(pid_); }
+  std::vector<std::string> ReadArguments() override { return around_.proc.ReadArguments(task_); }
   std::vector<std::string> ReadParentArguments() override;
   std::vector<std::string> ReadChildTitles() override;
   const std::vector<ThreadGroup>& Threads() override { return around_.container.at(pid_).threads.groups(); }
@@ -61,6 +61,7 @@ class Process final : public ProcessView {
   std::string InsideRoot(string_view path) const;
 
   const int pid_;
+  const int task_;  // As in ProcStat.
   const Surroundings around_;
   std::vector<Problem>& problems_;
 

@@ -42,6 +42,8 @@ struct ProcessRecord {
   double image_after = 0;      // Nothing that it runs can have counted before this.
   double libraries_after = 0;  // Nor can a library that is still to be found.
   uint64_t examined_bytes = 0;
+  uint64_t children = 0;  // A digest of their pids.
+  uint64_t examined_children = 0;
 
   ProcessId Id(int pid) const { return {pid, stat.start_ticks, program_inode}; }
 };

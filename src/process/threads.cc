@@ -45,10 +45,15 @@ std::vector<ThreadGroup> GroupThreads(const std::vector<NamedThread>& threads) {
   return groups;
 }
 
+void ThreadList::ForgetNames() {
+  settled_ = false;
+  for (NamedThread& thread : threads_) thread.settled = false;
+}
+
 absl::Status ThreadList::Update(const Proc& proc, const Subject& process, size_t most, double now,
                                 const Heartbeat& heartbeat) {
   constexpr double kNamingSeconds = 1;
-  const bool up_to_date = settled_ || (proc.live() && now == read_at_);
+  const bool up_to_date = (settled_ && page_faults_ == process.stat.page_faults) || (proc.live() && now == read_at_);
   if (up_to_date && std::ssize(threads_) == process.stat.threads && threads_.size() <= most) return absl::OkStatus();
   const auto ids = process.stat.threads > 1 ? proc.ListThreads(process.pid, most) : std::vector<int>();
   if (!ids.ok() || ids->empty()) {
@@ -61,6 +66,7 @@ absl::Status ThreadList::Update(const Proc& proc, const Subject& process, size_t
   auto known = threads_.begin();
   settled_ = true;
   read_at_ = now;
+  page_faults_ = process.stat.page_faults;
   for (const int id : *ids) {
     while (known != threads_.end() && known->id < id) ++known;
     NamedThread thread = known != threads_.end() && known->id == id ? std::move(*known) : NamedThread{id, "", now};

@@ -26,8 +26,9 @@ struct NamedThread {
 // The unnamed group has no name yet.
 std::vector<ThreadGroup> GroupThreads(const std::vector<NamedThread>& threads);
 
-// The threads of one process. Their list is read again only when their number changes, and a name only while its
-// thread is new, since a thread is named a moment after it starts.
+// The threads of one process. Their list is read again when their number changes or the process has touched new
+// memory, as a new thread does for its stack. A name is read while its thread is new, since a thread is named a moment
+// after it starts.
 class ThreadList {
  public:
   struct Subject {
@@ -39,6 +40,9 @@ class ThreadList {
   // ResourceExhausted if it has more than `most`.
   absl::Status Update(const Proc& proc, const Subject& process, size_t most, double now, const Heartbeat& heartbeat);
 
+  // Has the next Update read the list and every name.
+  void ForgetNames();
+
   const std::vector<ThreadGroup>& groups() const { return groups_; }
   size_t size() const { return threads_.size(); }
 
@@ -46,6 +50,7 @@ class ThreadList {
   std::vector<NamedThread> threads_;  // By id.
   std::vector<ThreadGroup> groups_;
   double read_at_ = 0;
+  uint64_t page_faults_ = 0;  // The process's, by then.
   bool settled_ = false;
 };
 

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "live/changing.h"
 #include "live/fixture.h"
 #include "support/fake_node.h"
 
@@ -110,6 +111,17 @@ TEST_F(FromInside, RootReadsRootWithTheDefaultCapabilities) {
   const json found = OnlyContainer(Exec(app, AsRoot(), list_));
   EXPECT_EQ(found["state"], "ok");
   EXPECT_EQ(found["runtimes"][0]["cpus"], app.Says("jvm").cpus);
+}
+
+TEST_F(FromInside, ADebugContainerFindsAProgramWhoseMainThreadHasEnded) {
+  NEEDS("/usr/bin/gcc", "gcc");
+  ChangingContainer app(node(), "headless", BuildC("changing.c", {"-pthread"}), {"OMP_NUM_THREADS=8"});
+  app.Tell("load libgomp.so.1");
+  app.Tell("end-main -");
+  ASSERT_TRUE(Eventually([&] { return StatusField(app.pid(), "State").starts_with("Z"); }));
+  json found = OnlyContainer(Debug(app, {}, list_));
+  EXPECT_EQ(found["cgroup"]["quota_cpus"], 1);
+  EXPECT_EQ(found["runtimes"][0]["cpus"], 8);
 }
 
 TEST_F(FromInside, AParentsQuotaIsSaidToBeUnseen) {

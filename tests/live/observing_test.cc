@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "live/changing.h"
 #include "live/fixture.h"
 
 namespace cpulens::test {
@@ -151,6 +152,18 @@ TEST_F(Observing, ThrottledTimeIsTheKernelsForTheContainerAndNotForItsPod) {
     EXPECT_THAT(report["load"]["throttled_seconds"].get<double>(), the_kernels) << how;
     EXPECT_THAT(report["cgroup"]["throttled_seconds"].get<double>(), the_kernels) << how;
   }
+}
+
+TEST_F(Observing, AProgramWhoseMainThreadHasEndedKeepsItsRuntimeAndPools) {
+  NEEDS("/usr/bin/gcc", "gcc");
+  ChangingContainer app(node(), "headless", BuildC("changing.c", {"-pthread"}), {"OMP_NUM_THREADS=8"});
+  app.Tell("load libgomp.so.1");
+  json before = Inspect(app);
+  ASSERT_EQ(before["runtimes"][0]["cpus"], 8);
+  app.Tell("end-main -");
+  ASSERT_TRUE(Eventually([&] { return StatusField(app.pid(), "State").starts_with("Z"); }));
+  json after = Inspect(app);
+  for (const char* key : {"state", "problems", "runtimes", "pools", "findings"}) EXPECT_EQ(after[key], before[key]);
 }
 
 TEST_F(Observing, FactsHaveTheLoadOfAContainerThatWasNeverSampled) {

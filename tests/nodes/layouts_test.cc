@@ -65,6 +65,27 @@ TEST(Layouts, CrioWithCrunConmonAndPause) {
   EXPECT_EQ(report["containers"][0]["cgroup"]["quota_cpus"], 2);
 }
 
+TEST(Layouts, AWorkloadMayBeCalledAsAPauseProgramIs) {
+  for (const char* program : {"pause", "pod"}) {
+    FakeNode node;
+    WriteFile(node / "proc/uptime", "1000 0\n");
+    const auto add_with_runtime = [&](const std::string& cgroup) {
+      const std::string pid = std::to_string(node.AddCgroup(cgroup, program));
+      WriteFile(node / ("proc/" + pid + "/maps"), "1-2 r-xp 0 0:0 1 /lib/libpython3.11.so.1.0\n");
+    };
+    add_with_runtime(kPod + Id('a'));
+    node.AddLink("web", "app", Id('a'), kUid);
+    add_with_runtime(kPod + Id('b'));  // Its link is still to come.
+    add_with_runtime("/docker/" + Id('c'));
+    add_with_runtime(kPod + Id('d'));
+    WriteFile(node.CgroupFile(kPod + Id('d'), "cpu.max"), "max 100000\n");
+    node.AddCgroup("/docker/" + Id('e'), program);
+    json report = node.List();
+    EXPECT_THAT(Names(report), ElementsAre("-/-/cccccccccccc:ok", "ns/web/app:ok", "ns/web/bbbbbbbbbbbb:ok"));
+    for (json& container : report["containers"]) EXPECT_EQ(container["runtimes"].size(), 1U) << program;
+  }
+}
+
 TEST(Layouts, CrunsInitIsKnownByItsFirstArgument) {
   FakeNode node;
   const std::string pid = std::to_string(node.AddCgroup(kPod + Id('a') + "/container", "3"));

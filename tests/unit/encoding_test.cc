@@ -74,14 +74,16 @@ TEST(Encoding, WhatAReaderCouldNotHaveFoundIsRefused) {
 }
 
 TEST(Encoding, ARequestWithANumberThatDoesNotFitIsRefused) {
-  EXPECT_TRUE(DecodeRequests("[[1,[[7]],false,false,false]]", DecodeDetails).ok());
+  EXPECT_TRUE(DecodeRequests("[[1,[[7]],false,false,false,false]]", DecodeDetails).ok());
   for (const char* numbers : {"1e80,[[7]]", "-1,[[7]]", "1,[[1e80]]", "1,[[7.5]]", "1,[[4294967303]]"})
-    EXPECT_FALSE(DecodeRequests(absl::StrCat("[[", numbers, ",false,false,false]]"), DecodeDetails).ok()) << numbers;
+    EXPECT_FALSE(DecodeRequests(absl::StrCat("[[", numbers, ",false,false,false,false]]"), DecodeDetails).ok())
+        << numbers;
 }
 
 TEST(Encoding, ARequestWhosePidsAreNotInArraysIsRefused) {
   for (const char* groups : {"null", "7", "[7]", "[null]", R"({"a":[7]})"})
-    EXPECT_FALSE(DecodeRequests(absl::StrCat("[[1,", groups, ",false,false,false]]"), DecodeDetails).ok()) << groups;
+    EXPECT_FALSE(DecodeRequests(absl::StrCat("[[1,", groups, ",false,false,false,false]]"), DecodeDetails).ok())
+        << groups;
 }
 
 TEST(Encoding, TheLargestRequestFitsItsBoundAndAMessage) {

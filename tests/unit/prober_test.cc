@@ -1,13 +1,18 @@
-// The prober on this machine's /proc, with the kernel's refusal put at the one moment that matters.
+// The prober on this machine's /proc.
 #include "process/prober.h"
 
 #include <gtest/gtest.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <functional>
+#include <latch>
+#include <memory>
+#include <thread>
 #include <utility>
 
 #include "support/process.h"
@@ -15,7 +20,8 @@
 namespace cpulens::test {
 namespace {
 
-// If set, the next read of an `exe` link calls it and is then refused.
+// Puts the kernel's refusal at the one moment that matters. If set, the next read of an `exe` link calls it and is then
+// refused.
 std::function<void()>& BeforeRefusal() {
   static std::function<void()> action;
   return action;
@@ -53,6 +59,50 @@ TEST_F(RefusedLink, OfAProcessThatHasJustEndedIsNoDenial) {
   });
   EXPECT_FALSE(probe.maps_denied);
   EXPECT_TRUE(probe.problems.empty());
+}
+
+// Two threads of this process that have one name.
+class NamedThreads {
+ public:
+  explicit NamedThreads(const char* name) {
+    for (std::thread& thread : threads_) thread = std::thread([this] { done_.wait(); });
+    Rename(name);
+  }
+  NamedThreads(const NamedThreads&) = delete;
+  NamedThreads& operator=(const NamedThreads&) = delete;
+  ~NamedThreads() {
+    done_.count_down();
+    for (std::thread& thread : threads_) thread.join();
+  }
+  void Rename(const char* name) {
+    for (std::thread& thread : threads_) ::pthread_setname_np(thread.native_handle(), name);
+  }
+
+ private:
+  std::latch done_{1};
+  std::array<std::thread, 2> threads_;
+};
+
+TEST(Threads, AreListedAgainAfterAPageFaultAndNamedAgainOnlyOnRequest) {
+  const auto root = Dir::Open("/");
+  const Proc proc = Proc::Open(root.value()).value();
+  auto threads = std::make_unique<NamedThreads>("first");
+  ProcStat stat = proc.ReadStat(::getpid()).value();
+  ThreadList list;
+  double now = 0;
+  const auto has = [&](const char* name) {
+    for (int look = 0; look < 2; ++look)
+      EXPECT_TRUE(list.Update(proc, {::getpid(), stat, ""}, 99, now += 2, [] {}).ok());
+    return std::ranges::count(list.groups(), name, &ThreadGroup::name) == 1;
+  };
+  EXPECT_TRUE(has("first"));
+  threads = std::make_unique<NamedThreads>("second");
+  ++stat.page_faults;
+  EXPECT_TRUE(has("second"));
+  threads->Rename("third");
+  EXPECT_TRUE(has("second"));
+  list.ForgetNames();
+  EXPECT_TRUE(has("third"));
 }
 
 }  // namespace

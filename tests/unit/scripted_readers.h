@@ -17,11 +17,13 @@ class ScriptedReaders : public Readers {
   std::map<int, Outcome::Kind> failures;
   absl::Duration delay = absl::Milliseconds(1);
   std::map<int, std::vector<absl::Time>> asked;
+  std::map<int, int> asked_afresh;
   int forgotten = 0;
 
   void Submit(ProbeRequest request, bool /*urgent*/) override {
     const int pid = request.groups.at(0).at(0);
     asked[pid].push_back(clock_.Now());
+    if (request.afresh) ++asked_afresh[pid];
     queue_.push_back({request.key, pid, (queue_.empty() ? clock_.Steady() : queue_.back().due) + delay});
   }
   void Forget(uint64_t /*key*/) override { ++forgotten; }

@@ -164,6 +164,14 @@ TEST_F(Loop, ThrottlingAddsUpOverLevelsThatTakeTurnsAndOverRestartsOfTheAgent) {
   }
 }
 
+TEST_F(Loop, HasTheContainersOfASmallNodeReadAfreshEveryTwelveRescans) {
+  Launch(1, 2);
+  clock_.Pass(Minutes(5));
+  StartAgent();
+  RunFor(Minutes(7));
+  EXPECT_EQ(readers_.asked_afresh[1], 3);
+}
+
 TEST_F(Loop, IsReadyOnceEveryContainerIsProbed) {
   Launch(1, 2);
   Launch(2, 4);
@@ -436,6 +444,11 @@ TEST_F(CrowdedLoop, ProbesEachContainerEverySixthRescanAndHardlyMore) {
     times.push_back(clock_.Now());
     for (size_t i = 1; i < times.size(); ++i) EXPECT_LE(times[i] - times[i - 1], Seconds(60)) << pid;
   }
+}
+
+TEST_F(CrowdedLoop, HasOneContainerReadAfreshForEachRescan) {
+  RunFor(Minutes(3));
+  EXPECT_THAT(readers_.asked_afresh, testing::SizeIs(testing::AllOf(testing::Ge(18), testing::Le(19))));
 }
 
 TEST_F(CrowdedLoop, ObservesALateStartAtTheNextRescanByItsCpuTime) {
