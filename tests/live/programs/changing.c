@@ -54,7 +54,7 @@ static void Obey(const char* command, const char* word) {
   if (strcmp(command, "grow") == 0 && size < kMostThreads) Start(size++);
   if (strcmp(command, "title") == 0 && !main_has_ended) pthread_setname_np(main_thread, word);
   if (strcmp(command, "pin") == 0) Pin();
-  if (strcmp(command, "load") == 0 && dlopen(word, RTLD_NOW) == NULL) errx(1, "%s", dlerror());
+  if (strcmp(command, "load") == 0 && dlopen(word, RTLD_NOW) == NULL) errx(1, "cannot load %s", word);
   if (strcmp(command, "end-main") == 0 && !main_has_ended++) {
     sem_post(&end_main);
     pthread_join(main_thread, NULL);
