@@ -154,6 +154,7 @@ Recording Inside::Combine(std::vector<Recording> recordings) const {
             [](const auto& a, const auto& b) { return a.facts.identity.container < b.facts.identity.container; });
   Recording combined = std::move(recordings.front());
   combined.containers = std::move(containers);
+  combined.scope = Recording::Scope::kItsWorkloads;
   return combined;
 }
 

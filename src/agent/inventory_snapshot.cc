@@ -111,7 +111,11 @@ Recording Inventory::Record(const Filter& only) {
   for (const auto& [path, container] : containers_) {
     if (container.evidence().named) model.Add(container.Facts());
   }
-  Recording recording{.time = clock_.Now(), .node = Account(), .traits = model.Traits(), .health = Health()};
+  Recording recording{.time = clock_.Now(),
+                      .node = Account(),
+                      .traits = model.Traits(),
+                      .health = Health(),
+                      .boot_id = Sanitize(node_.boot_id)};
   for (const WatchedContainer* container : listed) {
     if (only && !only(*container)) continue;
     std::vector<int> pids = container->cgroup().Pids();

@@ -108,7 +108,8 @@ ContainerReport Diagnose(const ContainerFacts& facts) {
   const PoolEvidence pools(facts, report.runtimes);
   for (size_t i = 0; i < report.runtimes.size(); ++i) AddRuntimeFindings(i, facts.runtimes[i].settings, pools, report);
   AddPoolFindings(pools, report);
-  for (Finding& finding : report.findings) finding.ignored = report.Ignores(finding);
+  for (Finding& finding : report.findings)
+    finding.ignored = facts.manifest.ignored || facts.manifest.ignored_kinds.contains(finding.kind);
   std::stable_sort(report.findings.begin(), report.findings.end(), [](const Finding& a, const Finding& b) {
     return std::pair(a.severity, a.warns()) > std::pair(b.severity, b.warns());
   });

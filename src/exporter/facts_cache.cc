@@ -12,9 +12,8 @@ std::shared_ptr<const std::string> FactsCache::Get(bool gzip) {
   if (!edition->plain) {
     edition->plain = OnPassingThread([&] {
       Recording recording = std::move(edition->recording);
-      std::erase_if(recording.containers, [&](const Recording::Container& container) {
-        return !selection_.AdmitsNamespace(container.facts.identity);
-      });
+      recording.KeepOnly(Recording::Scope::kItsNamespaces,
+                         [&](const Identity& identity) { return selection_.AdmitsNamespace(identity); });
       return std::make_shared<const std::string>(EncodeRecording(recording));
     });
   }

@@ -9,17 +9,15 @@ namespace {
 
 Harm::Standing StandingOf(const ContainerReport& container) {
   const auto& findings = container.findings;
-  const auto warns = [&](const Finding& one) { return one.severity == Severity::kWarning && !container.Ignores(one); };
-  if (std::any_of(findings.begin(), findings.end(), warns)) return Harm::Standing::kWarning;
+  if (HasWarning(findings)) return Harm::Standing::kWarning;
   if (container.state != State::kOk) return Harm::Standing::kUnreadable;
   return findings.empty() ? Harm::Standing::kHealthy : Harm::Standing::kInfo;
 }
 
 double IdleCpus(const ContainerReport& container, const std::optional<Load>& load) {
-  const bool counts_too_few =
-      std::any_of(container.findings.begin(), container.findings.end(), [&](const Finding& one) {
-        return (one.kind == "undersized" || one.kind == "pinned_below_limit") && !container.Ignores(one);
-      });
+  const bool counts_too_few = std::any_of(container.findings.begin(), container.findings.end(), [](const Finding& one) {
+    return (one.kind == "undersized" || one.kind == "pinned_below_limit") && !one.ignored;
+  });
   if (!counts_too_few || !container.limits) return 0;
   const auto quota = container.limits->ContainerQuota();
   const double paid = container.request ? ToCpus(*container.request) : quota.value_or(Quota()).cpus();

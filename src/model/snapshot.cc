@@ -41,10 +41,6 @@ std::string RuntimeReport::Reason() const {
                       by_rule.cpus ? absl::StrCat(" The rule gives ", *by_rule.cpus, ". ", by_rule.reason) : "");
 }
 
-bool ContainerReport::Ignores(const Finding& finding) const {
-  return manifest.ignored || manifest.ignored_kinds.contains(finding.kind);
-}
-
 bool ContainerReport::HasUnknown() const {
   return state != State::kOk || !problems.empty() || !unseen.empty() ||
          std::any_of(runtimes.begin(), runtimes.end(), [](const RuntimeReport& runtime) { return !runtime.cpus(); });

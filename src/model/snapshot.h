@@ -95,8 +95,7 @@ struct ContainerReport {
   std::optional<WhatIfResult> what_if;
 
   bool in_pod() const { return venue.is_pod(); }
-  bool HasUnknown() const;                     // Something could not be read, or a count cannot be told.
-  bool Ignores(const Finding& finding) const;  // By its pod's cpulens/ignore.
+  bool HasUnknown() const;  // Something could not be read, or a count cannot be told.
 };
 
 // A container that exists only as a description.
