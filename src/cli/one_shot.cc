@@ -48,6 +48,16 @@ void SayWhoIsOutOfReach(const Snapshot& snapshot) {
   }
 }
 
+// One set of namespace filters serves all nodes, and some run none of those namespaces, so that is no error.
+absl::Status CheckFilters(const Flags& flags, const Snapshot& narrowed) {
+  const auto admitted = [&](const Snapshot::Container& container) { return flags.Admit(container.report->identity); };
+  if (std::any_of(narrowed.containers.begin(), narrowed.containers.end(), admitted)) return absl::OkStatus();
+  absl::Status status = flags.NothingMatches("on this node");
+  if (narrowed.containers.empty() && !flags.narrowing.Admits({})) return status;
+  if (!status.ok()) Log(status.message());
+  return absl::OkStatus();
+}
+
 // The order of names stays among equals.
 void SortWorstFirst(std::vector<Snapshot::Container>& containers) {
   std::stable_sort(containers.begin(), containers.end(), [](const auto& a, const auto& b) {
@@ -77,14 +87,7 @@ absl::StatusOr<int> ReportOnce(const Flags& flags, Writer print) {
         "\"", flags.target, "\" runs no workload: it is a pause container, is still starting, or has ended"));
   }
 
-  if (!inspect && !recording->containers.empty() &&
-      std::none_of(recording->containers.begin(), recording->containers.end(),
-                   [&](const Recording::Container& container) { return flags.Admit(container.facts.identity); })) {
-    // One set of namespace filters serves all nodes, and some run none of those namespaces.
-    const absl::Status status = flags.NothingMatches("on this node");
-    if (snapshot.containers.empty()) return status;
-    if (!status.ok()) Log(status.message());
-  }
+  if (auto status = inspect ? absl::OkStatus() : CheckFilters(flags, snapshot); !status.ok()) return status;
   // A scrape counts the containers that the selection leaves out too.
   if (flags.mode == Flags::Mode::kOnce) print(ScrapeRenderer(flags.selection).Render(snapshot));
   if (!inspect) {

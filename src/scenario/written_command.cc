@@ -34,7 +34,10 @@ bool IsTool(string_view word) {
       "addgroup adduser apk apt apt-get curl dig getent git groupadd ip iptables jq modprobe mount nc nslookup openssl "
       "pause ping rsync setfacl sysctl umount update-ca-certificates useradd wget",
       ' ');
-  return IsIn(kTools, word) || StartsWithAny(word, {"<", ">"});
+  // An application can have such a name too, as in /app/sync.
+  static const NameSet kFolders = {"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/busybox"};
+  return IsIn(kTools, word) &&
+         (word == BaseName(word) || word == "/pause" || kFolders.contains(std::string(DirName(word))));
 }
 
 bool IsShell(string_view word) {
@@ -48,15 +51,16 @@ bool IsAssignment(string_view word) {
          std::all_of(word.begin(), word.begin() + sign, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
 }
 
-// After a shell's keywords, and after the programs that only run another one.
+// After a shell's keywords and redirections, and after the programs that only run another one.
 Word FindProgram(Word word, Word end) {
   static const NameSet kPrefixes =
       absl::StrSplit("! { busybox do dumb-init elif else env exec if nohup then time tini until while", ' ');
   static const NameSet kWithOperand = {"gosu", "su-exec", "timeout"};
   for (bool operand_follows = false; word != end; ++word) {
     if (word->starts_with('-') || std::exchange(operand_follows, false)) continue;
-    operand_follows = IsIn(kWithOperand, *word);
-    if (!operand_follows && !IsIn(kPrefixes, *word) && !IsAssignment(*word)) break;
+    const bool redirects = word->find_first_of("<>") <= 1;
+    operand_follows = IsIn(kWithOperand, *word) || word->ends_with('<') || word->ends_with('>');
+    if (!operand_follows && !redirects && !IsIn(kPrefixes, *word) && !IsAssignment(*word)) break;
   }
   return word;
 }

@@ -28,7 +28,8 @@ class Commands(unittest.TestCase):
             (OLD_JVM, "chown -R 1000 /data"), (OLD_JVM, ["sleep", "infinity"]), ("own/app", ["cp", "a", "b"]),
             (OLD_JVM, "until nc -z db 5432 >/dev/null 2>&1; do echo waiting for java; sleep $((1 + 1)); done"),
             (OLD_JVM, "say() { echo $(date); }\nif [ -d /a ]; then say; fi"),
-            ("alpine", ["sh"]), ("busybox", ["env", "A=b", "sh", "-c", "timeout 5 wget a"])])
+            ("alpine", ["sh"]), ("alpine", ": > /a; > /b"), ("pause", ["/pause"]),
+            ("busybox", ["env", "A=b", "sh", "-c", "timeout 5 wget a"])])
 
     def test_the_runtime_is_found_behind_wrappers_and_in_scripts(self):
         self.assert_verdicts("nginx", [
@@ -36,6 +37,7 @@ class Commands(unittest.TestCase):
             (NGINX, ["tini", "--", "gosu", "nginx", "nginx"]), (NGINX, ["/docker-entrypoint.sh", "nginx-debug"]),
             (NGINX, ["/scripts/start.sh"]), (NGINX, "cp a b; bash -c 'wrapper nginx'")])
         self.assert_verdicts("jvm", [(OLD_JVM, ["/app/bin/server"]), (OLD_JVM, "echo $(java Main)"),
+                                     (OLD_JVM, "> log 2>&1 java Main"), (OLD_JVM, ["/app/bin/install"]),
                                      (OLD_JVM, ["test"], "args", False, {"cpulens/runtime.app": "jvm@11.0.15"})])
 
     def test_a_check_of_the_configuration_starts_no_server(self):
