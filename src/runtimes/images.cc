@@ -98,8 +98,7 @@ std::string VersionOfImage(const ImageFamily& family, string_view name, string_v
   using enum ImageFamily::Tag;
   if (family.tag == kSilent) return "";
   const RuntimeKind& kind = KindOf(family.runtime);
-  const std::string text =
-      VersionInTag(kind, family.tag == kAfterMarker ? AfterMarker(absl::StrCat(name, "-", tag)) : tag);
+  std::string text = VersionInTag(kind, family.tag == kAfterMarker ? AfterMarker(absl::StrCat(name, "-", tag)) : tag);
   std::optional<Version> version = kind.releases.parse(text);
   if (!version || !version->exact()) return text;
   // A tag moves on to each release that starts so: erlang:25.3.2 has been 25.3.2 and 25.3.2.12, which count
