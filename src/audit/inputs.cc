@@ -1,15 +1,15 @@
 #include "audit/inputs.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
-#include <set>
-#include <unordered_set>
-
-#include <absl/strings/match.h>
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <set>
 #include <tuple>
+#include <unordered_set>
+
 #include "audit/saved_text.h"
 #include "audit/splitter.h"
 #include "kube/saved_files.h"

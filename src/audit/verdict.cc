@@ -2,10 +2,10 @@
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
+
 #include "diagnosis/diagnose.h"
 
 namespace cpulens {
-
 namespace {
 
 size_t HashDiagnosis(const ContainerReport& report) {

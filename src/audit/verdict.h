@@ -9,8 +9,8 @@
 
 namespace cpulens {
 
-// All that a row takes from a replica, but for its load and its fixes. Most replicas of a workload
-// have the same one, so a fleet needs few.
+// All that a row takes from a replica, but for its load and its fixes. Most replicas of a workload have the same
+// one, so a fleet needs few.
 struct Verdict {
   struct Program {
     std::string name;

@@ -3,9 +3,9 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
-
 #include <map>
 #include <tuple>
+
 #include "agent/inventory.h"
 #include "agent/state_file.h"
 #include "audit/inputs.h"

@@ -6,9 +6,9 @@
 #include <absl/strings/strip.h>
 
 #include <algorithm>
-
 #include <array>
 #include <set>
+
 #include "kube/object_fields.h"
 
 namespace cpulens {

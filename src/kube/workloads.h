@@ -3,14 +3,14 @@
 
 #include <absl/status/status.h>
 
+#include <functional>
 #include <map>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include <functional>
-#include <nlohmann/json_fwd.hpp>
 #include "model/snapshot.h"
 
 namespace cpulens {

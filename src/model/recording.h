@@ -4,12 +4,12 @@
 #include <absl/status/statusor.h>
 #include <absl/time/time.h>
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include <algorithm>
 #include "model/facts.h"
 #include "model/json_io.h"
 #include "model/load.h"

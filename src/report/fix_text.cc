@@ -1,11 +1,11 @@
 #include "report/fix_text.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
-#include <absl/strings/match.h>
 #include "model/phrases.h"
 #include "report/edit_data.h"
 #include "report/venue_text.h"

@@ -7,8 +7,8 @@
 #include <absl/strings/strip.h>
 
 #include <algorithm>
-
 #include <set>
+
 #include "runtimes/kinds.h"
 
 namespace cpulens {

@@ -4,8 +4,8 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
-
 #include <array>
+
 #include "runtimes/inputs.h"
 #include "runtimes/kinds.h"
 

@@ -5,8 +5,8 @@
 #include <absl/strings/strip.h>
 
 #include <algorithm>
-
 #include <set>
+
 #include "kube/env_values.h"
 
 namespace cpulens {
