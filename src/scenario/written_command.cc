@@ -27,10 +27,8 @@ bool IsTool(string_view word) {
       ": [ [[ break case cd continue declare done echo esac exit export false fi for function local printf pwd read "
       "readonly return set shift test trap true ulimit umask unset wait } "
       "awk base64 basename cat chgrp chmod chown cmp cp cut date dd df diff dirname du envsubst expr find grep gunzip "
-      "gzip "
-      "head hostname id install kill ln ls md5sum mkdir mkfifo mktemp mv nproc od printenv ps readlink realpath rm "
-      "rmdir sed "
-      "seq sha256sum sleep sort stat sync tail tar tee touch tr uname uniq unzip wc which whoami xz yes "
+      "gzip head hostname id install kill ln ls md5sum mkdir mkfifo mktemp mv nproc od printenv ps readlink realpath "
+      "rm rmdir sed seq sha256sum sleep sort stat sync tail tar tee touch tr uname uniq unzip wc which whoami xz yes "
       "addgroup adduser apk apt apt-get curl dig getent git groupadd ip iptables jq modprobe mount nc nslookup openssl "
       "pause ping rsync setfacl sysctl umount update-ca-certificates useradd wget",
       ' ');
