@@ -3,9 +3,9 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
+#include <deque>
 #include <filesystem>
 #include <map>
-#include <memory>
 #include <set>
 #include <tuple>
 #include <unordered_set>
@@ -44,7 +44,7 @@ class RecordingReader {
     }
     std::string folder;
     for (const auto& [order, file] : all) {
-      if (std::exchange(folder, std::get<0>(order)) != std::get<0>(order)) index_.reset();
+      if (std::exchange(folder, std::get<0>(order)) != std::get<0>(order)) index_ = nullptr;
       ReadFile(file);
     }
     NameAbsentNodes();
@@ -73,9 +73,9 @@ class RecordingReader {
   // A recording makes up for a node that an index misses, unless it came with another index: that may be another
   // cluster's.
   void NameAbsentNodes() {
-    for (const std::shared_ptr<Index>& index : indexes_) {
-      for (const auto& [node, reason] : index->absent) {
-        if (node.empty() || (!nodes_without_index_.contains(node) && index->nodes.insert(node).second))
+    for (Index& index : indexes_) {
+      for (const auto& [node, reason] : index.absent) {
+        if (node.empty() || (!nodes_without_index_.contains(node) && index.nodes.insert(node).second))
           Miss({"", node, reason});
       }
     }
@@ -85,7 +85,7 @@ class RecordingReader {
     Input input{Describe(file)};
     const auto fd = OpenSavedFile(file);
     if (!fd.ok()) return Miss({input.name, "", std::string(fd.status().message())});
-    const std::shared_ptr<Index> of_folder = index_;
+    Index* const of_folder = index_;
     DocumentSplitter splitter([&](const absl::StatusOr<string_view>& text) { TakeDocument(text, input); });
     absl::Status status = ReadSavedText(*fd, [&](string_view text) {
       splitter.Add(text);
@@ -128,15 +128,15 @@ class RecordingReader {
   }
 
   void TakeIndex(const RecordingIndex& index) {
-    index_ = indexes_.emplace_back(std::make_shared<Index>(Index{index.missing}));
+    index_ = &indexes_.emplace_back(Index{index.missing});
     if (index.pods) index_->pods.emplace(index.pods->begin(), index.pods->end());
   }
 
   void TakeRecording(Recording recording, string_view text, const std::string& input) {
     const std::string& node = recording.node.name;
     for (const std::string& fault : recording.faults) Miss({input, node, fault});
-    (index_ ? index_->nodes : nodes_without_index_).insert(node);
-    if (index_ && index_->pods) {
+    (index_ != nullptr ? index_->nodes : nodes_without_index_).insert(node);
+    if (index_ != nullptr && index_->pods) {
       const size_t all = recording.containers.size();
       recording.KeepOnly(Recording::Scope::kItsWorkloads, [&](const Identity& identity) {
         return index_->pods->contains(absl::StrCat(identity.pod_namespace, "/", identity.pod));
@@ -149,8 +149,8 @@ class RecordingReader {
 
   RecordingDecoder decoder_;
   const RecordingTaker& take_;
-  std::shared_ptr<Index> index_;  // The one in force.
-  std::vector<std::shared_ptr<Index>> indexes_;
+  std::deque<Index> indexes_;
+  Index* index_ = nullptr;  // The one in force.
   std::set<std::string> nodes_without_index_;
   Omissions left_out_;
 };
