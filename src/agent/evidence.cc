@@ -15,7 +15,7 @@ bool LooksLikePause(const Evidence& evidence) {
 bool HasQuotaOrRuntime(const Evidence& evidence) {
   const auto limited = [](const ProcessGroup& group) { return group.limits.EffectiveQuota().has_value(); };
   return std::any_of(evidence.cgroup.groups.begin(), evidence.cgroup.groups.end(), limited) || evidence.failure ||
-         (evidence.probe && !evidence.probe->sightings.empty());
+         (evidence.process_facts && !evidence.process_facts->detected_runtimes.empty());
 }
 
 }  // namespace
@@ -27,8 +27,8 @@ const Manifest& Evidence::manifest() const {
 
 // A pause program can be written in Go, so in a pod it also takes a quota to be a workload of that name.
 bool Evidence::is_pause() const {
-  if (named || !probed_as(Probe::Kind::kPause) || is_unit()) return false;
-  return !probe->shows_work() || (cgroup.pod && !(cgroup.limits && cgroup.limits->ContainerQuota()));
+  if (named || !read_as(ProcessFacts::Kind::kPause) || is_unit()) return false;
+  return !process_facts->shows_work() || (cgroup.pod && !(cgroup.limits && cgroup.limits->ContainerQuota()));
 }
 
 const Limits* Evidence::LimitsOf(int pid) const {
@@ -57,16 +57,17 @@ bool IsListed(const Evidence& evidence, const NodeContext& node) {
   if (evidence.failure) return evidence.has_processes() && !LooksLikePause(evidence);
   // An empty cgroup has ended. One that cannot be read only seems empty.
   if (!evidence.has_processes()) return !evidence.cgroup.limits;
-  const bool may_become_pause = !evidence.named && evidence.probed_as(Probe::Kind::kStarting);
-  return evidence.probe && !may_become_pause;
+  const bool may_become_pause = !evidence.named && evidence.read_as(ProcessFacts::Kind::kStarting);
+  return evidence.process_facts && !may_become_pause;
 }
 
-std::optional<Venue> VenueOf(const Evidence& evidence) {
-  if (!evidence.is_unit() && !evidence.is_stray()) return std::nullopt;
-  const auto& probe = evidence.probe;
-  if (probe && probe->provenance && probe->provenance->venue) return probe->provenance->venue;
-  const Venue& by_path = evidence.cgroup.name.venue;
-  return by_path.kind != Venue::Kind::kContainer || evidence.starter ? std::optional(by_path) : std::nullopt;
+std::optional<Platform> PlatformOf(const Evidence& evidence) {
+  if (!evidence.is_unit() && !evidence.is_outside_pods()) return std::nullopt;
+  const auto& process_facts = evidence.process_facts;
+  if (process_facts && process_facts->provenance && process_facts->provenance->platform)
+    return process_facts->provenance->platform;
+  const Platform& by_path = evidence.cgroup.name.platform;
+  return by_path.kind != Platform::Kind::kContainer || evidence.starter ? std::optional(by_path) : std::nullopt;
 }
 
 State StateOf(const Evidence& evidence, const NodeContext& node) {
@@ -77,9 +78,9 @@ State StateOf(const Evidence& evidence, const NodeContext& node) {
   if (IsHidden(evidence, node)) return State::kDenied;
   if (evidence.failure) return State::kTimeout;
   // Without the right to trace, hidepid makes a process look gone.
-  const bool denied =
-      evidence.probe && (evidence.probe->maps_denied || evidence.probe->environment_denied ||
-                         (evidence.probe->kind == Probe::Kind::kGone && !node.may_trace && node.booted));
+  const bool denied = evidence.process_facts &&
+                      (evidence.process_facts->maps_denied || evidence.process_facts->environment_denied ||
+                       (evidence.process_facts->kind == ProcessFacts::Kind::kGone && !node.may_trace && node.booted));
   return denied ? State::kDenied : State::kOk;
 }
 
@@ -89,23 +90,23 @@ std::vector<Problem> ProblemsOf(const Evidence& evidence, const NodeContext& nod
     AddProblem(problems, {"denied", "its processes are outside the agent's pid namespace"});
   } else if (evidence.failure) {
     AddProblem(problems, *evidence.failure);
-  } else if (evidence.probe && evidence.has_processes()) {
-    if (evidence.probe->maps_denied) AddProblem(problems, {"denied", "its processes may not be read"});
-    if (evidence.probe->kind == Probe::Kind::kGone && !evidence.probe->maps_denied)
+  } else if (evidence.process_facts && evidence.has_processes()) {
+    if (evidence.process_facts->maps_denied) AddProblem(problems, {"denied", "its processes may not be read"});
+    if (evidence.process_facts->kind == ProcessFacts::Kind::kGone && !evidence.process_facts->maps_denied)
       AddProblem(problems, {"io", "its processes are not in /proc"});
-    for (const Problem& problem : evidence.probe->problems) AddProblem(problems, problem);
+    for (const Problem& problem : evidence.process_facts->problems) AddProblem(problems, problem);
   }
   return problems;
 }
 
 std::vector<RuntimeFacts> RuntimesOf(const Evidence& evidence, const NodeContext& node) {
   std::vector<RuntimeFacts> runtimes;
-  if (!evidence.probe || IsHidden(evidence, node)) return runtimes;
-  for (const Sighting& sighting : evidence.probe->sightings) {
-    const Limits* limits = evidence.LimitsOf(sighting.process.pid);
+  if (!evidence.process_facts || IsHidden(evidence, node)) return runtimes;
+  for (const DetectedRuntime& detected : evidence.process_facts->detected_runtimes) {
+    const Limits* limits = evidence.LimitsOf(detected.process.pid);
     if (limits == nullptr) continue;
-    runtimes.push_back({sighting,
-                        {*limits, sighting.view, node.gaps, evidence.PinnedCpusOf(sighting.process.pid)},
+    runtimes.push_back({detected,
+                        {*limits, detected.view, node.gaps, evidence.PinnedCpusOf(detected.process.pid)},
                         evidence.recent_limits});
   }
   return runtimes;

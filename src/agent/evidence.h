@@ -32,20 +32,22 @@ struct Evidence {
   bool in_opaque_pod = false;
   std::shared_ptr<const Manifest> from_api;  // It is large, and most cgroups have none.
   std::optional<Starter> starter;
-  std::shared_ptr<const Probe> probe;  // The last that succeeded.
-  std::optional<Problem> failure;      // Of a later one.
-  std::map<int, int> pinned_cpus;      // By pid, where the affinity mask is narrower than the cpuset.
-  std::vector<Limits> recent_limits;   // Those that a runtime may still be going by.
+  std::shared_ptr<const ProcessFacts> process_facts;  // The last that succeeded.
+  std::optional<Problem> failure;                     // Of a later one.
+  std::map<int, int> pinned_cpus;                     // By pid, where the affinity mask is narrower than the cpuset.
+  std::vector<Limits> recent_limits;                  // Those that a runtime may still be going by.
   bool throttled = false;
 
   const Manifest& manifest() const;
   bool has_processes() const { return !cgroup.groups.empty() || cgroup.hidden_processes; }
-  bool probed_as(Probe::Kind kind) const { return probe && probe->kind == kind; }
-  bool is_sandbox() const { return probed_as(Probe::Kind::kOpaque) && has_processes(); }
+  bool read_as(ProcessFacts::Kind kind) const { return process_facts && process_facts->kind == kind; }
+  bool is_sandbox() const { return read_as(ProcessFacts::Kind::kOpaque) && has_processes(); }
   bool is_pause() const;
   bool is_idle_pause() const { return is_pause() && !identity.pod.empty(); }  // In a pod that has names, it has none.
-  bool is_unit() const { return cgroup.name.venue.is_unit(); }
-  bool is_stray() const { return !cgroup.pod && !named && !cgroup.name.id.empty(); }  // A container, but no pod's.
+  bool is_unit() const { return cgroup.name.platform.is_unit(); }
+  bool is_outside_pods() const {
+    return !cgroup.pod && !named && !cgroup.name.id.empty();
+  }  // A container, but no pod's.
 
   // Of the cgroup that the process is in. Null if it has left, or the limits cannot be read.
   const Limits* LimitsOf(int pid) const;
@@ -58,7 +60,7 @@ bool IsHidden(const Evidence& evidence, const NodeContext& node);
 // Whether it is a workload that reports show.
 bool IsListed(const Evidence& evidence, const NodeContext& node);
 
-std::optional<Venue> VenueOf(const Evidence& evidence);  // As ContainerFacts has it.
+std::optional<Platform> PlatformOf(const Evidence& evidence);  // As ContainerFacts has it.
 State StateOf(const Evidence& evidence, const NodeContext& node);
 std::vector<Problem> ProblemsOf(const Evidence& evidence, const NodeContext& node);
 std::vector<RuntimeFacts> RuntimesOf(const Evidence& evidence, const NodeContext& node);

@@ -48,9 +48,9 @@ bool Inventory::WatchLinks() {
 
 // The times in the histories move with the wall clock, so that they stay as long ago as they are.
 void Inventory::FollowWallClock() {
-  constexpr absl::Duration kLeastStep = absl::Milliseconds(500);
+  constexpr absl::Duration kMinStep = absl::Milliseconds(500);
   const absl::Duration step = clock_.Booted() - booted_;
-  if (absl::AbsDuration(step - context_.clock_step) < kLeastStep) return;
+  if (absl::AbsDuration(step - context_.clock_step) < kMinStep) return;
   context_.clock_step = step;
   for (auto& [path, container] : containers_) container.NoteClockStep();
 }
@@ -63,7 +63,7 @@ bool Inventory::Listen() {
 }
 
 void Inventory::Rescan() {
-  constexpr int kMostRescansPerSweep = 12;
+  constexpr int kMaxRescansPerSweep = 12;
   constexpr int kReadingsPerRescan = 8;  // These cost so little that a small node is read in full more often.
   const absl::Time began = Now();
   FollowWallClock();
@@ -71,8 +71,8 @@ void Inventory::Rescan() {
   health_.last_scan_steady = clock_.Steady();
   const int by_size = static_cast<int>(containers_.size() / kReadingsPerRescan);
   const bool heard_all = node_.tree->BeginRescan();
-  const int rescans_per_reading = heard_all ? std::min(by_size, Rota::kMostRescansPerReading) : 1;
-  const bool sweeps = WatchLinks() || ++unswept_ >= std::min(rescans_per_reading, kMostRescansPerSweep);
+  const int rescans_per_reading = heard_all ? std::min(by_size, Rota::kMaxRescansPerReading) : 1;
+  const bool sweeps = WatchLinks() || ++unswept_ >= std::min(rescans_per_reading, kMaxRescansPerSweep);
   const CgroupTree::Changes changes = sweeps ? node_.tree->Sweep() : CgroupTree::Changes();
   if (std::exchange(cores_read_at_, node_.tree->online().size()) != cores_read_at_) context_.cores = node_.ReadCores();
   const bool links_changed = sweeps && links_.Rescan(node_.root);
@@ -110,8 +110,8 @@ void Inventory::Rescan() {
 void Inventory::Visit(WatchedContainer& container, Source source) {
   const auto glimpse = node_.tree->Glance(container.cgroup());
   if (!glimpse) return Refresh(container, source);
-  const bool probe = container.Confirm(Now(), heard_until_, *glimpse, source == Source::kEvent);
-  if (probe && !node_.tree->HasSameProcesses(container.cgroup())) return Refresh(container, source);
+  const bool process_facts = container.Confirm(Now(), heard_until_, *glimpse, source == Source::kEvent);
+  if (process_facts && !node_.tree->HasSameProcesses(container.cgroup())) return Refresh(container, source);
   if (container.meter().IsReadingDue(glimpse->counters)) ReadLoad(container);
   if (container.probes().wanted()) wanting_[container.key()] |= source == Source::kEvent;
   Settle(container);
@@ -243,7 +243,7 @@ void Inventory::Settle(WatchedContainer& container) {
   state_stale_ = state_stale_ || container.stored_stale();
 }
 
-void Inventory::Probe(const Filter& only) {
+void Inventory::ReadProcesses(const Filter& only) {
   std::map<uint64_t, bool> passed_over;
   const bool first_round = !health_.ready && unprobed_.empty();
   for (bool first = true; first || !wanting_.empty(); first = false) {
@@ -264,7 +264,7 @@ void Inventory::Probe(const Filter& only) {
       const auto found = by_key_.find(outcome.result.key);
       if (found == by_key_.end()) continue;
       WatchedContainer& container = *found->second;
-      const bool fresh = outcome.kind == Readers::Outcome::Kind::kProbed;
+      const bool fresh = outcome.kind == Readers::Outcome::Kind::kAnswered;
       --probes_out_;
       unprobed_.erase(container.key());
       container.Accept(Now(), std::move(outcome));
@@ -338,9 +338,9 @@ void Inventory::CheckPidsVisible() {
 }
 
 void Inventory::ReportDenial(const WatchedContainer& container) {
-  const auto& probe = container.evidence().probe;
-  if (!probe || container.evidence().is_pause() || !(probe->maps_denied || probe->environment_denied) ||
-      !said_.insert("denied").second)
+  const auto& process_facts = container.evidence().process_facts;
+  if (!process_facts || container.evidence().is_pause() ||
+      !(process_facts->maps_denied || process_facts->environment_denied) || !said_.insert("denied").second)
     return;
   const auto [ptrace, dac] = node_.capabilities;
   if (node_.from_inside && !ptrace)

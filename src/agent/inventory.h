@@ -37,7 +37,7 @@ class Inventory {
 
   // Submits the wanted probes of those containers for which `only` holds, and takes in the answers that have come.
   using Filter = std::function<bool(const WatchedContainer&)>;
-  void Probe(const Filter& only = nullptr);
+  void ReadProcesses(const Filter& only = nullptr);
 
   // Ends each container's window of load with the last rescan. `earlier` has another agent's samples.
   void SampleLoad(const StoredLoad& earlier = {}, const Filter& only = nullptr);

@@ -23,7 +23,7 @@ bool Inventory::IsOnlyWorkload(const Evidence& evidence) const {
     const Evidence& sibling = by_key_.at(key)->evidence();
     if (sibling.has_processes() && !sibling.is_pause()) return false;
   }
-  return evidence.probe && !evidence.is_pause() && !evidence.probed_as(Probe::Kind::kStarting);
+  return evidence.process_facts && !evidence.is_pause() && !evidence.read_as(ProcessFacts::Kind::kStarting);
 }
 
 void Inventory::Name(WatchedContainer& container) {
@@ -33,8 +33,8 @@ void Inventory::Name(WatchedContainer& container) {
   container.SetStarter(std::nullopt);
   // A name that is certain outlives its link.
   if (!evidence.named) {
-    Naming naming =
-        NameContainer(evidence.cgroup, links_, pod, evidence.probe.get(), [&] { return IsOnlyWorkload(evidence); });
+    Naming naming = NameContainer(evidence.cgroup, links_, pod, evidence.process_facts.get(),
+                                  [&] { return IsOnlyWorkload(evidence); });
     container.SetIdentity(std::move(naming.identity), naming.certain);
   }
   SetMember(unnamed_, container.key(), !evidence.named && !evidence.is_pause() && !evidence.is_unit());
@@ -84,10 +84,10 @@ void Inventory::SetCluster(std::shared_ptr<const Cluster> cluster) {
 // Its ancestors were read a moment ago. Later their pids could be other processes'.
 void Inventory::FindStarter(const WatchedContainer& container) {
   const Evidence& evidence = container.evidence();
-  if (!evidence.is_stray() || evidence.cgroup.nested || !evidence.probe->provenance) return;
+  if (!evidence.is_outside_pods() || evidence.cgroup.nested || !evidence.process_facts->provenance) return;
   if (!starters_.try_emplace(container.key()).second) return;
-  TakeBackAncestors(evidence.probe->provenance->ancestors);
-  for (const int ancestor : evidence.probe->provenance->ancestors) {
+  TakeBackAncestors(evidence.process_facts->provenance->ancestors);
+  for (const int ancestor : evidence.process_facts->provenance->ancestors) {
     for (const auto& [path, other] : containers_) {
       if (!other.cgroup().pod || other.evidence().LimitsOf(ancestor) == nullptr) continue;
       starters_[container.key()] = other.key();
@@ -99,7 +99,7 @@ void Inventory::FindStarter(const WatchedContainer& container) {
 // It has no spec of its own. Once its starter has ended, it stays as it was.
 bool Inventory::NameByStarter(WatchedContainer& container) {
   const auto link = starters_.find(container.key());
-  if (link == starters_.end() || !link->second || !container.evidence().is_stray()) return false;
+  if (link == starters_.end() || !link->second || !container.evidence().is_outside_pods()) return false;
   const auto found = by_key_.find(*link->second);
   if (found == by_key_.end()) return true;
   const Evidence& starter = found->second->evidence();

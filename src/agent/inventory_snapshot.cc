@@ -17,7 +17,8 @@ auto NameOf(const WatchedContainer& container) {
 // Of two containers with one name, the newer replaces the older; one that a tenant could have made never does.
 auto ClaimOf(const WatchedContainer& container) {
   return std::tuple(!container.cgroup().nested, container.evidence().named, container.evidence().has_processes(),
-                    container.evidence().probe ? container.evidence().probe->first_start_ticks : 0, container.key());
+                    container.evidence().process_facts ? container.evidence().process_facts->first_start_ticks : 0,
+                    container.key());
 }
 
 }  // namespace
@@ -119,7 +120,7 @@ Recording Inventory::Record(const Filter& only) {
   for (const WatchedContainer* container : listed) {
     if (only && !only(*container)) continue;
     std::vector<int> pids = container->cgroup().Pids();
-    pids.resize(std::min(pids.size(), kMostProcesses));
+    pids.resize(std::min(pids.size(), kMaxProcesses));
     recording.containers.push_back(
         {container->Facts(), container->counters(), container->LoadSoFar(), std::move(pids)});
   }

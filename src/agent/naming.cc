@@ -20,8 +20,8 @@ const Pod* PodIndex::Find(const ContainerCgroup& cgroup) const {
   return found == by_uid_or_container_id_.end() ? nullptr : found->second;
 }
 
-Naming NameContainer(const ContainerCgroup& cgroup, const LogLinks& links, const Pod* pod, const Probe* probe,
-                     const std::function<bool()>& is_only_workload) {
+Naming NameContainer(const ContainerCgroup& cgroup, const LogLinks& links, const Pod* pod,
+                     const ProcessFacts* process_facts, const std::function<bool()>& is_only_workload) {
   const std::string& id = cgroup.name.id;
   if (id.empty()) return {{"", "", cgroup.name.label, id}};
   if (const LogLink* link = links.FindById(id)) return {{link->pod_namespace, link->pod, link->container, id}, true};
@@ -43,9 +43,10 @@ Naming NameContainer(const ContainerCgroup& cgroup, const LogLinks& links, const
     if (link->cut && absl::StartsWith(id, link->id)) fitting.push_back(link);
   }
   if (identity.pod.empty()) return naming;
-  const bool sandbox = cgroup.name.virtual_machine || (probe != nullptr && probe->kind == Probe::Kind::kOpaque);
-  if (probe != nullptr && !probe->container_name.empty()) {
-    identity.container = probe->container_name;
+  const bool sandbox =
+      cgroup.name.virtual_machine || (process_facts != nullptr && process_facts->kind == ProcessFacts::Kind::kOpaque);
+  if (process_facts != nullptr && !process_facts->container_name.empty()) {
+    identity.container = process_facts->container_name;
   } else if (fitting.size() == 1 && (!fitting[0]->id.empty() || is_only_workload())) {
     identity.container = fitting[0]->container;
   } else if (sandbox && siblings.size() == 1) {

@@ -31,7 +31,7 @@ struct Naming {
 };
 
 // `probe` is null before the first. `is_only_workload` says whether its pod has no other but a pause container.
-Naming NameContainer(const ContainerCgroup& cgroup, const LogLinks& links, const Pod* pod, const Probe* probe,
-                     const std::function<bool()>& is_only_workload);
+Naming NameContainer(const ContainerCgroup& cgroup, const LogLinks& links, const Pod* pod,
+                     const ProcessFacts* process_facts, const std::function<bool()>& is_only_workload);
 
 }  // namespace cpulens

@@ -19,7 +19,7 @@ constexpr const char* kInitialPidNamespace = "pid:[4026531836]";
 constexpr size_t kReservedDescriptors = 512;
 
 // Each costs the kernel a page; this many serve 6,000 containers.
-constexpr size_t kMostKeptDescriptors = 32768;
+constexpr size_t kMaxKeptDescriptors = 32768;
 
 std::string ReadKernelValue(const Dir& root, string_view path) {
   return Sanitize(absl::StripAsciiWhitespace(root.Read(path, 4096).value_or("")));
@@ -41,7 +41,7 @@ absl::StatusOr<std::unique_ptr<Node>> Node::Open(const Options& options) {
     walk.top_container = node->top_path;
   }
   if (const size_t limit = options.read_once ? 0 : RaiseDescriptorLimit(); limit > kReservedDescriptors) {
-    walk.kept_descriptors = std::min(limit - kReservedDescriptors, kMostKeptDescriptors);
+    walk.kept_descriptors = std::min(limit - kReservedDescriptors, kMaxKeptDescriptors);
   }
   auto tree = CgroupTree::Open(node->root, *std::move(hierarchies), walk, node->watcher);
   if (!tree.ok()) return tree.status();
@@ -67,7 +67,7 @@ std::optional<int> Node::ReadCores() const {
   const auto cpus = root.Subdir("sys/devices/system/cpu");
   if (!cpus.ok()) return std::nullopt;
   std::set<std::string> cores;
-  for (const DirEntry& entry : cpus->List("", CpuList::kMostCpus).value_or(std::vector<DirEntry>())) {
+  for (const DirEntry& entry : cpus->List("", CpuList::kMaxCpus).value_or(std::vector<DirEntry>())) {
     if (!ParseInteger<int>(absl::StripPrefix(entry.name, "cpu"))) continue;
     auto siblings = cpus->Read(entry.name + "/topology/thread_siblings_list", 4096);
     if (siblings.ok()) cores.insert(*std::move(siblings));

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/probe.h"
+#include "model/process_facts.h"
 
 namespace cpulens {
 namespace {
 
 constexpr absl::Duration kFirstPenalty = absl::Seconds(15);
-constexpr absl::Duration kLongestPenalty = absl::Minutes(10);
+constexpr absl::Duration kMaxPenalty = absl::Minutes(10);
 
 }  // namespace
 
@@ -28,14 +28,13 @@ bool ProbePacing::Launch(absl::Time now, bool reader_stuck) {
 void ProbePacing::Land(absl::Time now, absl::Duration took, absl::Duration age) {
   constexpr int kRestPerWork = 50;  // A container whose probes stay slow gets 2% of the reader.
   in_flight_ = false;
-  const bool slow = took >= absl::Milliseconds(kSlowProbeMs);
+  const bool slow = took >= absl::Milliseconds(kSlowReadMs);
   const bool slow_again = std::exchange(was_slow_, slow) && slow;
-  if (slow_again && !wanted_ && age > absl::Seconds(10))
-    not_before_ = now + std::min(kRestPerWork * took, kLongestPenalty);
+  if (slow_again && !wanted_ && age > absl::Seconds(10)) not_before_ = now + std::min(kRestPerWork * took, kMaxPenalty);
 }
 
 void ProbePacing::Penalise(absl::Time now) {
-  penalty_ = std::clamp(2 * penalty_, kFirstPenalty, kLongestPenalty);
+  penalty_ = std::clamp(2 * penalty_, kFirstPenalty, kMaxPenalty);
   not_before_ = now + penalty_;
 }
 

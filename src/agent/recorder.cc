@@ -29,8 +29,8 @@ Recorder::Recorder(absl::Time now, bool from_birth, History restored)
 
 void Recorder::Trim() {
   auto& timeline = history_.timeline;
-  if (timeline.size() <= kMostMoments) return;
-  const auto excess = static_cast<std::ptrdiff_t>(timeline.size() - kMostMoments);
+  if (timeline.size() <= kMaxMoments) return;
+  const auto excess = static_cast<std::ptrdiff_t>(timeline.size() - kMaxMoments);
   timeline.erase(timeline.begin() + 1, timeline.begin() + 1 + excess);
   history_.moments_dropped += excess;
 }
@@ -126,7 +126,7 @@ bool Recorder::NoteRunning(absl::Time now, const std::vector<Arrival>& arrivals,
     history_.starts.push_back(Begin(now, arrival));
     changed = true;
   }
-  if (!complete && history_.starts.size() <= 2 * kMostRuntimes) return changed;
+  if (!complete && history_.starts.size() <= 2 * kMaxRuntimes) return changed;
   const size_t ended = std::erase_if(history_.starts, [&](const RuntimeStart& start) {
     const bool gone = std::none_of(arrivals.begin(), arrivals.end(), [&](const Arrival& arrival) {
       return arrival.runtime == start.runtime && arrival.process == start.process;

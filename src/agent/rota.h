@@ -10,12 +10,12 @@ namespace cpulens {
 // When a glance at a container is not enough. Times are the container's CPU time: nothing starts without some.
 class Rota {
  public:
-  static constexpr int kMostRescansPerProbe = 6;
-  static constexpr int kMostRescansPerReading = 30;
+  static constexpr int kMaxRescansPerProbe = 6;
+  static constexpr int kMaxRescansPerReading = 30;
 
   // Containers that are found together take their turns apart.
   explicit Rota(uint64_t key)
-      : unread_(static_cast<int>(key % kMostRescansPerReading)), cached_(key % kMostRescansCached) {}
+      : unread_(static_cast<int>(key % kMaxRescansPerReading)), cached_(key % kMaxRescansCached) {}
 
   // Once at each rescan.
   bool IsReadingDue(int rescans_per_reading) {
@@ -27,17 +27,17 @@ class Rota {
   void NoteRescan(double seconds, size_t containers) {
     used_ = seconds - std::exchange(at_rescan_, seconds);
     // One container for each rescan, on average.
-    afresh_ = ++cached_ >= std::clamp(containers, kLeastRescansCached, kMostRescansCached);
+    afresh_ = ++cached_ >= std::clamp(containers, kMinRescansCached, kMaxRescansCached);
   }
 
   // At a rescan, between those two.
   bool IsProbeDue(double seconds) const {
-    return unprobed_ >= kMostRescansPerProbe || seconds - at_rescan_ > 2 * used_ + kLeastSurgeSeconds;
+    return unprobed_ >= kMaxRescansPerProbe || seconds - at_rescan_ > 2 * used_ + kMinSurgeSeconds;
   }
 
   // At a look. One more probe follows the last work, since a reader lets a process rest between two examinations.
   bool HasWorked(double seconds) {
-    const bool works = seconds - std::exchange(at_look_, seconds) > kLeastStartSeconds;
+    const bool works = seconds - std::exchange(at_look_, seconds) > kMinStartSeconds;
     return std::exchange(worked_, works) || works;
   }
 
@@ -53,13 +53,13 @@ class Rota {
     unprobed_ = 0;
     if (std::exchange(afresh_, false)) cached_ = 0;
   }
-  void NoteNews() { unprobed_ = kMostRescansPerProbe; }  // More often follow.
+  void NoteNews() { unprobed_ = kMaxRescansPerProbe; }  // More often follow.
 
  private:
-  static constexpr size_t kLeastRescansCached = 12;
-  static constexpr size_t kMostRescansCached = 240;
-  static constexpr double kLeastStartSeconds = 0.0003;
-  static constexpr double kLeastSurgeSeconds = 0.001;  // Less is the noise of an idle program.
+  static constexpr size_t kMinRescansCached = 12;
+  static constexpr size_t kMaxRescansCached = 240;
+  static constexpr double kMinStartSeconds = 0.0003;
+  static constexpr double kMinSurgeSeconds = 0.001;  // Less is the noise of an idle program.
 
   int unread_;
   size_t cached_;  // Rescans since the last probe that read everything.

@@ -16,13 +16,13 @@
 namespace cpulens {
 namespace {
 
-constexpr size_t kMostStateBytes = 256 << 20;
+constexpr size_t kMaxStateBytes = 256 << 20;
 
 }  // namespace
 
 absl::StatusOr<std::string> StateFile::ReadText(const char* name) const {
   const auto directory = Dir::Open(directory_);
-  return directory.ok() ? directory->Read(name, kMostStateBytes) : directory.status();
+  return directory.ok() ? directory->Read(name, kMaxStateBytes) : directory.status();
 }
 
 StoredLoad StateFile::ReadLoad() const { return DecodeLoad(ReadText(kLoadName).value_or(""), boot_id_); }

@@ -48,14 +48,14 @@ Limits LoadLimits(const json& stored) {
   for (const json& quota : Elements(stored.at("quotas"))) {
     limits.quotas.emplace_back();
     if (quota.is_null()) continue;
-    limits.quotas.back() = Quota{LoadNumber(quota.at(0), 1, kMostQuotaUs), LoadNumber(quota.at(1), 1, kMostPeriodUs)};
+    limits.quotas.back() = Quota{LoadNumber(quota.at(0), 1, kMaxQuotaUs), LoadNumber(quota.at(1), 1, kMaxPeriodUs)};
   }
   limits.own_levels = static_cast<int>(LoadNumber(stored.at("own_levels"), 1, 1024));
   const auto cpuset = CpuList::Parse(stored.at("cpuset").get<std::string>());
   if (!cpuset || cpuset->empty()) throw std::out_of_range("a cpuset");
   limits.cpuset = cpuset->ToString();
   limits.cpuset_cpus = cpuset->size();
-  limits.online_cpus = static_cast<int>(LoadNumber(stored.at("online_cpus"), 1, CpuList::kMostCpus));
+  limits.online_cpus = static_cast<int>(LoadNumber(stored.at("online_cpus"), 1, CpuList::kMaxCpus));
   return limits;
 }
 

@@ -30,8 +30,8 @@ bool Steadiness::Note(const Reading& reading) {
 
 bool Steadiness::Precedes(const StartBounds& start) const {
   // A process that is much older than its cgroup can have been moved there with its count.
-  constexpr absl::Duration kLongestJoin = absl::Milliseconds(500);
-  return since_ <= start.after || (began_vacant_ && start.forked >= watching_since_ - kLongestJoin);
+  constexpr absl::Duration kMaxJoin = absl::Milliseconds(500);
+  return since_ <= start.after || (began_vacant_ && start.forked >= watching_since_ - kMaxJoin);
 }
 
 }  // namespace cpulens

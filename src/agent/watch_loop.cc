@@ -19,11 +19,11 @@ StoredContainers Restore(StateFile& state) {
 
 void WatchLoop::Throttle::Run(const std::function<void()>& work) {
   constexpr int kRestPerWork = 4;
-  constexpr absl::Duration kMostGap = absl::Milliseconds(200);
+  constexpr absl::Duration kMaxGap = absl::Milliseconds(200);
   const absl::Duration began = clock_.Steady();
   work();
   const absl::Duration ended = clock_.Steady();
-  next_ = ended + std::clamp((ended - began) * kRestPerWork, least_gap_, kMostGap);
+  next_ = ended + std::clamp((ended - began) * kRestPerWork, least_gap_, kMaxGap);
 }
 
 WatchLoop::WatchLoop(const Options& options, Node& node, Readers& readers, Clock& clock)
@@ -42,25 +42,25 @@ WatchLoop::WatchLoop(const Options& options, Node& node, Readers& readers, Clock
     api_health_.emplace();
     api_.emplace(config);
   }
-  inventory_.Probe();
+  inventory_.ReadProcesses();
   inventory_.TakePodsStale();
   Save();
 }
 
-bool WatchLoop::Step(absl::Duration patience, std::initializer_list<int> wakers) {
-  patience = std::min({patience, std::min(next_save_, next_scan_) - clock_.Steady(), inventory_.until_next_look(),
-                       readers_.patience()});
+bool WatchLoop::Step(absl::Duration timeout, std::initializer_list<int> wakers) {
+  timeout = std::min(
+      {timeout, std::min(next_save_, next_scan_) - clock_.Steady(), inventory_.until_next_look(), readers_.timeout()});
   std::vector<int> descriptors = readers_.descriptors();
   descriptors.push_back(stop_fd_);
   descriptors.insert(descriptors.end(), wakers);
   if (api_) descriptors.push_back(api_->fd());
   if (const absl::Duration wait = events_.wait(); wait > absl::ZeroDuration()) {
-    patience = std::min(patience, wait);
+    timeout = std::min(timeout, wait);
   } else {
     descriptors.push_back(node_.watcher.fd());
   }
 
-  for (const int fd : clock_.WaitForInput(descriptors, patience)) {
+  for (const int fd : clock_.WaitForInput(descriptors, timeout)) {
     if (fd == stop_fd_) return false;
     if (fd == node_.watcher.fd()) events_.Run([&] { inventory_.HandleEvents(); });
     if (api_ && fd == api_->fd()) TakeApiNews();
@@ -71,7 +71,7 @@ bool WatchLoop::Step(absl::Duration patience, std::initializer_list<int> wakers)
     Rescan();
   }
   if (inventory_.until_next_look() <= absl::ZeroDuration()) inventory_.LookAtYoung();
-  inventory_.Probe();
+  inventory_.ReadProcesses();
   if (inventory_.TakePodsStale()) {
     tidier_.NoteArrival(clock_.Steady());
     if (api_) api_->NoteChange();

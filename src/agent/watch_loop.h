@@ -27,9 +27,9 @@ class WatchLoop {
   // Makes the first rescan. `node`, `readers` and `clock` must outlive the loop.
   WatchLoop(const Options& options, Node& node, Readers& readers, Clock& clock);
 
-  // Waits for work and does it. The wait also ends after `patience`, and while one of `wakers` is readable. False once
+  // Waits for work and does it. The wait also ends after `timeout`, and while one of `wakers` is readable. False once
   // the loop is to stop.
-  bool Step(absl::Duration patience, std::initializer_list<int> wakers = {});
+  bool Step(absl::Duration timeout, std::initializer_list<int> wakers = {});
 
   // Every container that was there at the start has been probed.
   bool ready() const { return inventory_.ready(); }

@@ -12,7 +12,7 @@
 namespace cpulens {
 namespace {
 
-constexpr absl::Duration kLongestLag = absl::Milliseconds(500);
+constexpr absl::Duration kMaxLag = absl::Milliseconds(500);
 
 // While a container ends, its processes and files go missing one by one.
 constexpr absl::Duration kEnding = absl::Seconds(2);
@@ -37,7 +37,7 @@ absl::Time AtTicks(absl::Time booted, uint64_t ticks) {
 
 std::vector<std::vector<int>> PidsToProbe(const std::vector<ProcessGroup>& groups) {
   std::vector<std::vector<int>> pids;
-  size_t room = kMostProcesses;
+  size_t room = kMaxProcesses;
   for (const ProcessGroup& group : groups) {
     const size_t taken = std::min(room, group.pids.size());
     if (taken > 0) pids.emplace_back(group.pids.begin(), group.pids.begin() + static_cast<std::ptrdiff_t>(taken));
@@ -47,7 +47,7 @@ std::vector<std::vector<int>> PidsToProbe(const std::vector<ProcessGroup>& group
 }
 
 bool IsStillChoosing(absl::Time now, const RuntimeFacts& runtime, const RuntimeStart& start) {
-  return runtime.sighting.observed.cpus && now - start.time < kChoosing && start.changes == 0 &&
+  return runtime.detected.observed.cpus && now - start.time < kChoosing && start.changes == 0 &&
          start.limits == runtime.settings.limits && start.pinned_cpus == runtime.settings.pinned_cpus;
 }
 
@@ -74,8 +74,8 @@ void WatchedContainer::HistoryChanged(bool changed) {
 }
 
 void WatchedContainer::Update(absl::Time now, absl::Time heard_until, ContainerCgroup cgroup, bool seen_live) {
-  if (CountProcesses(cgroup.groups) > kMostProcesses) {
-    AddProblem(cgroup.problems, {"too_many", absl::StrCat("only ", kMostProcesses, " of its processes are examined")});
+  if (CountProcesses(cgroup.groups) > kMaxProcesses) {
+    AddProblem(cgroup.problems, {"too_many", absl::StrCat("only ", kMaxProcesses, " of its processes are examined")});
   }
   const ContainerCgroup& before = evidence_.cgroup;
   const bool moved = cgroup.limits != before.limits || !SameLimits(cgroup.groups, before.groups);
@@ -92,9 +92,9 @@ bool WatchedContainer::Confirm(absl::Time now, absl::Time heard_until, const Gli
   evidence_.cgroup.counters = glimpse.counters;
   evidence_.cgroup.activity = glimpse.activity;
   Review(now, heard_until, false, false);
-  const bool probe = look || AwaitsNews() || looks_.age(now) < kChoosing ||
-                     rota_.IsProbeDue(glimpse.counters.usage_seconds.value_or(0));
-  if (!probe) return false;
+  const bool process_facts = look || AwaitsNews() || looks_.age(now) < kChoosing ||
+                             rota_.IsProbeDue(glimpse.counters.usage_seconds.value_or(0));
+  if (!process_facts) return false;
   probes_.SetWanted(!node_.pids_hidden);
   PlanNextLook(now);
   return true;
@@ -112,7 +112,7 @@ bool WatchedContainer::SleepsThroughLook(absl::Time now, const std::optional<Pul
 
 bool WatchedContainer::AwaitsNews() const {
   return !recorder_.running() || recorder_.AwaitsStartSince() || catching_up_ || missing_since_ || evidence_.failure ||
-         !evidence_.probe;
+         !evidence_.process_facts;
 }
 
 void WatchedContainer::Review(absl::Time now, absl::Time heard_until, bool seen_live, bool differs) {
@@ -120,7 +120,7 @@ void WatchedContainer::Review(absl::Time now, absl::Time heard_until, bool seen_
   read_at_ = now;
   meter_.NoteOwnCounters();
   // Events carry no time, but a look that is overdue shows that they have waited.
-  const bool held_up = now - looks_.next() > kLongestLag;
+  const bool held_up = now - looks_.next() > kMaxLag;
   const Steadiness::Reading reading{now, heard_until, cgroup.activity, false, !evidence_.has_processes()};
   HistoryChanged(recorder_.NoteReading(reading, cgroup.limits, seen_live && !held_up));
   if (IsHidden(evidence_, node_)) HistoryChanged(recorder_.NoteRunning(now, {}, false));
@@ -148,9 +148,10 @@ void WatchedContainer::AwaitWhatIsDue(absl::Time now) {
 // Says whether they have changed. They matter only where a count is observed.
 bool WatchedContainer::NoteRecentLimits(absl::Time now) {
   constexpr absl::Duration kFollowing = absl::Seconds(90);  // An idle Go program looks at its limits once a minute.
-  const auto& probe = evidence_.probe;
-  const bool observed = probe && std::any_of(probe->sightings.begin(), probe->sightings.end(),
-                                             [](const Sighting& sighting) { return sighting.observed.cpus; });
+  const auto& process_facts = evidence_.process_facts;
+  const bool observed =
+      process_facts && std::any_of(process_facts->detected_runtimes.begin(), process_facts->detected_runtimes.end(),
+                                   [](const DetectedRuntime& detected) { return detected.observed.cpus; });
   auto recent = observed ? recorder_.LimitsSince(now - kFollowing) : std::vector<Limits>();
   if (recent == evidence_.recent_limits) return false;
   evidence_.recent_limits = std::move(recent);
@@ -181,9 +182,9 @@ bool WatchedContainer::UpdateThrottled() {
 
 std::optional<double> WatchedContainer::AgeAt(absl::Time time) const {
   const std::optional<double> uptime = node_.booted ? absl::ToDoubleSeconds(time - *node_.booted) : node_.uptime;
-  const uint64_t started = evidence_.probe ? evidence_.probe->first_start_ticks : 0;
+  const uint64_t started = evidence_.process_facts ? evidence_.process_facts->first_start_ticks : 0;
   // A plain cgroup, and so its counters, can be far older than the processes in it.
-  if (!uptime || started == 0 || cgroup().name.venue.kind == Venue::Kind::kCgroup) return std::nullopt;
+  if (!uptime || started == 0 || cgroup().name.platform.kind == Platform::Kind::kCgroup) return std::nullopt;
   return *uptime - static_cast<double>(started) / kTicksPerSecond;
 }
 
@@ -199,33 +200,34 @@ std::optional<Load> WatchedContainer::LoadSoFar() const {
   return MeasureLoad({sample}, AgeAt(read_at_));
 }
 
-std::optional<ProbeRequest> WatchedContainer::TakeRequest(absl::Time now, bool reader_stuck) {
+std::optional<ReadRequest> WatchedContainer::TakeRequest(absl::Time now, bool reader_stuck) {
   if (!probes_.Launch(now, reader_stuck)) return std::nullopt;
   const bool afresh = rota_.afresh();
   rota_.NoteProbe();
-  const auto& probe = evidence_.probe;
-  const bool has_provenance = probe && probe->provenance && !afresh;
-  const bool has_name = evidence_.named || (probe && !probe->container_name.empty());
-  return ProbeRequest{.key = key_,
-                      .groups = PidsToProbe(cgroup().groups),
-                      .wants_name = cgroup().pod && !has_name && !evidence_.is_pause(),
-                      .has_result = probe && !evidence_.failure,
-                      .throttled = evidence_.throttled,
-                      .afresh = afresh,
-                      .provenance_of = evidence_.is_stray() && !has_provenance ? cgroup().name.id : "",
-                      .known = probe};
+  const auto& process_facts = evidence_.process_facts;
+  const bool has_provenance = process_facts && process_facts->provenance && !afresh;
+  const bool has_name = evidence_.named || (process_facts && !process_facts->container_name.empty());
+  return ReadRequest{.key = key_,
+                     .groups = PidsToProbe(cgroup().groups),
+                     .wants_name = cgroup().pod && !has_name && !evidence_.is_pause(),
+                     .has_result = process_facts && !evidence_.failure,
+                     .throttled = evidence_.throttled,
+                     .afresh = afresh,
+                     .provenance_of = evidence_.is_outside_pods() && !has_provenance ? cgroup().name.id : "",
+                     .known = process_facts};
 }
 
 void WatchedContainer::Accept(absl::Time now, Readers::Outcome outcome) {
   using Kind = Readers::Outcome::Kind;
   probes_.Land(now, absl::Milliseconds(outcome.result.took_ms), looks_.age(now));
-  if (outcome.kind == Kind::kProbed) {
-    Probe& fresh = outcome.result.probe;
-    if (fresh.container_name.empty() && evidence_.probe) fresh.container_name = evidence_.probe->container_name;
-    if (!fresh.provenance && evidence_.probe) fresh.provenance = evidence_.probe->provenance;
-    if (evidence_.probe && *evidence_.probe != fresh) rota_.NoteNews();
-    if (evidence_.failure || !evidence_.probe || *evidence_.probe != fresh) Invalidate();
-    evidence_.probe = std::make_shared<const Probe>(std::move(fresh));
+  if (outcome.kind == Kind::kAnswered) {
+    ProcessFacts& fresh = outcome.result.process_facts;
+    if (fresh.container_name.empty() && evidence_.process_facts)
+      fresh.container_name = evidence_.process_facts->container_name;
+    if (!fresh.provenance && evidence_.process_facts) fresh.provenance = evidence_.process_facts->provenance;
+    if (evidence_.process_facts && *evidence_.process_facts != fresh) rota_.NoteNews();
+    if (evidence_.failure || !evidence_.process_facts || *evidence_.process_facts != fresh) Invalidate();
+    evidence_.process_facts = std::make_shared<const ProcessFacts>(std::move(fresh));
     evidence_.failure.reset();
     probes_.Forgive();
     // Only a probe tells its age, which bounds its part of a parent's periods.
@@ -249,13 +251,13 @@ void WatchedContainer::Accept(absl::Time now, Readers::Outcome outcome) {
 
 void WatchedContainer::UpdatePinning() {
   std::map<int, int> pinned;
-  for (const Sighting& sighting : evidence_.probe->sightings) {
-    const int pid = sighting.process.pid;
+  for (const DetectedRuntime& detected : evidence_.process_facts->detected_runtimes) {
+    const int pid = detected.process.pid;
     const Limits* limits = evidence_.LimitsOf(pid);
-    if (limits == nullptr || !sighting.affinity_cpus || *sighting.affinity_cpus >= limits->cpuset_cpus) continue;
+    if (limits == nullptr || !detected.affinity_cpus || *detected.affinity_cpus >= limits->cpuset_cpus) continue;
     // A mask that was read before the cpuset grew would look like pinning.
     const bool may_be_stale = probes_.limits_moved() && !evidence_.pinned_cpus.contains(pid);
-    if (!may_be_stale) pinned[pid] = *sighting.affinity_cpus;
+    if (!may_be_stale) pinned[pid] = *detected.affinity_cpus;
   }
   if (std::exchange(evidence_.pinned_cpus, pinned) != pinned) Invalidate();
 }
@@ -263,28 +265,28 @@ void WatchedContainer::UpdatePinning() {
 // One for each runtime of the last probe that is still in the container.
 std::vector<Arrival> WatchedContainer::Arrivals(absl::Time now) const {
   std::vector<Arrival> arrivals;
-  for (const Sighting& sighting : evidence_.probe->sightings) {
-    const int pid = sighting.process.pid;
+  for (const DetectedRuntime& detected : evidence_.process_facts->detected_runtimes) {
+    const int pid = detected.process.pid;
     const Limits* limits = evidence_.LimitsOf(pid);
     if (limits == nullptr) continue;
     Arrival& arrival = arrivals.emplace_back(
-        Arrival{sighting.runtime.name, sighting.process, std::nullopt, *limits, evidence_.PinnedCpusOf(pid)});
+        Arrival{detected.runtime.name, detected.process, std::nullopt, *limits, evidence_.PinnedCpusOf(pid)});
     if (!node_.booted) continue;
     const auto at = [&](int64_t microseconds) {
       return std::min(*node_.booted + absl::Microseconds(microseconds), now);
     };
-    arrival.start = {AtTicks(*node_.booted, sighting.process.start_ticks), at(sighting.start.after)};
-    if (sighting.start.by) arrival.start->by = at(*sighting.start.by);
+    arrival.start = {AtTicks(*node_.booted, detected.process.start_ticks), at(detected.start.after)};
+    if (detected.start.by) arrival.start->by = at(*detected.start.by);
   }
   return arrivals;
 }
 
 // Brings the history up to date with a probe's answer, which may be the same as the last.
 void WatchedContainer::Digest(absl::Time now) {
-  if (!evidence_.probe || evidence_.probed_as(Probe::Kind::kGone)) return;
-  const Probe& probe = *evidence_.probe;
+  if (!evidence_.process_facts || evidence_.read_as(ProcessFacts::Kind::kGone)) return;
+  const ProcessFacts& process_facts = *evidence_.process_facts;
   const bool was_running = recorder_.running();
-  if (probe.kind == Probe::Kind::kStarting) {
+  if (process_facts.kind == ProcessFacts::Kind::kStarting) {
     recorder_.NoteOnlyLaunchers(probes_.launched_at());
     if (!was_running && !looks_.was_seen_young()) looks_.BeginYouth(now);
     return PlanNextLook(now);
@@ -292,12 +294,14 @@ void WatchedContainer::Digest(absl::Time now) {
 
   UpdatePinning();
   const std::vector<Arrival> arrivals = Arrivals(now);
-  const bool complete = !probe.maps_denied && probe.problems.empty() && arrivals.size() == probe.sightings.size();
+  const bool complete = !process_facts.maps_denied && process_facts.problems.empty() &&
+                        arrivals.size() == process_facts.detected_runtimes.size();
   HistoryChanged(recorder_.NoteRunning(now, arrivals, complete));
   if (NoteRecentLimits(now)) Invalidate();
   if (unsettled_) Recount(now);
   if (was_running) return;
-  const bool just_started = node_.booted && now - AtTicks(*node_.booted, probe.first_start_ticks) < absl::Seconds(10);
+  const bool just_started =
+      node_.booted && now - AtTicks(*node_.booted, process_facts.first_start_ticks) < absl::Seconds(10);
   if (just_started || looks_.was_seen_young()) looks_.BeginYouth(now);
   PlanNextLook(now);
 }
@@ -305,12 +309,12 @@ void WatchedContainer::Digest(absl::Time now) {
 void WatchedContainer::Recount(absl::Time now) {
   catching_up_ = false;
   for (const RuntimeFacts& runtime : RuntimesOf(evidence_, node_)) {
-    const Sighting& sighting = runtime.sighting;
-    const RuntimeStart* start = recorder_.history().FindStart(sighting.runtime.name, sighting.process);
+    const DetectedRuntime& detected = runtime.detected;
+    const RuntimeStart* start = recorder_.history().FindStart(detected.runtime.name, detected.process);
     const RuntimeReport report = EvaluateRuntime(runtime, start, {});
     catching_up_ = catching_up_ || report.origin == Origin::kCatchingUp;
     const bool choosing = start != nullptr && IsStillChoosing(now, runtime, *start);
-    HistoryChanged(recorder_.NoteCount(sighting.runtime.name, sighting.process, report.cpus(), !choosing));
+    HistoryChanged(recorder_.NoteCount(detected.runtime.name, detected.process, report.cpus(), !choosing));
   }
 }
 
@@ -365,7 +369,7 @@ ContainerFacts WatchedContainer::Facts() const {
   facts.identity = evidence_.identity;
   facts.state = StateOf(evidence_, node_);
   facts.cgroup_path = evidence_.cgroup.path.empty() ? "/" : Sanitize(evidence_.cgroup.path, 1024);
-  facts.venue = VenueOf(evidence_);
+  facts.platform = PlatformOf(evidence_);
   facts.starter = evidence_.starter;
   if (evidence_.cgroup.pod) facts.qos = evidence_.cgroup.pod->qos;
   facts.limits = evidence_.cgroup.limits;
@@ -373,8 +377,9 @@ ContainerFacts WatchedContainer::Facts() const {
   facts.pod_share = evidence_.cgroup.pod_share;
   if (facts.state == State::kOk || facts.state == State::kDenied) facts.runtimes = RuntimesOf(evidence_, node_);
   facts.node_cores = node_.cores;
-  if (evidence_.probe && evidence_.has_processes() && (facts.state == State::kOk || facts.state == State::kDenied)) {
-    facts.pools = evidence_.probe->pools;
+  if (evidence_.process_facts && evidence_.has_processes() &&
+      (facts.state == State::kOk || facts.state == State::kDenied)) {
+    facts.pools = evidence_.process_facts->pools;
   }
   facts.throttled = evidence_.throttled;
   facts.manifest = evidence_.manifest();

@@ -43,7 +43,7 @@ class WatchedContainer {
   void NoteRescan(size_t containers) { rota_.NoteRescan(cgroup().counters.usage_seconds.value_or(0), containers); }
 
   // The request to submit, if a probe is wanted and may be sent now.
-  std::optional<ProbeRequest> TakeRequest(absl::Time now, bool reader_stuck);
+  std::optional<ReadRequest> TakeRequest(absl::Time now, bool reader_stuck);
   void Accept(absl::Time now, Readers::Outcome outcome);
 
   void SetIdentity(Identity identity, bool named);

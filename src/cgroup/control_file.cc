@@ -10,17 +10,17 @@
 namespace cpulens {
 namespace {
 
-constexpr size_t kMostValueBytes = 16 << 10;
-constexpr size_t kMostListBytes = 4 << 20;  // Half a million pids.
+constexpr size_t kMaxValueBytes = 16 << 10;
+constexpr size_t kMaxListBytes = 4 << 20;  // Half a million pids.
 
 absl::StatusOr<string_view> ReadControlFile(int fd, string_view name, bool list, std::string& buffer) {
   size_t filled = 0;
   while (true) {
-    if (buffer.size() < filled + kMostValueBytes) buffer.resize(filled + kMostValueBytes);
-    const ssize_t got = ::pread(fd, &buffer[filled], kMostValueBytes, static_cast<off_t>(filled));
+    if (buffer.size() < filled + kMaxValueBytes) buffer.resize(filled + kMaxValueBytes);
+    const ssize_t got = ::pread(fd, &buffer[filled], kMaxValueBytes, static_cast<off_t>(filled));
     if (got < 0) return ErrnoError(errno, "read", name);
     filled += got;
-    if (filled >= (list ? kMostListBytes : kMostValueBytes)) return absl::ResourceExhaustedError("too large");
+    if (filled >= (list ? kMaxListBytes : kMaxValueBytes)) return absl::ResourceExhaustedError("too large");
     // The kernel fills a page with whole lines, so a read that is far from a page is the last one.
     if (!list || got < 2048) return string_view(buffer).substr(0, filled);
   }

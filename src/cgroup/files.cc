@@ -28,7 +28,7 @@ absl::StatusOr<std::optional<Quota>> ParseCpuMax(string_view text) {
   const auto period = text.empty() ? kDefaultPeriodUs : ParseCfsPeriod(text);
   if (!period.ok()) return period.status();
   if (first.empty() || first == "max") return std::nullopt;
-  const auto quota = ParseBetween(first, 1, kMostQuotaUs);
+  const auto quota = ParseBetween(first, 1, kMaxQuotaUs);
   if (!quota.ok()) return quota.status();
   return Quota{*quota, *period};
 }
@@ -36,18 +36,18 @@ absl::StatusOr<std::optional<Quota>> ParseCpuMax(string_view text) {
 absl::StatusOr<std::optional<int64_t>> ParseCfsQuota(string_view text) {
   text = absl::StripAsciiWhitespace(text);
   if (text.empty() || text == "-1") return std::nullopt;
-  const auto quota = ParseBetween(text, 1, kMostQuotaUs);
+  const auto quota = ParseBetween(text, 1, kMaxQuotaUs);
   if (!quota.ok()) return quota.status();
   return *quota;
 }
 
-absl::StatusOr<int64_t> ParseCfsPeriod(string_view text) { return ParseBetween(text, 1, kMostPeriodUs); }
+absl::StatusOr<int64_t> ParseCfsPeriod(string_view text) { return ParseBetween(text, 1, kMaxPeriodUs); }
 
 absl::StatusOr<std::optional<int>> ParseShare(string_view text, CgroupVersion cgroup) {
   if (absl::StripAsciiWhitespace(text).empty()) return std::nullopt;
   // A cgroup with cpu.idle set shows the weight 0.
   const auto share =
-      cgroup == CgroupVersion::kV1 ? ParseBetween(text, 2, kMostShares) : ParseBetween(text, 0, kMostWeight);
+      cgroup == CgroupVersion::kV1 ? ParseBetween(text, 2, kMaxShares) : ParseBetween(text, 0, kMaxWeight);
   if (!share.ok()) return share.status();
   return static_cast<int>(*share);
 }

@@ -16,7 +16,7 @@ constexpr size_t kSmallFileBytes = 64 << 10;
 std::vector<Mount> CandidateMounts(const Dir& root, const std::vector<std::string>& tables) {
   std::vector<Mount> candidates;
   for (const std::string& table : tables) {
-    for (Mount& mount : ParseMountinfo(root.Read(table, kMostMountinfoBytes).value_or(""))) {
+    for (Mount& mount : ParseMountinfo(root.Read(table, kMaxMountinfoBytes).value_or(""))) {
       if (absl::StartsWith(mount.type, "cgroup")) candidates.push_back(std::move(mount));
     }
   }

@@ -47,7 +47,7 @@ std::string StatusOf(const Dir& root, int pid) { return ReadOfProcess(root, pid,
 
 void NarrowToFamily(const Dir& root, int pid, ContainerCgroup& unit) {
   const std::vector<int> pids = unit.Pids();
-  if (unit.name.venue.kind != Venue::Kind::kCgroup || !std::binary_search(pids.begin(), pids.end(), pid)) return;
+  if (unit.name.platform.kind != Platform::Kind::kCgroup || !std::binary_search(pids.begin(), pids.end(), pid)) return;
   const std::set<int> family = FamilyOf(root, pid, pids);
   for (ProcessGroup& group : unit.groups) std::erase_if(group.pids, [&](int one) { return !family.contains(one); });
   std::erase_if(unit.groups, [](const ProcessGroup& group) { return group.pids.empty(); });
@@ -55,9 +55,9 @@ void NarrowToFamily(const Dir& root, int pid, ContainerCgroup& unit) {
   unit.name.label = absl::StrCat("pid:", pid);
 
   // On v1 a service without CPU settings has a cgroup in systemd's own hierarchy alone.
-  const Venue by_systemd = UnitAround(PathIn(root, pid, "name=systemd")).venue;
-  if (by_systemd.kind != Venue::Kind::kService) return;
-  unit.name.venue = by_systemd;
+  const Platform by_systemd = UnitAround(PathIn(root, pid, "name=systemd")).platform;
+  if (by_systemd.kind != Platform::Kind::kService) return;
+  unit.name.platform = by_systemd;
   unit.counters.usage_seconds.reset();
 }
 

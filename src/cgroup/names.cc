@@ -17,10 +17,10 @@ bool IsFargateContainer(string_view path) {
   return task.size() == 32 && IsHex(task) && ParseInteger<uint64_t>(name) && BaseName(DirName(path)) == task;
 }
 
-Venue::Kind EngineOf(string_view prefix, string_view path) {
-  if (prefix == "libpod-") return Venue::Kind::kPodman;
+Platform::Kind EngineOf(string_view prefix, string_view path) {
+  if (prefix == "libpod-") return Platform::Kind::kPodman;
   const bool docker = prefix == "docker-" || (prefix.empty() && BaseName(DirName(path)) == "docker");
-  return docker ? Venue::Kind::kDocker : Venue::Kind::kContainer;
+  return docker ? Platform::Kind::kDocker : Platform::Kind::kContainer;
 }
 
 }  // namespace

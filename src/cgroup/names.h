@@ -18,7 +18,7 @@ struct PodName {
 struct ContainerName {
   std::string id;     // Empty for a unit.
   std::string label;  // Tells it from the node's others: a container's short id.
-  Venue venue{Venue::Kind::kContainer};
+  Platform platform{Platform::Kind::kContainer};
   bool virtual_machine = false;  // Kata's cgroup for a whole sandbox.
 };
 

@@ -11,7 +11,7 @@
 namespace cpulens {
 namespace {
 
-constexpr size_t kMostPlaceFileBytes = 4 << 20;
+constexpr size_t kMaxPlaceFileBytes = 4 << 20;
 
 std::vector<string_view> Steps(string_view path) { return absl::StrSplit(path, '/', absl::SkipEmpty()); }
 
@@ -39,7 +39,7 @@ std::optional<std::string> GoTheSameWay(string_view from, string_view to, string
 }
 
 std::string ReadIn(const Dir& hierarchy, const std::string& path, const char* name) {
-  return hierarchy.Read(absl::StrCat(path, "/", name), kMostPlaceFileBytes).value_or("");
+  return hierarchy.Read(absl::StrCat(path, "/", name), kMaxPlaceFileBytes).value_or("");
 }
 
 }  // namespace
@@ -65,9 +65,9 @@ std::optional<CpuList> ReadCpusetAt(const Hierarchies& hierarchies, const std::s
 std::optional<double> ReadUsageAt(const Hierarchies& hierarchies, const std::string& path,
                                   const std::vector<int>& pids) {
   // The counter takes in the cgroups below, too.
-  constexpr size_t kMostEntries = 256;
+  constexpr size_t kMaxEntries = 256;
   if (!hierarchies.cpuacct) return std::nullopt;
-  const auto entries = hierarchies.cpuacct->List(path, kMostEntries);
+  const auto entries = hierarchies.cpuacct->List(path, kMaxEntries);
   if (path.empty() || !entries.ok() ||
       std::any_of(entries->begin(), entries->end(), [](const DirEntry& entry) { return entry.is_directory; })) {
     return std::nullopt;

@@ -14,7 +14,7 @@
 namespace cpulens {
 namespace {
 
-constexpr size_t kMostDirectoryEntries = 200'000;
+constexpr size_t kMaxDirectoryEntries = 200'000;
 
 // With more children than this, opening a directory costs less than walking its path again for each.
 constexpr size_t kFewChildren = 8;
@@ -90,7 +90,7 @@ CgroupTree::CgroupTree(const Dir& root, Hierarchies hierarchies, CpuList online,
 void CgroupTree::NameTheTop() {
   // The slices above the cgroup root are not looked at.
   for (Cgroup* above = top_->parent; above != nullptr; above = above->parent) {
-    if (above->container && above->container->venue.is_unit() && ParseUnitName(top_->path)) {
+    if (above->container && above->container->platform.is_unit() && ParseUnitName(top_->path)) {
       above->container.reset();
       containers_.erase(above->path);
     }
@@ -217,8 +217,7 @@ void CgroupTree::SyncChild(Cgroup& parent, const std::string& name, Anchor ancho
   if (!info) return;
   if (child == nullptr) {
     Cgroup* outermost = parent.outermost_container;
-    if (DepthOf(parent) >= kMostCgroupDepth ||
-        (outermost != nullptr && outermost->inner_cgroups >= kMostInnerCgroups)) {
+    if (DepthOf(parent) >= kMaxCgroupDepth || (outermost != nullptr && outermost->inner_cgroups >= kMaxInnerCgroups)) {
       if (outermost != nullptr) outermost->inner_cgroups_cut = true;
       return;
     }
@@ -259,7 +258,7 @@ void CgroupTree::Walk(Cgroup& cgroup, std::optional<size_t> links, Anchor anchor
     links = info->st_nlink;
   }
   if (is_cgroupfs_ && links == cgroup.children.size() + 2) return;
-  const auto entries = hierarchies_.cpu.List(cgroup.path, kMostDirectoryEntries);
+  const auto entries = hierarchies_.cpu.List(cgroup.path, kMaxDirectoryEntries);
   if (absl::IsResourceExhausted(entries.status()) && cgroup.outermost_container != nullptr) {
     cgroup.outermost_container->inner_cgroups_cut = true;
   }

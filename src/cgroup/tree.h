@@ -13,8 +13,8 @@
 namespace cpulens {
 
 // Inside one container. A kind node with 110 pods has about 600 cgroups, 7 deep.
-inline constexpr int kMostInnerCgroups = 2048;
-inline constexpr int kMostCgroupDepth = 32;
+inline constexpr int kMaxInnerCgroups = 2048;
+inline constexpr int kMaxCgroupDepth = 32;
 
 // The node's cgroups as a tree in memory, kept current by rescans and by events.
 class CgroupTree {

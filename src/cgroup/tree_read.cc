@@ -130,11 +130,11 @@ bool CgroupTree::HasSameProcesses(const ContainerCgroup& last) {
 }
 
 Places CgroupTree::PlacesOf(int pid, Cgroup& cgroup) {
-  constexpr size_t kMostBytes = 256 << 10;
+  constexpr size_t kMaxBytes = 256 << 10;
   std::vector<int>& known = cgroup.pids_in_twins;
   if (std::find(known.begin(), known.end(), pid) != known.end()) return {};
   const auto read = [&](int id) {
-    return root_dir_.Read(absl::StrCat("proc/", id, "/cgroup"), kMostBytes).value_or("");
+    return root_dir_.Read(absl::StrCat("proc/", id, "/cgroup"), kMaxBytes).value_or("");
   };
   std::string cgroups = read(pid);
   // v1 shows a main thread that has ended in the root of each hierarchy.
@@ -147,7 +147,7 @@ Places CgroupTree::PlacesOf(int pid, Cgroup& cgroup) {
 // Adds one group for each cpuset that the processes of `group` are in. `first` gets the places of the container's
 // first.
 void CgroupTree::SplitByCpuset(Cgroup& cgroup, ProcessGroup group, ContainerCgroup& container, Places& first) {
-  constexpr size_t kMostPlaced = 16;  // The rest go with the last of these.
+  constexpr size_t kMaxPlaced = 16;  // The rest go with the last of these.
   // A move raises an event only in the cgroup that is entered.
   constexpr uint64_t kRescansBetweenChecks = 6;
   if (pass_ == rescan_pass_ && rescans_ - cgroup.twins_checked_at >= kRescansBetweenChecks) {
@@ -161,7 +161,7 @@ void CgroupTree::SplitByCpuset(Cgroup& cgroup, ProcessGroup group, ContainerCgro
   const size_t base = container.groups.size();
   size_t index = 0;
   for (size_t i = 0; i < group.pids.size(); ++i) {
-    if (i < kMostPlaced) {
+    if (i < kMaxPlaced) {
       const Places places = PlacesOf(group.pids[i], cgroup);
       if (container.groups.empty()) first = places;
       index = std::find(cpusets.begin(), cpusets.end(), places.cpuset) - cpusets.begin();
@@ -213,7 +213,7 @@ ContainerCgroup CgroupTree::Read(const std::string& path) {
   container.inode = is_cgroupfs_ ? cgroup.inode : 0;
   container.name = *cgroup.container;
   container.nested = cgroup.outermost_container != nullptr && cgroup.outermost_container != &cgroup;
-  if (!container.name.venue.is_unit()) {
+  if (!container.name.platform.is_unit()) {
     const bool below_pod = cgroup.parent != nullptr && cgroup.parent->pod;
     container.pod = below_pod && !cgroup.pod ? cgroup.parent->pod : cgroup.pod;
     if (below_pod) container.pod_share = cgroup.parent->ReadLevel(hierarchies_, pass_).share;
@@ -242,12 +242,12 @@ ContainerCgroup CgroupTree::Read(const std::string& path) {
   }
   if (cgroup.inner_cgroups_cut) {
     AddProblem(container.problems,
-               {"too_many", absl::StrCat("only ", kMostInnerCgroups, " of its sub-cgroups are read, to a depth of ",
-                                         kMostCgroupDepth)});
+               {"too_many", absl::StrCat("only ", kMaxInnerCgroups, " of its sub-cgroups are read, to a depth of ",
+                                         kMaxCgroupDepth)});
   }
   // A slice's counter has the time of all the units in it.
   const auto is_apart = [](const auto& child) { return child.second->container.has_value(); };
-  if (container.name.venue.kind == Venue::Kind::kCgroup &&
+  if (container.name.platform.kind == Platform::Kind::kCgroup &&
       std::any_of(cgroup.children.begin(), cgroup.children.end(), is_apart))
     container.counters.usage_seconds.reset();
   cgroup.plain = container.limits && container.problems.empty() && container.groups.size() == 1 && first == Places();

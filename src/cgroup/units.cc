@@ -22,7 +22,7 @@ std::optional<ContainerName> ParseNomadTask(string_view name) {
   const string_view allocation = TakeUntil(name, '.');
   if (!IsUuid(allocation) || name.empty() || name == "slice") return std::nullopt;
   return ContainerName{
-      "", Sanitize(absl::StrCat(allocation.substr(0, 8), ".", name)), {Venue::Kind::kNomad, Sanitize(name)}};
+      "", Sanitize(absl::StrCat(allocation.substr(0, 8), ".", name)), {Platform::Kind::kNomad, Sanitize(name)}};
 }
 
 bool HoldsGuests(string_view name) { return name == "lxc" || name == "lxc.payload"; }
@@ -51,27 +51,27 @@ UnitOnPath FindUnit(string_view path) {
   string_view parent;
   for (const string_view name : absl::StrSplit(path, '/', absl::SkipEmpty())) {
     const size_t end = name.data() + name.size() - path.data();
-    const auto found = [&](Venue::Kind kind, string_view own) {
+    const auto found = [&](Platform::Kind kind, string_view own) {
       const std::string label = absl::StrCat(user ? absl::StrCat("user@", *user, "/") : "", own);
       return UnitOnPath{{"", Sanitize(unique ? label : path.substr(0, end)), {kind, Sanitize(own), user}}, end};
     };
     if (auto task = ParseNomadTask(name)) return {*std::move(task), end};
-    if (const auto guest = ParseLxcGuest(std::exchange(parent, name), name)) return found(Venue::Kind::kLxc, *guest);
+    if (const auto guest = ParseLxcGuest(std::exchange(parent, name), name)) return found(Platform::Kind::kLxc, *guest);
     // systemd puts this in front of a name that a controller's file could have.
     const string_view unit = absl::StripPrefix(name, "_");
     const bool slice = absl::EndsWith(unit, ".slice");
     const bool service = absl::EndsWith(unit, ".service");
     const auto manager = user ? std::nullopt : ParseUserManager(unit);
     if (!owner && ((service && !manager) || absl::EndsWith(unit, ".scope"))) {
-      owner = found(service ? Venue::Kind::kService : Venue::Kind::kCgroup, unit);
+      owner = found(service ? Platform::Kind::kService : Platform::Kind::kCgroup, unit);
     } else if (!owner && end == path.size() && (slice || manager)) {
-      return found(Venue::Kind::kCgroup, unit);
+      return found(Platform::Kind::kCgroup, unit);
     }
     unique = unique && (slice || manager || HoldsGuests(name));
     if (manager) user = manager;
   }
   const std::string whole = path.empty() ? "/" : Sanitize(path);
-  return owner.value_or(UnitOnPath{{"", whole, {Venue::Kind::kCgroup, whole}}, path.size()});
+  return owner.value_or(UnitOnPath{{"", whole, {Platform::Kind::kCgroup, whole}}, path.size()});
 }
 
 }  // namespace

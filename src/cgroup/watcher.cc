@@ -47,10 +47,10 @@ bool Watcher::HasEvents() const {
 }
 
 Watcher::Events Watcher::Drain() {
-  constexpr int kMostReads = 64;  // A flood of events must not keep the loop from its other work.
+  constexpr int kMaxReads = 64;  // A flood of events must not keep the loop from its other work.
   Events events;
   alignas(inotify_event) std::array<char, 16384> buffer;  // NOLINT(*-member-init): read fills it.
-  for (int reads = 0; reads < kMostReads; ++reads) {
+  for (int reads = 0; reads < kMaxReads; ++reads) {
     const ssize_t got = ::read(fd_.get(), buffer.data(), buffer.size());
     events.all = got < 0 && errno == EAGAIN;
     if (got <= 0) break;

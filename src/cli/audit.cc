@@ -3,13 +3,13 @@
 
 #include <algorithm>
 
-#include "audit/inputs.h"
-#include "audit/tally.h"
 #include "cli/commands.h"
 #include "host/log.h"
 #include "model/phrases.h"
+#include "pipeline/tally.h"
 #include "runtimes/kinds.h"
 #include "scenario/explain.h"
+#include "sources/recordings.h"
 
 namespace cpulens {
 namespace {

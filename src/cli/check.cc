@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
-#include "audit/inputs.h"
 #include "cli/commands.h"
 #include "host/log.h"
 #include "model/phrases.h"
 #include "runtimes/inputs.h"
 #include "runtimes/kinds.h"
+#include "sources/recordings.h"
 
 namespace cpulens {
 namespace {

@@ -4,8 +4,8 @@
 #include <absl/status/statusor.h>
 
 #include "cli/flags.h"
-#include "report/reports.h"
-#include "report/table.h"
+#include "formats/reports.h"
+#include "formats/table.h"
 
 namespace cpulens {
 

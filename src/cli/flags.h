@@ -10,11 +10,11 @@
 #include "agent/inventory.h"
 #include "agent/node.h"
 #include "cli/predict.h"
-#include "cli/target.h"
 #include "exporter/http_server.h"
 #include "exporter/selection.h"
 #include "kube/api_session.h"
 #include "scenario/change.h"
+#include "sources/target.h"
 
 namespace cpulens {
 

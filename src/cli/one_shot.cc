@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "cli/commands.h"
-#include "cli/node_facts.h"
+#include "cli/replay.h"
 #include "diagnosis/node_account.h"
 #include "exporter/scrape.h"
 #include "host/log.h"

@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "cli/commands.h"
-#include "report/reports.h"
+#include "formats/reports.h"
 #include "runtimes/typed.h"
 
 namespace cpulens {

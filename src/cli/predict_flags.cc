@@ -10,17 +10,17 @@ namespace {
 
 absl::StatusOr<std::optional<Millicpus>> ParseAmount(string_view text) {
   const auto amount = ParseQuantity(text);
-  if (text == "none" || (amount && *amount < kMostMillicpus)) return amount;
+  if (text == "none" || (amount && *amount < kMaxMillicpus)) return amount;
   return absl::InvalidArgumentError("write it like 1, 0.5 or 500m");
 }
 
 // As in the cgroup's file.
 absl::StatusOr<std::optional<int64_t>> ParseQuotaUs(string_view text) {
-  constexpr int64_t kLeastQuotaUs = 1000;
+  constexpr int64_t kMinQuotaUs = 1000;
   if (text == "-1" || text == "max") return std::nullopt;
   const auto quota = ParseInteger(text);
-  if (quota >= kLeastQuotaUs && quota <= kMostQuotaUs) return quota;
-  return absl::InvalidArgumentError(absl::StrCat("write a whole number from ", kLeastQuotaUs, " to ", kMostQuotaUs));
+  if (quota >= kMinQuotaUs && quota <= kMaxQuotaUs) return quota;
+  return absl::InvalidArgumentError(absl::StrCat("write a whole number from ", kMinQuotaUs, " to ", kMaxQuotaUs));
 }
 
 absl::StatusOr<CpuList> ParseCpus(string_view text) {
@@ -57,8 +57,8 @@ void DeclarePredictFlags(CLI::App& app, PredictFlags& flags) {
   auto* request =
       AddParsed(app, "--request", flags.request, ParseAmount, "Q", "The container's CPU request: 1, 0.5, 500m");
   auto* limit = AddParsed(app, "--limit", flags.limit, ParseAmount, "Q", "Its CPU limit");
-  AddNumber(app, "--shares", flags.shares, 2, kMostShares, "cpu.shares, instead of --request")->excludes(request);
-  AddNumber(app, "--weight", flags.weight, 1, kMostWeight, "cpu.weight, instead of --request")->excludes(request);
+  AddNumber(app, "--shares", flags.shares, 2, kMaxShares, "cpu.shares, instead of --request")->excludes(request);
+  AddNumber(app, "--weight", flags.weight, 1, kMaxWeight, "cpu.weight, instead of --request")->excludes(request);
   AddParsed(app, "--quota-us", flags.quota_us, ParseQuotaUs, "N", "The quota, instead of --limit")->excludes(limit);
   AddParsed(app, "--parent-quota-us", flags.parent_quota_us, ParseQuotaUs, "N", "The quota of the pod's cgroup");
   AddParsed(app, "--affinity", flags.affinity, ParseCpus, "LIST", "The affinity mask");
@@ -69,10 +69,10 @@ void DeclarePredictFlags(CLI::App& app, PredictFlags& flags) {
 
   app.option_defaults()->group(kNodeGroup);
   AddParsed(app, "--cgroup", flags.cgroup, ParseCgroupVersion, "v1|v2", "The cgroup version (default v2)");
-  AddNumber(app, "--node-cpus", flags.node_cpus, 1, kMostNodeCpus, "The node's online CPUs (default 16)");
+  AddNumber(app, "--node-cpus", flags.node_cpus, 1, kMaxNodeCpus, "The node's online CPUs (default 16)");
   AddChoice(app, "--weight-formula", flags.weight_formula, formulas,
             "quadratic from runc 1.3.2 and crun 1.23 (default linear)");
-  AddNumber(app, "--period-us", flags.period_us, int64_t{1000}, kMostPeriodUs, "The period (default 100000)");
+  AddNumber(app, "--period-us", flags.period_us, int64_t{1000}, kMaxPeriodUs, "The period (default 100000)");
   AddChoice(app, "--cgroupns", flags.cgroupns, namespaces,
             "The cgroup namespace; tree is host with the whole hierarchy mounted");
   AddParsed(app, "--cpuset", flags.cpuset, ParseCpus, "LIST", "The cpuset, such as 0,2-7");

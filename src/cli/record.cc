@@ -1,6 +1,6 @@
 // --record.
 #include "cli/commands.h"
-#include "cli/node_facts.h"
+#include "cli/replay.h"
 #include "host/log.h"
 
 namespace cpulens {

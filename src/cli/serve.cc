@@ -13,7 +13,7 @@
 namespace cpulens {
 namespace {
 
-constexpr absl::Duration kFirstPassPatience = absl::Seconds(3);
+constexpr absl::Duration kFirstPassTimeout = absl::Seconds(3);
 
 // Threads that start later inherit the mask.
 Fd CatchStopSignals() {
@@ -68,7 +68,7 @@ absl::StatusOr<int> Serve(const Flags& flags) {
                  *startup->readers, clock);
 
   // A first scrape that lacked containers would look like their end.
-  const absl::Duration give_up = clock.Steady() + kFirstPassPatience;
+  const absl::Duration give_up = clock.Steady() + kFirstPassTimeout;
   bool running = true;
   while (running && !loop.ready() && clock.Steady() < give_up) running = loop.Step(give_up - clock.Steady());
 

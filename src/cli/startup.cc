@@ -58,7 +58,7 @@ absl::Status ConfineSelf(const Node& node) {
 absl::StatusOr<Startup> StartUp(const Flags& flags) {
   Startup startup;
   if (auto status = OpenNode(flags, startup); !status.ok()) return status;
-  ProbeOptions probing{startup.own().tree->version(), !flags.no_read_memory, startup.inside.has_value()};
+  ReaderOptions probing{startup.own().tree->version(), !flags.no_read_memory, startup.inside.has_value()};
   if (flags.node.read_once) probing.caller = ::getpid();
   // Before anything large is in memory, and before any secret could be.
   auto readers = ReaderPool::Start(startup.own().root, probing, flags.read_timeout);

@@ -25,9 +25,9 @@ std::optional<Millicpus> KnownRequest(const ContainerFacts& facts, bool in_pod) 
   return std::nullopt;
 }
 
-Venue SettleVenue(const ContainerFacts& facts) {
-  if (facts.venue) return *facts.venue;
-  return {facts.qos || !facts.identity.pod.empty() ? Venue::Kind::kPod : Venue::Kind::kContainer};
+Platform SettlePlatform(const ContainerFacts& facts) {
+  if (facts.platform) return *facts.platform;
+  return {facts.qos || !facts.identity.pod.empty() ? Platform::Kind::kPod : Platform::Kind::kContainer};
 }
 
 std::vector<std::string> UnseenOf(const ContainerFacts& facts, bool in_pod) {
@@ -86,7 +86,7 @@ ContainerReport Diagnose(const ContainerFacts& facts) {
   report.identity = facts.identity;
   report.state = facts.state;
   report.cgroup_path = facts.cgroup_path;
-  report.venue = SettleVenue(facts);
+  report.platform = SettlePlatform(facts);
   report.starter = facts.starter;
   report.from_inside = facts.from_inside;
   report.unseen = UnseenOf(facts, report.in_pod());
@@ -100,7 +100,7 @@ ContainerReport Diagnose(const ContainerFacts& facts) {
   report.problems = facts.problems;
   AddManifestFindings(facts, report);
   for (const RuntimeFacts& runtime : facts.runtimes) {
-    const RuntimeStart* start = facts.history.FindStart(runtime.sighting.runtime.name, runtime.sighting.process);
+    const RuntimeStart* start = facts.history.FindStart(runtime.detected.runtime.name, runtime.detected.process);
     report.runtimes.push_back(EvaluateRuntime(runtime, start, facts.history.timeline));
     FollowSpec(runtime, report, report.runtimes.back());
     AddDescriptions(report.runtimes.back());

@@ -5,7 +5,7 @@
 
 namespace cpulens {
 
-// A finding with an aim has no fix yet: the agent exports none, and scenario/fixes.h proves one for the reports.
+// A finding with a goal has no fix yet: the agent exports none, and scenario/fixes.h proves one for the reports.
 ContainerReport Diagnose(const ContainerFacts& facts);
 
 // Joins the rule's answers for the start and for now with what was observed. `start` may be null.
@@ -23,7 +23,7 @@ void AddPoolFindings(const PoolEvidence& pools, ContainerReport& container);
 void AddManifestFindings(const ContainerFacts& facts, ContainerReport& container);
 
 // To have the count of that quota, for the first of `fits` and for the other convincing ones.
-Aim AimAtQuota(const Quota& quota, const std::vector<PoolFit>& fits, const PoolEvidence& pools);
+FixGoal GoalOfQuota(const Quota& quota, const std::vector<PoolFit>& fits, const PoolEvidence& pools);
 
 std::string DescribePools(const std::vector<PoolFit>& fits);  // REQUIRES: at least one.
 

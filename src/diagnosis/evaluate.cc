@@ -122,14 +122,14 @@ void ApplyOrigin(RuntimeReport& report) {
 
 RuntimeReport EvaluateRuntime(const RuntimeFacts& facts, const RuntimeStart* start,
                               const std::vector<Moment>& timeline) {
-  const Sighting& sighting = facts.sighting;
+  const DetectedRuntime& detected = facts.detected;
   RuntimeReport report;
-  report.runtime = sighting.runtime;
+  report.runtime = detected.runtime;
   report.limits = facts.settings.limits;
-  report.pid = sighting.process.pid;
-  report.processes = sighting.processes;
-  report.observed_cpus = sighting.observed.cpus;
-  report.by_rule = Predict(sighting.runtime, facts.settings);
+  report.pid = detected.process.pid;
+  report.processes = detected.processes;
+  report.observed_cpus = detected.observed.cpus;
+  report.by_rule = Predict(detected.runtime, facts.settings);
   report.fresh_cpus = report.cpus_at_start = report.by_rule.cpus;
   Settings then = facts.settings;
   if (start != nullptr) {
@@ -140,7 +140,7 @@ RuntimeReport EvaluateRuntime(const RuntimeFacts& facts, const RuntimeStart* sta
     then.pinned_cpus = start->pinned_cpus;
   }
   if (then.limits != facts.settings.limits || then.pinned_cpus != facts.settings.pinned_cpus) {
-    const Prediction at_start = Predict(sighting.runtime, then);
+    const Prediction at_start = Predict(detected.runtime, then);
     report.cpus_at_start = at_start.cpus;
     // A reload makes some count again.
     const bool counted_again = report.observed_cpus && report.observed_cpus == report.by_rule.cpus;
@@ -155,7 +155,7 @@ RuntimeReport EvaluateRuntime(const RuntimeFacts& facts, const RuntimeStart* sta
   if (start != nullptr) FollowTimeline(facts, start->time, timeline, report);
   if (report.observed_cpus) ApplyOrigin(report);
 
-  if (sighting.observed.cpus_at_start) ApplyStartCount(*sighting.observed.cpus_at_start, report);
+  if (detected.observed.cpus_at_start) ApplyStartCount(*detected.observed.cpus_at_start, report);
   const auto find_evidence = KindOf(report.runtime).start_evidence;
   if (find_evidence != nullptr && !report.start_observed()) {
     if (const auto evidence = find_evidence(report.runtime, report.limits.online_cpus))

@@ -61,7 +61,7 @@ void RewrittenOnAdmission(ContainerReport& container) {
   if (request(written) == request(admitted) && written.limit == admitted.limit) return;
 
   const bool less = request(admitted) < request(written) ||
-                    admitted.limit.value_or(kMostMillicpus) < written.limit.value_or(kMostMillicpus);
+                    admitted.limit.value_or(kMaxMillicpus) < written.limit.value_or(kMaxMillicpus);
   const Identity& identity = container.identity;
   container.findings.push_back(
       {"rewritten_on_admission",
@@ -76,7 +76,7 @@ bool Enforces(const Quota& quota, Millicpus limit) {
   // With the systemd driver, runc rounds up to a multiple of 10m.
   const Quota exact = QuotaFor(limit, quota.period_us);
   const Quota rounded = QuotaFor((limit + 9) / 10 * 10, quota.period_us);
-  return limit == kMostMillicpus || (quota.quota_us >= exact.quota_us && quota.quota_us <= rounded.quota_us);
+  return limit == kMaxMillicpus || (quota.quota_us >= exact.quota_us && quota.quota_us <= rounded.quota_us);
 }
 
 Manual Enforce(bool has_quota, bool can_have_quota) {

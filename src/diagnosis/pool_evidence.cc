@@ -25,8 +25,8 @@ void PutConvincingFirst(std::vector<PoolFit>& fits) {
   std::stable_partition(fits.begin(), fits.end(), [](const PoolFit& fit) { return fit.convincing; });
 }
 
-void KeepInExcess(std::vector<Yardstick>& yardsticks, const Limits& limits) {
-  std::erase_if(yardsticks, [&](const Yardstick& one) { return !IsInExcess(one.cpus, limits.EffectiveQuota()); });
+void KeepInExcess(std::vector<ReferenceCount>& references, const Limits& limits) {
+  std::erase_if(references, [&](const ReferenceCount& one) { return !IsInExcess(one.cpus, limits.EffectiveQuota()); });
 }
 
 }  // namespace
@@ -47,46 +47,47 @@ bool PoolEvidence::run_by_another() const {
                      [](const RuntimeReport& runtime) { return KindOf(runtime.runtime).processes.run_others; });
 }
 
-std::vector<Yardstick> PoolEvidence::NodeYardsticks(const Limits& limits) const {
-  using Source = Yardstick::Source;
-  std::vector<Yardstick> yardsticks = {{limits.online_cpus, Source::kNode, "the node's " + Cpus(limits.online_cpus)}};
+std::vector<ReferenceCount> PoolEvidence::NodeReferenceCounts(const Limits& limits) const {
+  using Source = ReferenceCount::Source;
+  std::vector<ReferenceCount> references = {
+      {limits.online_cpus, Source::kNode, "the node's " + Cpus(limits.online_cpus)}};
   if (limits.cpuset_cpus != limits.online_cpus) {
-    yardsticks.push_back(
+    references.push_back(
         {limits.cpuset_cpus, Source::kNode, absl::StrCat("the ", Cpus(limits.cpuset_cpus), " of its cpuset")});
   }
   if (const auto cores = facts_.node_cores; cores && cores != limits.online_cpus) {
-    yardsticks.push_back({*cores, Source::kCores, "the node's " + Counted(*cores, "core")});
+    references.push_back({*cores, Source::kCores, "the node's " + Counted(*cores, "core")});
   }
-  return yardsticks;
+  return references;
 }
 
-std::vector<Yardstick> PoolEvidence::YardsticksOf(const RuntimeReport& runtime) const {
-  using Source = Yardstick::Source;
-  std::vector<Yardstick> yardsticks;
+std::vector<ReferenceCount> PoolEvidence::ReferenceCountsOf(const RuntimeReport& runtime) const {
+  using Source = ReferenceCount::Source;
+  std::vector<ReferenceCount> references;
   const std::vector<Count> counts = runtime.Counts();
-  if (const auto cpus = runtime.cpus()) yardsticks.push_back({*cpus, Source::kOwnCount, "that count"});
+  if (const auto cpus = runtime.cpus()) references.push_back({*cpus, Source::kOwnCount, "that count"});
   for (size_t i = 1; i < counts.size(); ++i) {
     const auto cpus = counts[i].cpus;
     if (cpus)
-      yardsticks.push_back({*cpus, Source::kOtherCall, absl::StrCat("the ", Cpus(*cpus), " of ", counts[i].call)});
+      references.push_back({*cpus, Source::kOtherCall, absl::StrCat("the ", Cpus(*cpus), " of ", counts[i].call)});
   }
   // A program can lower a library's count, to the cores for instance, but goes by a variable that is set.
   const bool library = KindOf(runtime.runtime).sizing == Sizing::kLibrary;
-  for (Yardstick& node : NodeYardsticks(runtime.limits)) {
+  for (ReferenceCount& node : NodeReferenceCounts(runtime.limits)) {
     if (library && (runtime.runtime.override || node.cpus > runtime.cpus().value_or(node.cpus))) continue;
-    yardsticks.push_back(std::move(node));
+    references.push_back(std::move(node));
   }
-  KeepInExcess(yardsticks, runtime.limits);
-  return yardsticks;
+  KeepInExcess(references, runtime.limits);
+  return references;
 }
 
-std::optional<PoolFit> PoolEvidence::BestFit(const Pool& pool, const std::vector<Yardstick>& yardsticks,
+std::optional<PoolFit> PoolEvidence::BestFit(const Pool& pool, const std::vector<ReferenceCount>& references,
                                              const RuntimeKind* kind) const {
   std::optional<PoolFit> best;
-  for (const Yardstick& yardstick : yardsticks) {
-    auto fit = FitPool(pool, yardstick, kind, facts_.throttled);
+  for (const ReferenceCount& reference : references) {
+    auto fit = FitPool(pool, reference, kind, facts_.throttled);
     if (fit && fit->convincing) return fit;
-    if (!best && yardstick.cpus >= kSmallestDoubtful) best = std::move(fit);
+    if (!best && reference.cpus >= kSmallestDoubtful) best = std::move(fit);
   }
   return best;
 }
@@ -106,7 +107,7 @@ bool PoolEvidence::IsALibrarys(const Pool& pool) const {
   return std::any_of(runtimes_.begin(), runtimes_.end(), [&](const RuntimeReport& runtime) {
     const RuntimeKind& kind = KindOf(runtime.runtime);
     return kind.sizing == Sizing::kLibrary && IsItsBusiness(runtime, pool) &&
-           BestFit(pool, YardsticksOf(runtime), &kind);
+           BestFit(pool, ReferenceCountsOf(runtime), &kind);
   });
 }
 
@@ -114,7 +115,8 @@ std::vector<PoolFit> PoolEvidence::InExcess(const RuntimeReport& runtime) const 
   std::vector<PoolFit> fits;
   for (const Pool* pool : pools_) {
     if (!IsItsBusiness(runtime, *pool)) continue;
-    if (auto fit = BestFit(*pool, YardsticksOf(runtime), &KindOf(runtime.runtime))) fits.push_back(*std::move(fit));
+    if (auto fit = BestFit(*pool, ReferenceCountsOf(runtime), &KindOf(runtime.runtime)))
+      fits.push_back(*std::move(fit));
   }
   PutConvincingFirst(fits);
   return fits;
@@ -123,7 +125,7 @@ std::vector<PoolFit> PoolEvidence::InExcess(const RuntimeReport& runtime) const 
 std::optional<PoolFit> PoolEvidence::SizedBy(const RuntimeReport& runtime, int cpus) const {
   for (const Pool* pool : pools_) {
     if (!IsItsBusiness(runtime, *pool)) continue;
-    auto fit = FitPool(*pool, {cpus, Yardstick::Source::kOwnCount, "that count"}, &KindOf(runtime.runtime), false);
+    auto fit = FitPool(*pool, {cpus, ReferenceCount::Source::kOwnCount, "that count"}, &KindOf(runtime.runtime), false);
     if (fit && fit->convincing) return fit;
   }
   return std::nullopt;
@@ -142,10 +144,10 @@ std::vector<PoolFit> PoolEvidence::Unaccounted() const {
   std::vector<PoolFit> fits;
   // Where processes cannot be read, any pool may be a runtime's.
   if (facts_.state != State::kOk || !facts_.limits || pools_.empty()) return fits;
-  std::vector<Yardstick> yardsticks = NodeYardsticks(*facts_.limits);
-  KeepInExcess(yardsticks, *facts_.limits);
+  std::vector<ReferenceCount> references = NodeReferenceCounts(*facts_.limits);
+  KeepInExcess(references, *facts_.limits);
   for (const Pool* pool : pools_) {
-    auto fit = BestFit(*pool, yardsticks, nullptr);
+    auto fit = BestFit(*pool, references, nullptr);
     if (!fit || IsALibrarys(*pool)) continue;
     const auto any_runtime = [&](const auto& holds) { return std::any_of(runtimes_.begin(), runtimes_.end(), holds); };
     if (any_runtime([&](const RuntimeReport& runtime) { return AccountsFor(runtime, *pool); })) continue;
@@ -155,7 +157,7 @@ std::vector<PoolFit> PoolEvidence::Unaccounted() const {
       return Owns(runtime, *pool) && KindOf(runtime.runtime).sizing == Sizing::kOwnPools && runtime.cpus();
     });
     if (counts_rightly && pool->maker.empty()) {
-      if (pool->size != fit->yardstick.cpus || fit->yardstick.source != Yardstick::Source::kNode) continue;
+      if (pool->size != fit->reference.cpus || fit->reference.source != ReferenceCount::Source::kNode) continue;
       fit->convincing = false;
       fit->because = "Its runtime does not count that many, so this may be chance.";
     }

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "diagnosis/pool_fit.h"
+#include "findings/pool_fit.h"
 #include "model/snapshot.h"
 
 namespace cpulens {
@@ -31,9 +31,9 @@ class PoolEvidence {
   size_t IndexOf(const PoolFit& fit) const { return fit.pool - facts_.pools.data(); }
 
  private:
-  std::vector<Yardstick> NodeYardsticks(const Limits& limits) const;
-  std::vector<Yardstick> YardsticksOf(const RuntimeReport& runtime) const;
-  std::optional<PoolFit> BestFit(const Pool& pool, const std::vector<Yardstick>& yardsticks,
+  std::vector<ReferenceCount> NodeReferenceCounts(const Limits& limits) const;
+  std::vector<ReferenceCount> ReferenceCountsOf(const RuntimeReport& runtime) const;
+  std::optional<PoolFit> BestFit(const Pool& pool, const std::vector<ReferenceCount>& references,
                                  const RuntimeKind* kind) const;
   bool IsItsBusiness(const RuntimeReport& runtime, const Pool& pool) const;
   bool IsALibrarys(const Pool& pool) const;

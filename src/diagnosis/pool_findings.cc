@@ -6,18 +6,18 @@
 
 namespace cpulens {
 
-Aim AimAtQuota(const Quota& quota, const std::vector<PoolFit>& fits, const PoolEvidence& pools) {
-  Aim aim{.cpus = quota.RoundedUp(), .follows = FromResources::Amount::kLimit};
+FixGoal GoalOfQuota(const Quota& quota, const std::vector<PoolFit>& fits, const PoolEvidence& pools) {
+  FixGoal goal{.cpus = quota.RoundedUp(), .follows = FromResources::Amount::kLimit};
   for (const PoolFit& fit : fits) {
-    if (aim.pools.empty() || fit.convincing) aim.pools.push_back(pools.IndexOf(fit));
+    if (goal.pools.empty() || fit.convincing) goal.pools.push_back(pools.IndexOf(fit));
   }
-  return aim;
+  return goal;
 }
 
 std::string DescribePools(const std::vector<PoolFit>& fits) {
   std::string text = Describe(fits.front());
   for (size_t i = 1; i < fits.size() && fits[i].convincing; ++i) {
-    absl::StrAppend(&text, " Another (", Describe(*fits[i].pool), ") fits ", fits[i].yardstick.words, ".");
+    absl::StrAppend(&text, " Another (", Describe(*fits[i].pool), ") fits ", fits[i].reference.words, ".");
   }
   return text;
 }
@@ -29,10 +29,10 @@ void AddPoolFindings(const PoolEvidence& pools, ContainerReport& container) {
   container.findings.push_back(
       {"pool_exceeds_limit",
        fits.front().convincing ? Severity::kWarning : Severity::kInfo,
-       absl::StrCat("The ", NounFor(container.venue), " may use ", Cpus(quota.cpus()),
+       absl::StrCat("The ", NounFor(container.platform), " may use ", Cpus(quota.cpus()),
                     ", so a larger pool gets throttled when it is busy. ", DescribePools(fits)),
        {},
-       AimAtQuota(quota, fits, pools)});
+       GoalOfQuota(quota, fits, pools)});
 }
 
 }  // namespace cpulens

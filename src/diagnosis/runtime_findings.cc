@@ -69,20 +69,20 @@ class RuntimeJudge {
 
   void Add(Finding finding) {
     if (IsSaidOfAnotherLibrary(finding)) return;
-    if (finding.aim) finding.aim->runtime = index_;
+    if (finding.goal) finding.goal->runtime = index_;
     finding.runtime = kind_.names.id;
     container_.findings.push_back(std::move(finding));
   }
 
-  void Add(const char* kind, Severity severity, std::string why, Aim aim) {
-    aim.cpus = std::max(1, aim.cpus);
-    Add({kind, severity, std::move(why), {}, std::move(aim)});
+  void Add(const char* kind, Severity severity, std::string why, FixGoal goal) {
+    goal.cpus = std::max(1, goal.cpus);
+    Add({kind, severity, std::move(why), {}, std::move(goal)});
   }
 
-  Aim AimAtRequest() const { return {.cpus = RequestedCpus(), .follows = FromResources::Amount::kRequest}; }
+  FixGoal GoalOfRequest() const { return {.cpus = RequestedCpus(), .follows = FromResources::Amount::kRequest}; }
 
   // With no limit, that of the downward API is the node's.
-  Aim AimAtAll() const {
+  FixGoal GoalOfAll() const {
     return {.cpus = static_cast<int>(std::ceil(limits_.EffectiveCpus())), .follows = FromResources::Amount::kLimit};
   }
 
@@ -111,29 +111,29 @@ class RuntimeJudge {
     if (!sizes_itself) absl::StrAppend(&why, " ", fits.empty() ? kNoPool : DescribePools(fits));
     const bool harmful = sizes_itself || (!fits.empty() && fits.front().convincing);
     Add("exceeds_limit", harmful ? Severity::kWarning : Severity::kInfo, std::move(why),
-        AimAtQuota(*quota_, fits, pools_));
+        GoalOfQuota(*quota_, fits, pools_));
   }
 
   void SharesReadAsUnset(int cpus) {
     // One exclusive CPU has shares of 1024 too, and gives the right count.
     if (runtime_.cause() != Cause::kSharesReadAsUnset || cpus <= RequestedCpus()) return;
-    Aim aim = AimAtRequest();
-    aim.limit_will_do = true;
+    FixGoal goal = GoalOfRequest();
+    goal.limit_will_do = true;
     // Outside Kubernetes these shares do mean that nothing was set.
     Add("shares_read_as_unset", container_.in_pod() ? Severity::kWarning : Severity::kInfo,
         absl::StrCat(Counts(cpus), WithRequest(), ". ", QuoteReason(),
                      " A slightly different request would give it a count near that request."),
-        std::move(aim));
+        std::move(goal));
   }
 
   void Undersized(int cpus) {
     const double granted = std::max(quota_ ? quota_->cpus() : 0, ToCpus(request_.value_or(0)));
     const double usable = std::min(granted, limits_.EffectiveCpus());
     if (2.0 * cpus > usable || (kind_.is_deliberate != nullptr && kind_.is_deliberate(runtime_.runtime, cpus))) return;
-    Aim aim = quota_ ? AimAtAll() : AimAtRequest();
-    aim.cpus = static_cast<int>(std::ceil(usable));
+    FixGoal goal = quota_ ? GoalOfAll() : GoalOfRequest();
+    goal.cpus = static_cast<int>(std::ceil(usable));
     const bool pinned = runtime_.origin == Origin::kRule && runtime_.cause() == Cause::kOverride;
-    if (pinned) return PinnedFarBelow(cpus, usable, std::move(aim));
+    if (pinned) return PinnedFarBelow(cpus, usable, std::move(goal));
     const bool may_have_chosen = runtime_.origin == Origin::kRuleUnknown && !runtime_.settled;
     if (runtime_.cause() == Cause::kOverride || runtime_.runtime.override || may_have_chosen) return;
     std::string why = absl::StrCat(Counts(cpus), " although it has ", usable,
@@ -146,29 +146,29 @@ class RuntimeJudge {
                   std::move(why),
                   {{Manual{"Widen its affinity mask, which taskset, numactl or the program itself has set"}}}});
     }
-    Add("undersized", severity, std::move(why), std::move(aim));
+    Add("undersized", severity, std::move(why), std::move(goal));
   }
 
   // Several processes with a small count each can fill the limit together.
-  void PinnedFarBelow(int cpus, double usable, Aim aim) {
+  void PinnedFarBelow(int cpus, double usable, FixGoal goal) {
     const int together = cpus * (kind_.sizing == Sizing::kLibrary ? runtime_.processes : 1);
     if (cpus == 0 || 2.0 * together > usable || together + 2 > usable) return;
     if (kind_.sizing == Sizing::kLibrary && pools_.run_by_another()) return;
     Add("pinned_below_limit", Severity::kInfo,
         absl::StrCat(Counts(cpus), " although it has ", usable, ". ", QuoteReason(),
                      " That may be meant, or a chart's default."),
-        std::move(aim));
+        std::move(goal));
   }
 
   // A small request says how little it can do with, and not how much it should use.
   void SizedByRequest(int cpus) {
     if (runtime_.cause() != Cause::kShares) return;
-    Aim aim = quota_ || (request_ ? *request_ < 1000 : cpus == 1) ? AimAtAll() : AimAtRequest();
-    if (!quota_ && !request_ && cpus > 1) aim = {.cpus = cpus};
+    FixGoal goal = quota_ || (request_ ? *request_ < 1000 : cpus == 1) ? GoalOfAll() : GoalOfRequest();
+    if (!quota_ && !request_ && cpus > 1) goal = {.cpus = cpus};
     Add("sized_by_request", Severity::kInfo,
         absl::StrCat(Counts(cpus), WithRequest(), ". ", QuoteReason(),
                      " A new request, runtime version or container runtime can change the count unnoticed."),
-        std::move(aim));
+        std::move(goal));
   }
 
   void WholeNode(int cpus) {
@@ -177,7 +177,7 @@ class RuntimeJudge {
         absl::StrCat(Counts(cpus), WithRequest(),
                      " and no limit. Threads and workers for each of them cost memory, and on a busy node "
                      "they have only the request between them.");
-    if (*request_ > 0) return Add("whole_node", Severity::kInfo, std::move(why), AimAtRequest());
+    if (*request_ > 0) return Add("whole_node", Severity::kInfo, std::move(why), GoalOfRequest());
     Add({"whole_node",
          Severity::kInfo,
          std::move(why),

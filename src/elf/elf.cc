@@ -11,7 +11,7 @@
 namespace cpulens {
 namespace {
 
-constexpr uint64_t kMostTableBytes = 32 << 20;
+constexpr uint64_t kMaxTableBytes = 32 << 20;
 constexpr uint64_t kChunk = 96 << 10;
 
 absl::Status MalformedElf() { return absl::DataLossError("not a well-formed ELF file"); }
@@ -26,9 +26,9 @@ Record RecordAt(string_view table, size_t index) {
 }
 
 string_view NameAt(string_view names, uint64_t offset) {
-  constexpr size_t kLongestName = 128;
+  constexpr size_t kMaxNameBytes = 128;
   if (offset >= names.size()) return {};
-  const string_view rest = names.substr(offset, kLongestName);
+  const string_view rest = names.substr(offset, kMaxNameBytes);
   return rest.substr(0, rest.find('\0'));
 }
 
@@ -117,7 +117,7 @@ std::optional<Elf::Region> Elf::Section(const std::string& name) const {
 absl::StatusOr<std::string> Elf::Read(uint64_t offset, uint64_t bytes) {
   // A small read costs as much as a page.
   const uint64_t cost = std::max<uint64_t>(bytes, 4096);
-  if (bytes > kMostTableBytes || cost > budget_) return OverBudget();
+  if (bytes > kMaxTableBytes || cost > budget_) return OverBudget();
   budget_ -= cost;
   (*heartbeat_)();
   return reader_->ReadAt(offset, bytes);
@@ -149,7 +149,7 @@ absl::StatusOr<uint64_t> Elf::ReadPointer(uint64_t address) {
 
   // Some linkers leave the place empty in a position-independent file, and the value is in its relocation alone.
   const Region table = Section(".rela.dyn").value_or(Section(".rela").value_or(Region()));
-  if (table.size > kMostTableBytes) return OverBudget();
+  if (table.size > kMaxTableBytes) return OverBudget();
   static_assert(kChunk % sizeof(Elf64_Rela) == 0);
   for (uint64_t done = 0; done < table.size; done += kChunk) {
     const auto chunk = Read(table.offset + done, std::min(kChunk, table.size - done));
@@ -167,7 +167,7 @@ absl::StatusOr<Elf::SymbolTable> Elf::ReadSymbolTable(const char* symbols, const
   const auto symbol_section = Section(symbols);
   const auto name_section = Section(names);
   if (!symbol_section || !name_section) return SymbolTable();
-  if (std::max(symbol_section->size, name_section->size) > kMostTableBytes) return OverBudget();
+  if (std::max(symbol_section->size, name_section->size) > kMaxTableBytes) return OverBudget();
   auto records = Read(symbol_section->offset, symbol_section->size);
   if (!records.ok()) return records.status();
   auto strings = Read(name_section->offset, name_section->size);

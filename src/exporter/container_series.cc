@@ -114,13 +114,13 @@ constexpr std::array<Family<Entry>, 17> kContainerFamilies = {{
     {"cpulens_container_finding", "1 while a finding holds for the container.",
      [](const Entry& entry, const Emit& emit) {
        ForEachKindFound(entry, [&](const Finding& finding) {
-         emit({{"kind", finding.kind}, {"severity", Name(finding.severity)}}, 1);
+         emit({{"kind", finding.name()}, {"severity", Name(finding.severity)}}, 1);
        });
      }},
     {"cpulens_container_finding_ignored", "1 while a finding holds whose kind the pod's cpulens/ignore names.",
      [](const Entry& entry, const Emit& emit) {
        ForEachKindFound(entry, [&](const Finding& finding) {
-         if (entry.report->manifest.ignored_kinds.contains(finding.kind)) emit({{"kind", finding.kind}}, 1);
+         if (entry.report->manifest.ignored_kinds.contains(finding.name())) emit({{"kind", finding.name()}}, 1);
        });
      }},
 }};

@@ -14,8 +14,8 @@ namespace cpulens {
 // watch loop copy them, and encodes them for all who follow.
 class FactsCache {
  public:
-  explicit FactsCache(Selection selection, std::chrono::milliseconds patience = std::chrono::seconds(3))
-      : selection_(std::move(selection)), order_(patience) {}
+  explicit FactsCache(Selection selection, std::chrono::milliseconds timeout = std::chrono::seconds(3))
+      : selection_(std::move(selection)), order_(timeout) {}
 
   // For the server's threads. Null if the loop does not answer in time.
   std::shared_ptr<const std::string> Get(bool gzip);

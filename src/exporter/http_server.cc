@@ -101,12 +101,11 @@ bool HttpServer::TryToListen(const std::string& ports) {
   callbacks.begin_request = BeginRequest;
   callbacks.log_message = KeepMessage;
   last_civet_message.clear();
-  const std::vector<std::string> options = {
-      "listening_ports",    ports,
-      "num_threads",        absl::StrCat(role_.workers),
-      "request_timeout_ms", absl::StrCat(absl::ToInt64Milliseconds(kHttpPatience)),
-      "listen_backlog",     "1024",
-      "tcp_nodelay",        "1"};
+  const std::vector<std::string> options = {"listening_ports",    ports,
+                                            "num_threads",        absl::StrCat(role_.workers),
+                                            "request_timeout_ms", absl::StrCat(absl::ToInt64Milliseconds(kHttpTimeout)),
+                                            "listen_backlog",     "1024",
+                                            "tcp_nodelay",        "1"};
   try {
     server_ = std::make_unique<CivetServer>(options, &callbacks, this);
     return true;

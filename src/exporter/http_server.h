@@ -13,8 +13,7 @@ struct mg_connection;
 namespace cpulens {
 
 // CivetWeb gives each connection a thread, so no client may keep one for long.
-inline constexpr absl::Duration kHttpPatience =
-    absl::Seconds(1);  // For a whole request, and for progress in an answer.
+inline constexpr absl::Duration kHttpTimeout = absl::Seconds(1);  // For a whole request, and for progress in an answer.
 
 struct ListenAddress {
   std::string host;  // Empty for every address. An IPv6 address keeps its brackets.

@@ -31,7 +31,7 @@ constexpr std::array<Family<Snapshot>, 18> kNodeFamilies = {{
     {"cpulens_node_finding", "1 while a finding holds for the node.",
      [](const Snapshot& snapshot, const Emit& emit) {
        for (const Finding& finding : snapshot.node.findings)
-         emit({{"kind", finding.kind}, {"severity", Name(finding.severity)}}, 1);
+         emit({{"kind", finding.name()}, {"severity", Name(finding.severity)}}, 1);
      }},
     {"cpulens_node_info", "The node's cgroup version.",
      [](const Snapshot& snapshot, const Emit& emit) {

@@ -17,7 +17,7 @@ namespace cpulens {
 template <typename Product>
 class Order {
  public:
-  explicit Order(std::chrono::milliseconds patience) : patience_(patience) {}
+  explicit Order(std::chrono::milliseconds timeout) : timeout_(timeout) {}
 
   // For the server's threads. Null if the loop does not answer in time.
   std::shared_ptr<Product> Await() {
@@ -30,7 +30,7 @@ class Order {
     }
     const auto product = product_;
     lock.unlock();
-    return product.wait_for(patience_) == std::future_status::ready ? product.get() : nullptr;
+    return product.wait_for(timeout_) == std::future_status::ready ? product.get() : nullptr;
   }
 
   // For the loop. The descriptor is readable while the product is wanted.
@@ -54,7 +54,7 @@ class Order {
   }
 
  private:
-  const std::chrono::milliseconds patience_;
+  const std::chrono::milliseconds timeout_;
   const Fd wake_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
 
   std::mutex mutex_;  // Guards the rest.

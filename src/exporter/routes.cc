@@ -37,9 +37,9 @@ bool AcceptsGzip(string_view header) {
 }
 
 Routes::Routes(Selection selection, std::shared_ptr<const Snapshot> first, FactsCache* facts,
-               std::chrono::milliseconds patience)
+               std::chrono::milliseconds timeout)
     : facts_(facts),
-      snapshots_(patience),
+      snapshots_(timeout),
       health_(first->health),
       renderer_(std::move(selection)),
       snapshot_(std::move(first)) {}

@@ -22,9 +22,9 @@ struct HttpResponse {
 // Answers requests with what the watch loop tells or supplies. Safe from any thread; a scrape never delays a probe.
 class Routes {
  public:
-  // Without `facts` there is no /facts. A scrape waits for the loop for `patience`, and then takes the last snapshot.
+  // Without `facts` there is no /facts. A scrape waits for the loop for `timeout`, and then takes the last snapshot.
   Routes(Selection selection, std::shared_ptr<const Snapshot> first, FactsCache* facts = nullptr,
-         std::chrono::milliseconds patience = std::chrono::seconds(2));
+         std::chrono::milliseconds timeout = std::chrono::seconds(2));
 
   // For the loop.
   void NoteNews(const AgentHealth& health);

@@ -26,12 +26,12 @@ absl::Duration SystemClock::Steady() const {
   return absl::DurationFromTimespec(time);
 }
 
-std::vector<int> SystemClock::WaitForInput(const std::vector<int>& descriptors, absl::Duration patience) {
+std::vector<int> SystemClock::WaitForInput(const std::vector<int>& descriptors, absl::Duration timeout) {
   std::vector<pollfd> polled;
   polled.reserve(descriptors.size());
   for (const int fd : descriptors) polled.push_back({fd, POLLIN, 0});
-  const timespec timeout = absl::ToTimespec(std::clamp(patience, absl::ZeroDuration(), absl::Hours(1)));
-  ::ppoll(polled.data(), polled.size(), &timeout, nullptr);
+  const timespec wait = absl::ToTimespec(std::clamp(timeout, absl::ZeroDuration(), absl::Hours(1)));
+  ::ppoll(polled.data(), polled.size(), &wait, nullptr);
   std::vector<int> readable;
   for (const pollfd& entry : polled) {
     if (entry.revents != 0) readable.push_back(entry.fd);

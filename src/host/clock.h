@@ -16,14 +16,14 @@ class Clock {
   absl::Time Booted() const;
 
   // Waits until a descriptor is readable or the time is over, and returns the readable ones. Negative ones are skipped.
-  virtual std::vector<int> WaitForInput(const std::vector<int>& descriptors, absl::Duration patience) = 0;
+  virtual std::vector<int> WaitForInput(const std::vector<int>& descriptors, absl::Duration timeout) = 0;
 };
 
 class SystemClock final : public Clock {
  public:
   absl::Time Now() const override;
   absl::Duration Steady() const override;
-  std::vector<int> WaitForInput(const std::vector<int>& descriptors, absl::Duration patience) override;
+  std::vector<int> WaitForInput(const std::vector<int>& descriptors, absl::Duration timeout) override;
 };
 
 }  // namespace cpulens

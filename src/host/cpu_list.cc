@@ -17,7 +17,7 @@ std::optional<CpuList> CpuList::Parse(string_view text) {
     const size_t dash = range.find('-');
     const auto first = ParseInteger<int>(range.substr(0, dash));
     const auto last = dash == string_view::npos ? first : ParseInteger<int>(range.substr(dash + 1));
-    if (!first || !last || *last < *first || *last >= kMostCpus) return std::nullopt;
+    if (!first || !last || *last < *first || *last >= kMaxCpus) return std::nullopt;
     list.ranges_.emplace_back(*first, *last);
   }
   list.Normalize();

@@ -12,7 +12,7 @@ namespace cpulens {
 // A set of CPUs in the kernel's list format: "0,2-7".
 class CpuList {
  public:
-  static constexpr int kMostCpus = 65536;
+  static constexpr int kMaxCpus = 65536;
 
   // An empty text is the empty set. Nothing if the text is not a list.
   static std::optional<CpuList> Parse(string_view text);

@@ -30,8 +30,8 @@ std::optional<std::string> ReadLinkAt(int dir_fd, const std::string& name) {
 // What RESOLVE_IN_ROOT does, one component at a time. The kernel follows no link here, and ".." returns to a
 // directory that is still held open, so a concurrent rename cannot lead out either. Sets errno on failure.
 int OpenStepwise(int root_fd, std::string path, int flags) {
-  constexpr int kMostLinks = 40;
-  constexpr size_t kMostDepth = 256;
+  constexpr int kMaxLinks = 40;
+  constexpr size_t kMaxDepth = 256;
   std::vector<Fd> stack;
   const auto top = [&] { return stack.empty() ? root_fd : stack.back().get(); };
   const auto fail = [&](int error) {
@@ -46,13 +46,13 @@ int OpenStepwise(int root_fd, std::string path, int flags) {
     if (name == ".." && !stack.empty()) stack.pop_back();
     if (name.empty() || name == "." || name == "..") continue;
     if (const auto target = ReadLinkAt(top(), name)) {
-      if (++links > kMostLinks) return fail(ELOOP);
+      if (++links > kMaxLinks) return fail(ELOOP);
       if (target->starts_with('/')) stack.clear();
       path = path.empty() ? *target : absl::StrCat(*target, "/", path);
       continue;
     }
     if (path.empty()) return ::openat(top(), name.c_str(), flags | O_NOFOLLOW);
-    if (stack.size() == kMostDepth) return fail(ENAMETOOLONG);
+    if (stack.size() == kMaxDepth) return fail(ENAMETOOLONG);
     Fd next(::openat(top(), name.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
     if (!next.valid()) return fail(errno);
     stack.push_back(std::move(next));

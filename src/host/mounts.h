@@ -8,7 +8,7 @@
 
 namespace cpulens {
 
-inline constexpr size_t kMostMountinfoBytes = 16 << 20;
+inline constexpr size_t kMaxMountinfoBytes = 16 << 20;
 
 // One line of /proc/<pid>/mountinfo.
 struct Mount {

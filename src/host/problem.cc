@@ -48,8 +48,8 @@ Problem ProblemFrom(const absl::Status& status, string_view what) {
 }
 
 void AddProblem(std::vector<Problem>& problems, Problem problem) {
-  constexpr size_t kMostProblems = 16;
-  if (problems.size() < kMostProblems && std::find(problems.begin(), problems.end(), problem) == problems.end()) {
+  constexpr size_t kMaxProblems = 16;
+  if (problems.size() < kMaxProblems && std::find(problems.begin(), problems.end(), problem) == problems.end()) {
     problems.push_back(std::move(problem));
   }
 }

@@ -32,14 +32,14 @@ std::optional<int> CountAllowedCpus(int pid) {
 }
 
 int LiveThreadOf(const Dir& root, int pid) {
-  constexpr size_t kMostTasks = 1 << 16;
+  constexpr size_t kMaxTasks = 1 << 16;
   const auto status_of = [&](string_view id) {
     return root.Read(absl::StrCat("proc/", id, "/status"), 1 << 20).value_or("");
   };
   if (!absl::StartsWith(FindLineValue(status_of(absl::StrCat(pid)), "State:").value_or(""), "Z")) return pid;
   // /proc lists only processes, but has a directory for each thread too. One that is ending has no memory left.
   for (const DirEntry& task :
-       root.List(absl::StrCat("proc/", pid, "/task"), kMostTasks).value_or(std::vector<DirEntry>())) {
+       root.List(absl::StrCat("proc/", pid, "/task"), kMaxTasks).value_or(std::vector<DirEntry>())) {
     if (FindLineValue(status_of(task.name), "VmSize:")) return ParseInteger<int>(task.name).value_or(pid);
   }
   return pid;

@@ -10,8 +10,8 @@ namespace cpulens {
 namespace {
 
 constexpr size_t kLongReadBytes = 32 << 10;
-constexpr uint64_t kMostStretchBytes = 256 << 20;
-constexpr uint64_t kMostBorrowedBytes = 8 << 20;
+constexpr uint64_t kMaxStretchBytes = 256 << 20;
+constexpr uint64_t kMaxBorrowedBytes = 8 << 20;
 
 }  // namespace
 
@@ -33,7 +33,7 @@ absl::StatusOr<std::string> TracelessReader::ReadAt(uint64_t offset, size_t byte
   if (!goes_on) BeginStretch(begin);
   auto content = file_.ReadAt(offset, bytes);
   read_ = std::max(read_, end - first_);
-  if ((read_ - given_back_) * page_bytes_ >= kMostBorrowedBytes) GiveBack();
+  if ((read_ - given_back_) * page_bytes_ >= kMaxBorrowedBytes) GiveBack();
   return content;
 }
 
@@ -60,7 +60,7 @@ void TracelessReader::BeginStretch(uint64_t first_page) {
   GiveBack();
   first_ = first_page;
   read_ = given_back_ = 0;
-  const uint64_t bytes = std::min(file_.size() - first_ * page_bytes_, kMostStretchBytes);
+  const uint64_t bytes = std::min(file_.size() - first_ * page_bytes_, kMaxStretchBytes);
   was_cached_.assign((bytes + page_bytes_ - 1) / page_bytes_, 1);
   void* mapping = ::mmap(nullptr, bytes, PROT_NONE, MAP_SHARED, file_.fd(), static_cast<off_t>(first_ * page_bytes_));
   if (mapping == MAP_FAILED) return;

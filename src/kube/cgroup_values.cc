@@ -6,7 +6,7 @@
 namespace cpulens {
 namespace {
 
-constexpr int kLeastShares = 2;
+constexpr int kMinShares = 2;
 
 }  // namespace
 
@@ -19,12 +19,12 @@ CpuResources Admit(CpuResources written) {
 bool IsRefused(const CpuResources& spec) { return spec.limit > 0 && spec.request > spec.limit; }
 
 int SharesFor(Millicpus request) {
-  return static_cast<int>(std::clamp<int64_t>(request * 1024 / 1000, kLeastShares, kMostShares));
+  return static_cast<int>(std::clamp<int64_t>(request * 1024 / 1000, kMinShares, kMaxShares));
 }
 
 int WeightFor(int shares, WeightFormula formula) {
-  if (shares <= kLeastShares) return 1;
-  if (shares >= kMostShares) return kMostWeight;
+  if (shares <= kMinShares) return 1;
+  if (shares >= kMaxShares) return kMaxWeight;
   if (formula == WeightFormula::kLinear) return static_cast<int>(1 + (int64_t{shares} - 2) * 9999 / 262142);
   // The curve passes exactly through (1024, 100); the margin keeps a last-bit error from rounding that up.
   const double log = std::log2(shares);
@@ -40,9 +40,9 @@ Quota QuotaFor(Millicpus limit, int64_t period_us) {
 }
 
 std::optional<Millicpus> RequestFromShares(int shares) {
-  if (shares <= kLeastShares) return 0;
+  if (shares <= kMinShares) return 0;
   const Millicpus request = (int64_t{shares} * 1000 + 1023) / 1024;
-  return shares < kMostShares && SharesFor(request) == shares ? std::optional(request) : std::nullopt;
+  return shares < kMaxShares && SharesFor(request) == shares ? std::optional(request) : std::nullopt;
 }
 
 }  // namespace cpulens

@@ -12,7 +12,7 @@
 namespace cpulens {
 namespace {
 
-constexpr absl::Duration kLongestStale = absl::Minutes(15);
+constexpr absl::Duration kMaxStale = absl::Minutes(15);
 
 absl::Duration SteadyNow() { return SystemClock().Steady(); }
 
@@ -45,15 +45,15 @@ void CountRequest(const ApiResponse& response, ApiHealth& health) {
 
 // Each owner gets one try, until the failures have taken too long.
 void FetchOwnersOnce(Fetcher& fetcher, OwnerCache& owners) {
-  absl::Duration patience = absl::Seconds(12);
+  absl::Duration timeout = absl::Seconds(12);
   absl::Status last;
   // The cache's clock stands still but for its gaps, which a single call need not keep.
-  for (absl::Duration now; patience > absl::ZeroDuration(); now += owners.gap()) {
+  for (absl::Duration now; timeout > absl::ZeroDuration(); now += owners.gap()) {
     const auto request = owners.Next(now);
     if (!request || request->retry) return;
     const absl::Duration began = SteadyNow();
     auto owner = fetcher.FetchOwner(*request);
-    if (!owner.ok()) patience -= SteadyNow() - began;
+    if (!owner.ok()) timeout -= SteadyNow() - began;
     if (IsWorthLogging(owner.status())) LogIfNew(owner.status(), last);
     owners.Note(*request, std::move(owner), fetcher.retry_after(), now);
   }
@@ -95,7 +95,7 @@ ApiState FetchOnce(ApiConfig config, const std::function<bool(const Pod&)>& want
 ApiClient::ApiClient(ApiConfig config)
     : config_(std::move(config)),
       news_(::eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)),
-      pacer_(config_.refresh, SteadyNow() + Jitter() * std::min(Pacer::kMostFirstWait, config_.refresh)),
+      pacer_(config_.refresh, SteadyNow() + Jitter() * std::min(Pacer::kMaxFirstWait, config_.refresh)),
       node_pacer_(config_.refresh),
       owners_(config_.refresh),
       pod_thread_([this] { KeepPodsCurrent(); }),
@@ -168,7 +168,7 @@ void ApiClient::ListPods(Lock& lock, Fetcher& fetcher) {
   state_.health.up = listed.ok();
   if (!listed.ok()) {
     pacer_.NoteFailure(SteadyNow(), fetcher.retry_after(), Jitter());
-    if (listed_ && SteadyNow() - listed_->read_at > std::max(kLongestStale, 3 * config_.refresh)) listed_.reset();
+    if (listed_ && SteadyNow() - listed_->read_at > std::max(kMaxStale, 3 * config_.refresh)) listed_.reset();
     return;
   }
   pacer_.NoteSuccess(SteadyNow(), Jitter());
@@ -215,7 +215,7 @@ void ApiClient::KeepPodsCurrent() {
 
 // One connection serves the owners that follow each other.
 void ApiClient::ReadDueOwners(Lock& lock, absl::Status& last) {
-  constexpr absl::Duration kLongestUnpublished = absl::Seconds(1);
+  constexpr absl::Duration kMaxUnpublished = absl::Seconds(1);
   ApiSession session(config_, [this] { return !Sleep(absl::ZeroDuration()); });
   Fetcher fetcher = FetcherOver(session);
   absl::Duration published = SteadyNow();
@@ -234,7 +234,7 @@ void ApiClient::ReadDueOwners(Lock& lock, absl::Status& last) {
     owners_.Note(*request, std::move(owner), fetcher.retry_after(), SteadyNow());
     const absl::Duration gap = owners_.gap();
     if (owners_.next_time() > SteadyNow() + gap) break;
-    if (SteadyNow() + gap - published >= kLongestUnpublished) publish();
+    if (SteadyNow() + gap - published >= kMaxUnpublished) publish();
     if (wake_.wait_for(lock, absl::ToChronoNanoseconds(gap), [this] { return stopping_; })) return;
   }
   Publish();

@@ -12,9 +12,9 @@ namespace {
 
 // Any other text is no name of a release or an application, and is not kept.
 std::string IfObjectName(string_view text) {
-  constexpr size_t kLongestName = 253;
+  constexpr size_t kMaxNameBytes = 253;
   const auto fits = [](char c) { return absl::ascii_isalnum(c) || c == '-' || c == '.' || c == '_'; };
-  return text.size() <= kLongestName && std::all_of(text.begin(), text.end(), fits) ? std::string(text) : "";
+  return text.size() <= kMaxNameBytes && std::all_of(text.begin(), text.end(), fits) ? std::string(text) : "";
 }
 
 }  // namespace

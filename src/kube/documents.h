@@ -5,9 +5,9 @@
 
 namespace cpulens {
 
-inline constexpr size_t kMostYamlDepth = 200;
-inline constexpr size_t kMostAliasedValues = 1'000'000;  // That the anchors and aliases of one file stand for.
-inline constexpr size_t kMostAliasedBytes = 64 << 20;
+inline constexpr size_t kMaxYamlDepth = 200;
+inline constexpr size_t kMaxAliasedValues = 1'000'000;  // That the anchors and aliases of one file stand for.
+inline constexpr size_t kMaxAliasedBytes = 64 << 20;
 
 using TakeDocument = std::function<absl::Status(const nlohmann::json&)>;
 

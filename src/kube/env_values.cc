@@ -8,7 +8,7 @@ std::optional<std::string> ExpandVariables(string_view text, const FindVariable&
   std::string expanded;
   // Without a closing bracket there is no reference, and none need be looked for again.
   bool may_close = true;
-  while (!text.empty() && expanded.size() <= kMostExpandedBytes) {
+  while (!text.empty() && expanded.size() <= kMaxExpandedBytes) {
     const bool opens = may_close && absl::StartsWith(text, "$(");
     const size_t close = opens ? text.find(')') : string_view::npos;
     if (close == string_view::npos) {
@@ -20,7 +20,7 @@ std::optional<std::string> ExpandVariables(string_view text, const FindVariable&
     expanded += find(std::string(text.substr(2, close - 2))).value_or(std::string(text.substr(0, close + 1)));
     text.remove_prefix(close + 1);
   }
-  return expanded.size() <= kMostExpandedBytes ? std::optional(expanded) : std::nullopt;
+  return expanded.size() <= kMaxExpandedBytes ? std::optional(expanded) : std::nullopt;
 }
 
 std::optional<int64_t> DownwardValue(const FromResources& from, const CpuResources& spec, const Manifest& manifest) {

@@ -9,7 +9,7 @@
 
 namespace cpulens {
 
-inline constexpr size_t kMostExpandedBytes = 128 << 10;  // The kernel starts no program with a longer string.
+inline constexpr size_t kMaxExpandedBytes = 128 << 10;  // The kernel starts no program with a longer string.
 
 // Replaces each $(NAME) that `find` knows, and $$ with $. Nothing if the result would be too long.
 using FindVariable = std::function<std::optional<std::string>(const std::string& name)>;

@@ -7,8 +7,8 @@
 namespace cpulens {
 namespace {
 
-constexpr size_t kMostListBytes = 64 << 20;
-constexpr size_t kMostObjectBytes = 8 << 20;
+constexpr size_t kMaxListBytes = 64 << 20;
+constexpr size_t kMaxObjectBytes = 8 << 20;
 constexpr absl::Duration kFirstTryTimeout = absl::Seconds(5);
 
 absl::Status Cannot(string_view what, const absl::Status& cause) {
@@ -18,28 +18,28 @@ absl::Status Cannot(string_view what, const absl::Status& cause) {
 }  // namespace
 
 absl::StatusOr<std::string> Fetcher::Get(const ApiRequest& request) {
-  constexpr absl::Duration kLongestWaitInPlace = absl::Seconds(5);
+  constexpr absl::Duration kMaxWaitInPlace = absl::Seconds(5);
   for (int attempt = 0;; ++attempt) {
     ApiResponse response = hooks_.get(request);
     retry_after_ = response.code == 200 ? absl::ZeroDuration() : response.retry_after;
     if (response.code == 200) return std::move(response.body);
     // A 401 may have met the token just as it was rotated.
     const bool again = (response.code == 401 && attempt == 0) ||
-                       (response.code == 429 && attempt < 2 && retry_after_ <= kLongestWaitInPlace &&
+                       (response.code == 429 && attempt < 2 && retry_after_ <= kMaxWaitInPlace &&
                         hooks_.sleep(std::max(retry_after_, absl::Seconds(1))));
     if (!again) return ErrorOf(response);
   }
 }
 
 absl::StatusOr<Cluster> Fetcher::FetchPods() {
-  constexpr int kMostPages = 100;
+  constexpr int kMaxPages = 100;
   const std::string query = absl::StrCat(
       "/api/v1/pods?fieldSelector=", ApiSession::Escape("spec.nodeName=" + config_.node_name), "&limit=500&");
   Cluster listed{.vocabulary = config_.vocabulary, .has_pods = true};
   // Version 0 lets the server answer from its cache instead of etcd.
   std::string position = "resourceVersion=0";
-  for (int page = 0; page < kMostPages; ++page) {
-    const auto body = Get({query + position, config_.timeout, kMostListBytes});
+  for (int page = 0; page < kMaxPages; ++page) {
+    const auto body = Get({query + position, config_.timeout, kMaxListBytes});
     const auto next_page = body.ok() ? ParsePodPage(*body, listed) : body.status();
     if (!next_page.ok()) return Cannot("list pods", next_page.status());
     if (next_page->empty()) return listed;
@@ -50,7 +50,7 @@ absl::StatusOr<Cluster> Fetcher::FetchPods() {
 
 absl::StatusOr<Cluster> Fetcher::GetObject(std::string path, const std::string& kind, bool retry) {
   const absl::Duration timeout = retry ? config_.timeout : std::min(config_.timeout, kFirstTryTimeout);
-  const auto body = Get({std::move(path), timeout, kMostObjectBytes});
+  const auto body = Get({std::move(path), timeout, kMaxObjectBytes});
   Cluster found{.vocabulary = config_.vocabulary};
   if (auto status = body.ok() ? ParseOneObject(*body, kind, found) : body.status(); !status.ok()) return status;
   return found;

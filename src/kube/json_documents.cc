@@ -23,7 +23,7 @@ struct Cursor {
 };
 
 // The parser keeps all that it has read since the last string or number, several times over. This iterator ends the
-// input when that reaches kMostJsonTokenBytes. It can be compared only with the end.
+// input when that reaches kMaxJsonTokenBytes. It can be compared only with the end.
 struct MeteredInput {
   using iterator_category = std::input_iterator_tag;
   using value_type = char;
@@ -39,7 +39,7 @@ struct MeteredInput {
     return *this;
   }
   bool operator==(const MeteredInput& /*end*/) const {
-    return cursor->rest.empty() || cursor->unbroken > kMostJsonTokenBytes;
+    return cursor->rest.empty() || cursor->unbroken > kMaxJsonTokenBytes;
   }
 
   Cursor* cursor;
@@ -87,8 +87,8 @@ absl::StatusOr<json> ParseNextValue(Cursor& cursor, const Pruning& pruning, bool
   Pruner pruner(pruning, cursor.line);
   JsonEvents events(cursor, pruner);
   json::sax_parse(MeteredInput{&cursor}, MeteredInput{&cursor}, &events, json::input_format_t::json, last);
-  if (cursor.unbroken > kMostJsonTokenBytes)
-    return absl::DataLossError(absl::StrCat("it has a value of over ", kMostJsonTokenBytes >> 20U, " MiB"));
+  if (cursor.unbroken > kMaxJsonTokenBytes)
+    return absl::DataLossError(absl::StrCat("it has a value of over ", kMaxJsonTokenBytes >> 20U, " MiB"));
   return std::move(pruner).Result();
 }
 

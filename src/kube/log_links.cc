@@ -11,8 +11,8 @@
 namespace cpulens {
 namespace {
 
-constexpr size_t kLongestLinkName = 255;
-constexpr size_t kMostLinks = 200'000;
+constexpr size_t kMaxLinkNameBytes = 255;
+constexpr size_t kMaxLinks = 200'000;
 constexpr size_t kTellingIdLength = 12;
 
 void EraseLink(std::multimap<std::string, const LogLink*>& index, const std::string& key, const LogLink* link) {
@@ -24,7 +24,7 @@ void EraseLink(std::multimap<std::string, const LogLink*>& index, const std::str
 
 std::optional<LogLink> ParseLogLink(string_view name, string_view target) {
   LogLink link;
-  link.cut = name.size() >= kLongestLinkName;
+  link.cut = name.size() >= kMaxLinkNameBytes;
   if (!absl::ConsumeSuffix(&name, ".log")) return std::nullopt;
   const std::vector<string_view> directory = absl::StrSplit(BaseName(DirName(DirName(target))), '_');
   const bool target_names_pod = directory.size() == 3;
@@ -70,7 +70,7 @@ bool LogLinks::Update(const Dir& root, const std::string& name) {
 }
 
 bool LogLinks::Rescan(const Dir& root) {
-  const auto entries = root.List(kLogLinkDirectory, kMostLinks).value_or(std::vector<DirEntry>());
+  const auto entries = root.List(kLogLinkDirectory, kMaxLinks).value_or(std::vector<DirEntry>());
   bool changed = false;
   size_t present = 0;
   for (const DirEntry& entry : entries) {

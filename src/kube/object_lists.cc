@@ -12,12 +12,12 @@ namespace {
 using nlohmann::json;
 
 absl::Status Unpack(const json& value, string_view assumed_kind, int depth, const TakeObject& take) {
-  constexpr int kMostNesting = 3;
+  constexpr int kMaxNesting = 3;
   std::string kind = Text(At(value, {"kind"}));
   if (kind.empty() && value.is_object()) kind = std::string(assumed_kind);
   if (kind == "Status") return absl::DataLossError(kStatusInPlaceOfObjects);
   if (!value.is_array() && !absl::EndsWith(kind, "List")) return take(kind, value);
-  if (depth > kMostNesting) return absl::DataLossError("its lists are nested too deeply");
+  if (depth > kMaxNesting) return absl::DataLossError("its lists are nested too deeply");
   const json& items = value.is_array() ? value : At(value, {"items"});
   if (!items.is_null() && !items.is_array()) return absl::DataLossError("the items of its list are no sequence");
   for (const json& item : Items(items)) {

@@ -255,15 +255,15 @@ absl::StatusOr<std::string> ParsePodPage(string_view bytes, Cluster& cluster) {
   size_t containers = 0;
   for (const Pod& pod : cluster.pods) containers += pod.containers.size();
   const auto document = ParseDocument(bytes, [&](const json& item, const json& /*list*/) {
-    if (containers > kMostListedContainers) return true;
+    if (containers > kMaxListedContainers) return true;
     const absl::Status status = ObjectReader(item, cluster).Add("Pod");
     if (status.ok()) containers += cluster.pods.back().containers.size();
     cluster.left_out.Update(status);
     return true;
   });
   if (!document.ok()) return document.status();
-  if (containers > kMostListedContainers)
-    return absl::DataLossError(absl::StrCat("it has more than ", kMostListedContainers, " containers"));
+  if (containers > kMaxListedContainers)
+    return absl::DataLossError(absl::StrCat("it has more than ", kMaxListedContainers, " containers"));
   if (!document->is_object() || !(document->contains("items") || At(*document, {"kind"}) == "PodList"))
     return absl::DataLossError("it is no list of pods");
   return std::string(RawText(At(*document, {"metadata", "continue"})));

@@ -112,7 +112,7 @@ std::string OwnerKey(string_view kind, string_view object_namespace, string_view
 absl::Status ParseObjects(string_view bytes, Cluster& cluster);
 
 // Answers of the API server. A pod that cannot be understood is left out. Returns the token for the next page.
-inline constexpr size_t kMostListedContainers = 30'000;
+inline constexpr size_t kMaxListedContainers = 30'000;
 absl::StatusOr<std::string> ParsePodPage(string_view bytes, Cluster& cluster);
 absl::Status ParseOneObject(string_view bytes, const std::string& kind, Cluster& cluster);
 

@@ -16,9 +16,9 @@ constexpr const char* kItemSeparators = ", \t\r\n[]\"'";
 }  // namespace
 
 std::string OptOutNote(string_view annotation) {
-  constexpr size_t kLongest = 4096;
-  if (annotation.size() > kLongest)
-    annotation = annotation.substr(0, annotation.find_last_of(kItemSeparators, kLongest) + 1);
+  constexpr size_t kMaxBytes = 4096;
+  if (annotation.size() > kMaxBytes)
+    annotation = annotation.substr(0, annotation.find_last_of(kItemSeparators, kMaxBytes) + 1);
   return absl::AsciiStrToLower(annotation);
 }
 

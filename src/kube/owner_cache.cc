@@ -63,8 +63,8 @@ void OwnerCache::Want(const std::vector<Pod>& pods, const std::function<bool(con
 
 absl::Duration OwnerCache::gap() const {
   constexpr int kRequestsPerSecond = 500;  // Of all agents.
-  constexpr absl::Duration kLongestGap = absl::Seconds(30);
-  return std::clamp(absl::Seconds(nodes_) / kRequestsPerSecond, kLeastGap, kLongestGap);
+  constexpr absl::Duration kMaxGap = absl::Seconds(30);
+  return std::clamp(absl::Seconds(nodes_) / kRequestsPerSecond, kMinGap, kMaxGap);
 }
 
 absl::Duration OwnerCache::TimeOf(const Entry& entry) const {

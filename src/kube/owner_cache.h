@@ -26,7 +26,7 @@ struct OwnerRequest {
 // Times are by Clock::Steady.
 class OwnerCache {
  public:
-  static constexpr absl::Duration kLeastGap = absl::Milliseconds(200);
+  static constexpr absl::Duration kMinGap = absl::Milliseconds(200);
   static constexpr absl::Duration kRetryGap = absl::Seconds(2);
 
   explicit OwnerCache(absl::Duration refresh) : refresh_(refresh) {}

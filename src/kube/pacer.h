@@ -13,7 +13,7 @@ class Pacer {
   static constexpr int kBurst = 3;
   static constexpr absl::Duration kSustainedGap = absl::Seconds(30);
   static constexpr absl::Duration kFirstBackoff = absl::Seconds(2);
-  static constexpr absl::Duration kMostFirstWait = absl::Seconds(2);  // Parts the agents that start together.
+  static constexpr absl::Duration kMaxFirstWait = absl::Seconds(2);  // Parts the agents that start together.
 
   explicit Pacer(absl::Duration refresh, absl::Duration first = -absl::InfiniteDuration())
       : refresh_(refresh), timer_(first) {}

@@ -17,7 +17,7 @@ namespace {
 using nlohmann::json;
 using DownwardVariables = std::map<std::string, FromResources, std::less<>>;
 
-constexpr size_t kMostContainersInPod = 1000;
+constexpr size_t kMaxContainersInPod = 1000;
 
 std::string CommandLine(const json& container) {
   std::string line;
@@ -134,8 +134,8 @@ PodSpec SpecReader::Read(const json& spec) {
   for (const auto& [list, kind] :
        {std::pair{"initContainers", ContainerKind::kInit}, std::pair{"containers", ContainerKind::kApp}}) {
     for (const json& entry : Items(At(spec, {list}))) {
-      if (pod.containers.size() == kMostContainersInPod) {
-        Refuse(absl::StrCat("has more than ", kMostContainersInPod, " containers"));
+      if (pod.containers.size() == kMaxContainersInPod) {
+        Refuse(absl::StrCat("has more than ", kMaxContainersInPod, " containers"));
         return pod;
       }
       pod.containers.push_back(ReadContainer(entry, kind));

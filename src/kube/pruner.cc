@@ -7,7 +7,7 @@ namespace {
 
 using nlohmann::json;
 
-constexpr size_t kMostKeptDepth = 64;
+constexpr size_t kMaxKeptDepth = 64;
 constexpr const char* kMergeKey = "# merge";
 
 // The mappings that a << names, strongest first.
@@ -50,10 +50,10 @@ bool Pruner::MergeKey() {
 
 // Where the next value goes; null if it is dropped.
 json* Pruner::Place() {
-  if (skipped_depth_ > 0 || std::exchange(skips_value_, false) || open_.size() >= kMostKeptDepth) return nullptr;
+  if (skipped_depth_ > 0 || std::exchange(skips_value_, false) || open_.size() >= kMaxKeptDepth) return nullptr;
   if (open_.empty()) return &document_;
   if (at_item()) item_values_ = 0;
-  if (++(in_items() ? item_values_ : other_values_) > kMostKeptValues) return nullptr;
+  if (++(in_items() ? item_values_ : other_values_) > kMaxKeptValues) return nullptr;
   json& parent = *open_.back();
   return parent.is_array() ? &parent.emplace_back() : &parent[key_];
 }
@@ -66,7 +66,7 @@ bool Pruner::Add(json value) {
 }
 
 bool Pruner::Open(json::value_t type) {
-  if (depth() >= kMostJsonDepth) return Fail(absl::StrCat("it is nested more than ", kMostJsonDepth, " deep"));
+  if (depth() >= kMaxJsonDepth) return Fail(absl::StrCat("it is nested more than ", kMaxJsonDepth, " deep"));
   if (std::exchange(repeats_key_, false)) return FailTwice(key_);
   json* place = Place();
   if (place == nullptr) {
@@ -110,7 +110,7 @@ bool Pruner::CheckMerge(const json& object) {
 
 // After each whole value.
 bool Pruner::Finish(const json* kept) {
-  if (other_values_ > kMostKeptValues) return Fail(absl::StrCat("it has more than ", kMostKeptValues, " values"));
+  if (other_values_ > kMaxKeptValues) return Fail(absl::StrCat("it has more than ", kMaxKeptValues, " values"));
   if (kept == nullptr || open_.empty()) return true;
   if (const json& parent = *open_.back(); parent.is_object()) {
     const auto merged = parent.find(kMergeKey);
@@ -118,7 +118,7 @@ bool Pruner::Finish(const json* kept) {
   }
   if (!at_item()) return true;
   auto& items = items_->get_ref<json::array_t&>();
-  if (item_values_ > kMostKeptValues) items.back() = nullptr;
+  if (item_values_ > kMaxKeptValues) items.back() = nullptr;
   if (pruning_.take_item(items.back(), document_)) items.pop_back();
   return true;
 }

@@ -12,9 +12,9 @@
 
 namespace cpulens {
 
-inline constexpr size_t kMostJsonDepth = 10'000;  // As the API server allows.
-inline constexpr size_t kMostJsonTokenBytes = 4 << 20;
-inline constexpr size_t kMostKeptValues = 200'000;  // In one item of a list, and outside the items.
+inline constexpr size_t kMaxJsonDepth = 10'000;  // As the API server allows.
+inline constexpr size_t kMaxJsonTokenBytes = 4 << 20;
+inline constexpr size_t kMaxKeptValues = 200'000;  // In one item of a list, and outside the items.
 
 // With Pruning::whole, each object has the line on which it starts under this key.
 inline constexpr const char* kLineKey = "# line";

@@ -57,13 +57,13 @@ absl::StatusOr<std::string> ReadSavedFile(const SavedFile& file) {
   if (::fstat(fd->get(), &info) != 0) return ErrnoError(errno, "read", file.path);
   std::string content;
   std::array<char, 65536> buffer{};
-  while (std::max<size_t>(info.st_size, content.size()) <= kMostSavedFileBytes) {
+  while (std::max<size_t>(info.st_size, content.size()) <= kMaxSavedFileBytes) {
     const ssize_t got = ::read(fd->get(), buffer.data(), buffer.size());
     if (got == 0) return content;
     if (got < 0 && errno != EINTR) return ErrnoError(errno, "read", file.path);
     if (got > 0) content.append(buffer.data(), got);
   }
-  return CannotUse(file, absl::StrCat("it is larger than ", kMostSavedFileBytes >> 30U, " GiB"));
+  return CannotUse(file, absl::StrCat("it is larger than ", kMaxSavedFileBytes >> 30U, " GiB"));
 }
 
 std::string Describe(const SavedFile& file) { return file.path == "-" ? "standard input" : Sanitize(file.path, 1024); }

@@ -11,7 +11,7 @@
 
 namespace cpulens {
 
-inline constexpr size_t kMostSavedFileBytes = size_t{1} << 30;
+inline constexpr size_t kMaxSavedFileBytes = size_t{1} << 30;
 
 struct SavedFile {
   std::string path;    // "-" is standard input.

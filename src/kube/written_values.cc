@@ -37,10 +37,10 @@ class ValueResolver {
 
   // Each value can repeat the ones before it, so their sum is bounded too.
   std::string Keep(std::string text) {
-    constexpr size_t kMostKeptBytes = 8 << 20;
+    constexpr size_t kMaxKeptBytes = 8 << 20;
     kept_bytes_ += text.size();
-    if (kept_bytes_ <= kMostKeptBytes) return text;
-    container_.fault = absl::StrCat("its variables and arguments come to more than ", kMostKeptBytes >> 20U, " MiB");
+    if (kept_bytes_ <= kMaxKeptBytes) return text;
+    container_.fault = absl::StrCat("its variables and arguments come to more than ", kMaxKeptBytes >> 20U, " MiB");
     return kUnknown;
   }
 

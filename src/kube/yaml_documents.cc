@@ -122,9 +122,9 @@ class YamlDocument {
 
   bool Charge(const YamlEvent& event) {
     cost_.bytes += event.text.size();
-    if (++cost_.values <= kMostAliasedValues && cost_.bytes <= kMostAliasedBytes) return true;
-    return pruner_.Fail(absl::StrCat("its anchors and aliases stand for more than ", kMostAliasedValues, " values or ",
-                                     kMostAliasedBytes >> 20U, " MiB"));
+    if (++cost_.values <= kMaxAliasedValues && cost_.bytes <= kMaxAliasedBytes) return true;
+    return pruner_.Fail(absl::StrCat("its anchors and aliases stand for more than ", kMaxAliasedValues, " values or ",
+                                     kMaxAliasedBytes >> 20U, " MiB"));
   }
 
   bool Replay(const std::string& anchor) {
@@ -147,13 +147,13 @@ class YamlDocument {
       levels_.pop_back();
       return pruner_.Close();
     }
-    if (event.text.size() > kMostJsonTokenBytes)
-      return pruner_.Fail(absl::StrCat("it has a value of over ", kMostJsonTokenBytes >> 20U, " MiB"));
+    if (event.text.size() > kMaxJsonTokenBytes)
+      return pruner_.Fail(absl::StrCat("it has a value of over ", kMaxJsonTokenBytes >> 20U, " MiB"));
     if (!levels_.empty() && levels_.back() == Level::kBeforeKey) return FeedKey(event);
     if (!levels_.empty() && levels_.back() == Level::kBeforeValue) levels_.back() = Level::kBeforeKey;
     if (!event.opens()) return pruner_.Add(ValueOf(event));
-    if (levels_.size() == kMostYamlDepth)
-      return pruner_.Fail(absl::StrCat("it is nested more than ", kMostYamlDepth, " deep"));
+    if (levels_.size() == kMaxYamlDepth)
+      return pruner_.Fail(absl::StrCat("it is nested more than ", kMaxYamlDepth, " deep"));
     const bool mapping = event.type == YAML_MAPPING_START_EVENT;
     levels_.push_back(mapping ? Level::kBeforeKey : Level::kSequence);
     return pruner_.Open(mapping ? json::value_t::object : json::value_t::array);

@@ -11,9 +11,9 @@
 #include "model/history.h"
 #include "model/limits.h"
 #include "model/manifest.h"
-#include "model/probe.h"
+#include "model/platform.h"
+#include "model/process_facts.h"
 #include "model/quantity.h"
-#include "model/venue.h"
 
 namespace cpulens {
 
@@ -40,7 +40,7 @@ struct Counters {
 
 // A runtime with the settings around it.
 struct RuntimeFacts {
-  Sighting sighting;
+  DetectedRuntime detected;
   Settings settings;
   std::vector<Limits> recent_limits;  // Those that ended so lately that it may not have followed yet.
 };
@@ -68,7 +68,8 @@ struct ContainerFacts {
   Manifest manifest;
   History history;
   std::vector<Problem> problems;
-  std::optional<Venue> venue;  // Nothing where `qos` and `identity` say all: it is a pod's, or just some container.
+  std::optional<Platform>
+      platform;  // Nothing where `qos` and `identity` say all: it is a pod's, or just some container.
   std::optional<Starter> starter;
   bool from_inside = false;     // cpulens ran in the container, or beside it in its pid namespace.
   bool parents_unseen = false;  // So `limits` has the quotas of its own cgroups alone.

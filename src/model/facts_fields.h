@@ -5,7 +5,7 @@
 #include <initializer_list>
 
 #include "host/cpu_list.h"
-#include "model/probe_fields.h"
+#include "model/process_facts_fields.h"
 #include "model/recording.h"
 
 namespace cpulens {
@@ -19,22 +19,22 @@ bool AreWithin(std::initializer_list<std::optional<T>> values, T least, T most) 
 CPULENS_NAMES(CgroupVersion, {{CgroupVersion::kV1, "v1"}, {CgroupVersion::kV2, "v2"}})
 CPULENS_FIELDS(Quota, quota_us, period_us)
 inline bool IsSound(const Quota& quota) {
-  return AreWithin<int64_t>({quota.quota_us}, 1, kMostQuotaUs) &&
-         AreWithin<int64_t>({quota.period_us}, 1, kMostPeriodUs);
+  return AreWithin<int64_t>({quota.quota_us}, 1, kMaxQuotaUs) && AreWithin<int64_t>({quota.period_us}, 1, kMaxPeriodUs);
 }
 
 CPULENS_FIELDS(Limits, cgroup, share, quotas, own_levels, cpuset, cpuset_cpus, online_cpus)
 inline bool IsSound(const Limits& limits) {
   return IsCount(limits.share, 0) && AreWithin<int>({limits.own_levels}, 1, 1024) &&
-         AreWithin<int>({limits.cpuset_cpus, limits.online_cpus}, 1, CpuList::kMostCpus);
+         AreWithin<int>({limits.cpuset_cpus, limits.online_cpus}, 1, CpuList::kMaxCpus);
 }
 
 CPULENS_FIELDS(KernelGaps, cpu_row, cpuacct_row, cpuset_row, memory_row, memory_controller, cpuacct_on_v1, cpuset_on_v1,
                memory_on_v1)
 CPULENS_FIELDS(Settings, limits, view, gaps, pinned_cpus)
-CPULENS_FIELDS(RuntimeFacts, sighting, settings, recent_limits)
+CPULENS_STORED_AS(RuntimeFacts, detected, "sighting")
+CPULENS_FIELDS(RuntimeFacts, detected, settings, recent_limits)
 inline bool IsSound(const RuntimeFacts& runtime) {
-  return IsSound(runtime.sighting) && IsCount(runtime.settings.pinned_cpus, 1);
+  return IsSound(runtime.detected) && IsCount(runtime.settings.pinned_cpus, 1);
 }
 
 CPULENS_FIELDS(Moment, time, limits, seen_live)
@@ -44,13 +44,13 @@ CPULENS_FIELDS(History, timeline, moments_dropped, starts)
 
 CPULENS_FIELDS(CpuResources, request, limit)
 inline bool IsSound(const CpuResources& cpu) {
-  return AreWithin<Millicpus>({cpu.request, cpu.limit}, 0, kMostMillicpus);
+  return AreWithin<Millicpus>({cpu.request, cpu.limit}, 0, kMaxMillicpus);
 }
 
 CPULENS_NAMES(FromResources::Amount,
               {{FromResources::Amount::kLimit, "limit"}, {FromResources::Amount::kRequest, "request"}})
 CPULENS_FIELDS(FromResources, amount, divisor)
-inline bool IsSound(const FromResources& from) { return AreWithin<Millicpus>({from.divisor}, 1, kMostMillicpus); }
+inline bool IsSound(const FromResources& from) { return AreWithin<Millicpus>({from.divisor}, 1, kMaxMillicpus); }
 
 CPULENS_NAMES(Rewriter, {{Rewriter::kUnknown, "unknown"},
                          {Rewriter::kLimitRanger, "limit_ranger"},
@@ -95,7 +95,7 @@ CPULENS_FIELDS(Manifest, workload, image, kind, spec, from_template, template_ow
                obstacle, controller, newer_template, earlier_containers, deployer, ray_count_place,
                downward_has_pod_limit)
 inline bool IsSound(const Manifest& manifest) {
-  return AreWithin<Millicpus>({manifest.node_allocatable}, 0, kMostMillicpus) &&
+  return AreWithin<Millicpus>({manifest.node_allocatable}, 0, kMaxMillicpus) &&
          manifest.memory_limit_bytes.value_or(0) >= 0;
 }
 
@@ -108,19 +108,20 @@ CPULENS_NAMES(Qos,
               {{Qos::kGuaranteed, "guaranteed"}, {Qos::kBurstable, "burstable"}, {Qos::kBestEffort, "best_effort"}})
 CPULENS_FIELDS(Identity, pod_namespace, pod, container, id)
 CPULENS_FIELDS(Starter, container, quota)
+CPULENS_STORED_AS(ContainerFacts, platform, "venue")
 CPULENS_FIELDS(ContainerFacts, identity, state, cgroup_path, qos, limits, can_have_quota, pod_share, node_cores,
-               runtimes, pools, throttled, manifest, history, problems, venue, starter, from_inside, parents_unseen)
+               runtimes, pools, throttled, manifest, history, problems, platform, starter, from_inside, parents_unseen)
 inline bool IsSound(const ContainerFacts& facts) {
-  return IsCount(facts.pod_share, 0) && IsCount(facts.node_cores, 1) && facts.runtimes.size() <= kMostRuntimes &&
-         facts.pools.size() <= kMostPools && (facts.limits || facts.runtimes.empty());
+  return IsCount(facts.pod_share, 0) && IsCount(facts.node_cores, 1) && facts.runtimes.size() <= kMaxRuntimes &&
+         facts.pools.size() <= kMaxPools && (facts.limits || facts.runtimes.empty());
 }
 
 CPULENS_FIELDS(Counters, usage_seconds, periods, throttled_periods, throttled_seconds)
 CPULENS_FIELDS(Load, since_start, window_seconds, usage_cpus, pressure_ratio, throttled_ratio, throttled_seconds,
                throttled_periods, periods, by_parent)
 inline bool IsSound(const Load& load) {
-  constexpr double kLargest = 1e20;  // Above any counter of 64 bits.
-  return AreWithin<double>({load.window_seconds, load.usage_cpus, load.throttled_seconds}, 0, kLargest) &&
+  constexpr double kMaxValue = 1e20;  // Above any counter of 64 bits.
+  return AreWithin<double>({load.window_seconds, load.usage_cpus, load.throttled_seconds}, 0, kMaxValue) &&
          AreWithin<double>({load.pressure_ratio, load.throttled_ratio}, 0, 1);
 }
 
@@ -130,10 +131,10 @@ inline bool IsSound(const Recording::Container& container) { return !container.f
 CPULENS_FIELDS(NodeAccount, name, cgroup, online_cpus, from_api, capacity, reserved, allocatable, requested, limited,
                exclusive_cpus, shared_cpus, missing)
 inline bool IsSound(const NodeAccount& node) {
-  constexpr Millicpus kLargestSum = Millicpus{1} << 60;
+  constexpr Millicpus kMaxSum = Millicpus{1} << 60;
   return IsCount(node.online_cpus, 0) &&
-         AreWithin<Millicpus>({node.capacity, node.reserved, node.allocatable, node.requested, node.limited},
-                              -kLargestSum, kLargestSum);
+         AreWithin<Millicpus>({node.capacity, node.reserved, node.allocatable, node.requested, node.limited}, -kMaxSum,
+                              kMaxSum);
 }
 
 CPULENS_FIELDS(NodeTraits, quadratic_weights, shared_cpuset, gives_exclusive_cpus)

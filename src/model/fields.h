@@ -26,13 +26,20 @@
     static_cast<void>((CPULENS_RESCAN_64(CPULENS_VISIT_FIELDS(__VA_ARGS__)) false)); \
   }
 
+// For a field that has been renamed since a release stored it. It stands before the struct's CPULENS_FIELDS.
+#define CPULENS_STORED_AS(Type, field, key)                            \
+  constexpr string_view KeyOf(const Type* /*tag*/, string_view name) { \
+    static_assert(&Type::field != nullptr);                            \
+    return name == #field ? (key) : name;                              \
+  }
+
 // Names an enum's values, as pairs.
 #define CPULENS_NAMES(Type, ...) \
   constexpr auto NamesOf(Type /*tag*/) { return std::to_array<std::pair<Type, const char*>>(__VA_ARGS__); }
 
 // `visit` returns true to stop.
 #define CPULENS_VISIT_FIELDS(field, ...) \
-  visit(#field, &Self::field) || __VA_OPT__(CPULENS_VISIT_REST CPULENS_LATER(__VA_ARGS__))
+  visit(KeyOf(object, #field), &Self::field) || __VA_OPT__(CPULENS_VISIT_REST CPULENS_LATER(__VA_ARGS__))
 #define CPULENS_VISIT_REST() CPULENS_VISIT_FIELDS
 #define CPULENS_LATER ()
 #define CPULENS_RESCAN_64(...) CPULENS_RESCAN_16(CPULENS_RESCAN_16(CPULENS_RESCAN_16(CPULENS_RESCAN_16(__VA_ARGS__))))
@@ -42,7 +49,9 @@
 
 namespace cpulens {
 
-inline constexpr int kLargestCount = 1 << 20;  // Far above any node.
+inline constexpr int kMaxCount = 1 << 20;  // Far above any node.
+
+constexpr string_view KeyOf(const void* /*tag*/, string_view name) { return name; }
 
 template <typename T>
 concept HasFields = requires(const T* object) {
@@ -110,7 +119,7 @@ void Encode(const T& value, JsonOut out) {
   }
 }
 
-// Throws Misfit. A struct may have an IsSound, which says whether its values are safe to compute with, and a
+// Throws DecodeError. A struct may have an IsSound, which says whether its values are safe to compute with, and a
 // DecodeWhole of its own that stands in for DecodeFields.
 template <typename T>
 void Decode(const JsonIn& in, T& value);
@@ -126,8 +135,8 @@ void DecodeFields(const JsonIn& in, T& object) {
         Decode(member, object.*field);
         return true;
       });
-    } catch (Misfit& misfit) {
-      misfit.NoteKey(found);
+    } catch (DecodeError& error) {
+      error.NoteKey(found);
       throw;
     }
   });
@@ -148,8 +157,8 @@ T DecodedScalar(const JsonIn& in) {
     return in.Real();
   } else if constexpr (std::same_as<T, int>) {
     const int64_t number = in.Signed();
-    const bool is_count = number >= -kLargestCount && number <= kLargestCount;
-    if (!std::in_range<int>(number) || (in.rules().only_counts && !is_count)) throw Misfit("is out of range");
+    const bool is_count = number >= -kMaxCount && number <= kMaxCount;
+    if (!std::in_range<int>(number) || (in.rules().only_counts && !is_count)) throw DecodeError("is out of range");
     return static_cast<int>(number);
   } else if constexpr (std::same_as<T, int64_t>) {
     return in.Signed();
@@ -160,7 +169,7 @@ T DecodedScalar(const JsonIn& in) {
     for (const auto& [named, name] : NamesOf(T{})) {
       if (text == name) return named;
     }
-    throw Misfit("has a value that this release does not know");
+    throw DecodeError("has a value that this release does not know");
   }
 }
 
@@ -187,7 +196,7 @@ void Decode(const JsonIn& in, T& value) {
       DecodeFields(in, value);
     }
     if constexpr (requires { IsSound(value); }) {
-      if (!IsSound(value)) throw Misfit("has a value that is out of range");
+      if (!IsSound(value)) throw DecodeError("has a value that is out of range");
     }
   } else if constexpr (requires { typename T::mapped_type; }) {
     value.clear();

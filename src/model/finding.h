@@ -20,7 +20,7 @@ inline constexpr std::array kFindingKinds = {
     "rewritten_on_admission", "ray_single_task",    "outside_pod_quota"};
 
 // What a fix is to achieve. scenario/fixes.h looks for one that does.
-struct Aim {
+struct FixGoal {
   std::optional<size_t> runtime;  // Indexes into the container's, as are the pools.
   std::vector<size_t> pools;
   int cpus = 1;
@@ -35,12 +35,13 @@ struct Finding {
   std::string kind;
   Severity severity = Severity::kInfo;
   std::string why;
-  Fix fix;  // Where there is an aim, empty until one is found.
-  std::optional<Aim> aim;
+  Fix fix;  // Where there is a goal, empty until one is found.
+  std::optional<FixGoal> goal;
   std::string confirm;   // A command, where asking cpulens itself would show too little.
   std::string runtime;   // Empty if it is about the container or the node.
   bool ignored = false;  // By its pod's cpulens/ignore.
 
+  std::string name() const { return kind; }
   // It sets the exit status, and gets a patch.
   bool warns() const { return severity == Severity::kWarning && !ignored; }
 };

@@ -4,7 +4,7 @@ namespace cpulens {
 
 std::vector<Edit> Fix::Patchable() const {
   std::vector<Edit> patchable;
-  if (!venue.is_pod()) return patchable;
+  if (!platform.is_pod()) return patchable;
   for (const Edit& edit : edits) {
     const auto* upgrade = std::get_if<Upgrade>(&edit);
     if ((upgrade != nullptr && upgrade->needed) || std::holds_alternative<NoPatch>(edit)) return {};

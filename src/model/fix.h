@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "model/manifest.h"
-#include "model/venue.h"
+#include "model/platform.h"
 
 namespace cpulens {
 
@@ -68,7 +68,7 @@ struct RestartOnResize {
 struct Manual {
   std::string step;                // Without its final punctuation.
   std::vector<std::string> lines;  // To be pasted.
-  bool of_variables = false;       // Outside a pod: each line is NAME=value, and reads as the venue sets one.
+  bool of_variables = false;       // Outside a pod: each line is NAME=value, and reads as the platform sets one.
   bool operator==(const Manual&) const = default;
 };
 
@@ -87,7 +87,7 @@ struct Fix {
   std::vector<Edit> edits;                // All of them, in this order.
   std::vector<std::string> cautions;      // Whole sentences.
   std::vector<std::string> alternatives;  // Each would do in place of the edits: "set a CPU limit".
-  Venue venue;
+  Platform platform;
   std::optional<int> other_limit;  // Outside a pod, a limit of this many CPUs would do as well.
 
   template <typename Kind>

@@ -10,11 +10,11 @@
 #include <vector>
 
 #include "model/limits.h"
-#include "model/probe.h"
+#include "model/process_facts.h"
 
 namespace cpulens {
 
-inline constexpr size_t kMostMoments = 64;
+inline constexpr size_t kMaxMoments = 64;
 
 // The limits from one time on.
 struct Moment {
@@ -39,7 +39,7 @@ struct RuntimeStart {
 };
 
 struct History {
-  std::vector<Moment> timeline;  // The first, and the latest ones up to kMostMoments.
+  std::vector<Moment> timeline;  // The first, and the latest ones up to kMaxMoments.
   uint64_t moments_dropped = 0;
   std::vector<RuntimeStart> starts;
 

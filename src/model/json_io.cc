@@ -11,15 +11,15 @@ namespace {
 template <typename T>
 T ElementAs(const simdjson::dom::element& element, const char* otherwise) {
   T value{};
-  if (element.get(value) != simdjson::SUCCESS) throw Misfit(otherwise);
+  if (element.get(value) != simdjson::SUCCESS) throw DecodeError(otherwise);
   return value;
 }
 
 }  // namespace
 
-void Misfit::NoteKey(string_view key) { path_ = absl::StrCat(key, path_.empty() ? "" : ".", path_); }
+void DecodeError::NoteKey(string_view key) { path_ = absl::StrCat(key, path_.empty() ? "" : ".", path_); }
 
-std::string Misfit::Describe() const { return absl::StrCat(path_.empty() ? "it" : path_, " ", what()); }
+std::string DecodeError::Describe() const { return absl::StrCat(path_.empty() ? "it" : path_, " ", what()); }
 
 bool JsonIn::is_null() const { return element_.is_null(); }
 bool JsonIn::is_object() const { return element_.is_object(); }
@@ -34,16 +34,16 @@ string_view JsonIn::RawText() const {
 }
 
 std::string JsonIn::Clean(string_view text) const {
-  constexpr size_t kLongestCleaned = 1 << 16;  // A cpuset can be long.
-  if (rules_.cleans_text) return Sanitize(text, kLongestCleaned);
+  constexpr size_t kMaxCleanedBytes = 1 << 16;  // A cpuset can be long.
+  if (rules_.cleans_text) return Sanitize(text, kMaxCleanedBytes);
   std::string clean = Sanitize(text);
-  if (clean != text) throw Misfit("is no clean text");
+  if (clean != text) throw DecodeError("is no clean text");
   return clean;
 }
 
 void JsonIn::ForEachElement(absl::FunctionRef<void(const JsonIn&)> take) const {
   const auto list = ElementAs<simdjson::dom::array>(element_, "is no list");
-  if (list.size() > rules_.longest_list) throw Misfit("is too long a list");
+  if (list.size() > rules_.longest_list) throw DecodeError("is too long a list");
   for (const simdjson::dom::element element : list) take({element, rules_});
 }
 
@@ -58,25 +58,25 @@ bool JsonIn::WithMember(string_view key, absl::FunctionRef<void(const JsonIn&)> 
   if (object.at_key({key.data(), key.size()}).get(member) != simdjson::SUCCESS) return false;
   try {
     take({member, rules_});
-  } catch (Misfit& misfit) {
-    misfit.NoteKey(key);
+  } catch (DecodeError& error) {
+    error.NoteKey(key);
     throw;
   }
   return true;
 }
 
 JsonParser::JsonParser() : parser_(std::make_unique<simdjson::dom::parser>()) {
-  if (parser_->allocate(0, kMostNesting) != simdjson::SUCCESS) throw std::bad_alloc();
+  if (parser_->allocate(0, kMaxNesting) != simdjson::SUCCESS) throw std::bad_alloc();
 }
 
 JsonParser::~JsonParser() = default;
 
 void JsonParser::Parse(string_view text, const ReadingRules& rules, absl::FunctionRef<void(const JsonIn&)> take) {
-  if (text.empty()) throw Misfit("is empty");
+  if (text.empty()) throw DecodeError("is empty");
   simdjson::dom::element document;
   const simdjson::error_code error = parser_->parse(text.data(), text.size()).get(document);
-  if (error == simdjson::DEPTH_ERROR) throw Misfit("is nested too deeply");
-  if (error != simdjson::SUCCESS) throw Misfit("is cut short, or is not valid JSON");
+  if (error == simdjson::DEPTH_ERROR) throw DecodeError("is nested too deeply");
+  if (error != simdjson::SUCCESS) throw DecodeError("is cut short, or is not valid JSON");
   take({document, rules});
 }
 

@@ -21,15 +21,16 @@ namespace cpulens {
 class Details;
 class JsonIn;
 
-inline constexpr size_t kMostNesting = 16;
+inline constexpr size_t kMaxNesting = 16;
 
-// Gives a runtime's details their type. `fields` is null if it has none. Throws Misfit if it knows no such runtime.
+// Gives a runtime's details their type. `fields` is null if it has none. Throws DecodeError if it knows no such
+// runtime.
 using DetailsDecoder = Details (*)(const std::string& runtime, const JsonIn* fields);
 
 // A value that its field cannot hold. The message never quotes the input.
-class Misfit : public std::runtime_error {
+class DecodeError : public std::runtime_error {
  public:
-  explicit Misfit(const char* why, const char* key = "") : std::runtime_error(why), path_(key) {}
+  explicit DecodeError(const char* why, const char* key = "") : std::runtime_error(why), path_(key) {}
   void NoteKey(string_view key);  // Of each object around the value, from the inside out.
   std::string Describe() const;   // "limits.share is out of range".
 
@@ -44,7 +45,7 @@ struct ReadingRules {
   size_t longest_list = 20000;
 };
 
-// A parsed value, which lasts as long as the call that gets it. Each getter throws Misfit for another type.
+// A parsed value, which lasts as long as the call that gets it. Each getter throws DecodeError for another type.
 class JsonIn {
  public:
   JsonIn(const simdjson::dom::element& element, const ReadingRules& rules) : element_(element), rules_(rules) {}
@@ -77,7 +78,7 @@ class JsonParser {
   JsonParser& operator=(const JsonParser&) = delete;
   ~JsonParser();
 
-  // Throws Misfit unless `text` is one JSON value.
+  // Throws DecodeError unless `text` is one JSON value.
   void Parse(string_view text, const ReadingRules& rules, absl::FunctionRef<void(const JsonIn&)> take);
 
  private:

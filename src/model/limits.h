@@ -11,10 +11,10 @@ enum class CgroupVersion { kV1, kV2 };
 inline const char* Name(CgroupVersion cgroup) { return cgroup == CgroupVersion::kV1 ? "v1" : "v2"; }
 
 // The largest values that the kernel accepts.
-inline constexpr int64_t kMostQuotaUs = (int64_t{1} << 44) - 1;
-inline constexpr int64_t kMostPeriodUs = 1'000'000;
-inline constexpr int kMostShares = 262144;
-inline constexpr int kMostWeight = 10000;
+inline constexpr int64_t kMaxQuotaUs = (int64_t{1} << 44) - 1;
+inline constexpr int64_t kMaxPeriodUs = 1'000'000;
+inline constexpr int kMaxShares = 262144;
+inline constexpr int kMaxWeight = 10000;
 
 // What a cgroup has before anything is written to it.
 inline constexpr int kDefaultShares = 1024;

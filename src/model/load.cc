@@ -7,7 +7,7 @@
 namespace cpulens {
 namespace {
 
-constexpr double kShortestWindowSeconds = 1;
+constexpr double kMinWindowSeconds = 1;
 
 void SetThrottling(const ContainerThrottling& throttling, Load& load) {
   const Throttling& all = throttling.all;
@@ -49,7 +49,7 @@ bool LeadsTo(const LoadSample& earlier, const LoadSample& now) {
 Load MeasureLoad(const std::vector<LoadSample>& samples, std::optional<double> age_seconds) {
   const LoadSample& now = samples.back();
   const auto earlier = std::find_if(samples.begin(), samples.end(), [&](const LoadSample& sample) {
-    return now.taken - sample.taken >= kShortestWindowSeconds && LeadsTo(sample, now);
+    return now.taken - sample.taken >= kMinWindowSeconds && LeadsTo(sample, now);
   });
   Load load;
   load.since_start = earlier == samples.end();

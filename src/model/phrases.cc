@@ -41,20 +41,20 @@ std::string FullName(const Identity& identity) {
   return identity.pod.empty() ? identity.container : absl::StrCat(PodLabel(identity), "/", identity.container);
 }
 
-const char* NounFor(const Venue& venue) {
-  switch (venue.kind) {
-    case Venue::Kind::kService:
+const char* NounFor(const Platform& platform) {
+  switch (platform.kind) {
+    case Platform::Kind::kService:
       return "service";
-    case Venue::Kind::kNomad:
+    case Platform::Kind::kNomad:
       return "task";
-    case Venue::Kind::kLxc:
+    case Platform::Kind::kLxc:
       return "guest";
-    case Venue::Kind::kCgroup:
+    case Platform::Kind::kCgroup:
       return "cgroup";
-    case Venue::Kind::kPod:
-    case Venue::Kind::kContainer:
-    case Venue::Kind::kDocker:
-    case Venue::Kind::kPodman:
+    case Platform::Kind::kPod:
+    case Platform::Kind::kContainer:
+    case Platform::Kind::kDocker:
+    case Platform::Kind::kPodman:
       break;
   }
   return "container";

@@ -24,6 +24,6 @@ std::string FormatUtc(absl::Time time);               // "2026-01-05T10:00:00.12
 std::string PodLabel(const Identity& identity);
 std::string FullName(const Identity& identity);
 
-const char* NounFor(const Venue& venue);  // "container", "service".
+const char* NounFor(const Platform& platform);  // "container", "service".
 
 }  // namespace cpulens

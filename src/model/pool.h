@@ -5,13 +5,13 @@
 
 namespace cpulens {
 
-inline constexpr size_t kMostPools = 24;  // Reported for one container.
+inline constexpr size_t kMaxPools = 24;  // Reported for one container.
 
 // The threads of one name in one process, or the children of one name under one parent.
 struct Pool {
   enum class Kind { kThreads, kProcesses };
 
-  // A sighting whose processes have the pool, or are the pool.
+  // A detected runtime whose processes have the pool, or are the pool.
   struct Owner {
     std::string runtime;
     int pid = 0;

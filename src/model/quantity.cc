@@ -53,7 +53,7 @@ std::optional<int64_t> ParseThousandths(string_view text, int64_t most) {
 
 }  // namespace
 
-std::optional<Millicpus> ParseQuantity(string_view text) { return ParseThousandths(text, kMostMillicpus); }
+std::optional<Millicpus> ParseQuantity(string_view text) { return ParseThousandths(text, kMaxMillicpus); }
 
 std::optional<int64_t> ParseBytes(string_view text) {
   const auto thousandths = ParseThousandths(text, int64_t{1} << 52U);

@@ -12,10 +12,10 @@ namespace cpulens {
 // Thousandths of a CPU.
 using Millicpus = int64_t;
 
-inline constexpr Millicpus kMostMillicpus = 100'000'000;
+inline constexpr Millicpus kMaxMillicpus = 100'000'000;
 
 // "1", "0.5", "500m", "1e3", "250000u". Rounds up to 1m, as the API server does. Nothing if negative.
-// The API accepts a limit of "512Mi" too, so what is beyond any node becomes kMostMillicpus.
+// The API accepts a limit of "512Mi" too, so what is beyond any node becomes kMaxMillicpus.
 std::optional<Millicpus> ParseQuantity(string_view text);
 
 // An amount of memory, such as "512Mi" or "2e9".

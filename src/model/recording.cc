@@ -22,7 +22,8 @@ std::string Stored(const T& value) {
 
 template <typename T>
 void DecodeMember(const JsonIn& object, const char* key, T& value) {
-  if (!object.WithMember(key, [&](const JsonIn& member) { Decode(member, value); })) throw Misfit("is missing", key);
+  if (!object.WithMember(key, [&](const JsonIn& member) { Decode(member, value); }))
+    throw DecodeError("is missing", key);
 }
 
 // As far as it can be told.
@@ -30,7 +31,7 @@ std::string NameOfFaulty(const JsonIn& container, size_t index) {
   Identity identity;
   try {
     container.WithMember("facts", [&](const JsonIn& facts) { DecodeMember(facts, "identity", identity); });
-  } catch (const Misfit&) {
+  } catch (const DecodeError&) {
     identity = {};
   }
   return identity.container.empty() ? absl::StrCat("number ", index + 1) : Sanitize(FullName(identity));
@@ -41,10 +42,10 @@ void DecodeContainers(const JsonIn& list, Recording& recording) {
   list.ForEachElement([&](const JsonIn& container) {
     try {
       Decode(container, recording.containers.emplace_back());
-    } catch (const Misfit& misfit) {
+    } catch (const DecodeError& error) {
       recording.containers.pop_back();
       recording.faults.push_back(
-          absl::StrCat("its container ", NameOfFaulty(container, index), " is left out: ", misfit.Describe()));
+          absl::StrCat("its container ", NameOfFaulty(container, index), " is left out: ", error.Describe()));
     }
     ++index;
   });
@@ -55,14 +56,14 @@ Recording DecodeRecording(const JsonIn& document) {
   std::string time;
   DecodeMember(document, "cpulens", recording.release);
   DecodeMember(document, "time", time);
-  if (!absl::ParseTime(absl::RFC3339_full, time, &recording.time, nullptr)) throw Misfit("has no valid time");
+  if (!absl::ParseTime(absl::RFC3339_full, time, &recording.time, nullptr)) throw DecodeError("has no valid time");
   DecodeMember(document, "node", recording.node);
   DecodeMember(document, "traits", recording.traits);
   DecodeMember(document, "health", recording.health);
   document.WithMember("boot_id", [&](const JsonIn& member) { Decode(member, recording.boot_id); });
   document.WithMember("scope", [&](const JsonIn& member) { Decode(member, recording.scope); });
   if (!document.WithMember("containers", [&](const JsonIn& list) { DecodeContainers(list, recording); }))
-    throw Misfit("has no containers");
+    throw DecodeError("has no containers");
   return recording;
 }
 
@@ -82,10 +83,10 @@ absl::StatusOr<RecordingDecoder::Document> DecodeDocument(const JsonIn& document
     return absl::DataLossError(absl::StrCat("it has format ", format, ", which is newer than this release's ",
                                             kRecordingFormat, "; use a newer cpulens"));
   }
-  if (format < 1 || (kind != "recording" && kind != "index")) throw Misfit("is no recording of cpulens");
+  if (format < 1 || (kind != "recording" && kind != "index")) throw DecodeError("is no recording of cpulens");
   if (kind == "recording") return DecodeRecording(document);
-  constexpr size_t kMostIndexedPods = 1'000'000;
-  return Decoded<RecordingIndex>(document.Under({.cleans_text = true, .longest_list = kMostIndexedPods}));
+  constexpr size_t kMaxIndexedPods = 1'000'000;
+  return Decoded<RecordingIndex>(document.Under({.cleans_text = true, .longest_list = kMaxIndexedPods}));
 }
 
 }  // namespace
@@ -108,8 +109,8 @@ absl::StatusOr<RecordingDecoder::Document> RecordingDecoder::Read(string_view te
   absl::StatusOr<Document> result;
   try {
     parser_.Parse(text, rules_, [&](const JsonIn& document) { result = DecodeDocument(document); });
-  } catch (const Misfit& misfit) {
-    return absl::DataLossError(text.front() == '{' ? misfit.Describe() : "it is no recording of cpulens");
+  } catch (const DecodeError& error) {
+    return absl::DataLossError(text.front() == '{' ? error.Describe() : "it is no recording of cpulens");
   }
   return result;
 }

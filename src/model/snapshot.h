@@ -78,7 +78,7 @@ struct ContainerReport {
   Identity identity;
   State state = State::kOk;
   std::string cgroup_path;
-  Venue venue;
+  Platform platform;
   std::optional<Starter> starter;
   bool from_inside = false;
   std::vector<std::string> unseen;  // From there; whole sentences.
@@ -94,7 +94,7 @@ struct ContainerReport {
   std::vector<Problem> problems;
   std::optional<WhatIfResult> what_if;
 
-  bool in_pod() const { return venue.is_pod(); }
+  bool in_pod() const { return platform.is_pod(); }
   bool HasUnknown() const;  // Something could not be read, or a count cannot be told.
 };
 

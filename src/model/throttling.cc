@@ -54,8 +54,8 @@ Growth GrowthTo(const LoadSample& sample) {
 }
 
 uint64_t WholePeriods(double periods) {
-  constexpr double kMostPeriods = 1e18;
-  return periods > 0 ? static_cast<uint64_t>(std::round(std::min(periods, kMostPeriods))) : 0;
+  constexpr double kMaxPeriods = 1e18;
+  return periods > 0 ? static_cast<uint64_t>(std::round(std::min(periods, kMaxPeriods))) : 0;
 }
 
 double PeriodSeconds(const std::optional<Quota>& quota) {

@@ -5,8 +5,8 @@
 namespace cpulens {
 
 BinaryCache::Entry& BinaryCache::EntryFor(const FileIdentity& file) {
-  constexpr size_t kMostEntries = 1024;
-  if (entries_.size() == kMostEntries && !entries_.contains(file)) {
+  constexpr size_t kMaxEntries = 1024;
+  if (entries_.size() == kMaxEntries && !entries_.contains(file)) {
     entries_.erase(std::min_element(entries_.begin(), entries_.end(), [](const auto& a, const auto& b) {
       return a.second.last_used < b.second.last_used;
     }));

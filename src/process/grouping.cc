@@ -14,22 +14,23 @@ bool Contradict(const Observation& a, const Observation& b) {
          (a.cpus_at_start && b.cpus_at_start && a.cpus_at_start != b.cpus_at_start);
 }
 
-bool CountsAlike(const Sighting& sighting, const Detected& found, const ProcessRecord& record, bool is_its_child) {
+bool CountsAlike(const DetectedRuntime& detected, const Detected& found, const ProcessRecord& record,
+                 bool is_its_child) {
   const Runtime& runtime = found.runtime;
-  if (sighting.runtime.name != runtime.name || sighting.group != record.group) return false;
-  if (KindOf(runtime).processes.count_apart || Contradict(sighting.observed, found.observed)) return false;
+  if (detected.runtime.name != runtime.name || detected.group != record.group) return false;
+  if (KindOf(runtime).processes.count_apart || Contradict(detected.observed, found.observed)) return false;
   // A worker that retitled itself has lost the environment that it inherited.
-  if (is_its_child && runtime.overrides_unknown && sighting.runtime.version == runtime.version) return true;
+  if (is_its_child && runtime.overrides_unknown && detected.runtime.version == runtime.version) return true;
   // Inputs can differ where they make no difference.
   Runtime alike = runtime;
-  alike.inputs = sighting.runtime.inputs;
-  return sighting.runtime == alike && sighting.view == record.view;
+  alike.inputs = detected.runtime.inputs;
+  return detected.runtime == alike && detected.view == record.view;
 }
 
 class Grouper {
  public:
   Grouper(const ProcessRecords& records, Grouping& grouping)
-      : records_(records), sightings_(grouping.sightings), member_of_(grouping.member_of) {}
+      : records_(records), detected_runtimes_(grouping.detected_runtimes), member_of_(grouping.member_of) {}
 
   // REQUIRES: a process is added after its parent.
   void Add(int pid) {
@@ -42,49 +43,51 @@ class Grouper {
       for (const size_t index : inherited) Join(index, pid);
     }
     for (const Detected& found : record.runtimes.found) {
-      const auto named = [&](size_t index) { return sightings_[index].runtime.name == found.runtime.name; };
+      const auto named = [&](size_t index) { return detected_runtimes_[index].runtime.name == found.runtime.name; };
       if (fork && std::any_of(inherited.begin(), inherited.end(), named)) continue;
       const auto is_parents = [&](size_t index) { return std::count(inherited.begin(), inherited.end(), index) > 0; };
       size_t index = 0;
-      while (index < sightings_.size() && !CountsAlike(sightings_[index], found, record, is_parents(index))) ++index;
+      while (index < detected_runtimes_.size() &&
+             !CountsAlike(detected_runtimes_[index], found, record, is_parents(index)))
+        ++index;
       // One past the limit is kept, so that the caller can tell.
-      if (index > kMostRuntimes) continue;
-      if (index == sightings_.size()) {
-        sightings_.push_back(Lead(pid, found));
-      } else if (sightings_[index].peers.size() < kMostPeers) {
-        sightings_[index].peers.push_back(record.Id(pid));
+      if (index > kMaxRuntimes) continue;
+      if (index == detected_runtimes_.size()) {
+        detected_runtimes_.push_back(Lead(pid, found));
+      } else if (detected_runtimes_[index].peers.size() < kMaxPeers) {
+        detected_runtimes_[index].peers.push_back(record.Id(pid));
       }
       Join(index, pid);
     }
   }
 
  private:
-  Sighting Lead(int pid, const Detected& found) const {
+  DetectedRuntime Lead(int pid, const Detected& found) const {
     const ProcessRecord& record = records_.at(pid);
-    Sighting sighting;
-    sighting.runtime = found.runtime;
-    sighting.process = record.Id(pid);
-    sighting.group = record.group;
-    sighting.view = record.view;
-    sighting.start = found.start;
-    sighting.processes = 0;
-    return sighting;
+    DetectedRuntime detected;
+    detected.runtime = found.runtime;
+    detected.process = record.Id(pid);
+    detected.group = record.group;
+    detected.view = record.view;
+    detected.start = found.start;
+    detected.processes = 0;
+    return detected;
   }
 
   void Join(size_t index, int pid) {
-    Sighting& sighting = sightings_[index];
+    DetectedRuntime& detected = detected_runtimes_[index];
     member_of_[pid].push_back(index);
-    ++sighting.processes;
+    ++detected.processes;
     // A master may show nothing, and its newest worker has the present configuration.
     for (const Detected& found : records_.at(pid).runtimes.found) {
-      if (found.runtime.name == sighting.runtime.name && found.observed != Observation()) {
-        sighting.observed = found.observed;
+      if (found.runtime.name == detected.runtime.name && found.observed != Observation()) {
+        detected.observed = found.observed;
       }
     }
   }
 
   const ProcessRecords& records_;
-  std::vector<Sighting>& sightings_;
+  std::vector<DetectedRuntime>& detected_runtimes_;
   std::map<int, std::vector<size_t>>& member_of_;
 };
 
@@ -94,12 +97,12 @@ std::vector<Pool::Owner> Grouping::OwnersOf(int pid) const {
   std::vector<Pool::Owner> owners;
   if (const auto found = member_of.find(pid); found != member_of.end()) {
     for (const size_t index : found->second)
-      owners.push_back({sightings[index].runtime.name, sightings[index].process.pid});
+      owners.push_back({detected_runtimes[index].runtime.name, detected_runtimes[index].process.pid});
   }
   return owners;
 }
 
-Grouping GroupSightings(const ProcessRecords& records, const std::function<bool(int pid)>& skip) {
+Grouping GroupRuntimes(const ProcessRecords& records, const std::function<bool(int pid)>& skip) {
   std::vector<std::pair<uint64_t, int>> by_age;
   for (const auto& [pid, record] : records) by_age.emplace_back(record.stat.start_ticks, pid);
   std::sort(by_age.begin(), by_age.end());

@@ -32,7 +32,7 @@ void KeepLargest(std::vector<FoundPool>& found) {
                                    [&](const FoundPool& other) { return IsSamePool(one.pool, other.pool); });
     if (like != kept.end()) {
       ++like->pool.copies;
-    } else if (kept.size() < kMostPools) {
+    } else if (kept.size() < kMaxPools) {
       kept.push_back(std::move(one));
     }
   }
@@ -114,10 +114,10 @@ void AddEvidence(FoundPool& found, const ProcessRecords& records, const PoolSour
 }  // namespace
 
 std::vector<int> FindStatedCounts(const Launch& launch) {
-  constexpr size_t kMostCounts = 32;
+  constexpr size_t kMaxCounts = 32;
   std::vector<int> counts;
   const auto add = [&](string_view text) {
-    if (const auto count = ParseCount(text); count && counts.size() < kMostCounts) counts.push_back(*count);
+    if (const auto count = ParseCount(text); count && counts.size() < kMaxCounts) counts.push_back(*count);
   };
   for (size_t i = 0; i < launch.args.size(); ++i) {
     string_view word = launch.args[i];

@@ -18,7 +18,7 @@ struct PoolSources {
   std::function<std::optional<ProcStat>(int pid, int thread)> thread_stat;  // Empty if busy pools are of no interest.
 };
 
-// The largest kMostPools of those processes that `grouping` has, largest first.
+// The largest kMaxPools of those processes that `grouping` has, largest first.
 std::vector<Pool> FindPools(const ProcessRecords& records, const Grouping& grouping, const PoolSources& sources);
 
 }  // namespace cpulens

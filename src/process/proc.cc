@@ -17,7 +17,7 @@
 namespace cpulens {
 namespace {
 
-constexpr size_t kMostStatusBytes = 1 << 20;  // Its list of groups can be long.
+constexpr size_t kMaxStatusBytes = 1 << 20;  // Its list of groups can be long.
 
 }  // namespace
 
@@ -106,7 +106,7 @@ absl::StatusOr<std::string> Proc::ReadThreadName(int pid, int thread) const {
   LineBuffer buffer;  // NOLINT(*-member-init): ReadLine fills it.
   const auto text = ReadLine(absl::StrCat(pid, "/task/", thread, "/comm"), buffer);
   if (!text.ok()) return text.status();
-  return std::string(absl::StripSuffix(*text, "\n").substr(0, kLongestTaskName));
+  return std::string(absl::StripSuffix(*text, "\n").substr(0, kMaxTaskNameBytes));
 }
 
 absl::StatusOr<ProcStat> Proc::ReadThreadStat(int pid, int thread) const {
@@ -121,12 +121,12 @@ absl::StatusOr<Fd> Proc::OpenMemory(int pid) const {
 }
 
 std::vector<std::string> Proc::ReadArguments(int pid) const {
-  return SplitArguments(ReadOrEmpty(pid, "cmdline", kMostLaunchBytes));
+  return SplitArguments(ReadOrEmpty(pid, "cmdline", kMaxLaunchBytes));
 }
 
 std::optional<int> Proc::ReadAffinity(int pid) const {
   if (const auto cpus = own_pids_ ? CountAllowedCpus(pid) : std::nullopt) return cpus;
-  const std::string status = ReadOrEmpty(pid, "status", kMostStatusBytes);
+  const std::string status = ReadOrEmpty(pid, "status", kMaxStatusBytes);
   auto allowed = CpuList::Parse(FindLineValue(status, "Cpus_allowed_list:").value_or(""));
   const auto online = CpuList::Parse(root_->Read("sys/devices/system/cpu/online", 64 << 10).value_or(""));
   if (allowed && online) allowed = allowed->Intersect(*online);
@@ -134,19 +134,19 @@ std::optional<int> Proc::ReadAffinity(int pid) const {
 }
 
 std::optional<int> Proc::ReadOwnPid(int pid) const {
-  const std::string status = ReadOrEmpty(pid, "status", kMostStatusBytes);
+  const std::string status = ReadOrEmpty(pid, "status", kMaxStatusBytes);
   const string_view pids = FindLineValue(status, "NSpid:").value_or("");
   return ParseInteger<int>(pids.substr(pids.rfind('\t') + 1));
 }
 
 bool Proc::InNestedPidNamespace(int pid) const {
-  const std::string status = ReadOrEmpty(pid, "status", kMostStatusBytes);
+  const std::string status = ReadOrEmpty(pid, "status", kMaxStatusBytes);
   const string_view pids = FindLineValue(status, "NSpid:").value_or("");
   return absl::StrContains(pids, '\t') && !absl::EndsWith(pids, "\t1");
 }
 
 std::vector<Mount> Proc::ReadMounts(int pid) const {
-  return ParseMountinfo(ReadOrEmpty(pid, "mountinfo", kMostMountinfoBytes));
+  return ParseMountinfo(ReadOrEmpty(pid, "mountinfo", kMaxMountinfoBytes));
 }
 
 }  // namespace cpulens

@@ -12,7 +12,7 @@
 
 namespace cpulens {
 
-inline constexpr size_t kMostLaunchBytes = 8 << 20;  // Linux allows 6 MiB for arguments and environment together.
+inline constexpr size_t kMaxLaunchBytes = 8 << 20;  // Linux allows 6 MiB for arguments and environment together.
 
 // A file under /proc/<pid>. On a recorded node it is an ordinary file, and is treated like any of a container's.
 absl::StatusOr<std::string> ReadProcFile(const Dir& directory, bool live, string_view path, size_t max_bytes);

@@ -181,7 +181,7 @@ const Mount* FindCover(const std::vector<Mount>& mounts, string_view path) {
 
 int CountStatCpus(string_view text) {
   int cpus = 0;
-  while (!text.empty() && cpus < CpuList::kMostCpus) {
+  while (!text.empty() && cpus < CpuList::kMaxCpus) {
     string_view line = TakeUntil(text, '\n');
     if (absl::ConsumePrefix(&line, "cpu") && ParseInteger<int>(TakeUntil(line, ' '))) ++cpus;
   }

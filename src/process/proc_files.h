@@ -13,7 +13,7 @@
 
 namespace cpulens {
 
-inline constexpr size_t kLongestTaskName = 15;  // The kernel cuts the rest off.
+inline constexpr size_t kMaxTaskNameBytes = 15;  // The kernel cuts the rest off.
 
 struct ProcStat {
   std::string comm;

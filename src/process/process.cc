@@ -9,7 +9,7 @@
 namespace cpulens {
 namespace {
 
-constexpr size_t kMostMapsBytes = 64 << 20;  // 262,144 mappings, which search engines ask for, take about half.
+constexpr size_t kMaxMapsBytes = 64 << 20;  // 262,144 mappings, which search engines ask for, take about half.
 constexpr const char* kInitialCgroupNamespace = "cgroup:[4026531835]";
 
 }  // namespace
@@ -23,7 +23,7 @@ absl::Status Process::ReadImage() {
   const bool live = around_.proc.live();
   directory_ = around_.proc.directory().Subdir(absl::StrCat(task_));
   if (!directory_.ok()) return directory_.status();
-  const auto maps = ReadOwn("maps", kMostMapsBytes);
+  const auto maps = ReadOwn("maps", kMaxMapsBytes);
   if (absl::IsPermissionDenied(maps.status())) return maps.status();
   if (maps.ok()) {
     mappings_ = ParseMaps(*maps);
@@ -65,8 +65,8 @@ const Launch& Process::ReadLaunch() {
   if (launch_) return *launch_;
   Launch& launch = launch_.emplace();
   launch.musl = FindMapping({"ld-musl-", "libc.musl-"}) != nullptr;
-  const auto command = ReadOwn("cmdline", kMostLaunchBytes);
-  const auto block = ReadOwn("environ", kMostLaunchBytes);
+  const auto command = ReadOwn("cmdline", kMaxLaunchBytes);
+  const auto block = ReadOwn("environ", kMaxLaunchBytes);
   environment_denied_ = absl::IsPermissionDenied(block.status());
   if (!command.ok() && !absl::IsNotFound(command.status())) Report(command.status(), "a process's command line");
   if (!block.ok() && !absl::IsNotFound(block.status())) Report(block.status(), "a process's environment");
@@ -95,13 +95,13 @@ std::vector<std::string> Process::ReadParentArguments() {
 }
 
 std::vector<std::string> Process::ReadChildTitles() {
-  constexpr size_t kLongestTitle = 256;
+  constexpr size_t kMaxTitleBytes = 256;
   std::vector<std::string> titles;
   for (const auto& [pid, record] : around_.container) {
     if (record.stat.parent != pid_) continue;
     around_.heartbeat();
     const auto arguments = around_.proc.ReadArguments(record.stat.task);
-    if (!arguments.empty()) titles.push_back(arguments[0].substr(0, kLongestTitle));
+    if (!arguments.empty()) titles.push_back(arguments[0].substr(0, kMaxTitleBytes));
   }
   return titles;
 }
@@ -165,10 +165,10 @@ std::optional<std::string> Process::ReadFile(string_view path, size_t max_bytes,
 }
 
 std::vector<std::string> Process::List(string_view directory) {
-  constexpr size_t kMostEntries = 20'000;
+  constexpr size_t kMaxEntries = 20'000;
   std::vector<std::string> names;
   if (!Open().ok() || !root_.ok()) return names;
-  for (DirEntry& entry : root_->List(InsideRoot(directory), kMostEntries).value_or(std::vector<DirEntry>())) {
+  for (DirEntry& entry : root_->List(InsideRoot(directory), kMaxEntries).value_or(std::vector<DirEntry>())) {
     names.push_back(std::move(entry.name));
   }
   return names;
@@ -176,19 +176,19 @@ std::vector<std::string> Process::List(string_view directory) {
 
 std::optional<ListCover> Process::ReadCover(const std::vector<Mount>& mounts, const char* path,
                                             int (*count)(string_view)) {
-  constexpr size_t kMostListBytes = 4 << 20;
+  constexpr size_t kMaxListBytes = 4 << 20;
   const Mount* mount = FindCover(mounts, path);
   if (mount == nullptr) return std::nullopt;
   // A FUSE server may give this reader another answer than it gives the process.
   if (absl::StartsWith(mount->type, "fuse")) return ListCover{.by_lxcfs = mount->type == "fuse.lxcfs"};
   const auto file = OpenInRoot(path);
-  const int cpus = file.ok() ? count(file->ReadAll(kMostListBytes).value_or("")) : 0;
+  const int cpus = file.ok() ? count(file->ReadAll(kMaxListBytes).value_or("")) : 0;
   return ListCover{cpus > 0 ? std::optional(cpus) : std::nullopt};
 }
 
 View Process::ReadView(CgroupVersion version) {
   if (!Open().ok()) return {.access = View::Access::kUnknown};
-  const auto mounts = ReadOwn("mountinfo", kMostMountinfoBytes);
+  const auto mounts = ReadOwn("mountinfo", kMaxMountinfoBytes);
   const auto cgroups = ReadOwn("cgroup", 256 << 10);
   std::optional<bool> own_namespace;
   if (const auto name = directory_->ReadLink("ns/cgroup"); name.ok()) {

@@ -12,9 +12,9 @@ namespace cpulens {
 namespace {
 
 std::string ReadEngineFile(const Dir& root, string_view path) {
-  constexpr size_t kMostBytes = 16 << 20;
+  constexpr size_t kMaxBytes = 16 << 20;
   const auto file = root.OpenUntrusted(path);
-  return file.ok() ? file->ReadAll(kMostBytes).value_or("") : "";
+  return file.ok() ? file->ReadAll(kMaxBytes).value_or("") : "";
 }
 
 // A file that is missing or malformed only costs a name.
@@ -22,7 +22,7 @@ void ReadEngineJson(const Dir& root, string_view path, absl::FunctionRef<void(co
   const std::string text = ReadEngineFile(root, path);
   try {
     if (!text.empty()) JsonParser().Parse(text, {}, take);
-  } catch (const Misfit&) {  // NOLINT(bugprone-empty-catch)
+  } catch (const DecodeError&) {  // NOLINT(bugprone-empty-catch)
   }
 }
 
@@ -94,7 +94,7 @@ std::string PodmanName(const Dir& root, const std::string& home, const std::stri
 
 std::vector<int> AncestorsOf(const Proc& proc, int pid) {
   std::vector<int> ancestors;
-  for (auto stat = proc.ReadStat(pid); stat.ok() && stat->parent > 1 && ancestors.size() < kMostAncestors;) {
+  for (auto stat = proc.ReadStat(pid); stat.ok() && stat->parent > 1 && ancestors.size() < kMaxAncestors;) {
     ancestors.push_back(stat->parent);
     stat = proc.ReadStat(ancestors.back());
   }
@@ -104,13 +104,13 @@ std::vector<int> AncestorsOf(const Proc& proc, int pid) {
 }  // namespace
 
 Provenance FindProvenance(const Dir& root, const Proc& proc, const std::string& id, int pid) {
-  constexpr size_t kLongestName = 200;
+  constexpr size_t kMaxNameBytes = 200;
   Provenance provenance{.ancestors = AncestorsOf(proc, pid)};
   const std::string home = HomeOfOwner(root, proc, pid);
   if (const std::string docker = DockerName(root, home, id); !docker.empty()) {
-    provenance.venue = Venue{Venue::Kind::kDocker, Sanitize(docker, kLongestName)};
+    provenance.platform = Platform{Platform::Kind::kDocker, Sanitize(docker, kMaxNameBytes)};
   } else if (const std::string podman = PodmanName(root, home, id); !podman.empty()) {
-    provenance.venue = Venue{Venue::Kind::kPodman, Sanitize(podman, kLongestName)};
+    provenance.platform = Platform{Platform::Kind::kPodman, Sanitize(podman, kMaxNameBytes)};
   }
   return provenance;
 }

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "host/dir.h"
-#include "model/probe.h"
+#include "model/process_facts.h"
 #include "process/proc.h"
 
 namespace cpulens {

@@ -13,16 +13,16 @@ bool KnowsLess(const Runtime& now, const Runtime& before) {
 
 }  // namespace
 
-std::vector<Detected> RecallRuntimes(const Probe& known, const ProcessId& process) {
+std::vector<Detected> RecallRuntimes(const ProcessFacts& known, const ProcessId& process) {
   std::vector<Detected> runtimes;
-  for (const Sighting& sighting : known.sightings) {
-    if (sighting.process == process || std::count(sighting.peers.begin(), sighting.peers.end(), process) > 0)
-      runtimes.push_back({.runtime = sighting.runtime});
+  for (const DetectedRuntime& detected : known.detected_runtimes) {
+    if (detected.process == process || std::count(detected.peers.begin(), detected.peers.end(), process) > 0)
+      runtimes.push_back({.runtime = detected.runtime});
   }
   return runtimes;
 }
 
-void RecallClues(const Probe& known, int pid, PoolClues& clues) {
+void RecallClues(const ProcessFacts& known, int pid, PoolClues& clues) {
   for (const Pool& pool : known.pools) {
     if (pool.holder != pid) continue;
     if (pool.stated > 0) clues.stated_counts.push_back(pool.stated);

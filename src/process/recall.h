@@ -1,14 +1,14 @@
 // A process that retitles itself, or whose files are replaced, still is what it was.
 #pragma once
 
-#include "model/probe.h"
+#include "model/process_facts.h"
 #include "process/records.h"
 
 namespace cpulens {
 
 // What an earlier reader's answer says of one process.
-std::vector<Detected> RecallRuntimes(const Probe& known, const ProcessId& process);
-void RecallClues(const Probe& known, int pid, PoolClues& clues);
+std::vector<Detected> RecallRuntimes(const ProcessFacts& known, const ProcessId& process);
+void RecallClues(const ProcessFacts& known, int pid, PoolClues& clues);
 
 // Takes from an earlier detection of the same runtime in the same image what `found` no longer shows.
 void KeepWhatWasKnown(const Detected& old, Detected& found);

@@ -19,7 +19,7 @@ struct PoolClues {
   const PoolMaker* manager = nullptr;
 };
 
-// What the prober remembers of one process between probes.
+// What the process reader remembers of one process between reads.
 struct ProcessRecord {
   enum class Role { kWorkload, kLauncher, kPause, kSandbox };
 
@@ -38,7 +38,7 @@ struct ProcessRecord {
   std::vector<Problem> problems;
   double image_since = 0;  // Seconds since boot: when it started, or was seen to exec.
   double examined_at = 0;
-  double seen_at = 0;          // By the last probe.
+  double seen_at = 0;          // By the last read.
   double image_after = 0;      // Nothing that it runs can have counted before this.
   double libraries_after = 0;  // Nor can a library that is still to be found.
   uint64_t examined_bytes = 0;

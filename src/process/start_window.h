@@ -5,7 +5,7 @@
 
 namespace cpulens {
 
-// For the record of an image that a probe has just met. `before` is the same process's last record, or null.
+// For the record of an image that a reader has just met. `before` is the same process's last record, or null.
 void BoundImage(const ProcessRecord* before, ProcessRecord& record);
 
 // For a runtime that is new to the record.

@@ -16,7 +16,7 @@ std::string FoldName(string_view name) {
       folded += 'N';
     }
   }
-  return Sanitize(folded, 4 * kLongestTaskName);
+  return Sanitize(folded, 4 * kMaxTaskNameBytes);
 }
 
 std::string FoldProcessName(string_view name) { return FoldName(name.substr(0, name.find_first_of(" ="))); }
@@ -30,7 +30,7 @@ std::vector<ThreadGroup> GroupThreads(const std::vector<NamedThread>& threads) {
   for (const NamedThread& thread : threads) {
     Members& members = by_name[FoldName(thread.name)];
     members.ids.push_back(thread.id);
-    members.cut = members.cut && thread.name.size() == kLongestTaskName;
+    members.cut = members.cut && thread.name.size() == kMaxTaskNameBytes;
   }
   std::vector<ThreadGroup> groups;
   for (auto entry = by_name.begin(); entry != by_name.end(); ++entry) {
@@ -75,7 +75,7 @@ absl::Status ThreadList::Update(const Proc& proc, const Subject& process, size_t
       const auto name = proc.ReadThreadName(process.pid, id);
       if (!name.ok()) continue;
       // A process that retitles itself renames only its main thread.
-      const bool inherited = *name == process.stat.comm || *name == process.program.substr(0, kLongestTaskName);
+      const bool inherited = *name == process.stat.comm || *name == process.program.substr(0, kMaxTaskNameBytes);
       thread.name = inherited ? "" : *name;
       thread.settled = proc.live() && now - thread.first_read >= kNamingSeconds;
     }

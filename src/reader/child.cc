@@ -38,7 +38,7 @@ void SendToAgent(const Fd& socket, string_view message) {
 
 // Empty when the agent is gone.
 string_view ReceiveFromAgent(const Fd& socket, char* buffer, Fd& passed) {
-  Envelope envelope(buffer, kMostMessageBytes);
+  Envelope envelope(buffer, kMaxMessageBytes);
   msghdr& header = envelope.header;
   ssize_t got = 0;
   do {
@@ -65,7 +65,7 @@ bool ForkSibling() {
 }
 
 // Where no filter can be loaded, it is the agent that says so.
-void ConfineReader(const Dir& root, const ProbeOptions& options) {
+void ConfineReader(const Dir& root, const ReaderOptions& options) {
   const absl::Status status = Confine(options.from_inside ? Role::kReaderInside : Role::kReader);
   if (status.ok()) return;
   if (!absl::IsUnimplemented(status)) {
@@ -78,38 +78,40 @@ void ConfineReader(const Dir& root, const ProbeOptions& options) {
 
 class Reader {
  public:
-  Reader(const Dir& root, ProbeOptions options, ReaderProgress& progress)
-      : progress_(progress), prober_(root, options, [&progress] { progress.heartbeat = SteadyNanoseconds(); }) {}
+  Reader(const Dir& root, ReaderOptions options, ReaderProgress& progress)
+      : progress_(progress),
+        process_reader_(root, options, [&progress] { progress.heartbeat = SteadyNanoseconds(); }) {}
 
   void Serve(const Fd& socket, string_view body) {
-    const uint64_t binaries_before = prober_.binaries_read();
-    for (const ProbeRequest& request : DecodeRequests(body, DecodeDetails).value_or(std::vector<ProbeRequest>())) {
+    const uint64_t binaries_before = process_reader_.binaries_read();
+    for (const ReadRequest& request : DecodeRequests(body, DecodeDetails).value_or(std::vector<ReadRequest>())) {
       const int64_t began = SteadyNanoseconds();
       progress_.heartbeat = progress_.began = began;
       progress_.key = request.key;
       if (request.groups.empty()) {
-        prober_.Forget(request.key);
+        process_reader_.Forget(request.key);
         last_.erase(request.key);
         continue;
       }
-      ProbeResult result{request.key, 0, prober_.Run(request)};
+      ReadResult result{request.key, 0, process_reader_.Run(request)};
       result.took_ms = (SteadyNanoseconds() - began) / 1'000'000;
       const auto [last, is_new] = last_.try_emplace(request.key);
       if (is_new) tidier_.NoteArrival(absl::Nanoseconds(began));
-      if (!is_new && request.has_result && result.probe == last->second && result.took_ms < kSlowProbeMs) continue;
+      if (!is_new && request.has_result && result.process_facts == last->second && result.took_ms < kSlowReadMs)
+        continue;
       SendToAgent(socket, Compose(Message::kResult, EncodeResult(result)));
-      last->second = std::move(result.probe);
+      last->second = std::move(result.process_facts);
     }
     progress_.key = 0;
     SendToAgent(socket, Compose(Message::kDone));
-    if (prober_.binaries_read() != binaries_before) ReturnIdleMemory();
+    if (process_reader_.binaries_read() != binaries_before) ReturnIdleMemory();
     tidier_.TidyIfDue(absl::Nanoseconds(SteadyNanoseconds()));
   }
 
  private:
   ReaderProgress& progress_;
-  Prober prober_;
-  std::map<uint64_t, Probe> last_;
+  ProcessReader process_reader_;
+  std::map<uint64_t, ProcessFacts> last_;
   Tidier tidier_;
 };
 
@@ -119,7 +121,7 @@ int64_t SteadyNanoseconds() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-void RunReader(const Dir& root, ProbeOptions options, Fd socket, ReaderProgress& progress) {
+void RunReader(const Dir& root, ReaderOptions options, Fd socket, ReaderProgress& progress) {
   CloseInheritedDescriptors({root.fd(), socket.get()});
   // A reader that is stuck in the kernel must not keep a pipe open that a caller is waiting on.
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO}) ::dup2(root.fd(), fd);
@@ -129,7 +131,7 @@ void RunReader(const Dir& root, ProbeOptions options, Fd socket, ReaderProgress&
   ConfineReader(root, options);
   ::dup2(root.fd(), STDERR_FILENO);
 
-  const std::unique_ptr<char[]> buffer(new char[kMostMessageBytes]);  // NOLINT(*-avoid-c-arrays): stays untouched.
+  const std::unique_ptr<char[]> buffer(new char[kMaxMessageBytes]);  // NOLINT(*-avoid-c-arrays): stays untouched.
   std::optional<Reader> reader;
   for (bool greet = true;;) {
     if (std::exchange(greet, false)) {

@@ -10,14 +10,14 @@
 
 namespace cpulens {
 
-inline constexpr size_t kMostMessageBytes = 96 << 10;
+inline constexpr size_t kMaxMessageBytes = 96 << 10;
 
 // A message's first byte. The rest is in the model's encoding.
 enum class Message : char {
   kProbe = 'P',   // To a reader: requests.
   kFork = 'F',    // To a reader: start another, on the socket that comes with this message.
   kHello = 'H',   // From a new reader: its pid.
-  kResult = 'R',  // From a reader: one container's probe.
+  kResult = 'R',  // From a reader: the facts of one container's processes.
   kDone = 'D',    // From a reader: every request without a result is unchanged.
 };
 

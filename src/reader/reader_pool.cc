@@ -19,7 +19,7 @@
 namespace cpulens {
 namespace {
 
-constexpr size_t kMostBatchRequests = 128;
+constexpr size_t kMaxBatchRequests = 128;
 
 std::optional<std::pair<Fd, Fd>> SocketPair() {
   std::array<int, 2> ends{};
@@ -45,7 +45,7 @@ bool SendFork(const Fd& socket, const Fd& passed) {
 ReaderPool::ReaderPool(ReaderProgress* progress, absl::Duration timeout)
     : progress_(progress), timeout_(absl::ToInt64Nanoseconds(timeout)) {}
 
-absl::StatusOr<std::unique_ptr<ReaderPool>> ReaderPool::Start(const Dir& root, ProbeOptions options,
+absl::StatusOr<std::unique_ptr<ReaderPool>> ReaderPool::Start(const Dir& root, ReaderOptions options,
                                                               absl::Duration timeout) {
   void* shared = ::mmap(nullptr, sizeof(ReaderProgress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) return ErrnoError(errno, "start", "the process reader");
@@ -75,7 +75,7 @@ ReaderPool::~ReaderPool() {
   ::munmap(progress_, sizeof(ReaderProgress));
 }
 
-void ReaderPool::Submit(ProbeRequest request, bool urgent) {
+void ReaderPool::Submit(ReadRequest request, bool urgent) {
   if (urgent) {
     queue_.push_front(std::move(request));
   } else {
@@ -84,7 +84,7 @@ void ReaderPool::Submit(ProbeRequest request, bool urgent) {
 }
 
 void ReaderPool::Forget(uint64_t key) {
-  std::erase_if(queue_, [&](const ProbeRequest& request) { return request.key == key; });
+  std::erase_if(queue_, [&](const ReadRequest& request) { return request.key == key; });
   forgotten_.push_back(key);
 }
 
@@ -120,11 +120,11 @@ bool ReaderPool::Accept(Child& child, string_view message, std::vector<Outcome>&
   }
   auto result = DecodeResult(message.substr(1), DecodeDetails);
   const auto request = std::find_if(batch_.begin(), batch_.end(),
-                                    [&](const ProbeRequest& sent) { return result.ok() && sent.key == result->key; });
+                                    [&](const ReadRequest& sent) { return result.ok() && sent.key == result->key; });
   if (request == batch_.end()) return false;
   Finish(request - batch_.begin(), outcomes);
   batch_.pop_front();
-  outcomes.push_back({Outcome::Kind::kProbed, *std::move(result)});
+  outcomes.push_back({Outcome::Kind::kAnswered, *std::move(result)});
   return true;
 }
 
@@ -133,7 +133,7 @@ bool ReaderPool::Receive(Child& child, std::vector<Outcome>& outcomes) {
   while (true) {
     const ssize_t size = ::recv(child.socket.get(), nullptr, 0, MSG_DONTWAIT | MSG_PEEK | MSG_TRUNC);
     if (size < 0) return errno == EAGAIN || errno == EINTR;
-    if (size == 0 || static_cast<size_t>(size) > kMostMessageBytes) return false;
+    if (size == 0 || static_cast<size_t>(size) > kMaxMessageBytes) return false;
     buffer_.resize(size);
     if (::recv(child.socket.get(), buffer_.data(), buffer_.size(), MSG_DONTWAIT) != size) return false;
     if (!Accept(child, buffer_, outcomes)) return false;
@@ -159,7 +159,7 @@ void ReaderPool::Abandon(Outcome::Kind why, std::vector<Outcome>& outcomes) {
 void ReaderPool::RequestSpare() {
   const int64_t now = SteadyNanoseconds();
   const int64_t period = absl::ToInt64Nanoseconds(kReplacementPeriod);
-  if (dying_.size() >= kMostStuckReaders || replacement_debt_until_ > now + (kReplacementBurst - 1) * period) return;
+  if (dying_.size() >= kMaxStuckReaders || replacement_debt_until_ > now + (kReplacementBurst - 1) * period) return;
   auto ends = SocketPair();
   if (!ends || !SendFork(active_->socket, ends->second)) return;
   replacement_debt_until_ = std::max(replacement_debt_until_, now) + period;
@@ -168,14 +168,14 @@ void ReaderPool::RequestSpare() {
 
 void ReaderPool::SendBatch() {
   for (const uint64_t key : std::exchange(forgotten_, {})) queue_.push_back({.key = key, .groups = {}});
-  std::vector<ProbeRequest> sent;
-  for (size_t bytes = sizeof "P[]"; !queue_.empty() && batch_.size() < kMostBatchRequests; queue_.pop_front()) {
-    ProbeRequest request = queue_.front();
+  std::vector<ReadRequest> sent;
+  for (size_t bytes = sizeof "P[]"; !queue_.empty() && batch_.size() < kMaxBatchRequests; queue_.pop_front()) {
+    ReadRequest request = queue_.front();
     // Without what is known, the largest request takes about half of a message.
-    if (introduced_.contains(request.key) || MostEncodedBytes(request) + sizeof "P[]" > kMostMessageBytes)
+    if (introduced_.contains(request.key) || MostEncodedBytes(request) + sizeof "P[]" > kMaxMessageBytes)
       request.known.reset();
     bytes += MostEncodedBytes(request);
-    if (bytes > kMostMessageBytes) break;
+    if (bytes > kMaxMessageBytes) break;
     if (request.groups.empty()) {
       introduced_.erase(request.key);
     } else {
@@ -196,7 +196,7 @@ int64_t ReaderPool::Deadline() const {
   const int64_t now = SteadyNanoseconds();
   const auto since_sent = [&](int64_t time) { return std::clamp(time, sent_at_, now); };
   return std::min(since_sent(progress_->heartbeat) + timeout_,
-                  since_sent(progress_->began) + kProbeTimeouts * timeout_);
+                  since_sent(progress_->began) + kTimeoutsPerRead * timeout_);
 }
 
 std::vector<ReaderPool::Outcome> ReaderPool::Pump() {
@@ -216,7 +216,7 @@ std::vector<ReaderPool::Outcome> ReaderPool::Pump() {
   if (active_ && !ready && active_->pid > 0) ::kill(active_->pid, SIGCONT);  // Someone may have stopped it.
   if (ready && !busy_ && !queue_.empty()) SendBatch();
   if (!ready && (!spare_ || SteadyNanoseconds() > spare_->since + timeout_)) {
-    for (const ProbeRequest& request : queue_) {
+    for (const ReadRequest& request : queue_) {
       if (!request.groups.empty()) outcomes.push_back({Outcome::Kind::kNoReader, {request.key, 0, {}}});
     }
     queue_.clear();
@@ -232,7 +232,7 @@ std::vector<int> ReaderPool::descriptors() const {
   return descriptors;
 }
 
-absl::Duration ReaderPool::patience() const {
+absl::Duration ReaderPool::timeout() const {
   if (busy_) return absl::Nanoseconds(Deadline() - SteadyNanoseconds()) + absl::Milliseconds(1);
   const bool ready = spare_ && spare_->pid > 0;
   if (!queue_.empty() && ready) return absl::ZeroDuration();

@@ -8,9 +8,9 @@
 namespace cpulens {
 
 std::optional<int> ParseCount(string_view text) {
-  constexpr int kMostCount = 1 << 20;
+  constexpr int kMaxStatedCount = 1 << 20;
   const auto count = ParseInteger<int>(text);
-  return count >= 1 ? std::optional(std::min(*count, kMostCount)) : std::nullopt;
+  return count >= 1 ? std::optional(std::min(*count, kMaxStatedCount)) : std::nullopt;
 }
 
 std::optional<int> ParseLeadingCount(string_view text) {

@@ -10,8 +10,8 @@
 namespace cpulens {
 
 Runtime MakeRuntime(const char* id, string_view version, const char* source) {
-  constexpr size_t kLongestVersion = 24;
-  const bool valid = version.size() <= kLongestVersion && KindOf(id).releases.parse(version);
+  constexpr size_t kMaxVersionBytes = 24;
+  const bool valid = version.size() <= kMaxVersionBytes && KindOf(id).releases.parse(version);
   return valid ? Runtime{id, std::string(version), source} : Runtime{id};
 }
 
@@ -48,7 +48,7 @@ uint64_t Word64(string_view bytes, size_t at) {
 
 std::optional<int> ReadCount(ProcessView& process, uint64_t address) {
   const auto number = process.ReadInt32(address);
-  return number >= 1 && number <= CpuList::kMostCpus ? number : std::nullopt;
+  return number >= 1 && number <= CpuList::kMaxCpus ? number : std::nullopt;
 }
 
 std::optional<int> CountThreads(ProcessView& process, string_view name) {

@@ -51,8 +51,8 @@ absl::StatusOr<DotnetBinary> ExamineSelfContained(Elf& elf) {
 }
 
 std::optional<int> UsableProcessorCount(std::optional<int64_t> number) {
-  constexpr int kMostProcessorCount = 65535;
-  return number > 0 && number <= kMostProcessorCount ? std::optional<int>(*number) : std::nullopt;
+  constexpr int kMaxProcessorCount = 65535;
+  return number > 0 && number <= kMaxProcessorCount ? std::optional<int>(*number) : std::nullopt;
 }
 
 // strtoul, cut to 32 bits.
@@ -64,8 +64,8 @@ std::optional<int> ParseProcessorCount(string_view text) {
 
 // nativeaot/Runtime/RhConfig.cpp.
 std::optional<int> ParseAotProcessorCount(string_view text) {
-  constexpr size_t kMostDigits = 16;
-  if (text.size() > kMostDigits || !std::all_of(text.begin(), text.end(), absl::ascii_isdigit)) return std::nullopt;
+  constexpr size_t kMaxDigits = 16;
+  if (text.size() > kMaxDigits || !std::all_of(text.begin(), text.end(), absl::ascii_isdigit)) return std::nullopt;
   return UsableProcessorCount(ConsumeCInteger(text));
 }
 

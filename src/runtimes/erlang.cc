@@ -15,7 +15,7 @@
 namespace cpulens {
 namespace {
 
-constexpr int kMostSchedulers = 1024;
+constexpr int kMaxSchedulers = 1024;
 constexpr Version kSmallQuotaFixed{23, 1};
 constexpr Version kErlangWithV2{23, 3};
 constexpr Version kMountinfoFixed{26, 1};
@@ -66,9 +66,9 @@ SchedulerPair ParseSchedulerPair(string_view text) {
 
 // A flag that names the schedulers online overrules all before it. A list that is too long ends in a refused flag.
 void AddSchedulers(const SchedulerPair& pair, std::vector<SchedulerPair>& flags) {
-  constexpr size_t kMostFlags = 32;
+  constexpr size_t kMaxFlags = 32;
   if (pair.online) flags.clear();
-  if (flags.size() <= kMostFlags) flags.push_back(flags.size() < kMostFlags ? pair : SchedulerPair());
+  if (flags.size() <= kMaxFlags) flags.push_back(flags.size() < kMaxFlags ? pair : SchedulerPair());
 }
 
 std::string SpellSchedulers(const char* flag, const SchedulerPair& pair) {
@@ -80,7 +80,7 @@ std::string SpellSchedulers(const char* flag, const SchedulerPair& pair) {
 // Those flags of one source that bear on the schedulers, each as one word. erl takes "+S 3:3" and hands it to beam as
 // "-S 3:3", ahead of "--". A list that is too long ends in a refused flag.
 std::vector<std::string> ReduceErlangFlags(const std::vector<std::string>& words) {
-  constexpr size_t kMostKept = 64;
+  constexpr size_t kMaxKept = 64;
   std::vector<std::string> flags;
   for (size_t i = 0; i < words.size() && words[i] != "--"; ++i) {
     string_view value = words[i];
@@ -90,7 +90,7 @@ std::vector<std::string> ReduceErlangFlags(const std::vector<std::string>& words
     const bool percent = !binding && absl::ConsumePrefix(&value, "P");
     if (absl::StartsWith(value, "D")) continue;  // Dirty schedulers.
     if (value.empty() && i + 1 < words.size()) value = words[++i];
-    if (flags.size() == kMostKept) return {SpellSchedulers("+S", {})};
+    if (flags.size() == kMaxKept) return {SpellSchedulers("+S", {})};
     flags.push_back(binding ? (value == "u" ? "+stbtu" : "+stbtdb")
                             : SpellSchedulers(percent ? "+SP" : "+S", ParseSchedulerPair(value)));
   }
@@ -221,7 +221,7 @@ Answer CountErlangDefault(const ErlangDetails& erlang, const Version& version, c
 struct Schedulers {
   int total;
   int online;
-  bool valid() const { return online >= 1 && online <= total && total <= kMostSchedulers; }
+  bool valid() const { return online >= 1 && online <= total && total <= kMaxSchedulers; }
 };
 
 // early_init. Nothing where the emulator refuses to start.
@@ -244,7 +244,7 @@ std::optional<Schedulers> ApplyFlags(const ErlangDetails& erlang, const Schedule
 Prediction PredictErlang(const Runtime& runtime, const Version& version, const Settings& settings) {
   const auto& erlang = runtime.details.As<ErlangDetails>();
   Answer answer = CapByOnlineList(settings, CountErlangDefault(erlang, version, settings));
-  const int most = std::min(settings.limits.online_cpus, kMostSchedulers);
+  const int most = std::min(settings.limits.online_cpus, kMaxSchedulers);
   const int usual = std::min(answer.cpus.value_or(most), most);
   const auto schedulers = ApplyFlags(erlang, {most, usual});
   const bool fixed = !erlang.schedulers.empty() && erlang.schedulers.front().online > 0;
@@ -288,7 +288,7 @@ std::optional<Finding> FindBoundSchedulers(const Runtime& runtime, int cpus, con
                                      Cpus(settings.affinity_cpus()),
                                      " that it may run on. Every such pod on the node takes the same ones, while the "
                                      "rest may be idle."),
-                 .aim = Aim{.cpus = cpus, .own = true}};
+                 .goal = FixGoal{.cpus = cpus, .own = true}};
 }
 
 void ForgetBeam(Runtime& runtime) { runtime.details = {}; }

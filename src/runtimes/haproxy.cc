@@ -19,7 +19,7 @@ constexpr Version kThreadsByDefault{2, 0};
 constexpr Version kFirstNumaNode{2, 4};
 constexpr Version kGroupsByDefault{3, 3};
 constexpr int kThreadsInGroup = 64;
-constexpr size_t kMostHaproxyConfigs = 16;
+constexpr size_t kMaxHaproxyConfigs = 16;
 
 struct HaproxyDetails {
   std::optional<int> hard_limit;  // thread-hard-limit.
@@ -62,7 +62,7 @@ std::vector<std::string> FindHaproxyConfigs(ProcessView& process) {
     for (const std::string& entry : entries) {
       if (absl::EndsWith(entry, ".cfg") && entry[0] != '.') paths.push_back(absl::StrCat(*word, "/", entry));
     }
-    if (paths.size() > kMostHaproxyConfigs) break;
+    if (paths.size() > kMaxHaproxyConfigs) break;
   }
   return paths;
 }
@@ -80,7 +80,7 @@ Detection DetectHaproxy(ProcessView& process) {
   const std::vector<std::string> parent = process.ReadParentArguments();
   HaproxyDetails haproxy{.under_ingress = !parent.empty() && BaseName(parent[0]) == "haproxy-ingress-controller"};
   const std::vector<std::string> paths = FindHaproxyConfigs(process);
-  runtime.overrides_unknown = paths.size() > kMostHaproxyConfigs;
+  runtime.overrides_unknown = paths.size() > kMaxHaproxyConfigs;
   for (size_t i = 0; i < paths.size() && !runtime.overrides_unknown; ++i) {
     // A worker in a chroot no longer sees them.
     const auto text = process.ReadFile(paths[i], 16 << 20, "HAProxy's configuration", ProcessView::Presence::kOptional);
@@ -119,7 +119,7 @@ Observation CountHaproxyThreads(ProcessView& process, const Detected& /*haproxy*
 Answer CountHaproxy(const Runtime& runtime, const Version& version, const Settings& settings) {
   auto answer = CountOverride(runtime);
   if (!answer && version < kThreadsByDefault) return {1, Cause::kOverride, "Before 2.0 it has 1 thread by default."};
-  int most = runtime.details.As<HaproxyDetails>().hard_limit.value_or(CpuList::kMostCpus);
+  int most = runtime.details.As<HaproxyDetails>().hard_limit.value_or(CpuList::kMaxCpus);
   if (!answer && version < kGroupsByDefault) most = std::min(most, kThreadsInGroup);
   if (!answer) answer = CountAffinity(settings, "Without nbthread HAProxy does not read cgroups");
   if (answer->cpus > most) {

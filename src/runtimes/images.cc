@@ -130,8 +130,8 @@ std::string VersionInTag(const RuntimeKind& kind, string_view tag) {
     if (!kind.releases.parse(word)) word = word.substr(0, word.rfind('_'));
     const auto version = kind.releases.parse(word);
     const auto& mistaken = kind.releases.mistaken_from;
-    constexpr int kLeastDate = 100;  // From here on it is a date, a build number or a commit.
-    return version && version->line() < kLeastDate && !(mistaken && *version >= *mistaken) ? std::string(word) : "";
+    constexpr int kMinDate = 100;  // From here on it is a date, a build number or a commit.
+    return version && version->line() < kMinDate && !(mistaken && *version >= *mistaken) ? std::string(word) : "";
   }
   return "";
 }

@@ -7,7 +7,7 @@
 
 #include "model/finding.h"
 #include "model/limits.h"
-#include "model/probe.h"
+#include "model/process_facts.h"
 #include "model/runtime.h"
 #include "runtimes/launch.h"
 #include "runtimes/process_view.h"
@@ -78,7 +78,7 @@ struct Detected {
   Runtime runtime;
   std::optional<int64_t> started_unix_ms;
   std::vector<uint64_t> addresses;
-  Observation observed;  // At the last probe.
+  Observation observed;  // At the last read.
   StartWindow start;
   bool dated = false;      // `started_unix_ms` has been held against `start`.
   uint64_t cpu_ticks = 0;  // Its process's, when it was first found.
@@ -126,7 +126,7 @@ struct RuntimeKind {
   // A runtime that runs.
   Search search = Search::kUnlessOwned;
   Detection (*detect)(ProcessView&) = nullptr;
-  Observation (*observe)(ProcessView&, const Detected&) = nullptr;  // Called at every probe.
+  Observation (*observe)(ProcessView&, const Detected&) = nullptr;  // Called at every read.
   bool (*shows_all_settings)(const Runtime&) = nullptr;  // Nothing that cpulens did not read can have set its count.
   std::vector<Runtime> (*readings)(const Runtime&) = nullptr;  // What it may be, where only an observation can tell.
   std::optional<StartEvidence> (*start_evidence)(const Runtime&, int online_cpus) = nullptr;
@@ -149,7 +149,7 @@ struct RuntimeKind {
   std::optional<std::string> (*side_effect)(const Start& now, const Start& fixed) = nullptr;  // A caution.
   bool (*is_deliberate)(const Runtime&, int cpus) = nullptr;  // A low count that is no fault.
 
-  // A finding that only this runtime has. If it has an aim, `advise_own` gives the fixes to try.
+  // A finding that only this runtime has. If it has a goal, `advise_own` gives the fixes to try.
   std::optional<Finding> (*own_finding)(const Runtime&, int cpus, const Settings&) = nullptr;
   std::vector<Fix> (*advise_own)() = nullptr;
 };

@@ -54,7 +54,7 @@ const RuntimeKind& KindOf(string_view id) {
 
 Details DecodeDetails(const std::string& runtime, const JsonIn* fields) {
   const RuntimeKind* kind = KindOrNull(runtime);
-  if (kind == nullptr) throw Misfit("is one that this release does not know");
+  if (kind == nullptr) throw DecodeError("is one that this release does not know");
   return kind->decode_details == nullptr || fields == nullptr ? Details() : kind->decode_details(*fields);
 }
 

@@ -64,7 +64,7 @@ class ProcessView {
   virtual const std::string& ReadTitle() = 0;   // argv[0].
   virtual std::optional<int> ReadOwnPid() = 0;  // As it knows it.
 
-  // These are cheap enough for every probe, and give nothing where they fail. The first two include argv[0].
+  // These are cheap enough for every read, and give nothing where they fail. The first two include argv[0].
   virtual std::vector<std::string> ReadArguments() = 0;
   virtual std::vector<std::string> ReadParentArguments() = 0;  // Of a parent inside the container.
   virtual std::vector<std::string> ReadChildTitles() = 0;

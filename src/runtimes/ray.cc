@@ -108,7 +108,7 @@ struct RayOffer {
 
 // The raylet's --static_resource_list is "name,amount,name,amount". An amount of zero is left out.
 RayOffer ParseRayOffer(const std::vector<std::string>& arguments) {
-  constexpr size_t kMostResources = 16;
+  constexpr size_t kMaxResources = 16;
   RayOffer offer;
   for (string_view list : arguments) {
     if (!absl::ConsumePrefix(&list, "--static_resource_list=")) continue;
@@ -120,7 +120,7 @@ RayOffer ParseRayOffer(const std::vector<std::string>& arguments) {
       if (name == "node:__internal_head__") offer.head = true;
       if (name == "CPU") {
         offer.cpus = valid && amount < 1e6 ? std::optional(static_cast<int>(amount)) : std::nullopt;
-      } else if (valid && !IsBuiltInResource(name) && offer.custom.size() < kMostResources) {
+      } else if (valid && !IsBuiltInResource(name) && offer.custom.size() < kMaxResources) {
         offer.custom[Sanitize(name, 64)] = amount;
       }
     }

@@ -11,11 +11,11 @@ namespace cpulens {
 namespace {
 
 std::optional<int> TakeVersionPart(string_view& text) {
-  constexpr size_t kMostDigits = 6;
+  constexpr size_t kMaxDigits = 6;
   size_t digits = 0;
   int value = 0;
   for (; digits < text.size() && absl::ascii_isdigit(text[digits]); ++digits) {
-    if (digits == kMostDigits) return std::nullopt;
+    if (digits == kMaxDigits) return std::nullopt;
     value = value * 10 + (text[digits] - '0');
   }
   text.remove_prefix(digits);

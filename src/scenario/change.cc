@@ -38,7 +38,7 @@ absl::Status AddChange(string_view value, WhatIf& change) {
   }
   value = absl::StripAsciiWhitespace(value);
   const auto quantity = ParseQuantity(value);
-  const bool amount = value == "none" || (quantity && *quantity < kMostMillicpus);
+  const bool amount = value == "none" || (quantity && *quantity < kMaxMillicpus);
   const auto count = ParseInteger<int>(value);
   if (key == "request" && amount) {
     change.request = quantity;
@@ -46,7 +46,7 @@ absl::Status AddChange(string_view value, WhatIf& change) {
     change.limit = quantity == 0 ? std::nullopt : quantity;
   } else if (key == "weight-formula" && (value == "linear" || value == "quadratic")) {
     change.formula = value == "linear" ? WeightFormula::kLinear : WeightFormula::kQuadratic;
-  } else if (key == "node-cpus" && count >= 1 && count <= kMostNodeCpus) {
+  } else if (key == "node-cpus" && count >= 1 && count <= kMaxNodeCpus) {
     change.node_cpus = count;
   } else if (key == "cgroup") {
     const auto cgroup = ParseCgroupVersion(value);

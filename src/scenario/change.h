@@ -12,7 +12,7 @@
 
 namespace cpulens {
 
-inline constexpr int kMostNodeCpus = 8192;
+inline constexpr int kMaxNodeCpus = 8192;
 
 struct WhatIf {
   // The outer optional says whether it changes; the inner one is empty for "none".

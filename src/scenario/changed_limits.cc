@@ -15,7 +15,7 @@ namespace {
 std::pair<int, int> SharesRange(int weight, WeightFormula formula) {
   const auto first_with = [&](int wanted) {
     int low = 2;
-    for (int high = kMostShares + 1; low < high;) {
+    for (int high = kMaxShares + 1; low < high;) {
       const int middle = (low + high) / 2;
       if (WeightFor(middle, formula) < wanted) {
         low = middle + 1;

@@ -19,10 +19,10 @@ std::optional<int> SameCallsAfter(int cpus, const RuntimeReport& was, const Runt
   return most;
 }
 
-std::optional<int> NodeCountAfter(const Yardstick& yardstick, const Limits& old, const ContainerFacts& after) {
-  if (yardstick.source == Yardstick::Source::kCores) return after.node_cores;
+std::optional<int> NodeCountAfter(const ReferenceCount& reference, const Limits& old, const ContainerFacts& after) {
+  if (reference.source == ReferenceCount::Source::kCores) return after.node_cores;
   const Limits& limits = after.limits.value_or(old);
-  return yardstick.cpus == old.online_cpus ? limits.online_cpus : limits.cpuset_cpus;
+  return reference.cpus == old.online_cpus ? limits.online_cpus : limits.cpuset_cpus;
 }
 
 class PoolChanger {
@@ -40,21 +40,21 @@ class PoolChanger {
       std::vector<PoolFit> fits = evidence_.InExcess(was);
       if (auto fit = was.cpus() ? evidence_.SizedBy(was, *was.cpus()) : std::nullopt) fits.push_back(*std::move(fit));
       for (const PoolFit& fit : fits) {
-        const auto source = fit.yardstick.source;
+        const auto source = fit.reference.source;
         // A library obeys its variable, whatever its threads were sized by.
-        const bool told =
-            then.cause() == Cause::kOverride && (source == Yardstick::Source::kOwnCount || sizing == Sizing::kLibrary);
+        const bool told = then.cause() == Cause::kOverride &&
+                          (source == ReferenceCount::Source::kOwnCount || sizing == Sizing::kLibrary);
         if (told) {
           Move(fit, then.cpus());
-        } else if (source <= Yardstick::Source::kOtherCall) {
-          Move(fit, SameCallsAfter(fit.yardstick.cpus, was, then));
+        } else if (source <= ReferenceCount::Source::kOtherCall) {
+          Move(fit, SameCallsAfter(fit.reference.cpus, was, then));
         } else {
-          Move(fit, NodeCountAfter(fit.yardstick, was.limits, after_));
+          Move(fit, NodeCountAfter(fit.reference, was.limits, after_));
         }
       }
     }
     for (const PoolFit& fit : evidence_.Unaccounted())
-      Move(fit, NodeCountAfter(fit.yardstick, now_.facts.limits.value_or(Limits()), after_));
+      Move(fit, NodeCountAfter(fit.reference, now_.facts.limits.value_or(Limits()), after_));
   }
 
   void FollowSettings(const WhatIf& change, const std::map<std::string, std::string>& variables) {
@@ -85,7 +85,7 @@ class PoolChanger {
  private:
   // A fit that may be chance is not made more of.
   void Move(const PoolFit& fit, std::optional<int> cpus) {
-    const int old = fit.yardstick.cpus;
+    const int old = fit.reference.cpus;
     if (!cpus || cpus == old || (!fit.convincing && cpus > old)) return;
     const int for_each_cpu = fit.pool->kind == Pool::Kind::kProcesses && fit.pool->size >= 2 * old ? 2 : 1;
     const int size = std::max(1, fit.pool->size + for_each_cpu * (*cpus - old));

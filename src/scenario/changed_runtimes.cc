@@ -74,8 +74,8 @@ void ChangeRuntimes(const Present& now, const WhatIf& change, const CpuResources
   after.history = {};
   for (size_t i = 0; i < after.runtimes.size(); ++i) {
     const RuntimeReport& was = now.report.runtimes[i];
-    Sighting& sighting = after.runtimes[i].sighting;
-    Runtime& runtime = sighting.runtime;
+    DetectedRuntime& detected = after.runtimes[i].detected;
+    Runtime& runtime = detected.runtime;
     const RuntimeKind& kind = KindOf(runtime);
     after.runtimes[i].recent_limits.clear();
     if (was.settled) runtime = *was.settled;
@@ -101,7 +101,7 @@ void ChangeRuntimes(const Present& now, const WhatIf& change, const CpuResources
     if (!set_by_hand && (was.origin == Origin::kProgram || (was.may_have_chosen() && !newly_set))) {
       assumptions.push_back(absl::StrCat(was.title, " keeps the count that the program chose."));
     } else {
-      sighting.observed = {};
+      detected.observed = {};
     }
     if (runtime.overrides_unknown && !was.runtime.overrides_unknown && after.manifest.ray_cpus == RayCpus::kUnknown) {
       assumptions.emplace_back(

@@ -32,7 +32,7 @@ ContainerReport Explain(const ContainerFacts& facts, const Question& question, c
                       Differ(after.report, Suppose(facts, now, {}, question.node).report)};
   // A finding does not go just because the count is no longer known.
   std::erase_if(result.removed, [&](const Finding& finding) {
-    return finding.aim && finding.aim->runtime && !after.report.runtimes[*finding.aim->runtime].cpus();
+    return finding.goal && finding.goal->runtime && !after.report.runtimes[*finding.goal->runtime].cpus();
   });
   result.before = std::make_shared<const ContainerReport>(std::move(now));
   after.report.what_if = std::move(result);

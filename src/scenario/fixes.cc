@@ -48,22 +48,22 @@ Fix SizePoolByHand(int cpus) {
           .alternatives = {kRaiseLimit}};
 }
 
-std::string RestartStep(const Venue& venue) {
-  if (venue.is_pod()) return "Restart the pod";
-  const bool as_a_whole = venue.kind != Venue::Kind::kCgroup && venue.kind != Venue::Kind::kLxc;
-  return absl::StrCat("Restart the ", as_a_whole ? NounFor(venue) : "program");
+std::string RestartStep(const Platform& platform) {
+  if (platform.is_pod()) return "Restart the pod";
+  const bool as_a_whole = platform.kind != Platform::Kind::kCgroup && platform.kind != Platform::Kind::kLxc;
+  return absl::StrCat("Restart the ", as_a_whole ? NounFor(platform) : "program");
 }
 
 // The fix of one finding.
 class Prescriber {
  public:
-  Prescriber(const Finding& finding, const Aim& aim, const ContainerFacts& facts, const Site& site, Prover& prover)
+  Prescriber(const Finding& finding, const FixGoal& goal, const ContainerFacts& facts, const Site& site, Prover& prover)
       : finding_(finding),
-        aim_(aim),
+        aim_(goal),
         facts_(facts),
         site_(site),
         container_(site.container),
-        runtime_(aim.runtime ? &container_.runtimes[*aim.runtime] : nullptr),
+        runtime_(goal.runtime ? &container_.runtimes[*goal.runtime] : nullptr),
         prover_(prover) {}
 
   Fix Prescribe() {
@@ -248,20 +248,20 @@ class Prescriber {
     const bool may_be_boosted = aim_.shrank && WasResizedDown(container_) && !runtime_->by_rule.resizes_itself;
     if (auto pin = may_be_boosted ? Pin() : std::nullopt) {
       pin->edits.insert(pin->edits.begin(),
-                        {Manual{RestartStep(container_.venue)},
+                        {Manual{RestartStep(container_.platform)},
                          Manual{"Only if it is given more CPUs at each start, as by a CPU boost, also pin its count"}});
       if (may_have_policy)
         pin->alternatives.emplace_back("have each resize restart it: resizePolicy for cpu with RestartContainer");
       return *std::move(pin);
     }
-    if (!may_have_policy) return {{Manual{RestartStep(container_.venue)}}};
+    if (!may_have_policy) return {{Manual{RestartStep(container_.platform)}}};
     Fix fix{{RestartOnResize{manifest.to_patch().restarts_on_memory_resize}}};
     if (!manifest.spec) fix.cautions.emplace_back("The API server refuses that in a pod whose restartPolicy is Never.");
     return fix;
   }
 
   const Finding& finding_;
-  const Aim& aim_;
+  const FixGoal& aim_;
   const ContainerFacts& facts_;
   const Site& site_;
   const ContainerReport& container_;
@@ -275,12 +275,12 @@ void AddFixes(const ContainerFacts& facts, const NodeModel& node, const OwnFile*
   const Site site{report, own_file};
   Prover prover(facts, report, node);
   for (Finding& finding : report.findings) {
-    if (finding.aim) {
-      finding.fix = Prescriber(finding, *finding.aim, facts, site, prover).Prescribe();
+    if (finding.goal) {
+      finding.fix = Prescriber(finding, *finding.goal, facts, site, prover).Prescribe();
     } else if (finding.fix.Has<SetResources>() && !prover.Prove(finding, ChangeOf(finding.fix, finding, 0, facts))) {
       finding.fix.edits = {Manual{"State the request and the limit that it needs in the template"}};
     }
-    finding.fix.venue = report.venue;
+    finding.fix.platform = report.platform;
     // kubectl cpulens needs an agent, and there may be none.
     if (report.from_inside && finding.confirm.empty()) finding.confirm = "cpulens --list";
     GuardPatch(facts, site, prover, finding);

@@ -17,7 +17,7 @@ bool MayBeResized(const ContainerReport& container) {
 
 bool StartedWithMore(const ContainerReport& container) {
   return std::any_of(container.findings.begin(), container.findings.end(),
-                     [](const Finding& finding) { return finding.aim && finding.aim->shrank; });
+                     [](const Finding& finding) { return finding.goal && finding.goal->shrank; });
 }
 
 // The template's numbers, if a resize or a rollout has parted them from the pod's. What admission did to this pod it
@@ -45,7 +45,7 @@ bool ReplacesVariable(const Fix& fix) {
 
 // As a number, and not from the downward API.
 bool PinsCount(const Finding& finding) {
-  return finding.aim && !finding.aim->own && ChangesEnv(finding.fix) &&
+  return finding.goal && !finding.goal->own && ChangesEnv(finding.fix) &&
          !AnySetEnv(finding.fix, [](const SetEnv& set) { return set.from.has_value(); });
 }
 
@@ -58,10 +58,10 @@ bool SuitsNextPod(const Finding& finding, const ContainerFacts& facts, const Con
   if (!next) return !(PinsCount(finding) && MayBeResized(container) && !manifest.in_template);
   if (finding.fix.Has<SetResources>()) return false;
   // The downward API would give it 0.
-  const bool follows_request = finding.aim && finding.aim->follows == FromResources::Amount::kRequest;
+  const bool follows_request = finding.goal && finding.goal->follows == FromResources::Amount::kRequest;
   if (follows_request && Admit(*next).request.value_or(0) == 0) return false;
   if (PinsCount(finding) && WholeCpusOf(*next) != WholeCpusOf(manifest.spec.value_or(CpuResources()))) return false;
-  const int cpus = finding.aim ? finding.aim->cpus : 0;
+  const int cpus = finding.goal ? finding.goal->cpus : 0;
   return prover.HoldsFor(*next, finding, ChangeOf(finding.fix, finding, cpus, facts));
 }
 

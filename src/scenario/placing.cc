@@ -36,9 +36,10 @@ class Placer {
           absl::StrCat("The spec has ", name, " and the process does not: see whether a start script drops it."));
     } else if (AnyProcess(name, true) && !manifest_.in_pod.env.contains(name) && !manifest_.in_pod.has_env_from &&
                runs()) {
-      fix.cautions.push_back(absl::StrCat(
-          "If a start script", site_.container.venue.kind == Venue::Kind::kService ? " or an EnvironmentFile=" : "",
-          " sets ", name, ", change it there instead."));
+      fix.cautions.push_back(
+          absl::StrCat("If a start script",
+                       site_.container.platform.kind == Platform::Kind::kService ? " or an EnvironmentFile=" : "",
+                       " sets ", name, ", change it there instead."));
     }
   }
 

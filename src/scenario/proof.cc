@@ -10,24 +10,24 @@ namespace cpulens {
 namespace {
 
 bool IsAboutTheSame(const Finding& a, const Finding& b) {
-  return a.kind == b.kind && a.runtime == b.runtime && (!a.aim || !b.aim || a.aim->runtime == b.aim->runtime);
+  return a.kind == b.kind && a.runtime == b.runtime && (!a.goal || !b.goal || a.goal->runtime == b.goal->runtime);
 }
 
 // A fix of pools leaves the runtime's count as it is, which is then worth no more than a line.
 bool Remains(const Finding& finding, const Finding& after) {
-  const bool of_pools = finding.aim && !finding.aim->pools.empty();
-  return IsAboutTheSame(finding, after) && (!of_pools || !after.aim || !after.aim->pools.empty());
+  const bool of_pools = finding.goal && !finding.goal->pools.empty();
+  return IsAboutTheSame(finding, after) && (!of_pools || !after.goal || !after.goal->pools.empty());
 }
 
-WhatIf::OwnSetting OwnSettingOf(const Fix& fix, const Aim& aim, int cpus, const ContainerFacts& facts) {
+WhatIf::OwnSetting OwnSettingOf(const Fix& fix, const FixGoal& goal, int cpus, const ContainerFacts& facts) {
   WhatIf::OwnSetting setting{.cpus = cpus};
   bool any_maker = false;
-  for (const size_t index : aim.pools) {
+  for (const size_t index : goal.pools) {
     const PoolMaker* maker = MakerOf(facts.pools[index]);
     any_maker = any_maker || maker != nullptr;
     if (maker != nullptr ? maker->variable == nullptr : fix.Has<Manual>()) setting.pools.push_back(index);
   }
-  if (!any_maker && (fix.Has<ConfigLine>() || fix.Has<SetArgument>())) setting.runtime = aim.runtime;
+  if (!any_maker && (fix.Has<ConfigLine>() || fix.Has<SetArgument>())) setting.runtime = goal.runtime;
   return setting;
 }
 
@@ -47,7 +47,7 @@ WhatIf ChangeOf(const Fix& fix, const Finding& finding, int cpus, const Containe
       change.versions.push_back({upgrade->runtime, upgrade->version});
     }
   }
-  if (finding.aim) change.own_setting = OwnSettingOf(fix, *finding.aim, cpus, facts);
+  if (finding.goal) change.own_setting = OwnSettingOf(fix, *finding.goal, cpus, facts);
   return change;
 }
 
@@ -79,8 +79,8 @@ std::optional<ContainerReport> Prover::Prove(const Finding& finding, const WhatI
     if (Remains(finding, other) || (other.severity == Severity::kWarning && !WasWarnedOf(other))) return std::nullopt;
   }
   // A count that is merely no longer known proves nothing.
-  const auto& aim = finding.aim;
-  if (aim && aim->runtime && aim->pools.empty() && !after.runtimes[*aim->runtime].cpus()) return std::nullopt;
+  const auto& goal = finding.goal;
+  if (goal && goal->runtime && goal->pools.empty() && !after.runtimes[*goal->runtime].cpus()) return std::nullopt;
   return after;
 }
 

@@ -121,7 +121,7 @@ class ScriptSplitter {
       return unknown;
     }
     expanded_bytes_ += value.size();
-    return expanded_bytes_ <= kMostExpandedBytes ? value : unknown;
+    return expanded_bytes_ <= kMaxExpandedBytes ? value : unknown;
   }
 
   string_view rest_;

@@ -10,10 +10,10 @@ namespace cpulens {
 namespace {
 
 // Rounding down and Go's minimum of 2 are good enough. A count from the request would be right only by chance.
-bool MeetsAim(const Aim& aim, const RuntimeReport& now, const RuntimeReport& after) {
+bool MeetsGoal(const FixGoal& goal, const RuntimeReport& now, const RuntimeReport& after) {
   const int cpus = after.cpus().value_or(0);
   const bool by_request = after.cause() == Cause::kShares || after.cause() == Cause::kSharesReadAsUnset;
-  return cpus >= std::max(1, aim.cpus - 1) && cpus <= std::max(2, aim.cpus) && !by_request &&
+  return cpus >= std::max(1, goal.cpus - 1) && cpus <= std::max(2, goal.cpus) && !by_request &&
          (cpus != now.cpus() || now.cause() == Cause::kShares);
 }
 
@@ -22,7 +22,7 @@ bool MeetsAim(const Aim& aim, const RuntimeReport& now, const RuntimeReport& aft
 std::optional<ProvenUpgrade> FindUpgrade(const Finding& finding, const RuntimeReport& runtime, Prover& prover) {
   const RuntimeKind& kind = KindOf(runtime.runtime);
   const Releases& releases = kind.releases;
-  const Aim& aim = finding.aim.value();
+  const FixGoal& goal = finding.goal.value();
   const auto present = releases.parse(runtime.runtime.version);
   // An upgrade is no cure for a count that a restart corrects, or that someone has set.
   const bool counted_here = runtime.fresh_cpus == runtime.cpus() && runtime.cause() != Cause::kOverride;
@@ -30,8 +30,8 @@ std::optional<ProvenUpgrade> FindUpgrade(const Finding& finding, const RuntimeRe
 
   const auto prove = [&](const std::string& version) -> std::optional<RuntimeReport> {
     const auto after = prover.Prove(finding, {.versions = {Runtime{kind.names.id, version}}});
-    if (!after || !MeetsAim(aim, runtime, after->runtimes[aim.runtime.value_or(0)])) return std::nullopt;
-    return after->runtimes[aim.runtime.value_or(0)];
+    if (!after || !MeetsGoal(goal, runtime, after->runtimes[goal.runtime.value_or(0)])) return std::nullopt;
+    return after->runtimes[goal.runtime.value_or(0)];
   };
   if (const auto rebuilt = releases.rebuild_step != nullptr ? prove(runtime.runtime.version) : std::nullopt)
     return ProvenUpgrade{

@@ -13,7 +13,7 @@ struct ProvenUpgrade {
 
 // The first later release that reaches the finding's aim by itself, as do the rest of its line; or its own release,
 // where building it anew will do.
-// REQUIRES: the finding has an aim, and `runtime` is the one that it names.
+// REQUIRES: the finding has a goal, and `runtime` is the one that it names.
 std::optional<ProvenUpgrade> FindUpgrade(const Finding& finding, const RuntimeReport& runtime, Prover& prover);
 
 }  // namespace cpulens

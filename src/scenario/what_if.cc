@@ -17,7 +17,7 @@ void KeepWhatTheRangeAgreesOn(const ContainerFacts& facts, int least, int most, 
     std::vector<Prediction> answers;
     for (int share = least; share <= most; ++share) {
       settings.limits.share = share;
-      answers.push_back(Predict(facts.runtimes[i].sighting.runtime, settings));
+      answers.push_back(Predict(facts.runtimes[i].detected.runtime, settings));
     }
     RuntimeReport& runtime = report.runtimes[i];
     const Prediction agreed = Consensus(answers, "what its exact request is (give --kube-objects or request=)");

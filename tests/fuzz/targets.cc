@@ -8,24 +8,22 @@
 
 #include "agent/load_format.h"
 #include "agent/state_format.h"
-#include "audit/splitter.h"
-#include "audit/tally.h"
 #include "cgroup/files.h"
 #include "cgroup/names.h"
 #include "cgroup/units.h"
-#include "cli/target.h"
 #include "diagnosis/diagnose.h"
 #include "exporter/http_server.h"
+#include "formats/fix_text.h"
+#include "formats/load_text.h"
+#include "formats/reports.h"
 #include "fuzz/made_up_process.h"
 #include "host/cpu_list.h"
 #include "kube/log_links.h"
 #include "kube/manifest.h"
 #include "model/encoding.h"
+#include "pipeline/tally.h"
 #include "process/pools.h"
 #include "process/proc_files.h"
-#include "report/fix_text.h"
-#include "report/load_text.h"
-#include "report/reports.h"
 #include "runtimes/detecting.h"
 #include "runtimes/images.h"
 #include "runtimes/inputs.h"
@@ -34,6 +32,8 @@
 #include "runtimes/typed.h"
 #include "scenario/check.h"
 #include "scenario/explain.h"
+#include "sources/splitter.h"
+#include "sources/target.h"
 
 namespace cpulens::test {
 namespace {
@@ -42,13 +42,13 @@ void Require(bool holds, const char* promise) {
   if (!holds) throw std::logic_error(promise);
 }
 
-void DiagnoseUnder(const Sighting& sighting, Limits limits, const std::vector<Pool>& pools = {}) {
+void DiagnoseUnder(const DetectedRuntime& detected, Limits limits, const std::vector<Pool>& pools = {}) {
   limits.online_cpus = std::max(limits.online_cpus, 8);
   ContainerFacts facts;
   facts.qos = Qos::kBurstable;
   facts.limits = limits;
   facts.pools = pools;
-  facts.runtimes = {{sighting, {limits, sighting.view, {}, sighting.affinity_cpus}}};
+  facts.runtimes = {{detected, {limits, detected.view, {}, detected.affinity_cpus}}};
   for (const Finding& finding : Explain(facts, {}).findings)
     Require(!FixText(finding.fix).empty(), "a finding has a fix");
 }
@@ -119,11 +119,12 @@ void DetectUnderEveryName(MadeUpProcess& process) {
     process.executable = {executable, false, 0x400000};
     process.mappings = {{library, false, 0x400000}};
     for (const Detected& found : Detect(process).found) {
-      Sighting sighting{found.runtime};
-      if (const auto observe = KindOf(found.runtime).observe) sighting.observed = observe(process, found);
-      const auto sent = DecodeResult(EncodeResult({.probe = {.sightings = {sighting}}}), DecodeDetails);
-      Require(sent.ok() && sent->probe.sightings.at(0) == sighting, "what a reader finds reaches the agent");
-      DiagnoseUnder(sighting, UsualLimits());
+      DetectedRuntime detected{found.runtime};
+      if (const auto observe = KindOf(found.runtime).observe) detected.observed = observe(process, found);
+      const auto sent = DecodeResult(EncodeResult({.process_facts = {.detected_runtimes = {detected}}}), DecodeDetails);
+      Require(sent.ok() && sent->process_facts.detected_runtimes.at(0) == detected,
+              "what a reader finds reaches the agent");
+      DiagnoseUnder(detected, UsualLimits());
     }
   }
 }
@@ -255,30 +256,32 @@ void FuzzWire(string_view input) {
   DecodeRequests(input, DecodeDetails).IgnoreError();
   const auto result = DecodeResult(input, DecodeDetails);
   if (!result.ok()) return;
-  for (const Sighting& sighting : result->probe.sightings) DiagnoseUnder(sighting, UsualLimits(), result->probe.pools);
+  for (const DetectedRuntime& detected : result->process_facts.detected_runtimes)
+    DiagnoseUnder(detected, UsualLimits(), result->process_facts.pools);
 }
 
 // Each line is the name of a few threads, an argument and a variable.
 void FuzzThreads(string_view input) {
   std::vector<NamedThread> threads;
   Launch launch;
-  for (size_t lines = 0; !input.empty() && lines < kMostPools; ++lines) {
+  for (size_t lines = 0; !input.empty() && lines < kMaxPools; ++lines) {
     const std::string& line = launch.args.emplace_back(TakeUntil(input, '\n'));
-    threads.insert(threads.end(), 1 + line.size() % 12, {1, line.substr(0, kLongestTaskName)});
+    threads.insert(threads.end(), 1 + line.size() % 12, {1, line.substr(0, kMaxTaskNameBytes)});
   }
   launch.env = launch.args;
   FindStatedCounts(launch);
   MakerOfWorkers(launch.args);
-  Probe probe;
+  ProcessFacts process_facts;
   size_t grouped = 0;
   for (const ThreadGroup& group : GroupThreads(threads)) {
-    probe.pools.push_back({.name = group.name, .size = static_cast<int>(group.ids.size()), .owners = {{"rust", 0}}});
+    process_facts.pools.push_back(
+        {.name = group.name, .size = static_cast<int>(group.ids.size()), .owners = {{"rust", 0}}});
     grouped += group.ids.size();
   }
   Require(grouped == threads.size(), "each thread is in one group");
-  const auto sent = DecodeResult(EncodeResult({.probe = probe}), DecodeDetails);
-  Require(sent.ok() && sent->probe == probe, "a pool of any name reaches the agent");
-  DiagnoseUnder({{"rust"}}, UsualLimits(), probe.pools);
+  const auto sent = DecodeResult(EncodeResult({.process_facts = process_facts}), DecodeDetails);
+  Require(sent.ok() && sent->process_facts == process_facts, "a pool of any name reaches the agent");
+  DiagnoseUnder({{"rust"}}, UsualLimits(), process_facts.pools);
 }
 
 void FuzzLoad(string_view input) {

@@ -28,7 +28,7 @@ TEST_F(Extremes, TenThousandProcessesInOneContainer) {
   LiveContainer crowd(node(), "crowd");
   crowd.Start({BuildC("crowd.c", {"-static"}), "10000"});
   // An emulated guest takes over a minute to fork them.
-  ASSERT_TRUE(Eventually([&] { return crowd.out().ends_with('\n'); }, 5 * kPatience));
+  ASSERT_TRUE(Eventually([&] { return crowd.out().ends_with('\n'); }, 5 * kTimeout));
   if (crowd.out() != "made 10000\n") GTEST_SKIP() << "this machine's limits on processes are too low: " << crowd.out();
 
   const Agent agent(node());

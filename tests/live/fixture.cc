@@ -45,7 +45,7 @@ std::string LiveTest::Build(const std::string& source, Command compiler, const s
     const Launching how{{"HOME=" + scratch.path(), "GOCACHE=" CPULENS_TEST_CACHE},
                         [&] { fs::current_path(scratch.path()); }};
     // With an empty cache, Go compiles its standard library too, which takes minutes in an emulated guest.
-    const Finished built = test::Run(compiler, how, 4 * kPatience);
+    const Finished built = test::Run(compiler, how, 4 * kTimeout);
     if (built.status != 0) {
       throw std::runtime_error(
           absl::StrCat("cannot build ", source, ", status ", built.status, ":\n", built.out, built.err));

@@ -159,8 +159,8 @@ TEST_F(HangingReads, MarkOnlyTheirContainer) {
 }
 
 TEST_F(HangingReads, HoldABoundedNumberOfReaders) {
-  constexpr int kMostStuck = 8;
-  constexpr int kContainers = kMostStuck + 3;
+  constexpr int kMaxStuck = 8;
+  constexpr int kContainers = kMaxStuck + 3;
   std::list<LiveContainer> containers;
   std::vector<std::unique_ptr<Child>> hangs;
   for (int i = 0; i < kContainers; ++i) {
@@ -169,7 +169,7 @@ TEST_F(HangingReads, HoldABoundedNumberOfReaders) {
   }
   const Agent agent(node(), {{"--interval", "100ms"}, {"--read-timeout", "200ms"}});
   ASSERT_TRUE(agent.Shows("cpulens_containers", {{"state", "timeout"}}, kContainers));
-  EXPECT_LE(agent.Readers().size(), kMostStuck + 2);
+  EXPECT_LE(agent.Readers().size(), kMaxStuck + 2);
   EXPECT_EQ(agent.Get("/healthz").status, 200);
   hangs.clear();
   EXPECT_TRUE(Eventually([&] { return HasTwoReadersOtherThan(agent, 0); }));

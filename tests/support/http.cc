@@ -33,7 +33,7 @@ Sample ParseSample(const std::string& line) {
 }  // namespace
 
 Connection::Connection(int port) : socket_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-  const timeval limit{kPatience.count(), 0};
+  const timeval limit{kTimeout.count(), 0};
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) ::setsockopt(socket_, SOL_SOCKET, option, &limit, sizeof limit);
   const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
   static_cast<void>(::connect(socket_, reinterpret_cast<const sockaddr*>(&address), sizeof address));

@@ -27,8 +27,8 @@ std::string Variable(const char* name, const char* otherwise) {
 
 }  // namespace
 
-bool Eventually(const std::function<bool()>& condition, std::chrono::milliseconds patience) {
-  const auto give_up = std::chrono::steady_clock::now() + patience;
+bool Eventually(const std::function<bool()>& condition, std::chrono::milliseconds timeout) {
+  const auto give_up = std::chrono::steady_clock::now() + timeout;
   for (std::chrono::milliseconds pause{1}; !condition(); pause = std::min(2 * pause, std::chrono::milliseconds(50))) {
     if (std::chrono::steady_clock::now() > give_up) return false;
     std::this_thread::sleep_for(pause);
@@ -70,7 +70,7 @@ Child::~Child() {
   Wait();
 }
 
-int Child::Wait(std::chrono::milliseconds patience) {
+int Child::Wait(std::chrono::milliseconds timeout) {
   Eventually(
       [&] {
         int status = 0;
@@ -79,13 +79,13 @@ int Child::Wait(std::chrono::milliseconds patience) {
         }
         return status_ >= 0;
       },
-      patience);
+      timeout);
   return status_;
 }
 
-Finished Run(const std::vector<std::string>& argv, const Launching& how, std::chrono::milliseconds patience) {
+Finished Run(const std::vector<std::string>& argv, const Launching& how, std::chrono::milliseconds timeout) {
   Child child(argv, how);
-  const int status = child.Wait(patience);
+  const int status = child.Wait(timeout);
   return {status, child.out(), child.err()};
 }
 

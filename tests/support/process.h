@@ -12,10 +12,10 @@
 namespace cpulens::test {
 
 // Only a test that is going to fail waits this long.
-inline constexpr std::chrono::seconds kPatience{60};
+inline constexpr std::chrono::seconds kTimeout{60};
 
 // Polls until `condition` holds, and says whether it did.
-bool Eventually(const std::function<bool()>& condition, std::chrono::milliseconds patience = kPatience);
+bool Eventually(const std::function<bool()>& condition, std::chrono::milliseconds timeout = kTimeout);
 
 struct Launching {
   std::vector<std::string> env;    // "NAME=value", added to an environment that has only PATH.
@@ -35,7 +35,7 @@ class Child {
   std::string err() const { return ReadFile(output_ / "err"); }
 
   // The exit status, 128 plus a signal, or -1 if it is still running when the patience is over.
-  int Wait(std::chrono::milliseconds patience = kPatience);
+  int Wait(std::chrono::milliseconds timeout = kTimeout);
 
  private:
   TempDir output_;
@@ -49,7 +49,7 @@ struct Finished {
   std::string err;
 };
 Finished Run(const std::vector<std::string>& argv, const Launching& how = {},
-             std::chrono::milliseconds patience = kPatience);
+             std::chrono::milliseconds timeout = kTimeout);
 
 // The binary under test: $CPULENS, or the one of this build.
 std::string CpulensPath();

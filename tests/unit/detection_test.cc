@@ -2,10 +2,10 @@
 #include <filesystem>
 #include <set>
 
+#include "formats/fix_text.h"
 #include "fuzz/made_up_process.h"
 #include "host/dir.h"
 #include "process/binary_cache.h"
-#include "report/fix_text.h"
 #include "runtimes/go/build_info.h"
 #include "runtimes/kinds.h"
 #include "runtimes/predict.h"

@@ -12,21 +12,21 @@
 namespace cpulens::test {
 namespace {
 
-ProbeResult RayResult() {
-  Sighting ray{
+ReadResult RayResult() {
+  DetectedRuntime ray{
       Foretell("ray@2.52.1 arg=--head arg=--num-cpus=3").runtimes[0].runtime, {1, 2, 3}, 0, {}, 4, {4, 5}, 6, {9, 8}};
   ray.runtime.resources = {{"runtime", 0.5}};
   return {9,
           1,
           {.first_start_ticks = 10,
-           .sightings = {ray},
+           .detected_runtimes = {ray},
            .pools = {{.name = "pub-#N", .size = 36, .owners = {{"ray", 1}}}},
            .problems = {{"io", "text"}}}};
 }
 
 TEST(Encoding, AResultSurvivesTheTripAndNoPartOfOneIsAccepted) {
   const std::string text = EncodeResult(RayResult());
-  EXPECT_EQ(DecodeResult(text, DecodeDetails).value().probe, RayResult().probe);
+  EXPECT_EQ(DecodeResult(text, DecodeDetails).value().process_facts, RayResult().process_facts);
   for (size_t size = 0; size < text.size(); ++size)
     EXPECT_FALSE(DecodeResult(text.substr(0, size), DecodeDetails).ok());
 }
@@ -39,15 +39,16 @@ TEST(Encoding, EveryRuntimesDetailsSurviveTheTrip) {
         "openmp env=OMP_PLACES=cores", "openblas@0.3.28 build=max_threads=4"}) {
     const Runtime runtime = Foretell(words).runtimes[0].runtime;
     ASSERT_GT(runtime.details.CountKnown(), 1U) << words;
-    const auto result = DecodeResult(EncodeResult({.probe = {.sightings = {{runtime}}}}), DecodeDetails);
-    EXPECT_EQ(result.value().probe.sightings.at(0).runtime, runtime) << words;
+    const auto result =
+        DecodeResult(EncodeResult({.process_facts = {.detected_runtimes = {{runtime}}}}), DecodeDetails);
+    EXPECT_EQ(result.value().process_facts.detected_runtimes.at(0).runtime, runtime) << words;
   }
 }
 
 TEST(Encoding, AMissingKeyGivesTheDefaultAndAnUnknownOneIsSkipped) {
-  const auto result =
-      DecodeResult(R"({"later": 1, "probe": {"sightings": [{"runtime": {"name": "go"}}]}})", DecodeDetails);
-  EXPECT_THAT(result.value().probe.sightings, ElementsAre(Sighting{{"go"}}));
+  const auto result = DecodeResult(
+      R"({"later": 1, "process_facts": {"detected_runtimes": [{"runtime": {"name": "go"}}]}})", DecodeDetails);
+  EXPECT_THAT(result.value().process_facts.detected_runtimes, ElementsAre(DetectedRuntime{{"go"}}));
 }
 
 TEST(Encoding, WhatAReaderCouldNotHaveFoundIsRefused) {
@@ -87,11 +88,11 @@ TEST(Encoding, ARequestWhosePidsAreNotInArraysIsRefused) {
 }
 
 TEST(Encoding, TheLargestRequestFitsItsBoundAndAMessage) {
-  const std::vector<std::vector<int>> groups(kMostProcesses, {std::numeric_limits<int>::max()});
-  const ProbeRequest request{std::numeric_limits<uint64_t>::max(), groups};
+  const std::vector<std::vector<int>> groups(kMaxProcesses, {std::numeric_limits<int>::max()});
+  const ReadRequest request{std::numeric_limits<uint64_t>::max(), groups};
   const std::string text = EncodeRequests({request});
   EXPECT_LE(text.size(), MostEncodedBytes(request) + 2);
-  EXPECT_LT(MostEncodedBytes(request) + 4, kMostMessageBytes);
+  EXPECT_LT(MostEncodedBytes(request) + 4, kMaxMessageBytes);
   EXPECT_THAT(DecodeRequests(text, DecodeDetails).value(), ElementsAre(request));
 }
 

@@ -58,7 +58,7 @@ TEST(Scrape, TheCapKeepsWarningsAndCountsTheRest) {
 TEST(Scrape, TwoRuntimesOfOneVersionMakeNoDuplicateSeries) {
   ContainerFacts facts = PodWith("go", "1.24.1", PodLimits(1));
   facts.runtimes.push_back(facts.runtimes[0]);
-  facts.runtimes[0].sighting.runtime.override = Override{4, "GOMAXPROCS", ""};
+  facts.runtimes[0].detected.runtime.override = Override{4, "GOMAXPROCS", ""};
   Snapshot snapshot;
   snapshot.containers = {Named(facts, "n", "p")};
   const std::string scrape = ScrapeRenderer({}).Render(snapshot);

@@ -78,7 +78,7 @@ TEST_F(ScriptedApi, APodThatCannotBeUnderstoodCostsOnlyItselfAndTheNodesSums) {
   for (const std::string& odd :
        {PodNamed("odd", R"(,"overhead":{"cpu":"lots"})"), std::string("7"), std::string("[[]]"), PodNamed(""),
         PodNamed("odd", R"(,"initContainers":[)" + Repeated("{},", 1000) + "{}]"),
-        PodNamed("odd", R"(,"items":[)" + Repeated("0,", kMostKeptValues) + "0]")}) {
+        PodNamed("odd", R"(,"items":[)" + Repeated("0,", kMaxKeptValues) + "0]")}) {
     const Cluster cluster = List(PodList(PodNamed("a") + "," + odd + "," + PodNamed("b"))).value();
     ASSERT_EQ(cluster.pods.size(), 2U) << odd.substr(0, 100);
     EXPECT_EQ(cluster.pods[1].name, "b");
@@ -90,9 +90,9 @@ TEST_F(ScriptedApi, AnAnswerPastABoundIsRefusedByName) {
   for (const auto& [body, cause] : std::vector<std::pair<std::string, std::string>>{
            {Repeated("[", 100'000), "nested more than 10000 deep"},
            {R"({"x":)" + Repeated("[", 100'000), "nested more than 10000 deep"},
-           {R"({"x":")" + std::string(kMostJsonTokenBytes + 1, 'a') + R"("})", "value of over 4 MiB"},
-           {PodList("") + std::string(kMostJsonTokenBytes + 1, '\n') + "x", "value of over 4 MiB"},
-           {R"({"spec":[)" + Repeated("0,", kMostKeptValues) + "0]}", "more than 200000 values"},
+           {R"({"x":")" + std::string(kMaxJsonTokenBytes + 1, 'a') + R"("})", "value of over 4 MiB"},
+           {PodList("") + std::string(kMaxJsonTokenBytes + 1, '\n') + "x", "value of over 4 MiB"},
+           {R"({"spec":[)" + Repeated("0,", kMaxKeptValues) + "0]}", "more than 200000 values"},
            {PodList(Repeated(PodNamed("a", R"(,"initContainers":[)" + Repeated("{},", 900) + "{}]") + ",", 40) + "0"),
             "more than 30000 containers"}}) {
     EXPECT_THAT(List(body).status().ToString(), HasSubstr(cause));
@@ -101,7 +101,7 @@ TEST_F(ScriptedApi, AnAnswerPastABoundIsRefusedByName) {
 
 TEST_F(ScriptedApi, WhatIsNotNeededMayBeDeepAndLarge) {
   const std::string deep = Repeated("[", 9000) + Repeated("]", 9000);
-  const std::string large = "[" + Repeated("0,", 2 * kMostKeptValues) + "0]";
+  const std::string large = "[" + Repeated("0,", 2 * kMaxKeptValues) + "0]";
   const auto cluster =
       List(PodList(PodNamed("a", R"(,"volumes":)" + large + R"(,"x":)" + deep + R"(,"items":)" + deep)));
   EXPECT_EQ(cluster.value().pods.at(0).containers.at(0).name, "app");

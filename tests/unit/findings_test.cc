@@ -101,7 +101,7 @@ ContainerReport AfterResize(const char* runtime, const char* version, double fro
   ContainerFacts facts = PodWith(runtime, version, PodLimits(to));
   const absl::Time start = absl::FromUnixSeconds(1767607200);
   facts.history.timeline = {{start, PodLimits(from), true}, {start + absl::Minutes(5), PodLimits(to), true}};
-  facts.history.starts = {{runtime, facts.runtimes[0].sighting.process, start, true, PodLimits(from)}};
+  facts.history.starts = {{runtime, facts.runtimes[0].detected.process, start, true, PodLimits(from)}};
   return Diagnose(facts);
 }
 
@@ -123,7 +123,7 @@ TEST(ChangedSinceStart, WarnsFromTwofoldUnlessTheRuntimeResizesItself) {
 
 TEST(ChangedSinceStart, CompilerThreadsContradictAnAssumption) {
   ContainerFacts facts = PodWith("jvm", "21.0.2", PodLimits(2));
-  facts.runtimes[0].sighting.runtime.details = Details::Of(HotspotDetails{.compiler_threads = 3});
+  facts.runtimes[0].detected.runtime.details = Details::Of(HotspotDetails{.compiler_threads = 3});
   const ContainerReport report = Diagnose(facts);
   EXPECT_EQ(report.runtimes[0].cpus_at_start, std::nullopt);
   EXPECT_EQ(report.runtimes[0].start_range, (CpuRange{4, 7}));

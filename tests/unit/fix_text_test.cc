@@ -1,4 +1,4 @@
-#include "report/fix_text.h"
+#include "formats/fix_text.h"
 
 #include "unit/forecasts.h"
 

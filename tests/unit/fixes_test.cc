@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "report/fix_text.h"
+#include "formats/fix_text.h"
 #include "runtimes/inputs.h"
 #include "runtimes/java/hotspot.h"
 #include "runtimes/kinds.h"
@@ -100,13 +100,13 @@ TEST(Fixes, WarnOfSerialGcExactlyWhenTheyBringItOn) {
   blind.manifest.memory_limit_bytes = 1 << 30;
   EXPECT_THAT(FirstFix(WithFixes(blind)), HasSubstr("Once it sees its memory limit it changes to Serial GC"));
   ContainerFacts running = PodWith("jvm", "11.0.15", PodLimits(1));
-  running.runtimes[0].sighting.runtime.details = Details::Of(HotspotDetails{.collector = Collector::kSerial});
+  running.runtimes[0].detected.runtime.details = Details::Of(HotspotDetails{.collector = Collector::kSerial});
   EXPECT_THAT(FirstFix(WithFixes(running)), Not(HasSubstr("Serial")));
 }
 
 TEST(Fixes, AddNoOtherWarningAndNothingThatTheKernelCannotDo) {
   ContainerFacts ray = PodWith("ray", "2.54.0", PodLimits(0.5));
-  ray.runtimes[0].sighting.runtime.resources = {{"tpu", 1}};
+  ray.runtimes[0].detected.runtime.resources = {{"tpu", 1}};
   EXPECT_THAT(FirstFix(WithFixes(ray)), HasSubstr("num-cpus: \"2\"")) << "1 would bring ray_single_task";
   ContainerFacts jvm = PodWith("jvm", "11.0.15", PodLimits(0, 1024, CgroupVersion::kV1));
   jvm.can_have_quota = false;
@@ -115,7 +115,7 @@ TEST(Fixes, AddNoOtherWarningAndNothingThatTheKernelCannotDo) {
 
 TEST(Fixes, AvoidAVariableThatMayBeSetAndOneThatIsInjected) {
   ContainerFacts facts = PodWith("jvm", "11.0.15", PodLimits(2));
-  Inputs& inputs = facts.runtimes[0].sighting.runtime.inputs;
+  Inputs& inputs = facts.runtimes[0].detected.runtime.inputs;
   facts.manifest.in_pod.env["JDK_JAVA_OPTIONS"] = EnvSource::kValue;
   facts.manifest.in_template.emplace();
   EXPECT_THAT(FirstFix(WithFixes(facts)), HasSubstr("name: JAVA_TOOL_OPTIONS"));
@@ -130,7 +130,7 @@ TEST(Fixes, OfAResizeAreWhatTheApiServerTakes) {
     facts.manifest = manifest;
     facts.history.timeline = {{absl::UnixEpoch(), PodLimits(from), true},
                               {absl::FromUnixSeconds(9), PodLimits(to), true}};
-    facts.history.starts = {{"jvm", facts.runtimes[0].sighting.process, absl::UnixEpoch(), true, PodLimits(from)}};
+    facts.history.starts = {{"jvm", facts.runtimes[0].detected.process, absl::UnixEpoch(), true, PodLimits(from)}};
     return WithFixes(facts).findings.at(0).fix;
   };
   EXPECT_THAT(resized(2, 4, {}).edits, ElementsAre(Edit(RestartOnResize())));

@@ -99,9 +99,9 @@ inline ContainerFacts PodWith(const std::string& runtime, const std::string& ver
   facts.qos = Qos::kBurstable;
   facts.limits = limits;
   RuntimeFacts& program = facts.runtimes.emplace_back();
-  program.sighting.runtime.name = runtime;
-  program.sighting.runtime.version = version;
-  program.sighting.process = {7, 100, 1};
+  program.detected.runtime.name = runtime;
+  program.detected.runtime.version = version;
+  program.detected.process = {7, 100, 1};
   program.settings.limits = limits;
   return facts;
 }

@@ -102,7 +102,7 @@ TEST(Measured, ValuesFollowChangesOrStayFixed) {
       }
       const ContainerReport first = Foretell(words);
       facts = {};
-      facts.sighting.runtime = first.runtimes[0].runtime;
+      facts.detected.runtime = first.runtimes[0].runtime;
       facts.settings.view.bind_mounted = row.at("cgroup") == "v1";
       limits = *first.limits;
       limits.share = row.at("cgroup") == "v1" ? kDefaultShares : kDefaultWeight;

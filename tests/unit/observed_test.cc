@@ -1,6 +1,6 @@
 // What follows where a count was read off the process.
 #include "diagnosis/diagnose.h"
-#include "report/fix_text.h"
+#include "formats/fix_text.h"
 #include "runtimes/kinds.h"
 #include "runtimes/predict.h"
 #include "unit/forecasts.h"
@@ -11,20 +11,20 @@ namespace {
 // On a node of 8 CPUs.
 ContainerFacts Seen(const std::string& words, double quota, Observation observed) {
   ContainerFacts facts = PodWith("", "", PodLimits(quota));
-  facts.runtimes[0].sighting.runtime = Foretell(words).runtimes.at(0).runtime;
-  facts.runtimes[0].sighting.observed = observed;
+  facts.runtimes[0].detected.runtime = Foretell(words).runtimes.at(0).runtime;
+  facts.runtimes[0].detected.observed = observed;
   return facts;
 }
 
 void WatchedStart(const Limits& limits, ContainerFacts& facts) {
-  const Sighting& sighting = facts.runtimes[0].sighting;
-  facts.history.starts = {{sighting.runtime.name, sighting.process, absl::UnixEpoch(), true, limits}};
+  const DetectedRuntime& detected = facts.runtimes[0].detected;
+  facts.history.starts = {{detected.runtime.name, detected.process, absl::UnixEpoch(), true, limits}};
 }
 
 // It links automaxprocs, and may or may not call it.
 ContainerFacts LinksAutomaxprocs(double quota, Observation observed) {
   ContainerFacts facts = Seen("go@1.24.1 build=automaxprocs=1.6.0", quota, observed);
-  facts.runtimes[0].sighting.runtime.details = DetailsOf("go", R"({"automaxprocs_linked": true})");
+  facts.runtimes[0].detected.runtime.details = DetailsOf("go", R"({"automaxprocs_linked": true})");
   return facts;
 }
 
@@ -61,7 +61,7 @@ TEST(ObservedCount, ThatAWiderCpusetMayHaveGivenSaysNothingOfARestart) {
 TEST(ObservedCount, OfARayWhoseCommandIsKnownComesFromEarlierLimits) {
   ContainerFacts facts = Seen("ray@2.54.0", 6, {1, 1});
   EXPECT_EQ(Diagnose(facts).runtimes[0].fresh_cpus, std::nullopt);
-  facts.runtimes[0].sighting.runtime.details = DetailsOf("ray", R"({"start_command_seen": true})");
+  facts.runtimes[0].detected.runtime.details = DetailsOf("ray", R"({"start_command_seen": true})");
   const ContainerReport report = Diagnose(facts);
   EXPECT_EQ(report.runtimes[0].cpus(), 1);
   EXPECT_EQ(report.runtimes[0].fresh_cpus, 6);
@@ -101,7 +101,7 @@ TEST(ObservedStart, OfAJvmBeatsTheAssumptionAndIsNotItsCountNow) {
 
 TEST(ObservedStart, IsJudgedWhereTheRuleGivesNoCount) {
   ContainerFacts facts = Seen("jvm@21.0.2", 2, {std::nullopt, 8});
-  facts.runtimes[0].sighting.runtime.overrides_unknown = true;
+  facts.runtimes[0].detected.runtime.overrides_unknown = true;
   EXPECT_THAT(KindsOf(Diagnose(facts).findings), ElementsAre("exceeds_limit!"));
 }
 

@@ -2,7 +2,7 @@
 #include "process/pools.h"
 
 #include "diagnosis/diagnose.h"
-#include "report/fix_text.h"
+#include "formats/fix_text.h"
 #include "unit/forecasts.h"
 
 namespace cpulens::test {

@@ -155,9 +155,9 @@ TEST(Recorder, BoundsTheTimelineAndStillCountsEveryChange) {
     recorder.NoteCount("jvm", process, 2 + i % 2);
   }
   const History& history = recorder.history();
-  EXPECT_EQ(history.timeline.size(), kMostMoments);
+  EXPECT_EQ(history.timeline.size(), kMaxMoments);
   EXPECT_EQ(history.timeline.front().time, At(0));
-  EXPECT_EQ(history.moments_dropped, 1001 - kMostMoments);
+  EXPECT_EQ(history.moments_dropped, 1001 - kMaxMoments);
   EXPECT_EQ(history.starts[0].changes, 1000U);
 }
 

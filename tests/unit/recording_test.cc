@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "audit/splitter.h"
+#include "sources/splitter.h"
 #include "support/files.h"
 #include "unit/forecasts.h"
 

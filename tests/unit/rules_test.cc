@@ -26,7 +26,7 @@ TEST(Versions, AreReadAsPeopleWriteThem) {
 TEST(Quantities, AreReadAsKubernetesDoes) {
   const std::map<std::string, Millicpus> valid = {
       {"1", 1000},   {"0.5", 500},     {".5", 500},       {"500m", 500},    {"1e1", 10000}, {"2.", 2000},
-      {"0.0001", 1}, {"250000u", 250}, {"1100e-3", 1100}, {"1Ki", 1024000}, {"0", 0},       {"512Mi", kMostMillicpus}};
+      {"0.0001", 1}, {"250000u", 250}, {"1100e-3", 1100}, {"1Ki", 1024000}, {"0", 0},       {"512Mi", kMaxMillicpus}};
   for (const auto& [text, cpus] : valid) EXPECT_EQ(ParseQuantity(text), cpus) << text;
   for (const char* text : {"", "m", "-1", "1,5", "1 ", "1.2.3", "two", "1cpu", "500M0", "1e", "1Xi", "."})
     EXPECT_FALSE(ParseQuantity(text)) << text;
@@ -71,10 +71,10 @@ TEST(Doubt, AVersionNewerThanAnyTestedSaysSo) {
 TEST(Doubt, AnUnreadableEnvironmentOrViewGivesNoCount) {
   RuntimeFacts go = PodWith("go", "1.26.0", PodLimits(4)).runtimes[0];
   go.settings.view.access = View::Access::kUnknown;
-  EXPECT_EQ(Predict(go.sighting.runtime, go.settings).cpus, std::nullopt);
+  EXPECT_EQ(Predict(go.detected.runtime, go.settings).cpus, std::nullopt);
   go.settings.view.access = View::Access::kMounted;
-  go.sighting.runtime.overrides_unknown = true;
-  EXPECT_EQ(Predict(go.sighting.runtime, go.settings).cpus, std::nullopt);
+  go.detected.runtime.overrides_unknown = true;
+  EXPECT_EQ(Predict(go.detected.runtime, go.settings).cpus, std::nullopt);
 }
 
 TEST(Doubt, BoundOpenMpThreadsHideTheMask) {
@@ -131,14 +131,14 @@ TEST(HotspotRule, OldBuildsNeedRowsInProcCgroups) {
 TEST(HotspotRule, AnUnrelatedV1MountDefeatsOldBuilds) {
   RuntimeFacts jvm = PodWith("jvm", "17.0.8", PodLimits(2, 2048, CgroupVersion::kV1)).runtimes[0];
   jvm.settings.view = {.access = View::Access::kUnknown, .outside_mount = true};
-  EXPECT_EQ(Predict(jvm.sighting.runtime, jvm.settings).cpus, 8);
-  jvm.sighting.runtime.version = "25.0.2";
-  EXPECT_EQ(Predict(jvm.sighting.runtime, jvm.settings).cpus, std::nullopt);
+  EXPECT_EQ(Predict(jvm.detected.runtime, jvm.settings).cpus, 8);
+  jvm.detected.runtime.version = "25.0.2";
+  EXPECT_EQ(Predict(jvm.detected.runtime, jvm.settings).cpus, std::nullopt);
 }
 
 TEST(HotspotRule, MarkersOverruleTheVersion) {
   RuntimeFacts jvm = PodWith("jvm", "17.0.4", PodLimits(0, 2048, CgroupVersion::kV1)).runtimes[0];
-  Runtime& runtime = jvm.sighting.runtime;
+  Runtime& runtime = jvm.detected.runtime;
   EXPECT_EQ(Predict(runtime, jvm.settings).cpus, 2);
   HotspotMarkers markers{.containers = true, .v2 = true, .prefer_flag = true, .shares_flag = true};
   runtime.details = Details::Of(HotspotDetails{.markers = markers});

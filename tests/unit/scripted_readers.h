@@ -13,14 +13,14 @@ class ScriptedReaders : public Readers {
  public:
   explicit ScriptedReaders(const Clock& clock) : clock_(clock) {}
 
-  std::map<int, Probe> processes;
+  std::map<int, ProcessFacts> processes;
   std::map<int, Outcome::Kind> failures;
   absl::Duration delay = absl::Milliseconds(1);
   std::map<int, std::vector<absl::Time>> asked;
   std::map<int, int> asked_afresh;
   int forgotten = 0;
 
-  void Submit(ProbeRequest request, bool /*urgent*/) override {
+  void Submit(ReadRequest request, bool /*urgent*/) override {
     const int pid = request.groups.at(0).at(0);
     asked[pid].push_back(clock_.Now());
     if (request.afresh) ++asked_afresh[pid];
@@ -34,12 +34,12 @@ class ScriptedReaders : public Readers {
       const Pending& next = queue_.front();
       outcomes.push_back(failures.contains(next.pid)
                              ? Outcome{failures.at(next.pid), {next.key}}
-                             : Outcome{Outcome::Kind::kProbed, {next.key, 0, processes.at(next.pid)}});
+                             : Outcome{Outcome::Kind::kAnswered, {next.key, 0, processes.at(next.pid)}});
     }
     return outcomes;
   }
   std::vector<int> descriptors() const override { return {}; }
-  absl::Duration patience() const override {
+  absl::Duration timeout() const override {
     return queue_.empty() ? absl::InfiniteDuration() : queue_.front().due - clock_.Steady();
   }
 

@@ -67,8 +67,8 @@ class StallingClock : public Clock {
     return now;
   }
 
-  std::vector<int> WaitForInput(const std::vector<int>& descriptors, absl::Duration patience) override {
-    for (const absl::Duration end = agenda_.now() + patience;; agenda_.PassUntil(std::min(agenda_.next(), end))) {
+  std::vector<int> WaitForInput(const std::vector<int>& descriptors, absl::Duration timeout) override {
+    for (const absl::Duration end = agenda_.now() + timeout;; agenda_.PassUntil(std::min(agenda_.next(), end))) {
       std::vector<int> readable = SystemClock().WaitForInput(descriptors, absl::ZeroDuration());
       if (!readable.empty() || agenda_.now() >= end) return readable;
     }
@@ -97,7 +97,7 @@ struct SimulatedProcess {
 };
 using SimulatedProcesses = std::map<int, SimulatedProcess>;
 
-// One reader at a time, which bounds each start with the prober's own functions, and forgets all when it dies.
+// One reader at a time, which bounds each start with the process reader's own functions, and forgets all when it dies.
 class SimulatedReaders : public Readers {
  public:
   struct Faults {
@@ -117,16 +117,16 @@ class SimulatedReaders : public Readers {
     due_ = absl::InfiniteDuration();
   }
 
-  void Submit(ProbeRequest request, bool urgent) override {
+  void Submit(ReadRequest request, bool urgent) override {
     queue_.insert(urgent ? queue_.begin() : queue_.end(), std::move(request));
     if (due_ == absl::InfiniteDuration()) Later([this] { Begin(); });
   }
   void Forget(uint64_t key) override {
-    std::erase_if(queue_, [&](const ProbeRequest& request) { return request.key == key; });
+    std::erase_if(queue_, [&](const ReadRequest& request) { return request.key == key; });
   }
   std::vector<Outcome> Pump() override { return std::exchange(done_, {}); }
   std::vector<int> descriptors() const override { return {}; }
-  absl::Duration patience() const override { return done_.empty() ? due_ - agenda_.now() : absl::ZeroDuration(); }
+  absl::Duration timeout() const override { return done_.empty() ? due_ - agenda_.now() : absl::ZeroDuration(); }
   bool lost() const override { return false; }
   bool has_stuck_reader() const override { return false; }
   uint64_t replacements() const override { return replacements_; }
@@ -143,7 +143,7 @@ class SimulatedReaders : public Readers {
   void Begin() {
     due_ = absl::InfiniteDuration();
     if (queue_.empty()) return;
-    const ProbeRequest request = std::move(queue_.front());
+    const ReadRequest request = std::move(queue_.front());
     queue_.pop_front();
     ProcessRecords current;
     for (const int pid : request.groups.at(0)) {
@@ -165,19 +165,19 @@ class SimulatedReaders : public Readers {
       ++replacements_;
       done_.push_back({Outcome::Kind::kCrashed, {key}});
     } else {
-      done_.push_back({Outcome::Kind::kProbed, {key, 0, Examine(records_[key])}});
+      done_.push_back({Outcome::Kind::kAnswered, {key, 0, Examine(records_[key])}});
     }
     Begin();
   }
 
-  Probe Examine(ProcessRecords& records) const {
-    Probe probe{.kind = records.empty() ? Probe::Kind::kGone : Probe::Kind::kStarting};
+  ProcessFacts Examine(ProcessRecords& records) const {
+    ProcessFacts process_facts{.kind = records.empty() ? ProcessFacts::Kind::kGone : ProcessFacts::Kind::kStarting};
     for (auto& [pid, record] : records) {
       const auto process = processes_.find(pid);
       const bool replaced = process == processes_.end() || process->second.stat.image != record.stat.image;
       if (!replaced && process->second.program == SimulatedProcess::Program::kLauncher) continue;
-      probe.kind = Probe::Kind::kRunning;
-      if (probe.first_start_ticks == 0) probe.first_start_ticks = record.stat.start_ticks;
+      process_facts.kind = ProcessFacts::Kind::kRunning;
+      if (process_facts.first_start_ticks == 0) process_facts.first_start_ticks = record.stat.start_ticks;
       if (replaced || process->second.program != SimulatedProcess::Program::kRuntime) continue;
       std::vector<Detected>& found = record.runtimes.found;
       if (found.empty()) {
@@ -185,16 +185,17 @@ class SimulatedReaders : public Readers {
         OpenWindow(record, found.emplace_back(Detected{.runtime = {"dotnet", "8.0.15"}}));
       }
       NarrowWindows(absl::ToDoubleSeconds(agenda_.now()), 0, record);
-      probe.sightings.push_back({.runtime = found[0].runtime, .process = record.Id(pid), .start = found[0].start});
+      process_facts.detected_runtimes.push_back(
+          {.runtime = found[0].runtime, .process = record.Id(pid), .start = found[0].start});
     }
-    return probe;
+    return process_facts;
   }
 
   Agenda& agenda_;
   Dice& dice_;
   const SimulatedProcesses& processes_;
   const Faults faults_;
-  std::deque<ProbeRequest> queue_;
+  std::deque<ReadRequest> queue_;
   std::vector<Outcome> done_;
   std::map<uint64_t, ProcessRecords> records_;
   absl::Duration due_ = absl::InfiniteDuration();  // Of the reader's next step.

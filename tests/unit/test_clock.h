@@ -14,9 +14,9 @@ class TestClock : public Clock {
   absl::Time Now() const override { return booted_ + uptime_; }
   absl::Duration Steady() const override { return uptime_; }
 
-  std::vector<int> WaitForInput(const std::vector<int>& descriptors, absl::Duration patience) override {
+  std::vector<int> WaitForInput(const std::vector<int>& descriptors, absl::Duration timeout) override {
     std::vector<int> readable = SystemClock().WaitForInput(descriptors, absl::ZeroDuration());
-    if (readable.empty()) Pass(std::max(patience, absl::ZeroDuration()));
+    if (readable.empty()) Pass(std::max(timeout, absl::ZeroDuration()));
     return readable;
   }
 

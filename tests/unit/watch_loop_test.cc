@@ -49,18 +49,19 @@ class Loop : public ::testing::Test {
 
   // As the container runtime does: the process joins its cgroup, and gets its limits only then.
   void Create(int pid) {
-    readers_.processes[pid] = {.kind = Probe::Kind::kStarting,
+    readers_.processes[pid] = {.kind = ProcessFacts::Kind::kStarting,
                                .first_start_ticks = static_cast<uint64_t>(clock_.Steady() / Milliseconds(10))};
     WriteFile(CgroupOf(pid) + "/cgroup.procs", absl::StrCat(pid, "\n"));
   }
 
   // Without a runtime it is a shell. Like the real one, this raises no event.
   void Exec(int pid, const std::optional<Runtime>& runtime = Runtime{"dotnet", "8.0.15"}) {
-    Probe& probe = readers_.processes.at(pid);
-    probe.kind = Probe::Kind::kRunning;
+    ProcessFacts& process_facts = readers_.processes.at(pid);
+    process_facts.kind = ProcessFacts::Kind::kRunning;
     if (!runtime) return;
     const int64_t now = absl::ToInt64Microseconds(clock_.Steady());
-    probe.sightings = {{.runtime = *runtime, .process = {pid, probe.first_start_ticks, 1}, .start = {now, now + 1}}};
+    process_facts.detected_runtimes = {
+        {.runtime = *runtime, .process = {pid, process_facts.first_start_ticks, 1}, .start = {now, now + 1}}};
   }
 
   void Launch(int pid, int cpus) {
@@ -93,7 +94,7 @@ TEST_F(Loop, AProgramsOwnChoiceIsAChangeOnlyOnceItsStartIsOver) {
   SetQuota(1, 2);
   Exec(1, Runtime{"go", "1.24.1"});
   for (const auto& [cpus, changes] : {std::pair{8, 0U}, {1, 0U}, {1, 0U}, {2, 1U}}) {
-    readers_.processes[1].sightings[0].observed.cpus = cpus;
+    readers_.processes[1].detected_runtimes[0].observed.cpus = cpus;
     RunFor(Seconds(25));
     EXPECT_EQ(RuntimeOf(1).cpus(), cpus);
     EXPECT_EQ(RuntimeOf(1).changes, changes);
@@ -104,7 +105,7 @@ TEST_F(Loop, AGoProgramThatFollowsItsLimitsIsGivenTimeToAndLookedAtAgain) {
   Create(1);
   SetQuota(1, 8);
   Exec(1, Runtime{"go", "1.26.0"});
-  Observation& observed = readers_.processes[1].sightings[0].observed;
+  Observation& observed = readers_.processes[1].detected_runtimes[0].observed;
   observed.cpus = 8;
   StartAgent();
   RunFor(Minutes(5) + Seconds(1));
@@ -322,7 +323,7 @@ TEST_F(Loop, ProcessesThatGoMissingAreAReadErrorOnlyIfTheirContainerStays) {
   for (const int pid : {1, 2}) Launch(pid, 2);
   RunFor(Seconds(30));
   const auto lose_processes = [&](int pid) {
-    readers_.processes[pid] = {.kind = Probe::Kind::kGone};
+    readers_.processes[pid] = {.kind = ProcessFacts::Kind::kGone};
     SetQuota(pid, 2);
     RunFor(Milliseconds(500));
   };
@@ -354,7 +355,7 @@ TEST_F(Loop, AnIdlePauseContainerIsAskedAboutAgainOnlyOnceALinkMakesItAWorkload)
   };
   std::filesystem::create_directories(files_ / "root/var/log/containers");
   StartAgent();
-  readers_.processes[1] = {.kind = Probe::Kind::kPause};
+  readers_.processes[1] = {.kind = ProcessFacts::Kind::kPause};
   WriteFile(pod + "/" + IdOf(1) + "/cgroup.procs", "1\n");
   RunFor(Seconds(2));
   link(2, "app");

@@ -64,10 +64,10 @@ class TimelineReplay {
     if (running_ && !start_) start_ = {uptime, uptime + 1};
     watched_->Update(now, now, cgroup_, true);
     if (!watched_->TakeRequest(now, false)) return;
-    Probe probe{running_ ? Probe::Kind::kRunning : Probe::Kind::kStarting};
-    if (running_) probe.sightings = {{.runtime = runtime_, .process = {7, 1, 1}, .start = *start_}};
+    ProcessFacts process_facts{running_ ? ProcessFacts::Kind::kRunning : ProcessFacts::Kind::kStarting};
+    if (running_) process_facts.detected_runtimes = {{.runtime = runtime_, .process = {7, 1, 1}, .start = *start_}};
     now += absl::Microseconds(10);
-    watched_->Accept(now, {Readers::Outcome::Kind::kProbed, {1, 0, probe}});
+    watched_->Accept(now, {Readers::Outcome::Kind::kAnswered, {1, 0, process_facts}});
     watched_->Update(now, now, cgroup_, true);  // The reading that a start awaits.
   }
 
@@ -123,8 +123,8 @@ TEST(OneContainer, AStartDuringAStallIsObservedOnlyIfItsProcessJoinedAfterTheLas
     cgroup.activity = {.watched = true, .written = true, .entered_after_writes = entered_after_writes};
     watched.Update(At(5), At(5), cgroup, true);
     ASSERT_TRUE(watched.TakeRequest(At(5), false));
-    const Sighting go{.runtime = {"go", "1.26.0"}, .process = {7, 1, 1}, .start = {10'000, 5'000'000}};
-    watched.Accept(At(5), {Readers::Outcome::Kind::kProbed, {1, 0, {.sightings = {go}}}});
+    const DetectedRuntime go{.runtime = {"go", "1.26.0"}, .process = {7, 1, 1}, .start = {10'000, 5'000'000}};
+    watched.Accept(At(5), {Readers::Outcome::Kind::kAnswered, {1, 0, {.detected_runtimes = {go}}}});
     cgroup.activity = {.watched = true};
     watched.Update(At(5.1), At(5.1), cgroup, true);
     EXPECT_EQ(watched.Report()->runtimes.at(0).start_watched, entered_after_writes);

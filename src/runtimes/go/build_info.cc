@@ -14,7 +14,7 @@ namespace {
 
 constexpr string_view kBuildInfoMagic = "\xff Go buildinf:";
 constexpr size_t kBuildInfoHeaderBytes = 32;
-constexpr uint64_t kMostBuildInfoBytes = 1 << 20;
+constexpr uint64_t kMaxBuildInfoBytes = 1 << 20;
 
 absl::Status MalformedBuildInfo() { return absl::DataLossError("malformed Go build info"); }
 
@@ -45,20 +45,20 @@ uint64_t NativeWord(string_view bytes, size_t index, size_t width) {
 absl::StatusOr<std::string> ReadGoString(Elf& elf, uint64_t address, size_t width) {
   const auto header = elf.ReadAddress(address, 2 * width);
   if (!header.ok()) return header.status();
-  return elf.ReadAddress(NativeWord(*header, 0, width), std::min(NativeWord(*header, 1, width), kMostBuildInfoBytes));
+  return elf.ReadAddress(NativeWord(*header, 0, width), std::min(NativeWord(*header, 1, width), kMaxBuildInfoBytes));
 }
 
 // The bytes from the header on; empty if there is none.
 absl::StatusOr<std::string> LocateBuildInfo(Elf& elf) {
   if (const auto section = elf.Section(".go.buildinfo")) {
-    return elf.Read(section->offset, std::min(section->size, kMostBuildInfoBytes));
+    return elf.Read(section->offset, std::min(section->size, kMaxBuildInfoBytes));
   }
   if (elf.has_sections()) return "";
   for (const Elf::Region& segment : elf.writable_segments()) {
-    const auto data = elf.Read(segment.offset, std::min(segment.size, 16 * kMostBuildInfoBytes));
+    const auto data = elf.Read(segment.offset, std::min(segment.size, 16 * kMaxBuildInfoBytes));
     if (!data.ok()) return data.status();
     const size_t at = string_view(*data).find(kBuildInfoMagic);
-    if (at != string_view::npos) return data->substr(at, kMostBuildInfoBytes);
+    if (at != string_view::npos) return data->substr(at, kMaxBuildInfoBytes);
   }
   return "";
 }

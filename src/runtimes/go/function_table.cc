@@ -11,7 +11,7 @@
 namespace cpulens {
 namespace {
 
-constexpr uint64_t kMostFunctions = 16384;  // The runtime is linked first, and has about 2,000.
+constexpr uint64_t kMaxFunctions = 16384;  // The runtime is linked first, and has about 2,000.
 
 absl::Status NoFunctionTable() { return absl::NotFoundError("no usable table of Go functions"); }
 
@@ -91,7 +91,7 @@ absl::StatusOr<GoFunction> FindInTable(Elf& elf, const Elf::Region& table, strin
   TableCursor names(elf, table);
   const auto layout = ParseTableHeader(index.At(0, 72));
   const std::string wanted = absl::StrCat(name, string_view("\0", 1));
-  for (uint64_t i = 0; layout && i < std::min(layout->functions, kMostFunctions); ++i) {
+  for (uint64_t i = 0; layout && i < std::min(layout->functions, kMaxFunctions); ++i) {
     const uint64_t row_at = layout->index + 2 * layout->width * i;
     const string_view row = index.At(row_at, 2 * layout->width);
     if (row.empty()) break;
@@ -118,12 +118,12 @@ std::vector<Elf::Region> PlacesOfTable(const Elf& elf) {
 }  // namespace
 
 absl::StatusOr<GoFunction> FindGoFunction(Elf& elf, string_view name) {
-  constexpr int kMostTries = 16;
+  constexpr int kMaxTries = 16;
   // The header but for its first byte, which has the layout: then the sizes of an instruction and of a pointer.
   const string_view signature(elf.machine() == EM_AARCH64 ? "\xff\xff\xff\0\0\x04\x08" : "\xff\xff\xff\0\0\x01\x08", 7);
   int tries = 0;
   for (Elf::Region rest : PlacesOfTable(elf)) {
-    while (rest.size > signature.size() && ++tries <= kMostTries) {
+    while (rest.size > signature.size() && ++tries <= kMaxTries) {
       const auto hit = elf.SkipTo({rest.address + 1, rest.offset + 1, rest.size - 1}, signature);
       if (absl::IsNotFound(hit.status())) break;
       if (!hit.ok()) return hit.status();

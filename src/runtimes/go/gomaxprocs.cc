@@ -61,11 +61,11 @@ std::vector<Reference> ReferencesOnArm64(string_view code, uint64_t entry) {
 }  // namespace
 
 absl::StatusOr<Variables> LocateGomaxprocs(Elf& elf) {
-  constexpr uint64_t kMostCodeBytes = 16 << 10;
+  constexpr uint64_t kMaxCodeBytes = 16 << 10;
   if (elf.machine() != EM_X86_64 && elf.machine() != EM_AARCH64) return Variables();
   const auto function = FindGoFunction(elf, "runtime.procresize");
   if (!function.ok()) return function.status();
-  const auto code = elf.ReadAddress(function->entry, std::min(function->end - function->entry, kMostCodeBytes));
+  const auto code = elf.ReadAddress(function->entry, std::min(function->end - function->entry, kMaxCodeBytes));
   if (!code.ok()) return code.status();
   auto references = (elf.machine() == EM_X86_64 ? ReferencesOnAmd64 : ReferencesOnArm64)(*code, function->entry);
   std::erase_if(references, [&](const Reference& reference) { return !elf.IsZeroedData(reference.address); });

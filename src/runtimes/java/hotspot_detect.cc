@@ -73,7 +73,7 @@ const MappedFile* FindOwnPerfData(ProcessView& process) {
 PerfData ReadPerfData(ProcessView& process) {
   const MappedFile* file = FindOwnPerfData(process);
   if (file == nullptr || file->deleted) return {};
-  const auto bytes = process.ReadFile(file->path, kMostPerfDataBytes, "hsperfdata", ProcessView::Presence::kExpected);
+  const auto bytes = process.ReadFile(file->path, kMaxPerfDataBytes, "hsperfdata", ProcessView::Presence::kExpected);
   if (!bytes) return {};
   auto data = ParsePerfData(*bytes);
   if (!data.ok()) process.Report(data.status(), "hsperfdata");
@@ -81,8 +81,8 @@ PerfData ReadPerfData(ProcessView& process) {
 }
 
 void ApplyPerfData(const PerfData& perf, HotspotDetails& hotspot) {
-  constexpr int kMostCompilerThreads = 1024;
-  if (perf.compiler_threads > 0 && perf.compiler_threads < kMostCompilerThreads) {
+  constexpr int kMaxCompilerThreads = 1024;
+  if (perf.compiler_threads > 0 && perf.compiler_threads < kMaxCompilerThreads) {
     hotspot.compiler_threads = static_cast<int>(perf.compiler_threads.value_or(0));
   }
   if (absl::StrContains(perf.vm_version, "jvmci")) hotspot.options.compilers_tuned = true;

@@ -151,8 +151,8 @@ class JavaOptionList {
   void AddUnread(Origin origin) { options_.push_back({kUnreadOptions, origin}); }
 
   std::optional<std::string> ReadFile(string_view path) {
-    constexpr int kMostFiles = 16;
-    return ++files_ <= kMostFiles && launch_.read_file ? launch_.read_file(path) : std::nullopt;
+    constexpr int kMaxFiles = 16;
+    return ++files_ <= kMaxFiles && launch_.read_file ? launch_.read_file(path) : std::nullopt;
   }
 
   const Launch& launch_;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kPrologueBytes = 32;
 constexpr size_t kEntryHeaderBytes = 20;
-constexpr size_t kLongestPerfString = 1024;  // PerfMaxStringConstLength.
+constexpr size_t kMaxPerfStringBytes = 1024;  // PerfMaxStringConstLength.
 
 // REQUIRES: the bytes are there.
 uint64_t PerfNumber(string_view bytes, size_t offset, size_t size, bool little_endian) {
@@ -62,7 +62,7 @@ absl::StatusOr<PerfData> ParsePerfData(string_view bytes) {
   data.collector_policy = std::string(strings["sun.gc.policy.name"]);
   const auto arguments = strings.find("java.rt.vmArgs");
   const string_view flags = strings["java.rt.vmFlags"];
-  if (arguments != strings.end() && std::max(arguments->second.size(), flags.size()) < kLongestPerfString - 1) {
+  if (arguments != strings.end() && std::max(arguments->second.size(), flags.size()) < kMaxPerfStringBytes - 1) {
     data.options.emplace();
     for (const string_view flag : absl::StrSplit(flags, ' ', absl::SkipEmpty())) {
       absl::StrAppend(&*data.options, "-XX:", flag, " ");

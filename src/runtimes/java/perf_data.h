@@ -10,7 +10,7 @@
 
 namespace cpulens {
 
-inline constexpr size_t kMostPerfDataBytes = 2 << 20;  // HotSpot's own upper bound.
+inline constexpr size_t kMaxPerfDataBytes = 2 << 20;  // HotSpot's own upper bound.
 
 // From HotSpot's /tmp/hsperfdata_<user>/<pid>.
 struct PerfData {

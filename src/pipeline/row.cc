@@ -1,0 +1,113 @@
+#include "pipeline/row.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace cpulens {
+namespace {
+
+void AddLoad(const Load& load, std::optional<Load>& total) {
+  Load& sum = total ? *total : total.emplace(Load{.since_start = false});
+  const auto add = [](std::optional<double>& to, std::optional<double> value) {
+    if (value) to = to.value_or(0) + *value;
+  };
+  add(sum.usage_cpus, load.usage_cpus);
+  add(sum.throttled_seconds, load.throttled_seconds);
+  sum.since_start = sum.since_start || load.since_start;
+  sum.window_seconds = std::max(sum.window_seconds, load.window_seconds);
+  sum.pressure_ratio = std::max(sum.pressure_ratio, load.pressure_ratio);
+  sum.throttled_periods += load.throttled_periods;
+  sum.periods += load.periods;
+  if (load.throttled_ratio || sum.throttled_ratio) {
+    sum.throttled_ratio = static_cast<double>(std::min(sum.throttled_periods, sum.periods)) /
+                          static_cast<double>(std::max<uint64_t>(1, sum.periods));
+  }
+}
+
+const Replica& WorstOf(const Cohort& cohort) {
+  return **std::min_element(cohort.replicas.begin(), cohort.replicas.end(),
+                            [](const Replica* a, const Replica* b) { return IsWorse(*a, *b); });
+}
+
+// A container can have a runtime twice, and is still one replica.
+template <typename Element, typename Same>
+bool IsFirstOfItsKind(const std::vector<Element>& list, size_t index, const Same& same) {
+  return std::none_of(list.begin(), list.begin() + static_cast<std::ptrdiff_t>(index), same);
+}
+
+void AddPrograms(const Verdict& verdict, int replicas, FleetRow& row) {
+  for (size_t i = 0; i < verdict.runtimes.size(); ++i) {
+    const Verdict::Program& program = verdict.runtimes[i];
+    const auto same = [&](const auto& other) { return other.name == program.name && other.version == program.version; };
+    auto sum = std::find_if(row.runtimes.begin(), row.runtimes.end(), same);
+    if (sum == row.runtimes.end()) sum = row.runtimes.insert(sum, {program.name, program.version});
+    sum->replicas += IsFirstOfItsKind(verdict.runtimes, i, same) ? replicas : 0;
+    sum->cpus.Add(program.cpus);
+    sum->before.Add(program.before);
+  }
+}
+
+void AddFindings(const Cohort& cohort, const Replica& worst, const Judge& judge, FleetRow& row) {
+  const auto& findings = cohort.verdict.findings;
+  for (size_t i = 0; i < findings.size(); ++i) {
+    const Verdict::Found& found = findings[i];
+    const auto same = [&](const auto& other) {
+      return other.kind == found.kind && other.runtime == found.runtime && other.severity == found.severity;
+    };
+    if (!IsFirstOfItsKind(findings, i, same)) continue;
+    auto sum = std::find_if(row.findings.begin(), row.findings.end(),
+                            [&](const FleetRow::Found& other) { return same(other.finding()); });
+    if (sum == row.findings.end()) sum = row.findings.emplace(sum);
+    if (!sum->example || (sum->finding().ignored && !found.ignored))
+      *sum = {cohort.example->Report(judge), i, worst.pod, sum->replicas};
+    sum->replicas += static_cast<int>(cohort.replicas.size());
+  }
+}
+
+void AddChange(const Verdict& verdict, int replicas, FleetRow::Change& change) {
+  change.replicas += verdict.changes ? replicas : 0;
+  change.added.insert(verdict.added.begin(), verdict.added.end());
+  change.removed.insert(verdict.removed.begin(), verdict.removed.end());
+  change.assumptions.insert(verdict.assumptions.begin(), verdict.assumptions.end());
+}
+
+}  // namespace
+
+bool IsWorse(const Replica& replica, const Replica& than) {
+  const std::partial_ordering order = CompareHarm(replica.harm, than.harm);
+  return std::is_eq(order) ? std::tie(replica.pod, replica.recording) < std::tie(than.pod, than.recording)
+                           : std::is_gt(order);
+}
+
+void SumUp(const std::vector<const Cohort*>& cohorts, const Judge& judge, bool what_if, FleetRow& row) {
+  std::vector<std::pair<const Replica*, const Cohort*>> by_worst;
+  by_worst.reserve(cohorts.size());
+  for (const Cohort* cohort : cohorts) by_worst.emplace_back(&WorstOf(*cohort), cohort);
+  std::stable_sort(by_worst.begin(), by_worst.end(),
+                   [](const auto& a, const auto& b) { return IsWorse(*a.first, *b.first); });
+  row.worst_pod = by_worst.front().first->pod;
+  if (what_if) row.what_if = std::make_unique<FleetRow::Change>();
+  for (const auto& [worst, cohort] : by_worst) {
+    const Verdict& verdict = cohort->verdict;
+    const int replicas = static_cast<int>(cohort->replicas.size());
+    row.replicas += replicas;
+    row.unknown += verdict.unknown ? replicas : 0;
+    if (verdict.state != State::kOk) row.unread[verdict.state] += replicas;
+    row.request.Add(verdict.request);
+    if (verdict.allowed) row.limit.Add(verdict.limit);
+    row.allowed.Add(verdict.allowed);
+    AddPrograms(verdict, replicas, row);
+    AddFindings(*cohort, *worst, judge, row);
+    if (what_if) AddChange(verdict, replicas, *row.what_if);
+    for (const Replica* replica : cohort->replicas) {
+      row.harm.Add(replica->harm);
+      if (replica->load) AddLoad(*replica->load, row.load);
+    }
+  }
+  std::stable_sort(row.findings.begin(), row.findings.end(), [](const FleetRow::Found& a, const FleetRow::Found& b) {
+    return std::pair(a.finding().severity, !a.finding().ignored) >
+           std::pair(b.finding().severity, !b.finding().ignored);
+  });
+}
+
+}  // namespace cpulens

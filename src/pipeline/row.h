@@ -1,0 +1,35 @@
+// The replicas of one workload's container, and their row.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/examples.h"
+#include "pipeline/verdict.h"
+
+namespace cpulens {
+
+// The little that is kept of each container.
+struct Replica {
+  std::string pod;
+  Harm harm;
+  std::optional<Load> load;
+  size_t recording = 0;  // Its digest.
+};
+
+// By harm, and then by name. Two clusters can have the same names.
+bool IsWorse(const Replica& replica, const Replica& than);
+
+// The replicas of a row that have one verdict and, if they have findings, are set up alike.
+struct Cohort {
+  Verdict verdict;
+  std::shared_ptr<Example> example;  // Null without findings.
+  std::vector<const Replica*> replicas;
+};
+
+// Fills in all but the row's names. REQUIRES: each cohort has a replica.
+void SumUp(const std::vector<const Cohort*>& cohorts, const Judge& judge, bool what_if, FleetRow& row);
+
+}  // namespace cpulens

@@ -1,0 +1,161 @@
+#include "sources/inside.h"
+
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "cgroup/members.h"
+#include "host/tasks.h"
+#include "sources/inside_names.h"
+
+namespace cpulens {
+namespace {
+
+constexpr size_t kMaxNeighbours = 64;
+constexpr size_t kMaxProcEntries = 1 << 17;
+
+// Uses up the node, whose tree reports each container only once.
+std::vector<ContainerCgroup> ReadAllContainers(std::unique_ptr<Node> node) {
+  std::vector<ContainerCgroup> containers;
+  for (const std::string& path : node->tree->Sweep().touched) containers.push_back(node->tree->Read(path));
+  return containers;
+}
+
+bool Holds(const ContainerCgroup& container, int pid) {
+  const std::vector<int> pids = container.Pids();
+  return std::binary_search(pids.begin(), pids.end(), pid);
+}
+
+// A container has either its own cgroup mounted, or the whole tree with most of the processes hidden. One that runs
+// containers itself is a node.
+bool IsOneContainer(const std::vector<ContainerCgroup>& containers, bool sees_a_part, int self) {
+  const auto any = [&](auto holds) { return std::any_of(containers.begin(), containers.end(), holds); };
+  if (!any([&](const ContainerCgroup& one) { return Holds(one, self); })) return false;
+  if (sees_a_part) return containers.size() == 1;
+  return any([](const ContainerCgroup& one) { return Holds(one, 1); }) &&
+         !any([](const ContainerCgroup& one) { return one.nested && !one.groups.empty(); });
+}
+
+// The processes of the pid namespace, by container. A pod's pause process and the ended ones are left out.
+std::map<std::string, std::vector<int>> GroupProcesses(const Node& node) {
+  std::map<std::string, std::vector<int>> groups;
+  for (const DirEntry& entry : node.root.List("proc", kMaxProcEntries).value_or(std::vector<DirEntry>())) {
+    const auto pid = ParseInteger<int>(entry.name);
+    if (!pid) continue;
+    const std::string path = CgroupOf(node.root, *pid, node.tree->version());
+    const std::string status = StatusOf(node.root, LiveThreadOf(node.root, *pid));
+    const bool ended = absl::StartsWith(FindLineValue(status, "State:").value_or("Z"), "Z");
+    const bool pause =
+        pid == 1 && FindLineValue(status, "Name:") == "pause" && FindLineValue(status, "Threads:") == "1";
+    if (ended || pause) continue;
+    const string_view container = ContainerPart(path);
+    groups[container.empty() ? path : std::string(container)].push_back(*pid);
+  }
+  return groups;
+}
+
+Recording::Container Unreachable(const Node& node, const std::vector<int>& pids, const absl::Status& why) {
+  const std::string path = CgroupOf(node.root, pids.front(), node.tree->version());
+  const ContainerName name = ParseContainerName(ContainerPart(path)).value_or(ContainerName());
+  Recording::Container container{.facts = {.identity = {.container = name.label, .id = name.id},
+                                           .state = State::kUnreadable,
+                                           .cgroup_path = Sanitize(path, 1024),
+                                           .problems = {{"io", "its cgroup is not mounted in it"}}},
+                                 .pids = pids};
+  if (!absl::IsPermissionDenied(why)) return container;
+  const std::string status = StatusOf(node.root, pids.front());
+  const auto id = [&](const char* key) {
+    string_view ids = FindLineValue(status, key).value_or("");
+    return ParseInteger<uint32_t>(TakeUntil(ids, '\t')).value_or(0);
+  };
+  container.facts.state = State::kDenied;
+  container.facts.problems = {
+      {"denied", absl::StrCat("its processes may not be read: run cpulens as uid ", id("Uid:"), " and gid ", id("Gid:"),
+                              id("Uid:") == 0 ? " with their capabilities" : "", ", or as root with SYS_PTRACE")}};
+  return container;
+}
+
+}  // namespace
+
+std::optional<Inside> Inside::Find(Node::Options options) {
+  const auto root = Dir::Open(options.root);
+  const auto self = ParseInteger<int>(root.ok() ? root->ReadLink("proc/self").value_or("") : "");
+  if (!self) return std::nullopt;
+  // A guest that runs systemd has units of its own to be asked about.
+  if (options.units && FindLineValue(StatusOf(*root, 1), "Name:") == "systemd") return std::nullopt;
+  options = {.root = options.root, .read_once = true, .view_of = self};
+  auto own = Node::Open(options);
+  auto survey = Node::Open(options);
+  if (!own.ok() || !survey.ok()) return std::nullopt;
+  const Node& node = **own;
+  const bool sees_a_part = node.tree->shows_only_a_part();
+  if (!sees_a_part && !node.in_pid_namespace) return std::nullopt;
+
+  // Before the cgroups are read, so that a new process is not taken for another container's.
+  const auto groups = node.in_pid_namespace ? GroupProcesses(node) : std::map<std::string, std::vector<int>>();
+  const std::vector<ContainerCgroup> containers = ReadAllContainers(*std::move(survey));
+  if (!IsOneContainer(containers, sees_a_part, *self)) return std::nullopt;
+
+  Inside inside;
+  inside.views_.push_back(*std::move(own));
+  std::set<int> in_view;
+  for (const ContainerCgroup& container : containers) {
+    const std::vector<int> pids = container.Pids();
+    in_view.insert(pids.begin(), pids.end());
+    if (pids == std::vector{*self}) inside.idle_self_ = self;
+  }
+  for (const auto& [path, pids] : groups) {
+    const bool seen = std::any_of(pids.begin(), pids.end(), [&](int pid) { return in_view.contains(pid); });
+    if (!seen && inside.views_.size() + inside.unreachable_.size() <= kMaxNeighbours)
+      inside.AddNeighbour(options, pids);
+  }
+  return inside;
+}
+
+// Some of its processes may be another user's, or in a chroot.
+void Inside::AddNeighbour(Node::Options options, const std::vector<int>& pids) {
+  constexpr size_t kMaxTries = 8;
+  absl::Status why;
+  for (size_t i = 0; i < std::min(pids.size(), kMaxTries); ++i) {
+    options.view_of = LiveThreadOf(views_.front()->root, pids[i]);
+    auto view = Node::Open(options);
+    if (view.ok()) return views_.push_back(*std::move(view));
+    why.Update(view.status());
+  }
+  if (!StatusOf(views_.front()->root, pids.front()).empty())
+    unreachable_.push_back(Unreachable(*views_.front(), pids, why));
+}
+
+Recording Inside::Combine(std::vector<Recording> recordings) const {
+  std::vector<Recording::Container> containers;
+  std::set<int> seen;
+  for (size_t i = 0; i < recordings.size(); ++i) {
+    const Node& view = *views_[i];
+    for (Recording::Container& container : recordings[i].containers) {
+      if (container.pids.empty() || seen.contains(container.pids.front())) continue;
+      seen.insert(container.pids.begin(), container.pids.end());
+      container.facts.parents_unseen = view.tree->shows_only_a_part();
+      if (container.facts.cgroup_path == "/" && !view.top_path.empty())
+        container.facts.cgroup_path = Sanitize(view.top_path, 1024);
+      containers.push_back(std::move(container));
+    }
+  }
+  containers.insert(containers.end(), unreachable_.begin(), unreachable_.end());
+  // A debug container is there for another's sake.
+  if (idle_self_ && containers.size() > 1) {
+    std::erase_if(containers,
+                  [&](const auto& one) { return std::count(one.pids.begin(), one.pids.end(), idle_self_) > 0; });
+  }
+  NameFromInside(*views_.front(), containers);
+  std::sort(containers.begin(), containers.end(),
+            [](const auto& a, const auto& b) { return a.facts.identity.container < b.facts.identity.container; });
+  Recording combined = std::move(recordings.front());
+  combined.containers = std::move(containers);
+  combined.scope = Recording::Scope::kItsWorkloads;
+  return combined;
+}
+
+}  // namespace cpulens

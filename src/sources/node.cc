@@ -1,0 +1,99 @@
+#include "sources/node.h"
+
+#include <set>
+
+#include "agent/inventory.h"
+#include "agent/state_file.h"
+#include "kube/client.h"
+
+namespace cpulens {
+namespace {
+
+// The keys of the containers that --inspect is about. Reads no process.
+absl::StatusOr<std::set<uint64_t>> FindTargets(const Inventory& inventory, const NodeQuery& query) {
+  std::vector<Candidate> candidates;
+  std::vector<uint64_t> keys;
+  for (const auto& [path, container] : inventory.containers()) {
+    if (!container.evidence().has_processes() && !container.evidence().named && !container.listed()) continue;
+    const Evidence& evidence = container.evidence();
+    candidates.push_back(
+        {evidence.identity, evidence.cgroup.Pids(), evidence.manifest().workload, PlatformOf(evidence)});
+    keys.push_back(container.key());
+  }
+  const auto found = ResolveTarget(query.target->text, candidates, query.target->narrowing);
+  if (!found.ok()) return found.status();
+  std::set<uint64_t> targets;
+  for (const size_t index : *found) targets.insert(keys[index]);
+  return targets;
+}
+
+// --inspect needs the owner of one pod only. Empty for all, as where no log link tells the target yet.
+std::set<std::string> PodsOfInterest(const NodeQuery& query, const Inventory& inventory) {
+  std::set<std::string> pods;
+  if (!query.target) return pods;
+  const auto targets = FindTargets(inventory, query).value_or(std::set<uint64_t>());
+  for (const auto& [path, container] : inventory.containers()) {
+    if (targets.contains(container.key()) && container.evidence().named) pods.insert(container.evidence().identity.pod);
+  }
+  return pods;
+}
+
+ApiHealth AskTheApi(const NodeQuery& query, ApiConfig config, Inventory& inventory) {
+  config.node_name = inventory.node_name();
+  const std::set<std::string> wanted = PodsOfInterest(query, inventory);
+  ApiState state = FetchOnce(config, [&](const Pod& pod) { return wanted.empty() || wanted.contains(pod.name); });
+  inventory.SetCluster(std::move(state.cluster));
+  return state.health;
+}
+
+void ReadAllProcesses(Inventory& inventory, Readers& readers, Clock& clock, const Inventory::Filter& only) {
+  for (inventory.ReadProcesses(only); inventory.probing(); inventory.ReadProcesses(only))
+    clock.WaitForInput(readers.descriptors(), readers.timeout());
+}
+
+// By a process or an id. A shorter word, such as "db", can be a name too.
+bool NamesOneContainer(string_view target) { return PidOfTarget(target) || (IsHex(target) && target.size() >= 12); }
+
+absl::StatusOr<Recording> ReadView(const NodeQuery& query, const NodeAccess& access, Node& node) {
+  Readers& readers = *access.readers;
+  SystemClock clock;
+  const StateFile state(query.state_dir, node.boot_id);
+  Inventory inventory(query.inventory, node, readers, clock, state.Read(true));
+  inventory.Rescan();
+  inventory.SetCluster(access.objects);
+  const auto api = access.api ? std::optional(AskTheApi(query, *access.api, inventory)) : std::nullopt;
+
+  const bool inspect = query.target && !node.from_inside;
+  // Only its processes tell the name of a container outside the pods, and whether a pod has started it.
+  if (inspect && !NamesOneContainer(query.target->text))
+    ReadAllProcesses(inventory, readers, clock,
+                     [](const WatchedContainer& one) { return one.evidence().is_outside_pods(); });
+  const auto targets = inspect ? FindTargets(inventory, query) : std::set<uint64_t>();
+  if (!targets.ok()) return targets.status();
+  const auto is_wanted = [&](const WatchedContainer& container) {
+    return !inspect || targets->contains(container.key());
+  };
+  inventory.SampleLoad(state.ReadLoad(), is_wanted);
+  ReadAllProcesses(inventory, readers, clock, is_wanted);
+  Recording recording = inventory.Record(is_wanted);
+  recording.health.api = api;
+  return recording;
+}
+
+}  // namespace
+
+absl::StatusOr<Recording> ReadNode(const NodeQuery& query, const NodeAccess& access) {
+  if (!access.inside) return ReadView(query, access, *access.node);
+  std::vector<Recording> recordings;
+  for (const auto& view : access.inside->views()) {
+    auto recording = ReadView(query, access, *view);
+    if (!recording.ok()) return recording.status();
+    recordings.push_back(*std::move(recording));
+  }
+  Recording combined = access.inside->Combine(std::move(recordings));
+  if (!query.target) return combined;
+  if (auto status = KeepTargets(*query.target, combined.containers); !status.ok()) return status;
+  return combined;
+}
+
+}  // namespace cpulens

@@ -1,0 +1,195 @@
+#include "sources/target.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/strip.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "model/phrases.h"
+
+namespace cpulens {
+namespace {
+
+bool IsUnit(const Candidate& candidate) { return candidate.platform && candidate.platform->is_unit(); }
+
+// By the name that its engine gives it. systemctl takes a service's without the suffix too.
+bool GoesBy(string_view target, const Candidate& candidate) {
+  const std::string name = candidate.platform.value_or(Platform()).name;
+  return target == name || (IsUnit(candidate) && name == absl::StrCat(target, ".service"));
+}
+
+// The fewest edits that turn `typed` into some part of `name`.
+size_t DistanceToPart(string_view typed, string_view name) {
+  std::vector<size_t> row(name.size() + 1, 0);
+  for (size_t i = 0; i < typed.size(); ++i) {
+    size_t diagonal = std::exchange(row[0], i + 1);
+    for (size_t j = 1; j < row.size(); ++j) {
+      diagonal =
+          std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (typed[i] == name[j - 1] ? 0 : 1)}));
+    }
+  }
+  return *std::min_element(row.begin(), row.end());
+}
+
+absl::Status NoSuchTarget(string_view target, const std::vector<Candidate>& candidates,
+                          const std::string& pod_namespace) {
+  constexpr size_t kSuggestions = 5;
+  constexpr size_t kNearMiss = 1;  // A node has many units, and few are ever meant.
+  std::string error = absl::StrCat("no pod or container on this node matches \"", Sanitize(target), "\"",
+                                   pod_namespace.empty() ? "" : " in namespace " + Sanitize(pod_namespace));
+  const bool no_workloads =
+      std::all_of(candidates.begin(), candidates.end(), [](const Candidate& one) { return one.workload.kind.empty(); });
+  if (no_workloads && absl::StrContains(target, '/'))
+    error += " (a workload's name needs the Kubernetes API or --kube-objects)";
+  std::set<std::pair<size_t, std::string>> nearest;
+  for (const Candidate& candidate : candidates) {
+    const Platform platform = candidate.platform.value_or(Platform());
+    const bool by_name = candidate.identity.pod.empty() && !platform.name.empty() && !platform.is_unit();
+    const std::string label = by_name ? platform.name : PodLabel(candidate.identity);
+    const size_t distance = DistanceToPart(target.substr(0, 512), label);
+    if (!platform.is_unit() || distance <= kNearMiss) nearest.emplace(distance, label);
+  }
+  if (nearest.empty()) return absl::NotFoundError(error + ": no container is running here");
+  std::string names;
+  size_t shown = 0;
+  for (const auto& [distance, label] : nearest) {
+    if (shown++ < kSuggestions) absl::StrAppend(&names, "\n  ", label);
+  }
+  return absl::NotFoundError(absl::StrCat(error, "; the nearest are:", names));
+}
+
+absl::Status SeveralTargets(string_view target, const std::set<std::string>& labels) {
+  constexpr size_t kShown = 20;
+  std::vector<std::string> shown(labels.begin(), labels.end());
+  if (shown.size() > kShown) {
+    shown.resize(kShown);
+    shown.push_back(absl::StrCat("and ", labels.size() - kShown, " more"));
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("\"", Sanitize(target), "\" is ambiguous; it matches:\n  ", absl::StrJoin(shown, "\n  ")));
+}
+
+// As kubectl takes it: "Deployment", "deployments.apps", "deploy".
+bool NamesKind(string_view typed, const std::string& kind) {
+  static const std::map<std::string, std::string> kShortNames = {
+      {"deploy", "deployment"}, {"sts", "statefulset"},          {"ds", "daemonset"},
+      {"rs", "replicaset"},     {"rc", "replicationcontroller"}, {"cj", "cronjob"}};
+  const std::string name = absl::AsciiStrToLower(TakeUntil(typed, '.'));
+  const std::string wanted = absl::AsciiStrToLower(kind);
+  const auto known = kShortNames.find(name);
+  return !kind.empty() &&
+         (name == wanted || name == wanted + "s" || (known != kShortNames.end() && known->second == wanted));
+}
+
+std::string WorkloadLabel(const Candidate& candidate) {
+  return absl::StrCat(candidate.identity.pod_namespace, "/", candidate.workload.Label());
+}
+
+absl::StatusOr<std::vector<size_t>> FindTarget(string_view target, const std::vector<Candidate>& candidates,
+                                               const std::string& pod_namespace) {
+  if (target.empty()) return absl::InvalidArgumentError("--inspect needs a pod, namespace/pod, container id or pid:N");
+  const std::optional<int> pid = PidOfTarget(target);
+  if (!pid && absl::StartsWith(target, "pid:"))
+    return absl::InvalidArgumentError("--inspect: write a process like pid:1234");
+  // As `kubectl describe` shows it: containerd://<id>.
+  const string_view id = absl::StrContains(target, "://") ? BaseName(target) : target;
+
+  struct Way {
+    std::function<bool(const Candidate&)> matches;
+    std::string (*label)(const Candidate&);  // Of what it names.
+    bool by_prefix = false;
+  };
+  const auto of_pod = [](const Candidate& c) { return PodLabel(c.identity); };
+  const auto of_container = [](const Candidate& c) { return FullName(c.identity); };
+  const auto pod_or_name = [](const Candidate& c) -> const std::string& {
+    return c.identity.pod.empty() ? c.identity.container : c.identity.pod;
+  };
+  const std::vector<Way> ways = {
+      {[&](const Candidate& c) { return pid && std::count(c.pids.begin(), c.pids.end(), *pid) > 0; }, of_container},
+      {[&](const Candidate& c) { return !IsUnit(c) && (target == PodLabel(c.identity) || target == pod_or_name(c)); },
+       of_pod},
+      {[&](const Candidate& c) { return !IsUnit(c) && target == FullName(c.identity); }, of_container},
+      {[&](const Candidate& c) { return !c.identity.pod.empty() && absl::StartsWith(c.identity.pod, target); }, of_pod,
+       true},
+      {[&](const Candidate& c) { return !c.identity.pod.empty() && absl::StartsWith(PodLabel(c.identity), target); },
+       of_pod, true},
+      {[&](const Candidate& c) { return !IsUnit(c) && GoesBy(target, c); }, of_container},
+      {[&](const Candidate& c) { return !id.empty() && absl::StartsWith(c.identity.id, id); }, of_container, true},
+      // As `kubectl get -o name` shows it.
+      {[&](const Candidate& c) {
+         return BaseName(target) == c.identity.pod && (DirName(target) == "po" || NamesKind(DirName(target), "Pod"));
+       },
+       of_pod},
+      {[&](const Candidate& c) { return NamesWorkload(target, c.identity, c.workload); }, WorkloadLabel},
+      {[&](const Candidate& c) { return target == c.identity.container && IsUnit(c); }, of_container},
+      {[&](const Candidate& c) { return GoesBy(target, c); }, of_container}};
+  const bool is_a_name = std::any_of(candidates.begin(), candidates.end(),
+                                     [&](const Candidate& c) { return c.platform && target == c.platform->name; });
+  for (const Way& way : ways) {
+    std::vector<size_t> found;
+    std::set<std::string> labels;
+    for (size_t i = 0; i < candidates.size(); ++i) {
+      if (!Narrowing{pod_namespace}.Admits(candidates[i].identity) || !way.matches(candidates[i])) continue;
+      found.push_back(i);
+      labels.insert(way.label(candidates[i]));
+    }
+    if (labels.size() > 1 && way.by_prefix && is_a_name && pod_namespace.empty()) continue;
+    if (labels.size() > 1) return SeveralTargets(target, labels);
+    if (!found.empty()) return found;
+  }
+  if (pid)
+    return absl::NotFoundError(
+        absl::StrCat("process ", *pid, " is in no container or other cgroup here; give the pid as cpulens sees it"));
+  return NoSuchTarget(target, candidates, pod_namespace);
+}
+
+}  // namespace
+
+std::optional<int> PidOfTarget(string_view target) {
+  return absl::ConsumePrefix(&target, "pid:") ? ParseInteger<int>(target) : std::nullopt;
+}
+
+bool NamesWorkload(string_view target, const Identity& identity, const Workload& workload) {
+  const string_view pod_namespace = DirName(DirName(target));
+  return BaseName(target) == workload.name && NamesKind(BaseName(DirName(target)), workload.kind) &&
+         (pod_namespace.empty() || pod_namespace == identity.pod_namespace);
+}
+
+absl::StatusOr<std::vector<size_t>> ResolveTarget(string_view target, const std::vector<Candidate>& candidates,
+                                                  const Narrowing& narrowing) {
+  auto found = FindTarget(target, candidates, narrowing.pod_namespace);
+  if (!found.ok()) return found;
+  std::set<std::string> names;
+  for (const size_t index : *found) {
+    const Identity& identity = candidates[index].identity;
+    // A pause container has only its id.
+    if (identity.pod.empty() || !identity.id.starts_with(identity.container)) names.insert(identity.container);
+  }
+  std::erase_if(*found, [&](size_t index) { return !narrowing.Admits(candidates[index].identity); });
+  if (!found->empty()) return found;
+  return absl::NotFoundError(absl::StrCat("\"", Sanitize(target), "\" has no container \"",
+                                          Sanitize(narrowing.container), "\" on this node; it has ",
+                                          absl::StrJoin(names, ", ")));
+}
+
+absl::Status KeepTargets(const InspectTarget& target, std::vector<Recording::Container>& containers) {
+  std::vector<Candidate> candidates;
+  candidates.reserve(containers.size());
+  for (const auto& container : containers)
+    candidates.push_back(
+        {container.facts.identity, container.pids, container.facts.manifest.workload, container.facts.platform});
+  const auto found = ResolveTarget(target.text, candidates, target.narrowing);
+  if (!found.ok()) return found.status();
+  std::vector<Recording::Container> targets;
+  for (const size_t index : *found) targets.push_back(std::move(containers[index]));
+  containers = std::move(targets);
+  return absl::OkStatus();
+}
+
+}  // namespace cpulens

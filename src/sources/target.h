@@ -1,0 +1,48 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/recording.h"
+
+namespace cpulens {
+
+struct Candidate {
+  Identity identity;
+  std::vector<int> pids;
+  Workload workload;
+  std::optional<Platform> platform;
+};
+
+// -n and -c. Empty admits all.
+struct Narrowing {
+  std::string pod_namespace;
+  std::string container;
+
+  bool Admits(const Identity& identity) const {
+    return (pod_namespace.empty() || pod_namespace == identity.pod_namespace) &&
+           (container.empty() || container == identity.container);
+  }
+};
+
+struct InspectTarget {
+  std::string text;
+  Narrowing narrowing;
+};
+
+std::optional<int> PidOfTarget(string_view target);  // Of "pid:N".
+
+// "deploy/search" or "shop/deploy/search".
+bool NamesWorkload(string_view target, const Identity& identity, const Workload& workload);
+
+// The indexes of the containers that --inspect's target means: all of one pod or workload, or a single one. An unknown
+// or ambiguous target is an error that lists the nearest names.
+absl::StatusOr<std::vector<size_t>> ResolveTarget(string_view target, const std::vector<Candidate>& candidates,
+                                                  const Narrowing& narrowing = {});
+
+absl::Status KeepTargets(const InspectTarget& target, std::vector<Recording::Container>& containers);
+
+}  // namespace cpulens
