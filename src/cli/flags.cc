@@ -13,8 +13,9 @@
 
 #include "cli/flag_forms.h"
 #include "cli/predict_flags.h"
-#include "runtimes/inputs.h"
+#include "findings/rules.h"
 #include "runtimes/typed.h"
+#include "cli/calls.h"
 
 namespace cpulens {
 namespace {
@@ -83,8 +84,8 @@ void AddPaths(CLI::App& app, const char* name, std::vector<std::string>& paths, 
 void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose) {
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   app.option_defaults()->group("One-shot calls (exit 0: no warning, 1: a warning, 2: an error, 3: see --strict)");
-  AddText(app, "--inspect", flags.target, "TARGET",
-          "Explain a pod, namespace/pod, a prefix of either, deploy/NAME, a container, a service, or pid:N");
+  app.add_option_function<std::string>("--inspect", [&flags](const std::string& target) { flags.target = target; },
+          "Explain a pod, namespace/pod, a prefix of either, deploy/NAME, a container, a service, or pid:N")->type_name("TARGET");
   app.add_flag("--list")->description("List the node's containers, worst first; inside a container, explain that one");
   app.add_flag("--once")->description("Print one scrape");
   AddParsed(app, "--predict", flags.predict.runtime, ParseRuntime, "RUNTIME@VERSION",
@@ -98,9 +99,9 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose)
            "Take a recording in place of the node; with --check, for the runtimes of its images");
   // A hook puts its own flags between --check and the files.
   app.add_option("PATH", loose.paths)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->group("");
-  using enum Flags::Output;
-  AddChoice(app, "-o,--output", flags.output,
-            Choices<Flags::Output>{{"text", kText}, {"json", kJson}, {"markdown", kMarkdown}, {"patch", kPatch}},
+  Choices<const Format*> formats;
+  for (const Format* format : AllFormats()) formats.emplace_back(format->name, format);
+  AddChoice(app, "-o,--output", flags.format, formats,
             "patch: the fixes of all warnings, for kubectl patch or kustomize (default text)")
       ->transform(AfterEqualsSign());
   AddText(app, "-n,--namespace", flags.narrowing.pod_namespace, "NAME", "Only this namespace")
@@ -160,61 +161,48 @@ absl::Status Usage(string_view message) {
   return absl::InvalidArgumentError(absl::StrCat(message, "; see cpulens --help"));
 }
 
-absl::Status ChooseMode(const CLI::App& app, Flags& flags) {
-  using enum Flags::Mode;
-  for (const auto& [name, mode] : {std::pair{"--inspect", kInspect},
-                                   {"--list", kList},
-                                   {"--once", kOnce},
-                                   {"--predict", kPredict},
-                                   {"--check", kCheck},
-                                   {"--record", kRecord},
-                                   {"--audit", kAudit}}) {
-    if (app.count(name) == 0) continue;
-    if (flags.mode != kServe)
-      return Usage("give only one of --inspect, --list, --once, --predict, --check, --record and --audit");
-    flags.mode = mode;
+// "--list, --audit or --check". Empty if `holds` for none.
+std::string CallsThat(absl::FunctionRef<bool(const Call&)> holds, const char* last_word = " or ") {
+  std::vector<string_view> names;
+  for (const Call& call : AllCalls()) {
+    if (*call.flag != 0 && holds(call)) names.emplace_back(call.flag);
+  }
+  if (names.size() < 2) return absl::StrJoin(names, "");
+  return absl::StrCat(absl::StrJoin(names.begin(), names.end() - 1, ", "), last_word, names.back());
+}
+
+absl::Status ChooseCall(const CLI::App& app, Flags& flags) {
+  flags.call = &AllCalls().front();
+  for (const Call& call : AllCalls()) {
+    if (*call.flag == 0 || app.count(call.flag) == 0) continue;
+    if (*flags.call->flag != 0) return Usage("give only one of " + CallsThat([](const Call&) { return true; }, " and "));
+    flags.call = &call;
   }
   return absl::OkStatus();
 }
 
-absl::Status CheckCompany(const CLI::App& app, const Flags& flags) {
-  using enum Flags::Mode;
-  const auto given_of = [&](const char* group) {
-    const auto options = app.get_options();
-    return std::any_of(options.begin(), options.end(),
-                       [&](const CLI::Option* option) { return option->get_group() == group && option->count() > 0; });
-  };
-  if (given_of(kPredictGroup) && flags.mode != kPredict)
-    return Usage("flags such as --request and --limit go with --predict; for a pod or a manifest, use --what-if");
-  if (given_of(kNodeGroup) && flags.mode != kPredict && flags.mode != kCheck)
-    return Usage("flags such as --cgroup and --node-cpus go with --predict or --check; for a pod, use --what-if");
-  const bool of_nodes = flags.mode == kInspect || flags.mode == kList || flags.mode == kAudit;
-  const bool of_pods = of_nodes || flags.mode == kCheck;
-  if (app.count("--slot-cpus") > 0 && !of_nodes) return Usage("--slot-cpus goes with --inspect, --list or --audit");
-  const bool narrows = of_pods || flags.mode == kRecord;
-  for (const auto& [name, fits] : {std::pair{"--what-if", of_pods}, {"-n", narrows}, {"-c", narrows}}) {
-    if (app.count(name) > 0 && !fits)
-      return Usage(absl::StrCat(name, " goes with --inspect, --list, --audit or --check"));
+absl::Status CheckTaken(const CLI::App& app, const Flags& flags) {
+  for (const CLI::Option* option : app.get_options([](const CLI::Option* one) { return one->count() > 0; })) {
+    const std::string name = option->get_name();
+    const std::string& group = option->get_group();
+    const auto takes = [&](const Call& call) { return absl::c_linear_search(call.takes, name) || absl::c_linear_search(call.takes, group); };
+    const std::string takers = CallsThat(takes);
+    if (takers.empty() || takes(*flags.call)) continue;
+    const bool describes = group == kPredictGroup || group == kNodeGroup;
+    return Usage(absl::StrCat(name, " goes with ", takers, describes ? "; for a pod or a manifest, use --what-if" : ""));
   }
-  if (flags.output == Flags::Output::kPatch && !of_pods)
-    return Usage("--output patch goes with --inspect, --list, --audit or --check");
-  const bool has_format =
-      of_pods || flags.mode == kPredict || (flags.mode == kRecord && flags.output == Flags::Output::kJson);
-  if (flags.output != Flags::Output::kText && !has_format)
-    return Usage("--output json or markdown goes with --inspect, --list, --audit, --predict or --check");
-  if (app.count("--workload") > 0 && (flags.mode != kAudit || !absl::StrContains(flags.workload, '/')))
+  const auto writes = [&](const Call& call) { return call.Writes(*flags.format); };
+  return writes(*flags.call) ? absl::OkStatus() : Usage(absl::StrCat("--output ", flags.format->name, " goes with ", CallsThat(writes)));
+}
+
+absl::Status CheckValues(const CLI::App& app, const Flags& flags) {
+  if (app.count("--workload") > 0 && !absl::StrContains(flags.workload, '/'))
     return Usage("--workload goes with --audit, and is written like deploy/search");
-  if (flags.mode == kRecord && flags.record_to.empty()) return Usage("--record needs a file, or - for standard output");
-  if (!flags.replay.empty()) {
-    if (flags.mode != kInspect && flags.mode != kList && flags.mode != kOnce && flags.mode != kCheck)
-      return Usage("--replay goes with --inspect, --list, --once or --check");
-    if (flags.mode != kCheck && !flags.kube_objects.empty())
-      return Usage("give only one of --replay and --kube-objects: a recording has its own objects");
-    if (std::count(flags.replay.begin(), flags.replay.end(), "-") > 0 &&
-        std::count(flags.inputs.begin(), flags.inputs.end(), "-") > 0)
-      return Usage("only one of --check and --replay can read standard input");
-  }
-  if (flags.strict && flags.mode == kServe) return Usage("--strict goes with a one-shot call");
+  if (app.count("--record") > 0 && flags.record_to.empty()) return Usage("--record needs a file, or - for standard output");
+  if (!flags.replay.empty() && flags.inputs.empty() && !flags.kube_objects.empty())
+    return Usage("give only one of --replay and --kube-objects: a recording has its own objects");
+  if (absl::c_linear_search(flags.replay, "-") && absl::c_linear_search(flags.inputs, "-"))
+    return Usage("only one of --check and --replay can read standard input");
   return absl::OkStatus();
 }
 
@@ -264,7 +252,7 @@ absl::Status ChooseApi(ApiFlags& given, Flags& flags) {
   }
   api.url = std::string(absl::StripSuffix(api.url, "/"));
   api.owners = !given.no_owners;
-  api.vocabulary = &AllSettings();
+  api.vocabulary = &KnownNames();
   flags.api = api;
   return CheckApiUrl(api.url);
 }
@@ -278,31 +266,21 @@ void SplitAtCommas(std::vector<std::string>& lists) {
 }
 
 absl::Status Interpret(const CLI::App& app, ApiFlags& api, Flags& flags) {
-  if (auto status = ChooseMode(app, flags); !status.ok()) return status;
-  if (auto status = CheckCompany(app, flags); !status.ok()) return status;
-  flags.node.read_once = flags.mode != Flags::Mode::kServe;
+  if (auto status = ChooseCall(app, flags); !status.ok()) return status;
+  if (auto status = CheckTaken(app, flags); !status.ok()) return status;
+  if (auto status = CheckValues(app, flags); !status.ok()) return status;
+  flags.node.read_once = *flags.call->flag != 0;
   flags.root_given = app.count("--root") > 0;
-  flags.inventory.lists_every_unit = flags.mode == Flags::Mode::kInspect;
+  flags.inventory.lists_every_unit = flags.target.has_value();
   SplitAtCommas(flags.selection.include);
   SplitAtCommas(flags.selection.exclude);
   flags.inventory.node_name = Sanitize(flags.inventory.node_name);
   std::erase(flags.kube_objects, "");
-  const bool reads_no_node = flags.mode == Flags::Mode::kPredict || !flags.inputs.empty() || !flags.replay.empty();
+  const bool reads_no_node = app.count("--predict") > 0 || !flags.inputs.empty() || !flags.replay.empty();
   return reads_no_node ? absl::OkStatus() : ChooseApi(api, flags);
 }
 
 }  // namespace
-
-absl::Status Flags::NothingMatches(string_view what) const {
-  std::vector<std::string> given;
-  for (const auto& [flag, value] : {std::pair{"--namespace", narrowing.pod_namespace},
-                                    {"--container", narrowing.container},
-                                    {"--namespace-include", absl::StrJoin(selection.include, ",")}}) {
-    if (!value.empty()) given.push_back(absl::StrCat(flag, " \"", Sanitize(value), "\""));
-  }
-  if (given.empty()) return absl::OkStatus();
-  return absl::NotFoundError(absl::StrCat("no container ", what, " matches ", absl::StrJoin(given, " and ")));
-}
 
 absl::StatusOr<Flags> ParseFlags(std::vector<std::string> args) {
   Flags flags;
@@ -334,10 +312,7 @@ absl::StatusOr<Flags> ParseFlags(std::vector<std::string> args) {
     return Usage(error.what());
   }
   if (flags.text.empty() && app.count("--version") > 0) flags.text = "cpulens " CPULENS_VERSION "\n";
-  if (!flags.text.empty()) {
-    flags.mode = Flags::Mode::kPrint;
-    return flags;
-  }
+  if (!flags.text.empty()) return flags;
   if (auto status = ReadChanges(loose.changes, flags); !status.ok()) return status;
   if (auto status = TakePaths(app, loose.paths, flags); !status.ok()) return status;
   if (auto status = Interpret(app, api, flags); !status.ok()) return status;

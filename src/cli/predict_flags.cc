@@ -4,6 +4,7 @@
 
 #include "runtimes/typed.h"
 #include "scenario/change.h"
+#include "cli/calls.h"
 
 namespace cpulens {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "host/log.h"
 #include "host/sandbox.h"
-#include "runtimes/inputs.h"
+#include "findings/rules.h"
 
 namespace cpulens {
 namespace {
@@ -22,8 +22,8 @@ bool HasNodeMounted() {
 
 absl::Status OpenNode(const Flags& flags, Startup& startup) {
   Node::Options options = flags.node;
-  const bool inspect = flags.mode == Flags::Mode::kInspect;
-  if (inspect) options.focus = PidOfTarget(flags.target);
+  const bool inspect = flags.target.has_value();
+  if (inspect) options.focus = PidOfTarget(*flags.target);
   options.units = options.units || inspect;
   const bool debugs_node = options.read_once && !flags.root_given && HasNodeMounted();
   if (debugs_node) {
@@ -58,14 +58,14 @@ absl::Status ConfineSelf(const Node& node) {
 absl::StatusOr<Startup> StartUp(const Flags& flags) {
   Startup startup;
   if (auto status = OpenNode(flags, startup); !status.ok()) return status;
-  ReaderOptions probing{startup.own().tree->version(), !flags.no_read_memory, startup.inside.has_value()};
-  if (flags.node.read_once) probing.caller = ::getpid();
+  ReaderOptions reading{startup.own().tree->version(), !flags.no_read_memory, startup.inside.has_value()};
+  if (flags.node.read_once) reading.caller = ::getpid();
   // Before anything large is in memory, and before any secret could be.
-  auto readers = ReaderPool::Start(startup.own().root, probing, flags.read_timeout);
+  auto readers = ReaderPool::Start(startup.own().root, reading, flags.read_timeout);
   if (!readers.ok()) return readers.status();
   startup.readers = *std::move(readers);
   if (!flags.kube_objects.empty()) {
-    auto objects = ReadObjectFiles(flags.kube_objects, AllSettings());
+    auto objects = ReadObjectFiles(flags.kube_objects, KnownNames());
     if (!objects.ok()) return objects.status();
     startup.objects = std::make_shared<const Cluster>(*std::move(objects));
   }

@@ -8,6 +8,7 @@
 #include "kube/cgroup_values.h"
 #include "runtimes/kinds.h"
 #include "runtimes/predict.h"
+#include "findings/rules.h"
 
 namespace cpulens {
 namespace {
@@ -55,7 +56,7 @@ void FollowSpec(const RuntimeFacts& facts, const ContainerReport& container, Run
   const Manifest& manifest = container.manifest;
   if ((manifest.followers.empty() && manifest.ray_cpus == RayCpus::kNotKubeRay) || manifest.resize_pending) return;
   const Runtime& now = report.settled ? *report.settled : report.runtime;
-  const auto resized_at = LastResize(container.timeline);
+  const auto resized_at = container.LastResize();
   const Runtime next = AtNextStart(now, manifest, manifest.may_be_resized || resized_at);
   if (next == now || report.origin == Origin::kProgram) return;
   report.fresh_cpus = Predict(next, facts.settings).cpus;
@@ -63,23 +64,6 @@ void FollowSpec(const RuntimeFacts& facts, const ContainerReport& container, Run
 }
 
 }  // namespace
-
-std::optional<absl::Time> LastResize(const std::vector<Moment>& timeline) {
-  for (size_t i = timeline.size(); i-- > 1;) {
-    const Limits& before = timeline[i - 1].limits;
-    const Limits& after = timeline[i].limits;
-    if (after.share != before.share || after.ContainerQuota() != before.ContainerQuota()) return timeline[i].time;
-  }
-  return std::nullopt;
-}
-
-bool HadLargerQuota(const ContainerReport& container) {
-  const auto quota = container.limits.value_or(Limits()).ContainerQuota();
-  return quota && std::any_of(container.timeline.begin(), container.timeline.end(), [&](const Moment& moment) {
-           const auto then = moment.limits.ContainerQuota();
-           return then && then->cpus() > quota->cpus();
-         });
-}
 
 ContainerReport Diagnose(const ContainerFacts& facts) {
   ContainerReport report;
@@ -98,21 +82,13 @@ ContainerReport Diagnose(const ContainerFacts& facts) {
   report.moments_dropped = facts.history.moments_dropped;
   report.pools = facts.pools;
   report.problems = facts.problems;
-  AddManifestFindings(facts, report);
   for (const RuntimeFacts& runtime : facts.runtimes) {
     const RuntimeStart* start = facts.history.FindStart(runtime.detected.runtime.name, runtime.detected.process);
     report.runtimes.push_back(EvaluateRuntime(runtime, start, facts.history.timeline));
     FollowSpec(runtime, report, report.runtimes.back());
     AddDescriptions(report.runtimes.back());
   }
-  const PoolEvidence pools(facts, report.runtimes);
-  for (size_t i = 0; i < report.runtimes.size(); ++i) AddRuntimeFindings(i, facts.runtimes[i].settings, pools, report);
-  AddPoolFindings(pools, report);
-  for (Finding& finding : report.findings)
-    finding.ignored = facts.manifest.ignored || facts.manifest.ignored_kinds.contains(finding.kind);
-  std::stable_sort(report.findings.begin(), report.findings.end(), [](const Finding& a, const Finding& b) {
-    return std::pair(a.severity, a.warns()) > std::pair(b.severity, b.warns());
-  });
+  AddFindings(facts, report);
   return report;
 }
 

@@ -10,6 +10,7 @@
 #include "kube/cgroup_values.h"
 #include "kube/manifest.h"
 #include "model/phrases.h"
+#include "findings/rules.h"
 
 namespace cpulens {
 namespace {
@@ -127,14 +128,7 @@ NodeReport DiagnoseNode(const NodeAccount& account, std::optional<Millicpus> slo
     node.slots = *node.allocatable / *slot_size;
     if (node.requested) node.free_slots = std::max<Millicpus>(0, *node.allocatable - *node.requested) / *slot_size;
   }
-  if (node.capacity && *node.capacity != Millicpus{1000} * node.online_cpus) {
-    node.findings.push_back(
-        {"capacity_mismatch",
-         Severity::kWarning,
-         absl::StrCat("The API gives this node a capacity of ", Cpus(ToCpus(*node.capacity)), ", but ",
-                      node.online_cpus, " are online. The kubelet counts CPUs only when it starts."),
-         {{Manual{"On the node", {"systemctl restart kubelet"}}}}});
-  }
+  node.findings = FindingsOf(account);
   return node;
 }
 

@@ -105,4 +105,12 @@ std::string Describe(const PoolFit& fit) {
                       fit.because.empty() ? "" : " ", fit.because);
 }
 
+std::string Describe(const std::vector<PoolFit>& fits) {
+  std::string text = Describe(fits.front());
+  for (size_t i = 1; i < fits.size() && fits[i].convincing; ++i) {
+    absl::StrAppend(&text, " Another (", Describe(*fits[i].pool), ") fits ", fits[i].reference.words, ".");
+  }
+  return text;
+}
+
 }  // namespace cpulens

@@ -30,5 +30,6 @@ std::optional<PoolFit> FitPool(const Pool& pool, const ReferenceCount& reference
 
 // "It runs a pool (pub-#N, 36 threads) that fits ...", and `because`.
 std::string Describe(const PoolFit& fit);
+std::string Describe(const std::vector<PoolFit>& fits);  // REQUIRES: at least one.
 
 }  // namespace cpulens

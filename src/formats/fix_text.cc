@@ -8,7 +8,7 @@
 
 #include "formats/edit_data.h"
 #include "formats/platform_text.h"
-#include "formats/yaml_text.h"
+#include "formats/patch/yaml_text.h"
 #include "model/phrases.h"
 
 namespace cpulens {

@@ -167,7 +167,7 @@ Manifest ResolveManifest(const Cluster& cluster, const Pod& pod, const std::stri
   const Owner* owner = FindOwner(cluster, pod);
   const ObjectName workload = WorkloadOf(pod, owner);
   manifest.workload = {workload.kind, workload.name};
-  ApplyOptOut(pod.opt_out, container, manifest);
+  ApplyOptOut(pod.opt_out, container, cluster.vocabulary, manifest);
   if (spec == nullptr) return manifest;
   if (const auto node = cluster.nodes.find(pod.node); node != cluster.nodes.end()) {
     constexpr int kDownwardHasPodLimitFrom = 34;

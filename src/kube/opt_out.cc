@@ -1,11 +1,8 @@
 #include "kube/opt_out.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
-
-#include <algorithm>
-
-#include "model/finding.h"
 
 namespace cpulens {
 namespace {
@@ -22,12 +19,12 @@ std::string OptOutNote(string_view annotation) {
   return absl::AsciiStrToLower(annotation);
 }
 
-void ApplyOptOut(string_view note, string_view container, Manifest& manifest) {
+void ApplyOptOut(string_view note, string_view container, const Vocabulary* known, Manifest& manifest) {
   for (const string_view item : absl::StrSplit(note, absl::ByAnyChar(kItemSeparators), absl::SkipEmpty())) {
     if (item == "true" || item == container) manifest.ignored = true;
     const string_view kind = BaseName(item);
     if ((kind == item || DirName(item) == container) &&
-        std::count(kFindingKinds.begin(), kFindingKinds.end(), kind) > 0)
+        known != nullptr && absl::c_linear_search(known->finding_kinds, kind))
       manifest.ignored_kinds.emplace(kind);
   }
 }

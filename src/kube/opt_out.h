@@ -10,6 +10,6 @@ namespace cpulens {
 std::string OptOutNote(string_view annotation);
 
 // `note` lists "true", containers, kinds of finding and CONTAINER/KIND. Of its text only known kinds are kept.
-void ApplyOptOut(string_view note, string_view container, Manifest& manifest);
+void ApplyOptOut(string_view note, string_view container, const Vocabulary* known, Manifest& manifest);
 
 }  // namespace cpulens

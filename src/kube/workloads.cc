@@ -130,7 +130,7 @@ class WorkloadReader {
     });
   }
 
-  static Review::Remark RemarkOn(const WrittenObject& written, std::string reason) {
+  static Remark RemarkOn(const WrittenObject& written, std::string reason) {
     return {{written.file, LineOf(written.object)},
             absl::StrCat(written.kind, "/", NameOf(written.object)),
             std::move(reason)};
@@ -206,7 +206,7 @@ class WorkloadReader {
     manifest.deployer = DeployerOf(At(object, {"metadata"}));
     manifest.downward_has_pod_limit = true;
     container.deployed = IsDeployed(object);
-    ApplyOptOut(OptOutNote(RawText(At(pod, {"metadata", "annotations", "cpulens/ignore"}))), own.name, manifest);
+    ApplyOptOut(OptOutNote(RawText(At(pod, {"metadata", "annotations", "cpulens/ignore"}))), own.name, &options_.vocabulary, manifest);
     CpuResources& admitted = manifest.spec.emplace(own.cpu);
     ApplyLimitRanges(companions_.LimitRanges(container.identity.pod_namespace), admitted, manifest);
 

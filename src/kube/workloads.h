@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "model/snapshot.h"
+#include "model/result.h"
 
 namespace cpulens {
 
@@ -72,8 +72,8 @@ struct WrittenContainer {
 };
 
 struct WrittenFiles {
-  std::vector<Review::Remark> unknown;
-  std::vector<Review::Remark> skipped;
+  std::vector<Remark> unknown;
+  std::vector<Remark> skipped;
   std::vector<absl::Status> errors;  // Each is a file that could not be used, and costs only that file.
   size_t objects = 0;
   size_t in_other_namespaces = 0;  // Workloads.

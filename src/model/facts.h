@@ -43,6 +43,7 @@ struct RuntimeFacts {
   DetectedRuntime detected;
   Settings settings;
   std::vector<Limits> recent_limits;  // Those that ended so lately that it may not have followed yet.
+  bool operator==(const RuntimeFacts&) const = default;
 };
 
 // The pod's container whose process started one that is outside the pod's cgroup.
@@ -73,6 +74,7 @@ struct ContainerFacts {
   std::optional<Starter> starter;
   bool from_inside = false;     // cpulens ran in the container, or beside it in its pid namespace.
   bool parents_unseen = false;  // So `limits` has the quotas of its own cgroups alone.
+  bool operator==(const ContainerFacts&) const = default;
 };
 
 // What the cgroups show of the kubelet's bookkeeping. Only v1's shares can be turned back into quantities.

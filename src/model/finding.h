@@ -1,7 +1,7 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
+#include <absl/algorithm/container.h>
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,12 +12,16 @@ namespace cpulens {
 
 enum class Severity { kInfo, kWarning };
 inline const char* Name(Severity severity) { return severity == Severity::kWarning ? "warning" : "info"; }
+inline Severity WarningIf(bool harmful) { return harmful ? Severity::kWarning : Severity::kInfo; }
 
-// Of a container.
-inline constexpr std::array kFindingKinds = {
-    "exceeds_limit",          "pool_exceeds_limit", "shares_read_as_unset", "sized_by_request",    "undersized",
-    "pinned_below_limit",     "whole_node",         "bound_to_first_cpus",  "changed_since_start", "spec_not_enforced",
-    "rewritten_on_admission", "ray_single_task",    "outside_pod_quota"};
+// Too many threads get throttled, and too few leave paid-for CPUs idle.
+enum class Miscount { kNeither, kTooMany, kTooFew };
+
+// There is one of each, in its file of findings/, so kinds are compared by address.
+struct FindingKind {
+  const char* name;
+  Miscount miscount = Miscount::kNeither;
+};
 
 // What a fix is to achieve. scenario/fixes.h looks for one that does.
 struct FixGoal {
@@ -28,26 +32,28 @@ struct FixGoal {
   bool restart = false;                          // It has that count already if it starts again.
   bool shrank = false;                           // It started with more.
   bool limit_will_do = false;                    // A CPU limit would give it that count.
-  bool own = false;                              // The finding is its runtime's own, and not about the count.
+  bool unbind = false;  // Its threads are to run on any CPU, whatever their count.
 };
 
 struct Finding {
-  std::string kind;
+  const FindingKind* kind = nullptr;
   Severity severity = Severity::kInfo;
   std::string why;
+  bool quotes_reason = false;  // `why` includes its runtime's Reason().
   Fix fix;  // Where there is a goal, empty until one is found.
   std::optional<FixGoal> goal;
   std::string confirm;   // A command, where asking cpulens itself would show too little.
   std::string runtime;   // Empty if it is about the container or the node.
   bool ignored = false;  // By its pod's cpulens/ignore.
 
-  std::string name() const { return kind; }
+  std::string name() const { return kind->name; }
+
   // It sets the exit status, and gets a patch.
   bool warns() const { return severity == Severity::kWarning && !ignored; }
 };
 
 inline bool HasWarning(const std::vector<Finding>& findings) {
-  return std::any_of(findings.begin(), findings.end(), [](const Finding& finding) { return finding.warns(); });
+  return absl::c_any_of(findings, [](const Finding& finding) { return finding.warns(); });
 }
 
 }  // namespace cpulens

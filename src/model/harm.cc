@@ -16,7 +16,7 @@ Harm::Standing StandingOf(const ContainerReport& container) {
 
 double IdleCpus(const ContainerReport& container, const std::optional<Load>& load) {
   const bool counts_too_few = std::any_of(container.findings.begin(), container.findings.end(), [](const Finding& one) {
-    return (one.kind == "undersized" || one.kind == "pinned_below_limit") && !one.ignored;
+    return one.kind->miscount == Miscount::kTooFew && !one.ignored;
   });
   if (!counts_too_few || !container.limits) return 0;
   const auto quota = container.limits->ContainerQuota();

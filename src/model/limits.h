@@ -117,6 +117,7 @@ struct Settings {
 
   // The CPUs that a process finds in one of its view's lists.
   std::optional<int> ListedCpus(const std::optional<ListCover>& list) const;
+  bool operator==(const Settings&) const = default;
 };
 
 }  // namespace cpulens

@@ -37,10 +37,11 @@ struct Follower {
   bool operator==(const Follower&) const = default;
 };
 
-// The names that runtimes go by. No other is kept of a pod's `env` and arguments.
+// The names that cpulens knows. No other is kept of a pod's `env`, arguments and cpulens/ignore.
 struct Vocabulary {
   std::vector<std::string> variables;
   std::vector<std::string> options;
+  std::vector<std::string> finding_kinds;
 };
 
 // Where an entry of `env` gets its value.

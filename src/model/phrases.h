@@ -6,7 +6,7 @@
 #include <string>
 
 #include "model/facts.h"
-#include "model/fleet.h"
+#include "model/result.h"
 
 namespace cpulens {
 

@@ -46,4 +46,21 @@ bool ContainerReport::HasUnknown() const {
          std::any_of(runtimes.begin(), runtimes.end(), [](const RuntimeReport& runtime) { return !runtime.cpus(); });
 }
 
+std::optional<absl::Time> ContainerReport::LastResize() const {
+  for (size_t i = timeline.size(); i-- > 1;) {
+    const Limits& before = timeline[i - 1].limits;
+    const Limits& after = timeline[i].limits;
+    if (after.share != before.share || after.ContainerQuota() != before.ContainerQuota()) return timeline[i].time;
+  }
+  return std::nullopt;
+}
+
+bool ContainerReport::HadLargerQuota() const {
+  const auto quota = limits.value_or(Limits()).ContainerQuota();
+  return quota && std::any_of(timeline.begin(), timeline.end(), [&](const Moment& moment) {
+           const auto then = moment.limits.ContainerQuota();
+           return then && then->cpus() > quota->cpus();
+         });
+}
+
 }  // namespace cpulens

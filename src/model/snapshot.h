@@ -1,4 +1,4 @@
-// Everything that the exporter and the reports show. They only render it.
+// What cpulens makes of containers and their node, and the agent's snapshot of that.
 #pragma once
 
 #include <absl/time/time.h>
@@ -96,38 +96,10 @@ struct ContainerReport {
 
   bool in_pod() const { return platform.is_pod(); }
   bool HasUnknown() const;  // Something could not be read, or a count cannot be told.
-};
 
-// A container that exists only as a description.
-struct Forecast {
-  ContainerReport container;  // Has exactly one runtime.
-  std::vector<std::string> assumptions;
-};
-
-// A place in the user's files.
-struct FilePlace {
-  std::string file;
-  int line = 0;  // 0 for the whole file.
-};
-
-// The manifests of --check, container by container.
-struct Review {
-  struct Container {
-    FilePlace source;
-    ContainerReport report;  // Its identity has the object's name for the pod's.
-    std::vector<std::string> assumptions;
-    std::vector<std::string> env_names;  // All of its `env`, in order.
-    bool states_namespace = false;       // Else its namespace, if it has one, is that of -n.
-  };
-  struct Remark {
-    FilePlace source;
-    std::string subject;  // The object and container; empty for a whole document.
-    std::string reason;
-  };
-  std::vector<Container> containers;
-  std::vector<Remark> unknown;
-  std::vector<Remark> skipped;  // Documents that are no Kubernetes objects, and unknown kinds that are ignored.
-  std::vector<std::string> assumptions;
+  // When its request or limit was last seen to change. Before Kubernetes 1.33 a resize left no mark on the pod.
+  std::optional<absl::Time> LastResize() const;
+  bool HadLargerQuota() const;  // At some moment of its timeline.
 };
 
 struct NodeReport : NodeAccount {

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "model/phrases.h"
+#include "host/log.h"
 
 namespace cpulens {
 namespace {
@@ -32,7 +33,7 @@ bool MayBeOneNode(const RecordedNode& later, const RecordedNode& earlier) {
 }
 
 // Takes in what `later` says nothing of, and names the containers that it replaces and lacks.
-void TakeInEarlier(RecordedNode earlier, RecordedNode& later, Fleet& fleet) {
+void TakeInEarlier(RecordedNode earlier, RecordedNode& later, std::vector<Missing>& missing) {
   std::set<std::pair<const std::string*, std::string>> pods;
   std::set<const std::string*> rows;
   std::set<string_view> namespaces;
@@ -69,10 +70,12 @@ void TakeInEarlier(RecordedNode earlier, RecordedNode& later, Fleet& fleet) {
                    ", which replaces this one of ", FormatUtc(earlier.summary.time), " and lacks ",
                    Counted(static_cast<double>(gone), "container"), " of it",
                    has_ended ? "" : "; if they are of two nodes or namespaces, audit them apart");
-  (has_ended ? fleet.superseded : fleet.missing).push_back(MissingFor(earlier, reason));
+  // Containers that have ended are left out for a sound reason, so the answer lacks nothing.
+ if (has_ended) return Log(Describe(MissingFor(earlier, reason)));
+ missing.push_back(MissingFor(earlier, reason));
 }
 
-std::vector<RecordedNode> JoinNamesakes(std::vector<RecordedNode> recordings, Fleet& fleet) {
+std::vector<RecordedNode> JoinNamesakes(std::vector<RecordedNode> recordings, std::vector<Missing>& missing) {
   std::sort(recordings.begin(), recordings.end(), [](const RecordedNode& a, const RecordedNode& b) {
     return std::tie(a.summary.report.name, b.summary.time, a.source.digest, a.source.input) <
            std::tie(b.summary.report.name, a.summary.time, b.source.digest, b.source.input);
@@ -87,7 +90,7 @@ std::vector<RecordedNode> JoinNamesakes(std::vector<RecordedNode> recordings, Fl
     if (later == nodes.end()) {
       nodes.push_back(std::move(recording));
     } else {
-      TakeInEarlier(std::move(recording), *later, fleet);
+      TakeInEarlier(std::move(recording), *later, missing);
     }
   }
   return nodes;
@@ -105,13 +108,13 @@ absl::Time FindPresent(const std::vector<RecordedNode>& nodes) {
 
 }  // namespace
 
-std::vector<RecordedNode> KeepCurrent(std::vector<RecordedNode> recordings, Fleet& fleet) {
-  std::vector<RecordedNode> nodes = JoinNamesakes(std::move(recordings), fleet);
+std::vector<RecordedNode> KeepCurrent(std::vector<RecordedNode> recordings, std::vector<Missing>& missing) {
+  std::vector<RecordedNode> nodes = JoinNamesakes(std::move(recordings), missing);
   const absl::Time present = FindPresent(nodes);
   for (const RecordedNode& node : nodes) {
     const absl::Time time = node.summary.time;
     if (absl::AbsDuration(time - present) <= kMaxAge) continue;
-    fleet.missing.push_back(MissingFor(
+    missing.push_back(MissingFor(
         node,
         absl::StrCat("it is of ", FormatUtc(time), ", more than a day ", time < present ? "before" : "after",
                      " the others of ", FormatUtc(present),

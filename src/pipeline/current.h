@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "pipeline/row.h"
-#include "sources/recordings.h"
+#include "sources/source.h"
 
 namespace cpulens {
 
@@ -17,15 +17,15 @@ struct RecordedNode {
     Replica replica;
   };
   RecordingSource source;
-  FleetNode summary;  // Without its counts.
+  Result::Node summary;  // Without its counts.
   std::string boot_id;
   absl::Time booted;
   Recording::Scope scope = Recording::Scope::kNode;
   std::vector<Container> containers;
 };
 
-// One for each node, by name, with the containers that count. What does not count is named in `fleet`. The order of
+// One for each node, by name, with the containers that count. What does not count is named in `missing`. The order of
 // `recordings` makes no difference.
-std::vector<RecordedNode> KeepCurrent(std::vector<RecordedNode> recordings, Fleet& fleet);
+std::vector<RecordedNode> KeepCurrent(std::vector<RecordedNode> recordings, std::vector<Missing>& missing);
 
 }  // namespace cpulens

@@ -1,16 +1,12 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <unordered_map>
 
-#include "model/fleet.h"
+#include "scenario/explain.h"
 
 namespace cpulens {
-
-// A container's report by this release's rules, on a node with those traits.
-using Judge = std::function<ContainerReport(const ContainerFacts&, const NodeTraits&, bool with_fixes)>;
 
 // The container whose findings speak for others. Proving a fix takes many diagnoses, so it waits until it is needed.
 class Example {
@@ -23,7 +19,7 @@ class Example {
   // Whether those would bring the same fixes, given the same Verdict::diagnosis.
   bool IsLike(const ContainerFacts& facts, const NodeTraits& traits) const;
 
-  const std::shared_ptr<const ContainerReport>& Report(const Judge& judge);
+  const std::shared_ptr<const ContainerReport>& Report(const std::optional<WhatIf>& change);
 
  private:
   const ContainerFacts facts_;
@@ -38,7 +34,7 @@ class Examples {
 
  private:
   std::unordered_map<std::string, std::weak_ptr<Example>> latest_;  // By their names, image and diagnosis.
-  size_t tidy_at_ = 1024;
+  size_t prune_at_ = 1024;
 };
 
 }  // namespace cpulens

@@ -35,7 +35,7 @@ bool IsFirstOfItsKind(const std::vector<Element>& list, size_t index, const Same
   return std::none_of(list.begin(), list.begin() + static_cast<std::ptrdiff_t>(index), same);
 }
 
-void AddPrograms(const Verdict& verdict, int replicas, FleetRow& row) {
+void AddPrograms(const Verdict& verdict, int replicas, WorkloadRow& row) {
   for (size_t i = 0; i < verdict.runtimes.size(); ++i) {
     const Verdict::Program& program = verdict.runtimes[i];
     const auto same = [&](const auto& other) { return other.name == program.name && other.version == program.version; };
@@ -47,7 +47,7 @@ void AddPrograms(const Verdict& verdict, int replicas, FleetRow& row) {
   }
 }
 
-void AddFindings(const Cohort& cohort, const Replica& worst, const Judge& judge, FleetRow& row) {
+void AddFindings(const Cohort& cohort, const Replica& worst, const std::optional<WhatIf>& what_if, WorkloadRow& row) {
   const auto& findings = cohort.verdict.findings;
   for (size_t i = 0; i < findings.size(); ++i) {
     const Verdict::Found& found = findings[i];
@@ -56,15 +56,15 @@ void AddFindings(const Cohort& cohort, const Replica& worst, const Judge& judge,
     };
     if (!IsFirstOfItsKind(findings, i, same)) continue;
     auto sum = std::find_if(row.findings.begin(), row.findings.end(),
-                            [&](const FleetRow::Found& other) { return same(other.finding()); });
+                            [&](const WorkloadRow::Found& other) { return same(other.finding()); });
     if (sum == row.findings.end()) sum = row.findings.emplace(sum);
     if (!sum->example || (sum->finding().ignored && !found.ignored))
-      *sum = {cohort.example->Report(judge), i, worst.pod, sum->replicas};
+      *sum = {cohort.example->Report(what_if), i, worst.pod, sum->replicas};
     sum->replicas += static_cast<int>(cohort.replicas.size());
   }
 }
 
-void AddChange(const Verdict& verdict, int replicas, FleetRow::Change& change) {
+void AddChange(const Verdict& verdict, int replicas, WorkloadRow::Change& change) {
   change.replicas += verdict.changes ? replicas : 0;
   change.added.insert(verdict.added.begin(), verdict.added.end());
   change.removed.insert(verdict.removed.begin(), verdict.removed.end());
@@ -79,14 +79,14 @@ bool IsWorse(const Replica& replica, const Replica& than) {
                            : std::is_gt(order);
 }
 
-void SumUp(const std::vector<const Cohort*>& cohorts, const Judge& judge, bool what_if, FleetRow& row) {
+void SumUp(const std::vector<const Cohort*>& cohorts, const std::optional<WhatIf>& what_if, WorkloadRow& row) {
   std::vector<std::pair<const Replica*, const Cohort*>> by_worst;
   by_worst.reserve(cohorts.size());
   for (const Cohort* cohort : cohorts) by_worst.emplace_back(&WorstOf(*cohort), cohort);
   std::stable_sort(by_worst.begin(), by_worst.end(),
                    [](const auto& a, const auto& b) { return IsWorse(*a.first, *b.first); });
   row.worst_pod = by_worst.front().first->pod;
-  if (what_if) row.what_if = std::make_unique<FleetRow::Change>();
+  if (what_if) row.what_if = std::make_unique<WorkloadRow::Change>();
   for (const auto& [worst, cohort] : by_worst) {
     const Verdict& verdict = cohort->verdict;
     const int replicas = static_cast<int>(cohort->replicas.size());
@@ -97,14 +97,14 @@ void SumUp(const std::vector<const Cohort*>& cohorts, const Judge& judge, bool w
     if (verdict.allowed) row.limit.Add(verdict.limit);
     row.allowed.Add(verdict.allowed);
     AddPrograms(verdict, replicas, row);
-    AddFindings(*cohort, *worst, judge, row);
+    AddFindings(*cohort, *worst, what_if, row);
     if (what_if) AddChange(verdict, replicas, *row.what_if);
     for (const Replica* replica : cohort->replicas) {
       row.harm.Add(replica->harm);
       if (replica->load) AddLoad(*replica->load, row.load);
     }
   }
-  std::stable_sort(row.findings.begin(), row.findings.end(), [](const FleetRow::Found& a, const FleetRow::Found& b) {
+  std::stable_sort(row.findings.begin(), row.findings.end(), [](const WorkloadRow::Found& a, const WorkloadRow::Found& b) {
     return std::pair(a.finding().severity, !a.finding().ignored) >
            std::pair(b.finding().severity, !b.finding().ignored);
   });

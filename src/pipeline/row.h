@@ -30,6 +30,6 @@ struct Cohort {
 };
 
 // Fills in all but the row's names. REQUIRES: each cohort has a replica.
-void SumUp(const std::vector<const Cohort*>& cohorts, const Judge& judge, bool what_if, FleetRow& row);
+void SumUp(const std::vector<const Cohort*>& cohorts, const std::optional<WhatIf>& what_if, WorkloadRow& row);
 
 }  // namespace cpulens

@@ -3,16 +3,14 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
 
-#include "diagnosis/diagnose.h"
-
 namespace cpulens {
 namespace {
 
 size_t HashDiagnosis(const ContainerReport& report) {
   const ContainerReport& now = report.what_if ? *report.what_if->before : report;
-  std::string text = absl::StrCat(LastResize(now.timeline).has_value(), HadLargerQuota(now));
+  std::string text = absl::StrCat(now.LastResize().has_value(), now.HadLargerQuota());
   for (const Finding& finding : report.findings)
-    absl::StrAppend(&text, "\n", Name(finding.severity), finding.kind, finding.why,
+    absl::StrAppend(&text, "\n", Name(finding.severity), finding.name(), finding.why,
                     finding.goal ? finding.goal->cpus : 0);
   for (const RuntimeReport& runtime : now.runtimes) {
     absl::StrAppend(&text, "\n", static_cast<int>(runtime.origin), runtime.settled.has_value(), " ",
@@ -41,8 +39,8 @@ Verdict VerdictOf(const ContainerReport& report) {
     verdict.findings.push_back({finding.kind, finding.runtime, finding.severity, finding.ignored});
   if (what_if) {
     verdict.changes = what_if->differs;
-    for (const Finding& finding : what_if->added) verdict.added.push_back(finding.kind);
-    for (const Finding& finding : what_if->removed) verdict.removed.push_back(finding.kind);
+    for (const Finding& finding : what_if->added) verdict.added.push_back(finding.name());
+    for (const Finding& finding : what_if->removed) verdict.removed.push_back(finding.name());
     verdict.assumptions = what_if->assumptions;
   }
   if (!report.findings.empty()) verdict.diagnosis = HashDiagnosis(report);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/fleet.h"
+#include "model/result.h"
 
 namespace cpulens {
 
@@ -20,7 +20,7 @@ struct Verdict {
     bool operator==(const Program&) const = default;
   };
   struct Found {
-    std::string kind;
+    const FindingKind* kind = nullptr;
     std::string runtime;
     Severity severity = Severity::kInfo;
     bool ignored = false;
@@ -36,7 +36,7 @@ struct Verdict {
   bool changes = false;
   std::vector<std::string> added, removed, assumptions;
 
-  // A hash of its findings' words and aims, and of what its history means for their fixes.
+  // A hash of its findings' words and goals, and of what its history means for their fixes.
   size_t diagnosis = 0;
 
   bool operator==(const Verdict&) const = default;
@@ -44,7 +44,7 @@ struct Verdict {
 
 Verdict VerdictOf(const ContainerReport& report);
 
-// As in FleetRow. A static pod's name ends in its node's, which becomes a star.
+// As in WorkloadRow. A static pod's name ends in its node's, which becomes a star.
 std::string WorkloadOfRow(const ContainerFacts& facts, const std::string& node);
 
 }  // namespace cpulens

@@ -280,17 +280,6 @@ std::vector<Fix> AdviseErlang(const Runtime& runtime, const Target& target) {
   return AddErlangFlags(absl::StrCat("+S ", target.text(), ":", target.text(), scaled ? " +SP 100:100" : ""));
 }
 
-std::optional<Finding> FindBoundSchedulers(const Runtime& runtime, int cpus, const Settings& settings) {
-  if (!runtime.details.As<ErlangDetails>().binds || cpus >= settings.affinity_cpus()) return std::nullopt;
-  return Finding{.kind = "bound_to_first_cpus",
-                 .severity = Severity::kInfo,
-                 .why = absl::StrCat("+sbt or +stbt binds its ", Counted(cpus, "scheduler"), " to the first of the ",
-                                     Cpus(settings.affinity_cpus()),
-                                     " that it may run on. Every such pod on the node takes the same ones, while the "
-                                     "rest may be idle."),
-                 .goal = FixGoal{.cpus = cpus, .own = true}};
-}
-
 void ForgetBeam(Runtime& runtime) { runtime.details = {}; }
 
 }  // namespace
@@ -319,8 +308,8 @@ RuntimeKind ErlangKind() {
           .predict = PredictErlang,
           .sized = SizedByErlang,
           .advise = AdviseErlang,
-          .own_finding = FindBoundSchedulers,
-          .advise_own = [] { return AddErlangFlags("+stbt u"); }};
+          .binds_threads = [](const Runtime& beam) { return beam.details.As<ErlangDetails>().binds; },
+          .advise_unbinding = [] { return AddErlangFlags("+stbt u"); }};
 }
 
 }  // namespace cpulens

@@ -11,8 +11,7 @@
 
 namespace cpulens {
 
-const Vocabulary& AllSettings() {
-  static const Vocabulary kAll = [] {
+Vocabulary RuntimeSettings() {
     Vocabulary all{.variables = {kLimitVariable, kRequestVariable}};
     for (const RuntimeKind& kind : AllKinds()) {
       all.variables.insert(all.variables.end(), kind.reads.variables.begin(), kind.reads.variables.end());
@@ -22,8 +21,6 @@ const Vocabulary& AllSettings() {
       if (maker.variable != nullptr) all.variables.emplace_back(maker.variable);
     }
     return all;
-  }();
-  return kAll;
 }
 
 void AddServiceVariables(Launch& launch) { launch.env.push_back(absl::StrCat(kServiceVariable, "=kubernetes")); }

@@ -12,7 +12,7 @@ inline constexpr const char* kLimitVariable = "CPULENS_CPU_LIMIT";
 inline constexpr const char* kRequestVariable = "CPULENS_CPU_REQUEST";
 
 // Of all runtimes and makers of pools.
-const Vocabulary& AllSettings();
+Vocabulary RuntimeSettings();
 
 // The variables that every pod gets. The container's own win.
 void AddServiceVariables(Launch& launch);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/finding.h"
+#include "model/fix.h"
 #include "model/limits.h"
 #include "model/process_facts.h"
 #include "model/runtime.h"
@@ -149,9 +149,9 @@ struct RuntimeKind {
   std::optional<std::string> (*side_effect)(const Start& now, const Start& fixed) = nullptr;  // A caution.
   bool (*is_deliberate)(const Runtime&, int cpus) = nullptr;  // A low count that is no fault.
 
-  // A finding that only this runtime has. If it has a goal, `advise_own` gives the fixes to try.
-  std::optional<Finding> (*own_finding)(const Runtime&, int cpus, const Settings&) = nullptr;
-  std::vector<Fix> (*advise_own)() = nullptr;
+  // Whether it binds each thread to one CPU, and the fixes that stop that.
+  bool (*binds_threads)(const Runtime&) = nullptr;
+  std::vector<Fix> (*advise_unbinding)() = nullptr;
 };
 
 }  // namespace cpulens

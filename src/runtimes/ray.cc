@@ -246,19 +246,6 @@ bool StartsRayNode(const std::vector<std::string>& args) { return HasAnyOf(args,
 // A head is kept free of tasks in that way.
 bool IsIdleHead(const Runtime& runtime, int cpus) { return cpus == 0 && runtime.details.As<RayDetails>().head; }
 
-std::optional<Finding> FindSingleTask(const Runtime& runtime, int cpus, const Settings& /*settings*/) {
-  if (cpus != 1 || runtime.resources.empty()) return std::nullopt;
-  const auto& [name, amount] = *runtime.resources.begin();
-  return Finding{
-      "ray_single_task",
-      Severity::kWarning,
-      absl::StrCat("This Ray node offers 1 CPU beside the custom resource ", name, " (", amount,
-                   "). A task that asks for a fraction of that resource still takes the default 1 CPU, so tasks run "
-                   "one at a time and the autoscaler starts a new pod for the next."),
-      {.edits = {Manual{"Give the task a fraction of a CPU as well", {"@ray.remote(num_cpus=0.2, resources={...})"}}},
-       .alternatives = {"raise the group's CPU limit to 2 or more, and with it any count that the group states"}}};
-}
-
 }  // namespace
 
 RuntimeKind RayKind() {
@@ -276,8 +263,7 @@ RuntimeKind RayKind() {
       .predict = PredictRay,
       .sized = SizedByRay,
       .advise = AdviseRay,
-      .is_deliberate = IsIdleHead,
-      .own_finding = FindSingleTask};
+      .is_deliberate = IsIdleHead};
 }
 
 }  // namespace cpulens

@@ -7,6 +7,7 @@
 #include "diagnosis/diagnose.h"
 #include "model/phrases.h"
 #include "scenario/kubelet.h"
+#include "findings/rules.h"
 
 namespace cpulens {
 namespace {
@@ -132,7 +133,7 @@ class LimitChanger {
     if (was_exclusive_ && exclusive) return false;
     const bool unenforced = !facts_.can_have_quota ||
                             std::any_of(before_.findings.begin(), before_.findings.end(),
-                                        [](const Finding& finding) { return finding.kind == "spec_not_enforced"; });
+                                        [](const Finding& finding) { return finding.kind == &kSpecNotEnforced.kind; });
     if (unenforced) assumptions_.emplace_back("This node enforces no limit.");
     return !unenforced;
   }
@@ -177,7 +178,7 @@ class LimitChanger {
   // The new numbers are what the owner writes and the pod gets. What admission did to the others stays.
   void ChangeManifest() {
     Manifest& manifest = facts_.manifest;
-    manifest.may_be_resized = manifest.may_be_resized || LastResize(facts_.history.timeline);
+    manifest.may_be_resized = manifest.may_be_resized || before_.LastResize();
     if (!resources_change()) return;
     for (std::optional<CpuResources>* written : {&manifest.from_template, &manifest.newer_template}) {
       if (*written && change_.limit) (*written)->limit = *change_.limit;

@@ -4,6 +4,7 @@
 #include "runtimes/kinds.h"
 #include "runtimes/pool_makers.h"
 #include "scenario/changed_programs.h"
+#include "findings/pool_evidence.h"
 
 namespace cpulens {
 namespace {

@@ -59,7 +59,7 @@ class Prescriber {
  public:
   Prescriber(const Finding& finding, const FixGoal& goal, const ContainerFacts& facts, const Site& site, Prover& prover)
       : finding_(finding),
-        aim_(goal),
+        goal_(goal),
         facts_(facts),
         site_(site),
         container_(site.container),
@@ -69,24 +69,24 @@ class Prescriber {
   Fix Prescribe() {
     Fix fix = Remedy();
     const bool limit_was_offered = std::erase(fix.alternatives, kRaiseLimit) > 0;
-    const bool in_excess = finding_.kind == "exceeds_limit" || finding_.kind == "pool_exceeds_limit";
+    const bool in_excess = finding_.kind->miscount == Miscount::kTooMany;
     if (in_excess && (limit_was_offered || !container_.in_pod())) OfferHigherLimit(fix);
     return fix;
   }
 
  private:
   Fix Remedy() {
-    if (!aim_.pools.empty())
-      return Search([this](const Target& target) { return AdvisePools(target); }).value_or(SizePoolByHand(aim_.cpus));
-    if (aim_.restart) return Restart();
-    if (aim_.own) return Search([this](const Target&) { return kind().advise_own(); }).value_or(ByHand());
+    if (!goal_.pools.empty())
+      return Search([this](const Target& target) { return AdvisePools(target); }).value_or(SizePoolByHand(goal_.cpus));
+    if (goal_.restart) return Restart();
+    if (goal_.unbind) return Search([this](const Target&) { return kind().advise_unbinding(); }).value_or(ByHand());
     Fix fix = Pin().value_or(ByHand());
     if (const auto upgrade = FindUpgrade(finding_, *runtime_, prover_)) {
       if (fix.Has<Upgrade>()) fix = {};
       fix.edits.insert(fix.edits.begin(), upgrade->edit);
       NoteSideEffect(upgrade->after, fix);
     }
-    if (aim_.limit_will_do) OfferLimit(fix);
+    if (goal_.limit_will_do) OfferLimit(fix);
     if (kind().processes.started_by_kuberay) OfferKubeRaysCount(fix);
     return fix;
   }
@@ -106,13 +106,13 @@ class Prescriber {
                             ? "The program chose its count for itself, so a variable may not help"
                             : "No setting that cpulens knows would do";
     return {{Manual{absl::StrCat(cause, ": look for the program's own setting",
-                                 aim_.own ? "" : absl::StrCat(", and make it ", aim_.cpus))}}};
+                                 goal_.unbind ? "" : absl::StrCat(", and make it ", goal_.cpus))}}};
   }
 
   std::vector<Fix> AdvisePools(const Target& target) const {
     Fix known;
     bool others = false;
-    for (const size_t index : aim_.pools) {
+    for (const size_t index : goal_.pools) {
       const PoolMaker* maker = MakerOf(facts_.pools[index]);
       others = others || maker == nullptr;
       if (maker != nullptr) Join(maker->advise(target), known);
@@ -127,9 +127,9 @@ class Prescriber {
 
   // First what a patch can do, and of that what follows a resize. One CPU more can be needed to avoid another warning.
   std::optional<Fix> Search(const Advice& advise) {
-    std::vector<Target> targets = {Fixed(aim_.cpus)};
-    if (aim_.follows && container_.in_pod() && !MayBeBoosted(container_))
-      targets.insert(targets.begin(), FollowingTarget(aim_.cpus, *aim_.follows));
+    std::vector<Target> targets = {Fixed(goal_.cpus)};
+    if (goal_.follows && container_.in_pod() && !MayBeBoosted(container_))
+      targets.insert(targets.begin(), FollowingTarget(goal_.cpus, *goal_.follows));
     std::vector<std::vector<Fix>> advice;
     std::transform(targets.begin(), targets.end(), std::back_inserter(advice), advise);
     for (const Way way : {Way::kFree, Way::kKeeping}) {
@@ -139,7 +139,7 @@ class Prescriber {
         }
       }
     }
-    for (const Target& target : {Fixed(aim_.cpus), Fixed(aim_.cpus + 1)}) {
+    for (const Target& target : {Fixed(goal_.cpus), Fixed(goal_.cpus + 1)}) {
       for (const Fix& candidate : advise(target)) {
         if (auto fix = Try(candidate, Way::kByHand, target)) return fix;
       }
@@ -153,18 +153,18 @@ class Prescriber {
     const auto after = prover_.Prove(finding_, ChangeOf(*fix, finding_, target.cpus, facts_));
     if (!after) return std::nullopt;
     int cpus = target.cpus;
-    if (aim_.pools.empty() && !aim_.own) {
-      cpus = after->runtimes[aim_.runtime.value_or(0)].cpus().value_or(0);
+    if (goal_.pools.empty() && !goal_.unbind) {
+      cpus = after->runtimes[goal_.runtime.value_or(0)].cpus().value_or(0);
       // The downward API gives the node's allocatable CPUs, which are not quite those of the cpuset.
       const bool whole_node = !target.reference.empty() && !runtime_->limits.EffectiveQuota() &&
-                              aim_.follows == FromResources::Amount::kLimit;
+                              goal_.follows == FromResources::Amount::kLimit;
       if (whole_node ? IsFar(cpus, target.cpus) : cpus != target.cpus) return std::nullopt;
-    } else if (!target.reference.empty() && !aim_.own && !HasLimitOf(target.cpus)) {
+    } else if (!target.reference.empty() && !goal_.unbind && !HasLimitOf(target.cpus)) {
       return std::nullopt;
     }
     if (!target.reference.empty()) SayWhatItGives(advice, target, cpus, *fix);
     AddCautions(*fix);
-    if (runtime_ != nullptr) NoteSideEffect(after->runtimes[aim_.runtime.value_or(0)], *fix);
+    if (runtime_ != nullptr) NoteSideEffect(after->runtimes[goal_.runtime.value_or(0)], *fix);
     return fix;
   }
 
@@ -181,7 +181,7 @@ class Prescriber {
     const auto* set = std::get_if<SetEnv>(&edit);
     const std::string text =
         set != nullptr ? absl::StrCat(set->name, "=", set->value) : std::get<AppendToEnv>(edit).words;
-    const char* source = aim_.follows == FromResources::Amount::kRequest     ? "its request"
+    const char* source = goal_.follows == FromResources::Amount::kRequest     ? "its request"
                          : facts_.limits.value_or(Limits()).ContainerQuota() ? "its limit"
                                                                              : "the node's allocatable CPUs";
     fix.cautions.insert(
@@ -208,7 +208,7 @@ class Prescriber {
   }
 
   void OfferLimit(Fix& fix) {
-    const Millicpus limit = std::max<Millicpus>(container_.request.value_or(0), Millicpus{1000} * aim_.cpus);
+    const Millicpus limit = std::max<Millicpus>(container_.request.value_or(0), Millicpus{1000} * goal_.cpus);
     if (!prover_.Prove(finding_, {.limit = limit})) return;
     if (container_.in_pod()) {
       fix.alternatives.emplace_back("set a CPU limit, which this JVM prefers to shares");
@@ -220,7 +220,7 @@ class Prescriber {
   // As many CPUs as its count or its pools can keep busy.
   void OfferHigherLimit(Fix& fix) {
     int cpus = runtime_ != nullptr ? runtime_->cpus().value_or(1) : 1;
-    for (const size_t index : aim_.pools) cpus = std::max(cpus, facts_.pools[index].size);
+    for (const size_t index : goal_.pools) cpus = std::max(cpus, facts_.pools[index].size);
     cpus = std::min(cpus, facts_.limits.value_or(Limits()).cpuset_cpus);
     if (!prover_.Prove(finding_, {.limit = Millicpus{1000} * cpus})) return;
     if (container_.in_pod()) {
@@ -235,7 +235,7 @@ class Prescriber {
     const auto& stated = runtime_->runtime.override;
     const auto cpus = KubeRayCpus(manifest.from_template.value_or(manifest.spec.value_or(CpuResources())));
     if (!stated || stated->from_environment || !cpus || manifest.ray_count_place == RayCountPlace::kCommand) return;
-    if (!prover_.Prove(finding_, {.own_setting = {{.runtime = aim_.runtime, .cpus = *cpus}}})) return;
+    if (!prover_.Prove(finding_, {.own_setting = {{.runtime = goal_.runtime, .cpus = *cpus}}})) return;
     const char* key = manifest.ray_count_place == RayCountPlace::kGroupResources ? "CPU" : "num-cpus";
     fix.alternatives.push_back(absl::StrCat("leave ", key, " out, so that it follows the limit"));
   }
@@ -245,7 +245,7 @@ class Prescriber {
     const Manifest& manifest = container_.manifest;
     const bool may_have_policy = container_.in_pod() && !manifest.never_restarts &&
                                  manifest.kind != ContainerKind::kInit && !manifest.to_patch().restarts_on_cpu_resize;
-    const bool may_be_boosted = aim_.shrank && WasResizedDown(container_) && !runtime_->by_rule.resizes_itself;
+    const bool may_be_boosted = goal_.shrank && WasResizedDown(container_) && !runtime_->by_rule.resizes_itself;
     if (auto pin = may_be_boosted ? Pin() : std::nullopt) {
       pin->edits.insert(pin->edits.begin(),
                         {Manual{RestartStep(container_.platform)},
@@ -261,7 +261,7 @@ class Prescriber {
   }
 
   const Finding& finding_;
-  const FixGoal& aim_;
+  const FixGoal& goal_;
   const ContainerFacts& facts_;
   const Site& site_;
   const ContainerReport& container_;

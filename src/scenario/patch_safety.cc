@@ -12,7 +12,7 @@ namespace cpulens {
 namespace {
 
 bool MayBeResized(const ContainerReport& container) {
-  return container.manifest.may_be_resized || LastResize(container.timeline);
+  return container.manifest.may_be_resized || container.LastResize();
 }
 
 bool StartedWithMore(const ContainerReport& container) {
@@ -45,7 +45,7 @@ bool ReplacesVariable(const Fix& fix) {
 
 // As a number, and not from the downward API.
 bool PinsCount(const Finding& finding) {
-  return finding.goal && !finding.goal->own && ChangesEnv(finding.fix) &&
+  return finding.goal && !finding.goal->unbind && ChangesEnv(finding.fix) &&
          !AnySetEnv(finding.fix, [](const SetEnv& set) { return set.from.has_value(); });
 }
 
@@ -117,7 +117,7 @@ void CautionOnOrder(const Site& site, Fix& fix) {
 
 bool WasResizedDown(const ContainerReport& container) {
   const bool resized = container.limits.value_or(Limits()).ContainerQuota() || MayBeResized(container);
-  return HadLargerQuota(container) || (resized && StartedWithMore(container));
+  return container.HadLargerQuota() || (resized && StartedWithMore(container));
 }
 
 bool MayBeBoosted(const ContainerReport& container) {

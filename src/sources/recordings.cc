@@ -13,6 +13,9 @@
 #include "kube/saved_files.h"
 #include "sources/saved_text.h"
 #include "sources/splitter.h"
+#include "host/log.h"
+#include "model/phrases.h"
+#include "runtimes/kinds.h"
 
 namespace cpulens {
 namespace {
@@ -33,7 +36,7 @@ FileOrder OrderOf(const SavedFile& file) {
 
 class RecordingReader {
  public:
-  RecordingReader(DetailsDecoder decode_details, const RecordingTaker& take) : decoder_(decode_details), take_(take) {}
+  explicit RecordingReader(const RecordingTaker& take) : decoder_(DecodeDetails), take_(take) {}
 
   Omissions Read(const std::set<std::string>& paths) && {
     std::map<FileOrder, SavedFile> all;
@@ -157,9 +160,22 @@ class RecordingReader {
 
 }  // namespace
 
-Omissions ReadRecordings(const std::vector<std::string>& paths, DetailsDecoder decode_details,
-                         const RecordingTaker& take) {
-  return RecordingReader(decode_details, take).Read({paths.begin(), paths.end()});
+Omissions ReadRecordings(const std::vector<std::string>& paths, const RecordingTaker& take) {
+  return RecordingReader(take).Read({paths.begin(), paths.end()});
+}
+
+SourceSummary ReadFleet(const std::vector<std::string>& paths, FactSink& sink) {
+  bool any = false;
+  const auto [missing, unlisted] = ReadRecordings(paths, [&](const RecordingSource& source, Recording recording) {
+    any = true;
+    sink.TakeNode(source, std::move(recording));
+  });
+  if (unlisted > 0)
+    Log(absl::StrCat("an index leaves out ", Counted(static_cast<double>(unlisted), "container"), " of pods that it does not list"));
+  SourceSummary summary{"of the recordings", {missing}};
+  if (!any)
+    summary.failure = absl::DataLossError(absl::StrCat(missing.empty() ? "" : Describe(missing.front()), "\nthere is no recording that can be used"));
+  return summary;
 }
 
 }  // namespace cpulens

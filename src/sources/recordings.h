@@ -5,15 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "model/fleet.h"
-#include "model/recording.h"
+#include "sources/source.h"
 
 namespace cpulens {
-
-struct RecordingSource {
-  std::string input;  // For people.
-  size_t digest = 0;  // Only its copies have the same.
-};
 
 struct Omissions {
   std::vector<Missing> missing;
@@ -23,7 +17,10 @@ struct Omissions {
 // Hands on each recording as it is read, so that only one is in memory. What cannot be used costs nothing else. The
 // order of `paths` makes no difference.
 using RecordingTaker = std::function<void(const RecordingSource&, Recording)>;
-Omissions ReadRecordings(const std::vector<std::string>& paths, DetailsDecoder decode_details,
+Omissions ReadRecordings(const std::vector<std::string>& paths, 
                          const RecordingTaker& take);
+
+// The source of --audit.
+SourceSummary ReadFleet(const std::vector<std::string>& paths, FactSink& sink);
 
 }  // namespace cpulens

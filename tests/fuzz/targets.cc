@@ -14,23 +14,23 @@
 #include "diagnosis/diagnose.h"
 #include "exporter/http_server.h"
 #include "formats/fix_text.h"
-#include "formats/load_text.h"
-#include "formats/reports.h"
+#include "formats/text/load_text.h"
+#include "formats/format.h"
 #include "fuzz/made_up_process.h"
 #include "host/cpu_list.h"
 #include "kube/log_links.h"
 #include "kube/manifest.h"
 #include "model/encoding.h"
-#include "pipeline/tally.h"
+#include "pipeline/pipeline.h"
 #include "process/pools.h"
 #include "process/proc_files.h"
 #include "runtimes/detecting.h"
 #include "runtimes/images.h"
-#include "runtimes/inputs.h"
+#include "findings/rules.h"
 #include "runtimes/java/perf_data.h"
 #include "runtimes/kinds.h"
 #include "runtimes/typed.h"
-#include "scenario/check.h"
+#include "sources/manifests/container.h"
 #include "scenario/explain.h"
 #include "sources/splitter.h"
 #include "sources/target.h"
@@ -167,9 +167,9 @@ void FuzzLogLink(string_view input) {
 }
 
 void FuzzKubeObjects(string_view input) {
-  Cluster cluster{&AllSettings()};
+  Cluster cluster{&KnownNames()};
   if (!ParseObjects(input, cluster).ok()) {
-    cluster = {&AllSettings()};
+    cluster = {&KnownNames()};
     if (!ParsePodPage(input, cluster).ok()) return;
   }
   for (const Pod& pod : cluster.pods) {
@@ -186,21 +186,33 @@ void FuzzKubeObjects(string_view input) {
 }
 
 WrittenFiles ParsePatches(string_view patches) {
-  return ParseWorkloads(patches, {AllSettings(), 8000}, [](const WrittenContainer&) {});
+  return ParseWorkloads(patches, {KnownNames(), 8000}, [](const WrittenContainer&) {});
+}
+
+void RequireOnlyText(string_view report) {
+  Require(report.find_first_of("\x1b\r") == std::string::npos, "an input's text stays text");
+}
+
+void WriteInEveryFormat(Pipeline&& pipeline, const Gaps& gaps = {}) {
+  const Result result = std::move(pipeline).Finish({.gaps = gaps}).value();
+  for (const Format* format : AllFormats()) {
+    std::string text;
+    format->write(result, {}, [&](string_view piece) { absl::StrAppend(&text, piece); });
+    RequireOnlyText(text);
+    if (format->name != string_view("patch")) continue;
+    const WrittenFiles again = ParsePatches(text);
+    Require(again.errors.empty(), "patches are YAML");
+    Require(result.layout != Layout::kReview || again.skipped.empty(), "a manifest's patches are Kubernetes objects");
+  }
 }
 
 void FuzzManifests(string_view input) {
   const CheckOptions options{{.node_cpus = 8, .cpuset = CpuList::First(8)}};
-  Review review;
-  const WrittenFiles files = ParseWorkloads(input, {AllSettings(), 8000}, [&](const WrittenContainer& container) {
-    CheckContainer(container, options, review);
+  Pipeline pipeline({.layout = Layout::kReview});
+  const WrittenFiles files = ParseWorkloads(input, {KnownNames(), 8000}, [&](const WrittenContainer& container) {
+    pipeline.TakeDescribed(DescribeWritten(container, options));
   });
-  review.unknown.insert(review.unknown.end(), files.unknown.begin(), files.unknown.end());
-  review.skipped = files.skipped;
-  const std::string patches = PatchReport(review);
-  Require(!absl::StrContains(patches + CheckReport(review, {}), '\x1b'), "a manifest's text stays text");
-  const WrittenFiles again = ParsePatches(patches);
-  Require(again.errors.empty() && again.skipped.empty(), "patches are Kubernetes objects in YAML");
+  WriteInEveryFormat(std::move(pipeline), {.unknown = files.unknown, .skipped = files.skipped});
 }
 
 void FuzzState(string_view input) {
@@ -213,43 +225,33 @@ void FuzzState(string_view input) {
   }
 }
 
-void RequireOnlyText(const std::string& report) {
-  Require(report.find_first_of("\x1b\r") == std::string::npos, "a recording's text stays text");
-}
-
-void ReplayInEveryForm(const Recording& recording, const Question& question) {
-  Snapshot snapshot{.node = {recording.node}, .health = recording.health};
-  for (const Recording::Container& container : recording.containers) {
-    snapshot.containers.push_back({std::make_shared<const ContainerReport>(Explain(container.facts, question)),
-                                   container.counters, container.load});
+void ReplayInEveryForm(const Recording& recording, const std::optional<WhatIf>& change) {
+  for (const Layout layout : {Layout::kExplanation, Layout::kList}) {
+    Pipeline pipeline({.layout = layout, .ranking = Ranking::kWorstContainerFirst, .change = change});
+    pipeline.TakeNode({}, recording);
+    WriteInEveryFormat(std::move(pipeline));
   }
-  RequireOnlyText(InspectReport(snapshot, {}) + ListReport(snapshot, {}) + JsonReport(snapshot) +
-                  ScrapeRenderer({}).Render(snapshot));
+  Snapshot snapshot{.node = {recording.node}, .health = recording.health};
+  for (const auto& [facts, counters, load, pids] : recording.containers)
+    snapshot.containers.push_back({std::make_shared<const ContainerReport>(Diagnose(facts)), counters, load});
+  RequireOnlyText(ScrapeRenderer({}).Render(snapshot));
 }
 
 void FuzzRecording(string_view input) {
-  Question question;
-  if (input.size() % 2 == 0)
-    question.change = *ParseWhatIf(input.size() % 4 == 0 ? "cgroup=v2,node-cpus=96" : "limit=2");
-  Tally tally({[&](const ContainerFacts& facts, const NodeTraits& traits, bool with_fixes) {
-                 return Explain(facts, {NodeModel(traits), question.change, with_fixes});
-               },
-               1000, question.change.has_value()});
+  std::optional<WhatIf> change;
+  if (input.size() % 2 == 0) change = *ParseWhatIf(input.size() % 4 == 0 ? "cgroup=v2,node-cpus=96" : "limit=2");
+  Pipeline audit({Layout::kWorkloads, Ranking::kWorstWorkloadFirst, {}, change, 1000});
   RecordingDecoder decoder(DecodeDetails);
   DocumentSplitter splitter([&](const absl::StatusOr<string_view>& text) {
     auto document = decoder.Read(text.value());
     auto* recording = document.ok() ? std::get_if<Recording>(&*document) : nullptr;
     if (recording == nullptr) return RequireOnlyText(NodeOfTorn(*text));
-    ReplayInEveryForm(*recording, question);
-    tally.Add({"-", text->size()}, std::move(*recording));
+    ReplayInEveryForm(*recording, change);
+    audit.TakeNode({"-", text->size()}, std::move(*recording));
   });
   splitter.Add(input);
   splitter.Finish();
-  const Fleet fleet = std::move(tally).Finish();
-  const std::string patches = PatchReport(fleet);
-  RequireOnlyText(AuditReport(fleet, {}) + MarkdownAudit(fleet) + patches);
-  Require(ParsePatches(patches).errors.empty(), "patches are YAML");
-  JsonAudit(fleet, [](string_view) {});
+  WriteInEveryFormat(std::move(audit));
 }
 
 void FuzzWire(string_view input) {

@@ -49,22 +49,40 @@ TEST(Kinds, EachHasWhatIsRequiredAndNamesOfItsOwn) {
 
 TEST(Kinds, EachIsInTheHelpAndInTheDocs) {
   const std::string help = RunCpulens({"--help"}).out;
-  const std::string page = ReadFile(DataPath("../../docs/runtimes.md"));
+  const std::string page = ReadFile(DataPath("../../docs/reference/runtimes.md"));
   for (const RuntimeKind& kind : AllKinds()) {
     EXPECT_THAT(help, ::testing::ContainsRegex(std::string(" ") + kind.names.id + "[,\n]"));
     EXPECT_THAT(page, HasSubstr(std::string("| [`") + kind.names.id + "`]"));
   }
 }
 
-TEST(Kinds, ReplicasAreComparedForThoseThatSizeTheirOwnPools) {
+// The first list of runtimes after `place` in the chart's rules.
+std::set<std::string> RuntimesInRules(const std::string& place) {
   const std::string rules = ReadFile(DataPath("../../deploy/helm/cpulens/files/alerts.yaml"));
   const std::string marker = "runtime=~\"";
-  const size_t begin = rules.find(marker, rules.find("record: cpulens:replica:cpus")) + marker.size();
-  const std::set<std::string> compared = absl::StrSplit(rules.substr(begin, rules.find('"', begin) - begin), '|');
+  const size_t begin = rules.find(marker, rules.find(place)) + marker.size();
+  return absl::StrSplit(rules.substr(begin, rules.find('"', begin) - begin), '|');
+}
+
+TEST(Kinds, ReplicasAreComparedForThoseThatSizeTheirOwnPools) {
+  std::set<std::string> expected;
   for (const RuntimeKind& kind : AllKinds()) {
-    EXPECT_EQ(compared.contains(kind.names.id), kind.sizing == Sizing::kOwnPools && !kind.processes.run_others)
-        << kind.names.id;
+    if (kind.sizing == Sizing::kOwnPools && !kind.processes.run_others) expected.insert(kind.names.id);
   }
+  EXPECT_EQ(RuntimesInRules("record: cpulens:replica:cpus"), expected);
+}
+
+TEST(Kinds, TheAlertOnSharesNamesThoseThatCanReadThemAsUnset) {
+  Settings settings{PodLimits(0, 1024, CgroupVersion::kV1)};
+  settings.view.access = View::Access::kMounted;
+  std::set<std::string> expected;
+  for (const RuntimeKind& kind : AllKinds()) {
+    const Runtime runtime{.name = kind.names.id, .details = DetailsOf(kind.names.id, "{}")};
+    for (const Version& version : kind.releases.stretches) {
+      if (kind.predict(runtime, version, settings).cause == Cause::kSharesReadAsUnset) expected.insert(kind.names.id);
+    }
+  }
+  EXPECT_EQ(RuntimesInRules("kind: shares_read_as_unset"), expected);
 }
 
 TEST(Detectors, GoByLibrariesAndTheirPaths) {

@@ -1,7 +1,10 @@
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 
+#include <regex>
+
 #include "diagnosis/diagnose.h"
+#include "findings/rules.h"
 #include "runtimes/java/hotspot.h"
 #include "support/files.h"
 #include "unit/forecasts.h"
@@ -9,14 +12,51 @@
 namespace cpulens::test {
 namespace {
 
-TEST(Findings, EachDocumentedKindCanBeIgnored) {
-  const std::string page = ReadFile(DataPath("../../docs/findings.md"));
-  std::vector<std::string> documented;
-  for (string_view line : absl::StrSplit(string_view(page).substr(0, page.find("\n## ")), '\n')) {
-    if (absl::ConsumePrefix(&line, "| `") && !absl::StrContains(line, "Of the node"))
-      documented.emplace_back(TakeUntil(line, '`'));
+std::set<std::string> KindsThat(const std::function<bool(const FindingRule&)>& holds) {
+  std::set<std::string> names;
+  for (const FindingRule* rule : AllRules()) {
+    if (holds(*rule)) names.insert(rule->kind.name);
   }
-  EXPECT_THAT(documented, ::testing::UnorderedElementsAreArray(kFindingKinds));
+  return names;
+}
+
+// Each list of kinds that a label matcher or a label of one of the chart's files has.
+std::vector<std::set<std::string>> KindsInChartFile(const std::string& name) {
+  const std::string text = ReadFile(DataPath("../../deploy/helm/cpulens/files/" + name));
+  const std::regex kinds(R"re((cpulens_node_cpus\{[^}]*)?\bkind(=~?\\?"|!~?=?\\?"|: )([a-z_|]+))re");
+  std::vector<std::set<std::string>> lists;
+  for (std::sregex_iterator match(text.begin(), text.end(), kinds); match != std::sregex_iterator(); ++match) {
+    if (!(*match)[1].matched) lists.push_back(absl::StrSplit(match->str(3), '|'));
+  }
+  return lists;
+}
+
+TEST(FindingRules, EachHasOneFunctionAndARowInTheDocs) {
+  const std::string page = ReadFile(DataPath("../../docs/reference/findings.md"));
+  std::set<std::string> documented;
+  for (string_view line : absl::StrSplit(string_view(page).substr(0, page.find("\n## ")), '\n')) {
+    if (absl::ConsumePrefix(&line, "| `")) documented.emplace(TakeUntil(line, '`'));
+  }
+  EXPECT_EQ(documented.size(), AllRules().size());
+  EXPECT_EQ(documented, KindsThat([](const FindingRule& rule) {
+    const std::array given = {rule.of_spec != nullptr, rule.of_runtime != nullptr, rule.of_container != nullptr, rule.of_node != nullptr};
+    return absl::c_count(given, true) == 1;
+  }));
+}
+
+TEST(FindingRules, ThoseOfAContainerCanBeIgnored) {
+  EXPECT_THAT(KnownNames().finding_kinds, ::testing::UnorderedElementsAreArray(KindsThat([](const FindingRule& rule) { return rule.of_node == nullptr; })));
+}
+
+TEST(FindingRules, AreThoseThatTheAlertsAndTheDashboardName) {
+  const auto with = [](Miscount miscount) { return KindsThat([&](const FindingRule& rule) { return rule.kind.miscount == miscount; }); };
+  const auto all = KindsThat([](const FindingRule&) { return true; });
+  const auto alerts = KindsInChartFile("alerts.yaml");
+  const auto dashboard = KindsInChartFile("dashboard.json");
+  EXPECT_THAT(alerts, ::testing::Each(::testing::IsSubsetOf(all)));
+  EXPECT_THAT(dashboard, ::testing::Each(::testing::IsSubsetOf(all)));
+  EXPECT_THAT(alerts, ::testing::Contains(with(Miscount::kTooMany)));
+  EXPECT_THAT(dashboard, ::testing::Contains(with(Miscount::kTooFew)));
 }
 
 TEST(Findings, HoldAndTheirNearMissesDoNot) {

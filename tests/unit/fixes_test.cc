@@ -220,9 +220,9 @@ void ExpectCured(const Finding& finding, const ContainerReport& before, const Wo
   EXPECT_TRUE(after.runtimes[0].cpus()) << absl::StrJoin(fixed, " ");
   for (const Finding& other : after.findings) {
     const bool new_warning =
-        other.severity == Severity::kWarning && std::count(was.begin(), was.end(), other.kind + "!") == 0;
+        other.severity == Severity::kWarning && std::count(was.begin(), was.end(), other.name() + "!") == 0;
     EXPECT_FALSE(other.kind == finding.kind || new_warning)
-        << finding.kind << " became " << other.kind << ": " << absl::StrJoin(fixed, " ");
+        << finding.name() << " became " << other.name() << ": " << absl::StrJoin(fixed, " ");
   }
 }
 

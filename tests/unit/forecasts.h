@@ -10,10 +10,11 @@
 #include <stdexcept>
 #include <string>
 
-#include "cli/predict.h"
+#include "sources/flags.h"
 #include "runtimes/kinds.h"
 #include "runtimes/typed.h"
 #include "scenario/explain.h"
+#include "pipeline/pipeline.h"
 
 namespace cpulens::test {
 
@@ -60,9 +61,10 @@ inline PredictFlags FlagsFrom(const std::vector<std::string>& words) {
 }
 
 inline ContainerReport Foretell(const std::vector<std::string>& words) {
-  auto forecast = ForecastFromFlags(FlagsFrom(words));
-  if (!forecast.ok()) throw std::invalid_argument(forecast.status().ToString());
-  return forecast->container;
+  Pipeline pipeline({.layout = Layout::kPrediction});
+  const auto summary = ReadFlags(FlagsFrom(words), pipeline);
+  if (!summary.ok()) throw std::invalid_argument(summary.status().ToString());
+  return *std::move(pipeline).Finish(*summary).value().containers.at(0).report;
 }
 inline ContainerReport Foretell(const std::string& words) {
   return Foretell(std::vector<std::string>(absl::StrSplit(words, ' ')));
@@ -75,7 +77,7 @@ inline std::vector<std::string> KindsOf(const std::vector<Finding>& findings) {
   std::vector<std::string> kinds;
   kinds.reserve(findings.size());
   for (const Finding& finding : findings)
-    kinds.push_back(finding.kind + (finding.severity == Severity::kWarning ? "!" : ""));
+    kinds.push_back(finding.name() + (finding.severity == Severity::kWarning ? "!" : ""));
   return kinds;
 }
 

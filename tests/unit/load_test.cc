@@ -5,7 +5,7 @@
 
 #include "agent/load_format.h"
 #include "cgroup/files.h"
-#include "formats/load_text.h"
+#include "formats/text/load_text.h"
 #include "support/files.h"
 
 namespace cpulens::test {

@@ -5,7 +5,7 @@
 
 #include "diagnosis/diagnose.h"
 #include "diagnosis/node_account.h"
-#include "runtimes/inputs.h"
+#include "findings/rules.h"
 #include "unit/forecasts.h"
 
 namespace cpulens::test {
@@ -18,7 +18,7 @@ json CpuContainer(const char* name, const json& request, const json& limit = nul
 }
 
 Cluster ClusterOf(const json& items) {
-  Cluster cluster{&AllSettings()};
+  Cluster cluster{&KnownNames()};
   const auto status = ParseObjects(json{{"kind", "List"}, {"items", items}}.dump(), cluster);
   if (!status.ok()) throw std::invalid_argument(status.ToString());
   return cluster;

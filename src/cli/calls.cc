@@ -1,0 +1,138 @@
+#include "cli/calls.h"
+
+#include "cli/startup.h"
+#include "exporter/scrape.h"
+#include "host/log.h"
+#include "model/phrases.h"
+#include "sources/manifests/files.h"
+#include "sources/recordings.h"
+#include "sources/replay.h"
+
+namespace cpulens {
+namespace {
+
+std::optional<InspectTarget> TargetOf(const Filter& filter) {
+  return filter.target ? std::optional(InspectTarget{*filter.target, filter.narrowing}) : std::nullopt;
+}
+
+absl::StatusOr<Recording> ReadLive(const Flags& flags, const Startup& startup) {
+  return ReadNode({flags.inventory, flags.state_dir, TargetOf(flags)}, startup);
+}
+
+absl::StatusOr<Recording> ReadLiveOrReplay(const Flags& flags) {
+  if (flags.replay.empty()) {
+    const auto startup = StartUp(flags);
+    return startup.ok() ? ReadLive(flags, *startup) : startup.status();
+  }
+  auto recording = ReadReplay(flags.replay, flags.inventory.node_name);
+  if (const auto target = TargetOf(flags); target && recording.ok()) {
+    if (auto status = KeepTargets(*target, recording->containers); !status.ok()) return status;
+  }
+  return recording;
+}
+
+void LogMissingObjects(const Recording& recording) {
+  for (const std::string& missing : recording.node.missing) Log("--kube-objects lacks " + missing);
+}
+
+absl::StatusOr<SourceSummary> FromOneNode(const Flags& flags, FactSink& sink) {
+  auto recording = ReadLiveOrReplay(flags);
+  if (!recording.ok()) return recording.status();
+  LogMissingObjects(*recording);
+  // The plugin goes by these lines to try again as the user who can reach the container.
+  for (const auto& [facts, counters, load, pids] : recording->containers) {
+    if (!facts.from_inside || facts.limits || !flags.Names(facts)) continue;
+    for (const Problem& problem : facts.problems) Log(FullName(facts.identity) + ": " + problem.text);
+  }
+  sink.TakeNode({}, *std::move(recording));
+  return SourceSummary{"on this node"};
+}
+
+absl::StatusOr<SourceSummary> FromFleet(const Flags& flags, FactSink& sink) { return ReadFleet(flags.inputs, sink); }
+absl::StatusOr<SourceSummary> FromFlags(const Flags& flags, FactSink& sink) { return ReadFlags(flags.predict, sink); }
+
+absl::StatusOr<SourceSummary> FromManifests(const Flags& flags, FactSink& sink) {
+  const auto admits = [&](const std::string& name) { return flags.Admits({name, "", flags.narrowing.container}); };
+  return ReadManifests({flags.inputs, flags.predict, flags.replay, flags.narrowing.pod_namespace, admits}, sink);
+}
+
+std::string ScrapeOf(const Result& result, const Selection& selection) {
+  Snapshot snapshot{.time = result.nodes.front().time, .node = result.nodes.front().report, .health = result.health};
+  for (const auto* list : {&result.containers, &result.unselected})
+    snapshot.containers.insert(snapshot.containers.end(), list->begin(), list->end());
+  return ScrapeRenderer(selection).Render(snapshot);
+}
+
+}  // namespace
+
+const std::vector<Call>& AllCalls() {
+  static const std::vector<Call> kAll = {
+      {.flag = "", .run = [](const Flags& flags, Writer) { return Serve(flags); }},
+      {.flag = "--inspect",
+       .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--replay"},
+       .source = FromOneNode, .layout = Layout::kExplanation, .ranking = Ranking::kWorstContainerFirst, .selects = false},
+      {.flag = "--list",
+       .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--replay"},
+       .source = FromOneNode, .layout = Layout::kList, .ranking = Ranking::kWorstContainerFirst},
+      {.flag = "--once", .takes = {"--strict", "--replay"}, .source = FromOneNode},
+      {.flag = "--audit",
+       .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--workload"},
+       .source = FromFleet, .layout = Layout::kWorkloads, .ranking = Ranking::kWorstWorkloadFirst},
+      {.flag = "--predict", .takes = {"--strict", kPredictGroup, kNodeGroup},
+       .source = FromFlags, .layout = Layout::kPrediction, .selects = false},
+      {.flag = "--check",
+       .takes = {"--strict", "--namespace", "--container", "--what-if", "--replay", kNodeGroup},
+       .source = FromManifests, .layout = Layout::kReview},
+      {.flag = "--record", .takes = {"--strict", "--namespace", "--container"}, .run = Record, .only_format = "json"}};
+  return kAll;
+}
+
+bool Call::Writes(const Format& format) const {
+  if (layout == Layout::kScrape) return &format == AllFormats().front() || format.name == string_view(only_format);
+  return layout != Layout::kPrediction || format.shows_prediction;
+}
+
+absl::StatusOr<int> Report(const Flags& flags, Writer print) {
+  const Call& call = *flags.call;
+  Filter filter = flags;
+  if (!call.selects) filter.selection = {};
+  const bool is_brief = call.layout == Layout::kList || call.layout == Layout::kScrape;
+  Pipeline pipeline({call.layout, call.ranking, filter, flags.what_if, flags.slot_size, !is_brief || flags.format->lists_fixes});
+  const auto summary = call.source(flags, pipeline);
+  if (!summary.ok()) return summary.status();
+  const auto result = std::move(pipeline).Finish(*summary);
+  if (!result.ok()) return result.status();
+
+  if (call.layout == Layout::kScrape) {
+    print(ScrapeOf(*result, filter.selection));
+  } else {
+    flags.format->write(*result, Terminal::OfStandardOutput(), print);
+  }
+  if (!summary->failure.ok()) return summary->failure;
+  if (result->has_warning) return kExitWarning;
+  return result->has_unknown && flags.strict ? kExitUnknown : kExitOk;
+}
+
+absl::StatusOr<int> Record(const Flags& flags, Writer print) {
+  const auto startup = StartUp(flags);
+  if (!startup.ok()) return startup.status();
+  auto recording = ReadLive(flags, *startup);
+  if (!recording.ok()) return recording.status();
+  LogMissingObjects(*recording);
+  using enum Recording::Scope;
+  recording->KeepOnly(flags.narrowing.container.empty() ? kItsNamespaces : kItsWorkloads,
+                      [&](const Identity& identity) { return flags.Admits(identity); });
+  // That is no error: of a fleet's nodes, many run no pod of a namespace.
+  if (const absl::Status status = flags.NothingMatches("on this node"); recording->containers.empty() && !status.ok())
+    Log(status.message());
+
+  const std::string text = EncodeRecording(*recording);
+  if (!startup->record_file) {
+    print(text);
+  } else if (auto status = startup->record_file->Replace(text); !status.ok()) {
+    return status;
+  }
+  return kExitOk;
+}
+
+}  // namespace cpulens

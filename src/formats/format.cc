@@ -1,0 +1,13 @@
+#include "formats/format.h"
+
+namespace cpulens {
+
+// Each is defined in its own file or folder.
+extern const Format kTextFormat, kJsonFormat, kMarkdownFormat, kPatchFormat;
+
+const std::vector<const Format*>& AllFormats() {
+  static const std::vector<const Format*> kAll = {&kTextFormat, &kJsonFormat, &kMarkdownFormat, &kPatchFormat};
+  return kAll;
+}
+
+}  // namespace cpulens

@@ -1,0 +1,24 @@
+// The table of output formats. Each shows containers and rows in the order given.
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <vector>
+
+#include "formats/text/terminal.h"
+#include "model/result.h"
+
+namespace cpulens {
+
+using Writer = absl::FunctionRef<void(string_view)>;
+
+struct Format {
+  const char* name;
+  void (*write)(const Result&, const Terminal&, Writer);
+  bool lists_fixes = false;  // Even in Layout::kList.
+  bool shows_prediction = true;
+};
+
+const std::vector<const Format*>& AllFormats();  // The default is first.
+
+}  // namespace cpulens

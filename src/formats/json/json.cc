@@ -1,0 +1,179 @@
+// -o json. Keys may be added, never renamed or removed.
+#include "formats/json/parts.h"
+#include "model/harm.h"
+#include "model/phrases.h"
+
+namespace cpulens {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json QuotaAmount(const std::optional<Quota>& quota) { return quota ? Amount(quota->cpus()) : nullptr; }
+
+Json ResourcesJson(const std::optional<CpuResources>& resources) {
+  if (!resources) return nullptr;
+  return {{"request_cpus", MilliAmount(resources->request)}, {"limit_cpus", MilliAmount(resources->limit)}};
+}
+
+void AddLimits(const std::optional<Limits>& limits, Json& object) {
+  const auto share_on = [&](CgroupVersion cgroup) {
+    return limits && limits->cgroup == cgroup ? Amount(limits->share) : nullptr;
+  };
+  object["shares"] = share_on(CgroupVersion::kV1);
+  object["weight"] = share_on(CgroupVersion::kV2);
+  object["quota_cpus"] = limits ? QuotaAmount(limits->ContainerQuota()) : nullptr;
+  object["cpuset"] = limits ? Json(limits->cpuset) : Json();
+  object["cpuset_cpus"] = limits ? Json(limits->cpuset_cpus) : Json();
+  object["effective_cpus"] = limits ? Amount(limits->EffectiveCpus()) : nullptr;
+}
+
+Json RuntimeJson(const RuntimeReport& report) {
+  Json counts = Json::object();
+  for (const Count& count : report.Counts()) counts[count.call] = Amount(count.cpus);
+  Json resources = Json::object();
+  for (const auto& [name, amount] : report.runtime.resources) resources[name] = Amount(amount);
+  const auto& range = report.start_range;
+  return {{"name", report.runtime.name},
+          {"version", TextOrNull(report.runtime.version)},
+          {"rule", report.by_rule.rule},
+          {"cpus", Amount(report.cpus())},
+          {"cpus_basis", report.observed_cpus ? "observed" : "predicted"},
+          {"cpus_by_rule", Amount(report.by_rule.cpus)},
+          {"cpus_at_start", Amount(report.cpus_at_start)},
+          {"start_basis", report.start_observed() ? "observed" : "assumed"},
+          {"start_range", range ? Json::array({range->least, range->most}) : Json()},
+          {"start_evidence", TextOrNull(report.start_evidence)},
+          {"cpus_if_restarted", Amount(report.fresh_cpus)},
+          {"changes", report.changes},
+          {"counts", std::move(counts)},
+          {"why", report.Reason()},
+          {"sized", report.sized},
+          {"notes", report.by_rule.notes},
+          {"library_version", TextOrNull(report.runtime.library_version)},
+          {"resources", std::move(resources)},
+          {"pid", report.pid == 0 ? Json() : Json(report.pid)},
+          {"processes", report.processes}};
+}
+
+Json HistoryJson(const ContainerReport& container) {
+  Json history = Json::array();
+  for (size_t i = 0; i < container.timeline.size(); ++i) {
+    Json moment = {{"time", FormatUtc(container.timeline[i].time)}, {"seen_live", container.timeline[i].seen_live}};
+    AddLimits(container.timeline[i].limits, moment);
+    Json& counts = moment["runtime_cpus"] = Json::array();
+    for (const RuntimeReport& runtime : container.runtimes)
+      counts.push_back(i < runtime.timeline_cpus.size() ? Amount(runtime.timeline_cpus[i]) : nullptr);
+    history.push_back(std::move(moment));
+  }
+  return history;
+}
+
+Json PoolsJson(const std::vector<Pool>& pools) {
+  Json list = Json::array();
+  for (const Pool& pool : pools) list.push_back({{"name", pool.name}, {"kind", Name(pool.kind)}, {"size", pool.size}});
+  return list;
+}
+
+// One that does not run has no cgroup.
+Json ContainerJson(const ContainerReport& container, const Snapshot::Container& entry) {
+  const Counters& counters = entry.counters;
+  const Identity& identity = container.identity;
+  const bool runs = !container.cgroup_path.empty();
+  Json cgroup = {{"path", TextOrNull(container.cgroup_path)}};
+  AddLimits(container.limits, cgroup);
+  cgroup["usage_seconds"] = Amount(counters.usage_seconds);
+  cgroup["periods"] = Amount(counters.periods);
+  cgroup["throttled_periods"] = Amount(counters.throttled_periods);
+  cgroup["throttled_seconds"] = Amount(counters.throttled_seconds);
+  Json runtimes = Json::array();
+  for (const RuntimeReport& runtime : container.runtimes) runtimes.push_back(RuntimeJson(runtime));
+  Json problems = Json::array();
+  for (const Problem& problem : container.problems)
+    problems.push_back({{"reason", problem.reason}, {"text", problem.text}});
+  Json object = {
+      {"namespace", TextOrNull(identity.pod_namespace)},
+      {"pod", runs ? TextOrNull(identity.pod) : Json()},
+      {"container", identity.container},
+      {"id", TextOrNull(identity.id)},
+      {"name", TextOrNull(container.platform.name)},
+      {"started_by", container.starter ? Json(container.starter->container) : Json()},
+      {"workload", TextOrNull(container.manifest.workload.Label())},
+      {"image", TextOrNull(container.manifest.image)},
+      {"state", Name(container.state)},
+      {"template", ResourcesJson(container.manifest.from_template)},
+      {"spec", ResourcesJson(container.manifest.spec)},
+      {"cgroup", std::move(cgroup)},
+      {"runtimes", std::move(runtimes)},
+      {"pools", PoolsJson(container.pools)},
+      {"load", LoadJson(entry.load)},
+      {"harm_cpus", runs ? RoundedAmount(HarmOf(container, entry.load).cpus()) : Json()},
+      {"history", HistoryJson(container)},
+      {"findings", FindingsJson(container.findings, runs ? &identity : nullptr, container.manifest.workload)},
+      {"problems", std::move(problems)},
+      {"unseen", container.unseen}};
+  if (!container.what_if) return object;
+
+  const ContainerReport& before = *container.what_if->before;
+  const auto kinds = [](const std::vector<Finding>& findings) {
+    Json list = Json::array();
+    for (const Finding& finding : findings) list.push_back(finding.name());
+    return list;
+  };
+  object["what_if"] = {{"findings_added", kinds(container.what_if->added)},
+                       {"findings_removed", kinds(container.what_if->removed)},
+                       {"assumptions", container.what_if->assumptions},
+                       {"before", ContainerJson(before, entry)}};
+  return object;
+}
+
+Json RemarksJson(const std::vector<Remark>& remarks) {
+  Json list = Json::array();
+  for (const Remark& remark : remarks) {
+    list.push_back({{"file", remark.source.file},
+                    {"line", remark.source.line > 0 ? Json(remark.source.line) : Json()},
+                    {"subject", TextOrNull(remark.subject)},
+                    {"reason", remark.reason}});
+  }
+  return list;
+}
+
+Json ContainersJson(const Result& result) {
+  Json list = Json::array();
+  for (const Result::Container& entry : result.containers) {
+    const auto& written = entry.in_manifest;
+    Json& object = list.emplace_back(written ? Json{{"file", written->source.file}, {"line", written->source.line}} : Json::object());
+    object.update(ContainerJson(*entry.report, entry));
+    if (written) object["assumptions"] = written->assumptions;
+  }
+  return list;
+}
+
+Json ResultJson(const Result& result) {
+  const Gaps& gaps = result.gaps;
+  const Json schema = {"schema", kSchema};
+  const Json release = {"cpulens", CPULENS_VERSION};
+  if (result.layout == Layout::kPrediction) {
+    const ContainerReport& container = *result.containers.front().report;
+    Json cgroup = Json::object();
+    AddLimits(container.limits, cgroup);
+    return {schema, release, {"runtime", RuntimeJson(container.runtimes[0])}, {"cgroup", std::move(cgroup)},
+            {"assumptions", gaps.assumptions}, {"findings", FindingsJson(container.findings, nullptr)}};
+  }
+  if (result.layout == Layout::kReview) {
+    return {schema, release, {"assumptions", gaps.assumptions}, {"containers", ContainersJson(result)},
+            {"unknown", RemarksJson(gaps.unknown)}, {"skipped", RemarksJson(gaps.skipped)}};
+  }
+  const Result::Node& node = result.nodes.front();
+  return {schema, release, {"time", FormatUtc(node.time)}, {"node", NodeJson(node.report)}, {"containers", ContainersJson(result)}};
+}
+
+void WriteJson(const Result& result, const Terminal& /*terminal*/, Writer write) {
+  if (result.layout == Layout::kWorkloads) return WriteWorkloadsJson(result, write);
+  write(ResultJson(result).dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+}  // namespace
+
+extern const Format kJsonFormat = {.name = "json", .write = WriteJson, .lists_fixes = true};
+
+}  // namespace cpulens

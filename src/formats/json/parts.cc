@@ -1,0 +1,67 @@
+#include "formats/json/parts.h"
+
+#include <cmath>
+
+#include "formats/edit_data.h"
+#include "formats/fix_text.h"
+
+namespace cpulens {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+}  // namespace
+
+Json Amount(std::optional<double> value) {
+  if (!value) return nullptr;
+  return *value == std::floor(*value) && std::abs(*value) < 1e15 ? Json(static_cast<int64_t>(*value)) : Json(*value);
+}
+Json RoundedAmount(std::optional<double> value) { return value ? Amount(std::round(*value * 1e6) / 1e6) : nullptr; }
+Json MilliAmount(std::optional<Millicpus> cpus) { return cpus ? Amount(ToCpus(*cpus)) : nullptr; }
+Json TextOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json FindingJson(const Finding& finding, const std::string& confirm) {
+  return {{"kind", finding.name()},
+          {"severity", Name(finding.severity)},
+          {"runtime", TextOrNull(finding.runtime)},
+          {"why", finding.why},
+          {"fix", FixText(finding.fix)},
+          {"edits", EditsJson(finding.fix)},
+          {"confirm", TextOrNull(confirm)},
+          {"ignored", finding.ignored}};
+}
+
+Json FindingsJson(const std::vector<Finding>& findings, const Identity* container, const Workload& workload) {
+  Json list = Json::array();
+  for (const Finding& finding : findings)
+    list.push_back(FindingJson(finding, ConfirmCommand(finding, container, workload)));
+  return list;
+}
+
+Json LoadJson(const std::optional<Load>& load) {
+  if (!load) return nullptr;
+  return {{"window_seconds", RoundedAmount(load->window_seconds)},
+          {"since_start", load->since_start},
+          {"usage_cpus", RoundedAmount(load->usage_cpus)},
+          {"throttled_ratio", RoundedAmount(load->throttled_ratio)},
+          {"throttled_seconds", RoundedAmount(load->throttled_seconds)},
+          {"pressure_ratio", RoundedAmount(load->pressure_ratio)}};
+}
+
+Json NodeJson(const NodeReport& node) {
+  return {{"name", TextOrNull(node.name)},
+          {"cgroup", Name(node.cgroup)},
+          {"online_cpus", node.online_cpus},
+          {"capacity_cpus", MilliAmount(node.capacity)},
+          {"reserved_cpus", MilliAmount(node.reserved)},
+          {"allocatable_cpus", MilliAmount(node.allocatable)},
+          {"requested_cpus", MilliAmount(node.requested)},
+          {"limited_cpus", MilliAmount(node.limited)},
+          {"exclusive_cpus", Amount(node.exclusive_cpus)},
+          {"shared_cpus", Amount(node.shared_cpus)},
+          {"slots", Amount(node.slots)},
+          {"free_slots", Amount(node.free_slots)},
+          {"findings", FindingsJson(node.findings, nullptr)}};
+}
+
+}  // namespace cpulens

@@ -1,0 +1,114 @@
+// The JSON of --audit. It can be large, so each element of its lists is one line, written as soon as it is made.
+#include <absl/strings/str_cat.h>
+
+#include "formats/fix_text.h"
+#include "formats/json/parts.h"
+#include "model/phrases.h"
+
+namespace cpulens {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// `name` where the replicas agree, and `range_name` where any has a value.
+void AddSpread(const Spread& spread, const char* name, const char* range_name, Json& object) {
+  object[name] = Amount(spread.agreed());
+  object[range_name] = spread.some_have ? Json::array({Amount(spread.least), Amount(spread.most)}) : Json();
+}
+
+Json ProgramsJson(const WorkloadRow& row) {
+  Json list = Json::array();
+  for (const WorkloadRow::Program& program : row.runtimes) {
+    Json& object = list.emplace_back();
+    object["name"] = program.name;
+    object["version"] = TextOrNull(program.version);
+    object["replicas"] = program.replicas;
+    AddSpread(program.cpus, "cpus", "cpus_range", object);
+    if (row.what_if) AddSpread(program.before, "cpus_before", "cpus_before_range", object);
+  }
+  return list;
+}
+
+Json RowFindingsJson(const WorkloadRow& row) {
+  Json list = Json::array();
+  for (const WorkloadRow::Found& found : row.findings) {
+    const Identity replica{row.pod_namespace, found.pod, row.container};
+    Json& object = list.emplace_back(FindingJson(found.finding(), ""));
+    object.erase("confirm");
+    object["confirm"] = ConfirmCommand({}, &replica, found.example->manifest.workload);
+    object["replicas"] = found.replicas;
+  }
+  return list;
+}
+
+Json RowJson(const WorkloadRow& row) {
+  Json object = Json::object();
+  object["namespace"] = TextOrNull(row.pod_namespace);
+  object["workload"] = TextOrNull(row.workload);
+  object["container"] = row.container;
+  object["replicas"] = row.replicas;
+  object["unknown_replicas"] = row.unknown;
+  Json& states = object["states"] = Json::object();
+  int read = row.replicas;
+  for (const auto& [state, replicas] : row.unread) {
+    states[Name(state)] = replicas;
+    read -= replicas;
+  }
+  if (read > 0) states[Name(State::kOk)] = read;
+  object["worst_pod"] = TextOrNull(row.worst_pod);
+  AddSpread(row.request, "request_cpus", "request_range", object);
+  AddSpread(row.limit, "limit_cpus", "limit_range", object);
+  AddSpread(row.allowed, "effective_cpus", "effective_range", object);
+  object["runtimes"] = ProgramsJson(row);
+  object["load"] = LoadJson(row.load);
+  object["harm_cpus"] = RoundedAmount(row.harm.cpus());
+  object["throttled_cpus"] = RoundedAmount(row.harm.throttled_cpus);
+  object["idle_cpus"] = RoundedAmount(row.harm.idle_cpus);
+  if (const auto& change = row.what_if) {
+    object["what_if"] = {{"replicas_changed", change->replicas},
+                         {"findings_added", change->added},
+                         {"findings_removed", change->removed},
+                         {"assumptions", change->assumptions}};
+  }
+  object["findings"] = RowFindingsJson(row);
+  return object;
+}
+
+Json NodeRowJson(const Result::Node& node) {
+  Json object = NodeJson(node.report);
+  object["containers"] = node.containers;
+  object["with_warnings"] = node.with_warnings;
+  object["cpulens"] = node.release;
+  object["time"] = FormatUtc(node.time);
+  return object;
+}
+
+Json MissingJson(const Missing& missing) {
+  return {{"input", TextOrNull(missing.input)}, {"node", TextOrNull(missing.node)}, {"reason", missing.reason}};
+}
+
+template <typename Element, typename Convert>
+void WriteList(const char* key, const std::vector<Element>& list, Convert to_json, Writer write) {
+  write(absl::StrCat(",\n  \"", key, "\": ["));
+  for (const Element& element : list) {
+    write(&element == list.data() ? "\n    " : ",\n    ");
+    write(to_json(element).dump(-1, ' ', false, Json::error_handler_t::replace));
+  }
+  write(list.empty() ? "]" : "\n  ]");
+}
+
+}  // namespace
+
+void WriteWorkloadsJson(const Result& result, Writer write) {
+  const auto latest = std::max_element(result.nodes.begin(), result.nodes.end(),
+                                       [](const Result::Node& a, const Result::Node& b) { return a.time < b.time; });
+  const Json time = latest == result.nodes.end() ? Json() : Json(FormatUtc(latest->time));
+  write(absl::StrCat("{\n  \"schema\": ", kSchema,
+                     ",\n  \"cpulens\": \"" CPULENS_VERSION "\",\n  \"time\": ", time.dump()));
+  WriteList("workloads", result.workloads, RowJson, write);
+  WriteList("nodes", result.nodes, NodeRowJson, write);
+  WriteList("missing", result.gaps.missing, MissingJson, write);
+  write("\n}\n");
+}
+
+}  // namespace cpulens

@@ -1,0 +1,153 @@
+// -o patch: a strategic merge patch for each workload that has a warning. What is left to a person is in comments.
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <map>
+
+#include "formats/text/blocks.h"
+#include "formats/fix_text.h"
+#include "formats/patch/pod_patch.h"
+#include "formats/format.h"
+#include "formats/patch/yaml_text.h"
+#include "model/phrases.h"
+
+namespace cpulens {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr const char* kKustomizeAdvice =
+    "# kustomize applies `patches` before it sets a namespace. Where the kustomization sets it, use this instead:\n"
+    "#   transformers:\n"
+    "#   - \"{apiVersion: builtin, kind: PatchTransformer, metadata: {name: cpulens}, path: patch.yaml}\"\n";
+
+struct WorkloadPatch {
+  std::string object_namespace;
+  Workload workload;
+  std::string title;
+  std::vector<std::string> comments;  // One block for each finding.
+  PodPatch pod;
+};
+
+const char* ApiVersionOf(const std::string& kind) {
+  if (kind == "CronJob" || kind == "Job") return "batch/v1";
+  return kind == "ReplicationController" ? "v1" : "apps/v1";
+}
+
+// All of the fix but what the patch does.
+std::string CommentOn(const Finding& finding, const ContainerReport& container, const std::vector<Edit>& patched) {
+  Fix rest = finding.fix;
+  std::erase_if(rest.edits, [&](const Edit& edit) { return std::count(patched.begin(), patched.end(), edit) > 0; });
+  if (!patched.empty()) rest.alternatives.clear();
+  if (patched.empty() && container.in_pod() && !rest.Patchable().empty()) rest.edits.emplace_back(NoPatch{});
+  const std::string& kind = container.manifest.workload.kind;
+  if (!patched.empty() && (kind == "ReplicaSet" || kind == "ReplicationController"))
+    rest.cautions.emplace_back("Only new pods get the change: delete the ones that run.");
+  const Terminal plain;
+  std::string text = absl::StrCat(NounFor(container.platform), " ", OwnName(container), ": ", finding.name(),
+                                  patched.empty() ? ", by hand\n" : "\n");
+  for (const FixLine& line : WordFix(rest))
+    text += line.verbatim ? absl::StrCat("  ", line.text, "\n") : plain.Wrap("  ", line.text);
+  return text;
+}
+
+// In the order of their first warnings.
+class WorkloadPatches {
+ public:
+  // `pod` names one that has no workload. `written` is null for a container that runs.
+  void Add(const Finding& finding, const ContainerReport& container, const std::string& pod,
+           const InManifest* written = nullptr) {
+    if (!finding.warns()) return;
+    WorkloadPatch& patch = PatchOf(container, pod);
+    // kustomize finds an object by the namespace that it states.
+    if (written != nullptr && !written->states_namespace) patch.object_namespace.clear();
+    const std::vector<Edit> patched =
+        container.manifest.obstacle == Obstacle::kNone ? finding.fix.Patchable() : std::vector<Edit>();
+    for (const Edit& edit : patched) patch.pod.Add(edit, container, written != nullptr ? &written->env_names : nullptr);
+    std::string comment = CommentOn(finding, container, patched);
+    if (std::count(patch.comments.begin(), patch.comments.end(), comment) == 0)
+      patch.comments.push_back(std::move(comment));
+  }
+
+  const std::vector<WorkloadPatch>& all() const { return patches_; }
+
+ private:
+  WorkloadPatch& PatchOf(const ContainerReport& container, const std::string& pod) {
+    const std::string& object_namespace = container.identity.pod_namespace;
+    const Workload& workload = container.manifest.workload;
+    std::string title = workload.kind.empty() ? (pod.empty() ? "Outside Kubernetes" : pod) : workload.Label();
+    if (!object_namespace.empty()) absl::StrAppend(&title, " in ", object_namespace);
+    const auto [place, is_new] = places_.try_emplace(title, patches_.size());
+    if (is_new) patches_.push_back({object_namespace, workload, title});
+    return patches_[place->second];
+  }
+
+  std::vector<WorkloadPatch> patches_;
+  std::map<std::string, size_t> places_;  // By title.
+};
+
+std::string CommentLines(const WorkloadPatch& patch) {
+  std::string lines = absl::StrCat("# ", patch.title, "\n");
+  for (const string_view line : absl::StrSplit(absl::StrJoin(patch.comments, ""), '\n', absl::SkipEmpty()))
+    absl::StrAppend(&lines, "# ", line, "\n");
+  return lines;
+}
+
+Json PatchDocument(const WorkloadPatch& patch) {
+  const Workload& workload = patch.workload;
+  Json document = {
+      {"apiVersion", ApiVersionOf(workload.kind)}, {"kind", workload.kind}, {"metadata", {{"name", workload.name}}}};
+  if (!patch.object_namespace.empty()) document["metadata"]["namespace"] = patch.object_namespace;
+  Json& spec = workload.kind == "CronJob" ? document["spec"]["jobTemplate"]["spec"] : document["spec"];
+  spec["template"]["spec"] = patch.pod.ToJson();
+  return document;
+}
+
+template <typename Gap>
+void AddGaps(const char* title, const std::vector<Gap>& gaps, std::vector<std::string>& comments) {
+  if (!gaps.empty()) comments.push_back(absl::StrCat("# ", title, "\n"));
+  for (const Gap& gap : gaps) absl::StrAppend(&comments.back(), "# ", Describe(gap), "\n");
+}
+
+// The steps by hand come last and start no document, so every document is a patch.
+std::string PatchText(const std::vector<WorkloadPatch>& patches, const Gaps& gaps) {
+  std::vector<std::string> documents;
+  std::vector<std::string> by_hand;
+  if (patches.empty()) by_hand.emplace_back("# No warning, so there is nothing to patch.\n");
+  for (const WorkloadPatch& patch : patches) {
+    if (patch.pod.empty()) {
+      by_hand.push_back(CommentLines(patch));
+    } else {
+      documents.push_back(CommentLines(patch) + YamlText(PatchDocument(patch)));
+    }
+  }
+  const auto has_namespace = [](const WorkloadPatch& patch) {
+    return !patch.pod.empty() && !patch.object_namespace.empty();
+  };
+  if (std::any_of(patches.begin(), patches.end(), has_namespace)) by_hand.emplace_back(kKustomizeAdvice);
+  AddGaps("Missing", gaps.missing, by_hand);
+  AddGaps("Cannot tell", gaps.unknown, by_hand);
+  if (!documents.empty()) by_hand.insert(by_hand.begin(), absl::StrJoin(documents, "---\n"));
+  return absl::StrJoin(by_hand, "\n");
+}
+
+void WritePatches(const Result& result, const Terminal& /*terminal*/, Writer write) {
+  WorkloadPatches patches;
+  for (const Result::Container& entry : result.containers) {
+    const std::string& pod = entry.report->identity.pod;
+    for (const Finding& finding : entry.report->findings)
+      patches.Add(finding, *entry.report, pod.empty() ? "" : "Pod/" + pod, entry.in_manifest ? &*entry.in_manifest : nullptr);
+  }
+  for (const WorkloadRow& row : result.workloads) {
+    for (const WorkloadRow::Found& found : row.findings) patches.Add(found.finding(), *found.example, row.workload);
+  }
+  write(PatchText(patches.all(), result.gaps));
+}
+
+}  // namespace
+
+extern const Format kPatchFormat = {.name = "patch", .write = WritePatches, .lists_fixes = true, .shows_prediction = false};
+
+}  // namespace cpulens

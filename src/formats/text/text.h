@@ -1,0 +1,29 @@
+// The reports for people, and the parts of them that Markdown arranges in its own way.
+#pragma once
+
+#include "formats/text/table.h"
+#include "model/result.h"
+
+namespace cpulens {
+
+std::string TextOf(const Result& result, const Terminal& terminal);  // The one of these that its layout asks for.
+std::string ExplanationText(const Result& result, const Terminal& terminal);
+std::string PredictionText(const Result& result, const Terminal& terminal);
+std::string ListText(const Result& result, const Terminal& terminal);
+std::string ReviewText(const Result& result, const Terminal& terminal);
+std::string WorkloadsText(const Result& result, const Terminal& terminal);
+
+struct ListParts {
+  std::string node;
+  Table table;
+  std::string summary;
+  std::string windows;    // A sentence on the time that the load covers.
+  bool explains = false;  // From inside there are so few containers that each is explained at once.
+};
+ListParts PartsOfList(const Result& result, const Terminal& terminal);
+
+Table WorkloadTable(const Result& result, const Terminal& terminal, const char* fix_lead);
+Table NodeTable(const Result& result, const Terminal& terminal);  // REQUIRES: there is a node.
+std::string WorkloadSummary(const Result& result);
+
+}  // namespace cpulens

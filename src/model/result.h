@@ -1,0 +1,150 @@
+// What a one-shot call has found. The formats only render it.
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "model/harm.h"
+#include "model/snapshot.h"
+
+namespace cpulens {
+
+// A number over replicas.
+struct Spread {
+  double least = 0;
+  double most = 0;
+  bool some_have = false;
+  bool some_lack = false;
+
+  void Add(std::optional<double> value) {
+    some_lack = some_lack || !value;
+    if (!value) return;
+    least = some_have ? std::min(least, *value) : *value;
+    most = some_have ? std::max(most, *value) : *value;
+    some_have = true;
+  }
+  std::optional<double> agreed() const {
+    return some_have && !some_lack && least == most ? std::optional(least) : std::nullopt;
+  }
+  bool operator==(const Spread&) const = default;
+};
+
+// The replicas of one container of a workload.
+struct WorkloadRow {
+  struct Program {
+    std::string name;
+    std::string version;
+    int replicas = 0;
+    Spread cpus;
+    Spread before;  // A what-if.
+  };
+
+  // Of one kind and runtime.
+  struct Found {
+    // Of the worst replica that has it, or of one just like that: its identity and its finding's `confirm` may be
+    // another's.
+    std::shared_ptr<const ContainerReport> example;
+    size_t index = 0;
+    std::string pod;
+    int replicas = 0;
+
+    const Finding& finding() const { return example->findings[index]; }
+  };
+
+  struct Change {
+    int replicas = 0;  // In which a count or a finding changes.
+    std::set<std::string> added, removed, assumptions;
+  };
+
+  std::string pod_namespace;  // Empty outside Kubernetes, as is the workload.
+  std::string workload;       // "Deployment/search"; "Pod/NAME" without an owner.
+  std::string container;
+  int replicas = 0;
+  int unknown = 0;              // Replicas with something that cannot be told.
+  std::map<State, int> unread;  // Replicas by their state, but for kOk.
+  Spread request, limit, allowed;
+  std::vector<Program> runtimes;
+  std::vector<Found> findings;  // Warnings first.
+  std::optional<Load> load;     // Usage and throttled time are sums; the window and the pressure are the largest.
+  Harm harm;
+  std::string worst_pod;
+  std::unique_ptr<Change> what_if;
+
+  bool HasWarning() const { return !findings.empty() && findings[0].finding().warns(); }
+};
+
+// An input that could not be used, or a node that gave none.
+struct Missing {
+  std::string input;  // Either may be empty.
+  std::string node;
+  std::string reason;
+};
+
+// A place in the user's files.
+struct FilePlace {
+  std::string file;
+  int line = 0;  // 0 for the whole file.
+};
+
+struct Remark {
+  FilePlace source;
+  std::string subject;  // The object and container; empty for a whole document.
+  std::string reason;
+};
+
+// How a container stands in its manifest.
+struct InManifest {
+  FilePlace source;
+  std::string subject;
+  std::vector<std::string> assumptions;
+  std::vector<std::string> env_names;  // All of its `env`, in order.
+  bool states_namespace = false;       // Else its namespace, if it has one, is that of -n.
+};
+
+// What a source could not tell or had to assume.
+struct Gaps {
+  std::vector<Missing> missing;
+  std::vector<Remark> unknown;
+  std::vector<Remark> skipped;  // Documents that are no Kubernetes objects, and unknown kinds that are ignored.
+  std::vector<std::string> assumptions;
+};
+
+// Which report a call asks for.
+enum class Layout { kExplanation, kList, kScrape, kWorkloads, kPrediction, kReview };
+
+struct Result {
+  struct Node {
+    NodeReport report;
+    std::string release;
+    absl::Time time;
+    int containers = 0;  // Of those in `workloads`, as are the next.
+    int with_warnings = 0;
+  };
+
+  struct Container : Snapshot::Container {
+    std::optional<InManifest> in_manifest;  // Its identity then has the object's name for the pod's.
+  };
+
+  Layout layout = Layout::kList;
+  bool what_if = false;
+  std::vector<Node> nodes;  // By name. None for containers that are only described.
+  AgentHealth health;       // Of a single node.
+
+  // A result has either containers or workloads, in the order in which they are shown.
+  std::vector<Container> containers;
+  std::vector<Container> unselected;  // A scrape counts them too.
+  std::vector<WorkloadRow> workloads;
+  Gaps gaps;
+
+  bool has_warning = false;
+  bool has_unknown = false;
+};
+
+}  // namespace cpulens

@@ -1,0 +1,108 @@
+#include "pipeline/pipeline.h"
+
+#include <absl/strings/str_cat.h>
+
+#include "diagnosis/node_account.h"
+#include "host/log.h"
+#include "model/phrases.h"
+
+namespace cpulens {
+
+void Pipeline::TakeNode(const RecordingSource& source, Recording recording) {
+  const Filter& filter = options_.filter;
+  const bool by_workload = options_.ranking == Ranking::kWorstWorkloadFirst;
+  any_facts_ = true;
+  result_.has_unknown = result_.has_unknown || !recording.faults.empty();
+  std::erase_if(recording.containers, [&](const Recording::Container& one) {
+    return !filter.Names(one.facts) || (by_workload && !filter.Admits(one.facts.identity));
+  });
+  Result::Node node{DiagnoseNode(recording.node, options_.slot_size), recording.release, recording.time};
+  if (by_workload) return workloads_.Add(source, std::move(node), std::move(recording));
+
+  result_.nodes.push_back(std::move(node));
+  result_.health = recording.health;
+  Question question{NodeModel(recording.traits), options_.change};
+  for (const auto& [facts, counters, load, pids] : recording.containers) {
+    question.with_fixes = options_.with_fixes || facts.from_inside;  // From inside, --list explains too.
+    Keep({{std::make_shared<const ContainerReport>(Explain(facts, question)), counters, load}}, filter.Admits(facts.identity));
+  }
+}
+
+// The source has applied the filter's namespaces, since an object that states none may come to run in any.
+void Pipeline::TakeDescribed(const DescribedContainer& container) {
+  any_facts_ = true;
+  if (!Narrowing{.container = options_.filter.narrowing.container}.Admits(container.facts.identity)) return;
+  any_admitted_ = true;
+  const auto cannot_tell = [&](const std::string& reason) {
+    if (const auto& place = container.in_manifest) result_.gaps.unknown.push_back({place->source, place->subject, reason});
+  };
+  if (!container.unknown.empty()) cannot_tell(container.unknown);
+  if (!container.facts.limits) return;
+  auto report = std::make_shared<const ContainerReport>(
+      Explain(container.facts, {container.node, options_.change}, container.own_file ? &*container.own_file : nullptr));
+  for (size_t i = 0; i < container.doubts.size(); ++i) {
+    const RuntimeReport& runtime = report->runtimes[i];
+    if (runtime.cpus()) continue;
+    cannot_tell(absl::StrCat("the count of ", runtime.title, " is not known. ",
+                             container.doubts[i].empty() ? runtime.Reason() : container.doubts[i] + "."));
+  }
+  Keep({{std::move(report)}, container.in_manifest}, true);
+}
+
+void Pipeline::Keep(Result::Container container, bool in_namespaces) {
+  any_admitted_ = any_admitted_ || in_namespaces;
+  const bool hidden = options_.filter.selection.findings_only && container.report->findings.empty();
+  (in_namespaces && !hidden ? result_.containers : result_.unselected).push_back(std::move(container));
+}
+
+absl::Status Pipeline::CheckMatches(const SourceSummary& summary) const {
+  const Filter& filter = options_.filter;
+  const bool had_nothing = !any_facts_ && !summary.filtered && filter.workload.empty();
+  if (any_admitted_ || !result_.workloads.empty() || had_nothing) return absl::OkStatus();
+  absl::Status status = filter.NothingMatches(summary.where);
+  // One set of namespace patterns serves all nodes, and some run none of those namespaces, so that is no error.
+  const bool of_one_node = options_.layout == Layout::kList || options_.layout == Layout::kScrape;
+  const bool name_is_wrong = result_.unselected.empty() && !filter.narrowing.Admits({});
+  if (status.ok() || !of_one_node || name_is_wrong) return status;
+  Log(status.message());
+  return absl::OkStatus();
+}
+
+// Works out what the exit status goes by. A node's findings count unless one pod or workload was asked for.
+void Pipeline::Conclude() {
+  const auto note = [&](bool warning, bool unknown) {
+    result_.has_warning = result_.has_warning || warning;
+    result_.has_unknown = result_.has_unknown || unknown;
+  };
+  const bool of_nodes = !options_.filter.target && options_.filter.workload.empty();
+  for (const Result::Node& node : result_.nodes) note(of_nodes && HasWarning(node.report.findings), false);
+  for (const Result::Container& one : result_.containers) note(HasWarning(one.report->findings), one.report->HasUnknown());
+  for (const WorkloadRow& row : result_.workloads) note(row.HasWarning(), row.unknown > 0);
+  note(false, !result_.gaps.missing.empty() || !result_.gaps.unknown.empty());
+}
+
+absl::StatusOr<Result> Pipeline::Finish(const SourceSummary& summary) && {
+  result_.layout = options_.layout;
+  result_.what_if = options_.change.has_value();
+  const std::vector<Remark> unknown = std::exchange(result_.gaps, summary.gaps).unknown;
+  result_.gaps.unknown.insert(result_.gaps.unknown.end(), unknown.begin(), unknown.end());
+  std::move(workloads_).Finish(result_);
+  if (auto status = CheckMatches(summary); !status.ok()) {
+    for (const Missing& missing : result_.gaps.missing) Log(Describe(missing));
+    return status;
+  }
+  if (options_.filter.selection.findings_only)
+    std::erase_if(result_.workloads, [](const WorkloadRow& row) { return row.findings.empty(); });
+
+  // The order of names stays among equals.
+  absl::c_stable_sort(result_.workloads, [](const auto& a, const auto& b) { return std::is_gt(CompareHarm(a.harm, b.harm)); });
+  if (options_.ranking == Ranking::kWorstContainerFirst) {
+    absl::c_stable_sort(result_.containers, [](const auto& a, const auto& b) {
+      return std::is_gt(CompareHarm(HarmOf(*a.report, a.load), HarmOf(*b.report, b.load)));
+    });
+  }
+  Conclude();
+  return std::move(result_);
+}
+
+}  // namespace cpulens

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/recording.h"
+#include "pipeline/current.h"
+
+namespace cpulens {
+
+// Groups containers into one row for each workload and container name. It takes recordings one at a time, and keeps
+// only a few numbers of each container.
+class WorkloadGrouper {
+ public:
+  explicit WorkloadGrouper(std::optional<WhatIf> change) : change_(std::move(change)) {}
+
+  void Add(const RecordingSource& source, Result::Node node, Recording recording);
+
+  // Adds the nodes and rows by name, and the recordings that do not count.
+  void Finish(Result& result) &&;
+
+ private:
+  // The example is of the worst replica that was read, even if its recording does not count: which ones do is known
+  // only at the end, and the others of the cohort have the same words.
+  struct Sampled {
+    Cohort cohort;
+    Replica sample;
+  };
+
+  RecordedNode::Container AddContainer(Recording::Container container, const Recording& recording, const Question& question, size_t digest);
+
+  const std::optional<WhatIf> change_;
+  Examples examples_;
+  std::vector<RecordedNode> recordings_;
+  std::map<std::string, std::list<Sampled>> rows_;  // By namespace, workload and container, each on its own line.
+};
+
+}  // namespace cpulens
