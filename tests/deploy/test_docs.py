@@ -31,6 +31,6 @@ class Docs(unittest.TestCase):
                          defaults)
 
     def test_each_chart_value_is_in_the_install_page(self):
-        page = (shipped.ROOT / "docs/install.md").read_text()
+        page = (shipped.ROOT / "docs/guides/install.md").read_text()
         values = yaml.safe_load((shipped.CHART / "values.yaml").read_text())
         self.assertEqual([name for name in values if not re.search(rf"`{name}[`.]", page)], [])
