@@ -1,4 +1,4 @@
-"""The docs cover what is shipped."""
+"""The docs cover what is shipped, and their links resolve."""
 
 import re
 import unittest
@@ -9,6 +9,23 @@ import yaml
 import shipped
 
 ALERTS = shipped.alerts_of(shipped.RULES)
+PAGES = [*shipped.ROOT.glob("*.md"), *shipped.ROOT.glob("docs/**/*.md"), *shipped.ROOT.glob("tests/**/*.md")]
+
+
+def prose_of(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
+
+
+def anchors_of(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.+)$", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def resolves(link, source, folder):
+    path, _, anchor = link.partition("#")
+    target = folder / path if path else source
+    return target.exists() and (not anchor or anchor in anchors_of(target))
 
 
 class Docs(unittest.TestCase):
@@ -34,3 +51,19 @@ class Docs(unittest.TestCase):
         page = (shipped.ROOT / "docs/guides/install.md").read_text()
         values = yaml.safe_load((shipped.CHART / "values.yaml").read_text())
         self.assertEqual([name for name in values if not re.search(rf"`{name}[`.]", page)], [])
+
+    def test_each_relative_link_resolves(self):
+        broken = [f"{page.relative_to(shipped.ROOT)}: {link}" for page in PAGES
+                  for link in re.findall(r"\]\(([^):]+)\)", prose_of(page)) if not resolves(link, page, page.parent)]
+        self.assertEqual(broken, [])
+
+    def test_each_page_that_the_chart_names_exists(self):
+        broken = [f"{file.name}: {link}" for file in shipped.CHART.rglob("*") if file.is_file()
+                  for link in re.findall(r"docs/[\w/-]+\.md(?:#[\w-]+)?", file.read_text())
+                  if not resolves(link, file, shipped.ROOT)]
+        self.assertEqual(broken, [])
+
+    def test_the_readme_lists_each_page(self):
+        readme = (shipped.ROOT / "README.md").read_text()
+        pages = [str(page.relative_to(shipped.ROOT)) for page in shipped.ROOT.glob("docs/**/*.md")]
+        self.assertEqual([page for page in pages if f"]({page})" not in readme], [])
