@@ -70,19 +70,30 @@ const std::vector<Call>& AllCalls() {
       {.flag = "", .run = [](const Flags& flags, Writer) { return Serve(flags); }},
       {.flag = "--inspect",
        .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--replay"},
-       .source = FromOneNode, .layout = Layout::kExplanation, .ranking = Ranking::kWorstContainerFirst, .selects = false},
+       .source = FromOneNode,
+       .layout = Layout::kExplanation,
+       .ranking = Ranking::kWorstContainerFirst,
+       .selects = false},
       {.flag = "--list",
        .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--replay"},
-       .source = FromOneNode, .layout = Layout::kList, .ranking = Ranking::kWorstContainerFirst},
+       .source = FromOneNode,
+       .layout = Layout::kList,
+       .ranking = Ranking::kWorstContainerFirst},
       {.flag = "--once", .takes = {"--strict", "--replay"}, .source = FromOneNode},
       {.flag = "--audit",
        .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--workload"},
-       .source = FromFleet, .layout = Layout::kWorkloads, .ranking = Ranking::kWorstWorkloadFirst},
-      {.flag = "--predict", .takes = {"--strict", kPredictGroup, kNodeGroup},
-       .source = FromFlags, .layout = Layout::kPrediction, .selects = false},
+       .source = FromFleet,
+       .layout = Layout::kWorkloads,
+       .ranking = Ranking::kWorstWorkloadFirst},
+      {.flag = "--predict",
+       .takes = {"--strict", kPredictGroup, kNodeGroup},
+       .source = FromFlags,
+       .layout = Layout::kPrediction,
+       .selects = false},
       {.flag = "--check",
        .takes = {"--strict", "--namespace", "--container", "--what-if", "--replay", kNodeGroup},
-       .source = FromManifests, .layout = Layout::kReview},
+       .source = FromManifests,
+       .layout = Layout::kReview},
       {.flag = "--record", .takes = {"--strict", "--namespace", "--container"}, .run = Record, .only_format = "json"}};
   return kAll;
 }
@@ -97,7 +108,8 @@ absl::StatusOr<int> Report(const Flags& flags, Writer print) {
   Filter filter = flags;
   if (!call.selects) filter.selection = {};
   const bool is_brief = call.layout == Layout::kList || call.layout == Layout::kScrape;
-  Pipeline pipeline({call.layout, call.ranking, filter, flags.what_if, flags.slot_size, !is_brief || flags.format->lists_fixes});
+  Pipeline pipeline(
+      {call.layout, call.ranking, filter, flags.what_if, flags.slot_size, !is_brief || flags.format->lists_fixes});
   const auto summary = call.source(flags, pipeline);
   if (!summary.ok()) return summary.status();
   const auto result = std::move(pipeline).Finish(*summary);

@@ -25,7 +25,7 @@ absl::StatusOr<int> Record(const Flags& flags, Writer print);
 absl::StatusOr<int> Serve(const Flags& flags);
 
 struct Call {
-  const char* flag;                 // Empty for the agent.
+  const char* flag;                // Empty for the agent.
   std::vector<string_view> takes;  // A flag or group that any call lists is refused with the others.
   absl::StatusOr<SourceSummary> (*source)(const Flags&, FactSink&) = nullptr;
   Layout layout = Layout::kScrape;

@@ -11,11 +11,11 @@
 #include <cstdlib>
 #include <limits>
 
+#include "cli/calls.h"
 #include "cli/flag_forms.h"
 #include "cli/predict_flags.h"
 #include "findings/rules.h"
 #include "runtimes/typed.h"
-#include "cli/calls.h"
 
 namespace cpulens {
 namespace {
@@ -84,8 +84,10 @@ void AddPaths(CLI::App& app, const char* name, std::vector<std::string>& paths, 
 void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose) {
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   app.option_defaults()->group("One-shot calls (exit 0: no warning, 1: a warning, 2: an error, 3: see --strict)");
-  app.add_option_function<std::string>("--inspect", [&flags](const std::string& target) { flags.target = target; },
-          "Explain a pod, namespace/pod, a prefix of either, deploy/NAME, a container, a service, or pid:N")->type_name("TARGET");
+  app.add_option_function<std::string>(
+         "--inspect", [&flags](const std::string& target) { flags.target = target; },
+         "Explain a pod, namespace/pod, a prefix of either, deploy/NAME, a container, a service, or pid:N")
+      ->type_name("TARGET");
   app.add_flag("--list")->description("List the node's containers, worst first; inside a container, explain that one");
   app.add_flag("--once")->description("Print one scrape");
   AddParsed(app, "--predict", flags.predict.runtime, ParseRuntime, "RUNTIME@VERSION",
@@ -175,7 +177,8 @@ absl::Status ChooseCall(const CLI::App& app, Flags& flags) {
   flags.call = &AllCalls().front();
   for (const Call& call : AllCalls()) {
     if (*call.flag == 0 || app.count(call.flag) == 0) continue;
-    if (*flags.call->flag != 0) return Usage("give only one of " + CallsThat([](const Call&) { return true; }, " and "));
+    if (*flags.call->flag != 0)
+      return Usage("give only one of " + CallsThat([](const Call&) { return true; }, " and "));
     flags.call = &call;
   }
   return absl::OkStatus();
@@ -185,20 +188,25 @@ absl::Status CheckTaken(const CLI::App& app, const Flags& flags) {
   for (const CLI::Option* option : app.get_options([](const CLI::Option* one) { return one->count() > 0; })) {
     const std::string name = option->get_name();
     const std::string& group = option->get_group();
-    const auto takes = [&](const Call& call) { return absl::c_linear_search(call.takes, name) || absl::c_linear_search(call.takes, group); };
+    const auto takes = [&](const Call& call) {
+      return absl::c_linear_search(call.takes, name) || absl::c_linear_search(call.takes, group);
+    };
     const std::string takers = CallsThat(takes);
     if (takers.empty() || takes(*flags.call)) continue;
     const bool describes = group == kPredictGroup || group == kNodeGroup;
-    return Usage(absl::StrCat(name, " goes with ", takers, describes ? "; for a pod or a manifest, use --what-if" : ""));
+    return Usage(
+        absl::StrCat(name, " goes with ", takers, describes ? "; for a pod or a manifest, use --what-if" : ""));
   }
   const auto writes = [&](const Call& call) { return call.Writes(*flags.format); };
-  return writes(*flags.call) ? absl::OkStatus() : Usage(absl::StrCat("--output ", flags.format->name, " goes with ", CallsThat(writes)));
+  return writes(*flags.call) ? absl::OkStatus()
+                             : Usage(absl::StrCat("--output ", flags.format->name, " goes with ", CallsThat(writes)));
 }
 
 absl::Status CheckValues(const CLI::App& app, const Flags& flags) {
   if (app.count("--workload") > 0 && !absl::StrContains(flags.workload, '/'))
     return Usage("--workload goes with --audit, and is written like deploy/search");
-  if (app.count("--record") > 0 && flags.record_to.empty()) return Usage("--record needs a file, or - for standard output");
+  if (app.count("--record") > 0 && flags.record_to.empty())
+    return Usage("--record needs a file, or - for standard output");
   if (!flags.replay.empty() && flags.inputs.empty() && !flags.kube_objects.empty())
     return Usage("give only one of --replay and --kube-objects: a recording has its own objects");
   if (absl::c_linear_search(flags.replay, "-") && absl::c_linear_search(flags.inputs, "-"))

@@ -9,20 +9,20 @@
 
 #include "agent/inventory.h"
 #include "agent/node.h"
-#include "sources/flags.h"
 #include "exporter/http_server.h"
 #include "formats/format.h"
 #include "kube/api_session.h"
-#include "scenario/change.h"
 #include "pipeline/filter.h"
+#include "scenario/change.h"
+#include "sources/flags.h"
 
 namespace cpulens {
 
 struct Call;
 
 struct Flags : Filter {
-  const Call* call = nullptr;  // Null for --help and --version.
-  std::string text;            // What those print.
+  const Call* call = nullptr;       // Null for --help and --version.
+  std::string text;                 // What those print.
   std::vector<std::string> inputs;  // Of --check or --audit.
   std::vector<std::string> replay;
   std::string record_to;

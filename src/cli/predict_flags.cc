@@ -2,9 +2,9 @@
 
 #include <absl/strings/match.h>
 
+#include "cli/calls.h"
 #include "runtimes/typed.h"
 #include "scenario/change.h"
-#include "cli/calls.h"
 
 namespace cpulens {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <cerrno>
 
+#include "findings/rules.h"
 #include "host/log.h"
 #include "host/sandbox.h"
-#include "findings/rules.h"
 
 namespace cpulens {
 namespace {

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "diagnosis/next_start.h"
+#include "findings/rules.h"
 #include "kube/cgroup_values.h"
 #include "runtimes/kinds.h"
 #include "runtimes/predict.h"
-#include "findings/rules.h"
 
 namespace cpulens {
 namespace {

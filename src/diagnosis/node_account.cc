@@ -6,11 +6,11 @@
 #include <cmath>
 #include <map>
 
+#include "findings/rules.h"
 #include "host/cpu_list.h"
 #include "kube/cgroup_values.h"
 #include "kube/manifest.h"
 #include "model/phrases.h"
-#include "findings/rules.h"
 
 namespace cpulens {
 namespace {

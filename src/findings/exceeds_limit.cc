@@ -20,11 +20,14 @@ std::optional<Finding> FindExceedsLimit(const RuntimeCase& subject) {
   const bool sizes_itself = subject.kind.sizing == Sizing::kOwnPools;
   if (!sizes_itself) absl::StrAppend(&why, " ", fits.empty() ? kNoPool : Describe(fits));
   return Finding{.severity = WarningIf(sizes_itself || (!fits.empty() && fits.front().convincing)),
-                 .why = std::move(why), .quotes_reason = in_excess, .goal = subject.pools.GoalOfQuota(*quota, fits)};
+                 .why = std::move(why),
+                 .quotes_reason = in_excess,
+                 .goal = subject.pools.GoalOfQuota(*quota, fits)};
 }
 
 }  // namespace
 
-extern const FindingRule kExceedsLimit = {.kind = {"exceeds_limit", Miscount::kTooMany}, .of_runtime = FindExceedsLimit};
+extern const FindingRule kExceedsLimit = {.kind = {"exceeds_limit", Miscount::kTooMany},
+                                          .of_runtime = FindExceedsLimit};
 
 }  // namespace cpulens

@@ -9,13 +9,14 @@ std::optional<Finding> FindPoolExceedsLimit(const ContainerCase& subject) {
   if (fits.empty()) return std::nullopt;
   const Quota quota = subject.container.limits.value_or(Limits()).EffectiveQuota().value_or(Quota());
   return Finding{.severity = WarningIf(fits.front().convincing),
-       .why = absl::StrCat("The ", NounFor(subject.container.platform), " may use ", Cpus(quota.cpus()),
-                    ", so a larger pool gets throttled when it is busy. ", Describe(fits)),
-       .goal = subject.pools.GoalOfQuota(quota, fits)};
+                 .why = absl::StrCat("The ", NounFor(subject.container.platform), " may use ", Cpus(quota.cpus()),
+                                     ", so a larger pool gets throttled when it is busy. ", Describe(fits)),
+                 .goal = subject.pools.GoalOfQuota(quota, fits)};
 }
 
 }  // namespace
 
-extern const FindingRule kPoolExceedsLimit = {.kind = {"pool_exceeds_limit", Miscount::kTooMany}, .of_container = FindPoolExceedsLimit};
+extern const FindingRule kPoolExceedsLimit = {.kind = {"pool_exceeds_limit", Miscount::kTooMany},
+                                              .of_container = FindPoolExceedsLimit};
 
 }  // namespace cpulens

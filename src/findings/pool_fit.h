@@ -1,4 +1,5 @@
-// Whether a pool's size follows a count of CPUs, and whether that can be chance. docs/findings.md has the rules.
+// Whether a pool's size follows a count of CPUs, and whether that can be chance. docs/reference/findings.md has the
+// rules.
 #pragma once
 
 #include <optional>

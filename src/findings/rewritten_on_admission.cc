@@ -24,7 +24,8 @@ Fix MeetAutopilot(const CpuResources& written, const CpuResources& admitted) {
 
 Fix StopRewriting(Rewriter rewriter, const CpuResources& written, const CpuResources& admitted,
                   const Identity& identity) {
-  const std::string kubectl = identity.pod_namespace.empty() ? "kubectl" : "kubectl -n " + ShellWord(identity.pod_namespace);
+  const std::string kubectl =
+      identity.pod_namespace.empty() ? "kubectl" : "kubectl -n " + ShellWord(identity.pod_namespace);
   if (rewriter == Rewriter::kAutopilot) return MeetAutopilot(written, admitted);
   if (rewriter == Rewriter::kLimitRanger) {
     return {.edits = {SetResources{admitted, "A LimitRange fills in only what the template leaves out"}},
@@ -42,9 +43,10 @@ Fix StopRewriting(Rewriter rewriter, const CpuResources& written, const CpuResou
 }
 
 std::optional<Finding> FindRewrittenOnAdmission(const ContainerCase& subject) {
-const ContainerReport& container = subject.container;
+  const ContainerReport& container = subject.container;
   const Manifest& manifest = container.manifest;
-  if (!manifest.spec || !manifest.from_template || manifest.may_be_resized || container.LastResize()) return std::nullopt;
+  if (!manifest.spec || !manifest.from_template || manifest.may_be_resized || container.LastResize())
+    return std::nullopt;
   const CpuResources& written = *manifest.from_template;
   const CpuResources& admitted = *manifest.spec;
   // The API server copies a lone limit into the request.
@@ -53,15 +55,17 @@ const ContainerReport& container = subject.container;
 
   const bool less = request(admitted) < request(written) ||
                     admitted.limit.value_or(kMaxMillicpus) < written.limit.value_or(kMaxMillicpus);
-// The owner of a VPA asked for its changes.
-return Finding{.severity = WarningIf(less && manifest.rewritten_by != Rewriter::kVpa),
-       .why = absl::StrCat("The template of ", manifest.template_owner, " says ", Describe(written),
-                    ", but the pod was admitted with ", Describe(admitted), ". ", NameTheAuthor(manifest.rewritten_by)),
-       .fix = StopRewriting(manifest.rewritten_by, written, admitted, container.identity)};
+  // The owner of a VPA asked for its changes.
+  return Finding{.severity = WarningIf(less && manifest.rewritten_by != Rewriter::kVpa),
+                 .why = absl::StrCat("The template of ", manifest.template_owner, " says ", Describe(written),
+                                     ", but the pod was admitted with ", Describe(admitted), ". ",
+                                     NameTheAuthor(manifest.rewritten_by)),
+                 .fix = StopRewriting(manifest.rewritten_by, written, admitted, container.identity)};
 }
 
 }  // namespace
 
-extern const FindingRule kRewrittenOnAdmission = {.kind = {"rewritten_on_admission"}, .of_spec = FindRewrittenOnAdmission};
+extern const FindingRule kRewrittenOnAdmission = {.kind = {"rewritten_on_admission"},
+                                                  .of_spec = FindRewrittenOnAdmission};
 
 }  // namespace cpulens

@@ -16,7 +16,8 @@ bool RuntimeCase::CountsTooFew() const {
 
 // With no limit, that of the downward API is the node's.
 FixGoal RuntimeCase::GoalOfAll() const {
-  return {.cpus = static_cast<int>(std::ceil(runtime.limits.EffectiveCpus())), .follows = FromResources::Amount::kLimit};
+  return {.cpus = static_cast<int>(std::ceil(runtime.limits.EffectiveCpus())),
+          .follows = FromResources::Amount::kLimit};
 }
 
 FixGoal RuntimeCase::GoalOfUsable() const {

@@ -6,19 +6,19 @@ namespace cpulens {
 
 // Each is defined in its own file. Findings of one subject and severity are shown in this order.
 #define CPULENS_FINDING_RULES(RULE) \
-  RULE(kRewrittenOnAdmission) \
-  RULE(kSpecNotEnforced) \
-  RULE(kOutsidePodQuota) \
-  RULE(kExceedsLimit) \
-  RULE(kSharesReadAsUnset) \
-  RULE(kUndersized) \
-  RULE(kPinnedBelowLimit) \
-  RULE(kBoundToFirstCpus) \
-  RULE(kRaySingleTask) \
-  RULE(kSizedByRequest) \
-  RULE(kWholeNode) \
-  RULE(kChangedSinceStart) \
-  RULE(kPoolExceedsLimit) \
+  RULE(kRewrittenOnAdmission)       \
+  RULE(kSpecNotEnforced)            \
+  RULE(kOutsidePodQuota)            \
+  RULE(kExceedsLimit)               \
+  RULE(kSharesReadAsUnset)          \
+  RULE(kUndersized)                 \
+  RULE(kPinnedBelowLimit)           \
+  RULE(kBoundToFirstCpus)           \
+  RULE(kRaySingleTask)              \
+  RULE(kSizedByRequest)             \
+  RULE(kWholeNode)                  \
+  RULE(kChangedSinceStart)          \
+  RULE(kPoolExceedsLimit)           \
   RULE(kCapacityMismatch)
 
 #define CPULENS_DECLARE_RULE(name) extern const FindingRule name;
@@ -29,7 +29,8 @@ namespace {
 
 // Calls one function of every rule that has it.
 template <typename Subject, typename Take>
-void ApplyRules(std::optional<Finding> (*FindingRule::*function)(const Subject&), const Subject& subject, const Take& take) {
+void ApplyRules(std::optional<Finding> (*FindingRule::*function)(const Subject&), const Subject& subject,
+                const Take& take) {
   for (const FindingRule* rule : AllRules()) {
     std::optional<Finding> finding = rule->*function != nullptr ? (rule->*function)(subject) : std::nullopt;
     if (!finding) continue;

@@ -11,8 +11,11 @@ std::optional<Finding> FindSizedByRequest(const RuntimeCase& subject) {
   const auto request = subject.container.request;
   FixGoal goal = request ? subject.GoalOfRequest() : FixGoal{.cpus = *cpus};
   if (subject.quota() || (request ? *request < 1000 : cpus == 1)) goal = subject.GoalOfAll();
-  return Finding{.why = absl::StrCat(subject.Counts(), subject.WithRequest(), ". ", subject.runtime.Reason(),
-                   " A new request, runtime version or container runtime can change the count unnoticed."), .quotes_reason = true, .goal = goal};
+  return Finding{
+      .why = absl::StrCat(subject.Counts(), subject.WithRequest(), ". ", subject.runtime.Reason(),
+                          " A new request, runtime version or container runtime can change the count unnoticed."),
+      .quotes_reason = true,
+      .goal = goal};
 }
 
 }  // namespace

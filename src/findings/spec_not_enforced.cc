@@ -26,7 +26,7 @@ Manual Enforce(bool has_quota, bool can_have_quota) {
 }
 
 std::optional<Finding> FindSpecNotEnforced(const ContainerCase& subject) {
-const ContainerReport& container = subject.container;
+  const ContainerReport& container = subject.container;
   const Manifest& manifest = container.manifest;
   if (!manifest.spec || !container.limits || container.state == State::kOpaque) return std::nullopt;
   if (manifest.resize_pending || manifest.older_than_limits) return std::nullopt;
@@ -38,11 +38,11 @@ const ContainerReport& container = subject.container;
   const bool exclusive = container.qos == Qos::kGuaranteed && limit == Millicpus{1000} * container.limits->cpuset_cpus;
   if (!held && exclusive) return std::nullopt;
 
-  return Finding{
-       .severity = Severity::kWarning, .why =       absl::StrCat("The spec has ", limit ? "a limit of " + FormatQuantity(*limit) : "no limit",
-                    ", but the kernel holds ", held ? "a quota of " + Cpus(held->cpus()) : "no quota",
-                    ". Runtimes go by the kernel."),
-       .fix = {{Enforce(held.has_value(), subject.facts.can_have_quota)}}};
+  return Finding{.severity = Severity::kWarning,
+                 .why = absl::StrCat("The spec has ", limit ? "a limit of " + FormatQuantity(*limit) : "no limit",
+                                     ", but the kernel holds ", held ? "a quota of " + Cpus(held->cpus()) : "no quota",
+                                     ". Runtimes go by the kernel."),
+                 .fix = {{Enforce(held.has_value(), subject.facts.can_have_quota)}}};
 }
 
 }  // namespace

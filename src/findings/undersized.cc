@@ -11,7 +11,8 @@ std::optional<Finding> FindUndersized(const RuntimeCase& subject) {
   if (was_set || !subject.CountsTooFew()) return std::nullopt;
   const int cpus = subject.cpus().value_or(0);
   Finding finding{.why = absl::StrCat(subject.Counts(), " although it has ", subject.usable_cpus(),
-                                 cpus == 0 ? ", so no task is ever scheduled on it. " : ". ", runtime.Reason()), .quotes_reason = true};
+                                      cpus == 0 ? ", so no task is ever scheduled on it. " : ". ", runtime.Reason()),
+                  .quotes_reason = true};
   subject.WarnIfItSizedAPool(cpus, finding);
   // More threads would only share the same few CPUs.
   if (const auto pinned = subject.settings.pinned_cpus; pinned && 2.0 * *pinned <= subject.usable_cpus()) {

@@ -7,9 +7,10 @@ namespace {
 std::optional<Finding> FindWholeNode(const RuntimeCase& subject) {
   const auto request = subject.container.request;
   if (subject.quota() || !request || subject.cpus() < 4 * subject.requested_cpus()) return std::nullopt;
-  Finding finding{.why = absl::StrCat(subject.Counts(), subject.WithRequest(),
-                   " and no limit. Threads and workers for each of them cost memory, and on a busy node "
-                   "they have only the request between them.")};
+  Finding finding{
+      .why = absl::StrCat(subject.Counts(), subject.WithRequest(),
+                          " and no limit. Threads and workers for each of them cost memory, and on a busy node "
+                          "they have only the request between them.")};
   if (*request > 0) {
     finding.goal = subject.GoalOfRequest();
   } else {

@@ -7,8 +7,8 @@
 #include <absl/strings/str_split.h>
 
 #include "formats/edit_data.h"
-#include "formats/platform_text.h"
 #include "formats/patch/yaml_text.h"
+#include "formats/platform_text.h"
 #include "model/phrases.h"
 
 namespace cpulens {

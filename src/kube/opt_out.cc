@@ -23,8 +23,8 @@ void ApplyOptOut(string_view note, string_view container, const Vocabulary* know
   for (const string_view item : absl::StrSplit(note, absl::ByAnyChar(kItemSeparators), absl::SkipEmpty())) {
     if (item == "true" || item == container) manifest.ignored = true;
     const string_view kind = BaseName(item);
-    if ((kind == item || DirName(item) == container) &&
-        known != nullptr && absl::c_linear_search(known->finding_kinds, kind))
+    if ((kind == item || DirName(item) == container) && known != nullptr &&
+        absl::c_linear_search(known->finding_kinds, kind))
       manifest.ignored_kinds.emplace(kind);
   }
 }

@@ -206,7 +206,8 @@ class WorkloadReader {
     manifest.deployer = DeployerOf(At(object, {"metadata"}));
     manifest.downward_has_pod_limit = true;
     container.deployed = IsDeployed(object);
-    ApplyOptOut(OptOutNote(RawText(At(pod, {"metadata", "annotations", "cpulens/ignore"}))), own.name, &options_.vocabulary, manifest);
+    ApplyOptOut(OptOutNote(RawText(At(pod, {"metadata", "annotations", "cpulens/ignore"}))), own.name,
+                &options_.vocabulary, manifest);
     CpuResources& admitted = manifest.spec.emplace(own.cpu);
     ApplyLimitRanges(companions_.LimitRanges(container.identity.pod_namespace), admitted, manifest);
 

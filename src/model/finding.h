@@ -32,7 +32,7 @@ struct FixGoal {
   bool restart = false;                          // It has that count already if it starts again.
   bool shrank = false;                           // It started with more.
   bool limit_will_do = false;                    // A CPU limit would give it that count.
-  bool unbind = false;  // Its threads are to run on any CPU, whatever their count.
+  bool unbind = false;                           // Its threads are to run on any CPU, whatever their count.
 };
 
 struct Finding {
@@ -40,7 +40,7 @@ struct Finding {
   Severity severity = Severity::kInfo;
   std::string why;
   bool quotes_reason = false;  // `why` includes its runtime's Reason().
-  Fix fix;  // Where there is a goal, empty until one is found.
+  Fix fix;                     // Where there is a goal, empty until one is found.
   std::optional<FixGoal> goal;
   std::string confirm;   // A command, where asking cpulens itself would show too little.
   std::string runtime;   // Empty if it is about the container or the node.

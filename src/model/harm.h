@@ -1,4 +1,4 @@
-// What "worst first" means. docs/fleet.md states it for people, and the dashboard repeats it in PromQL.
+// What "worst first" means. docs/guides/audit.md states it for people, and the dashboard repeats it in PromQL.
 #pragma once
 
 #include <compare>

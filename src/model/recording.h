@@ -1,4 +1,4 @@
-// A node's facts as one document. It is a stored format, which docs/recordings.md describes.
+// A node's facts as one document. It is a stored format, which docs/internals/formats.md describes.
 #pragma once
 
 #include <absl/status/statusor.h>

@@ -6,8 +6,8 @@
 #include <set>
 #include <tuple>
 
-#include "model/phrases.h"
 #include "host/log.h"
+#include "model/phrases.h"
 
 namespace cpulens {
 namespace {
@@ -71,8 +71,8 @@ void TakeInEarlier(RecordedNode earlier, RecordedNode& later, std::vector<Missin
                    Counted(static_cast<double>(gone), "container"), " of it",
                    has_ended ? "" : "; if they are of two nodes or namespaces, audit them apart");
   // Containers that have ended are left out for a sound reason, so the answer lacks nothing.
- if (has_ended) return Log(Describe(MissingFor(earlier, reason)));
- missing.push_back(MissingFor(earlier, reason));
+  if (has_ended) return Log(Describe(MissingFor(earlier, reason)));
+  missing.push_back(MissingFor(earlier, reason));
 }
 
 std::vector<RecordedNode> JoinNamesakes(std::vector<RecordedNode> recordings, std::vector<Missing>& missing) {

@@ -6,15 +6,17 @@
 namespace cpulens {
 
 bool Filter::Names(const ContainerFacts& facts) const {
-  return narrowing.Admits(facts.identity) && (workload.empty() || NamesWorkload(workload, facts.identity, facts.manifest.workload));
+  return narrowing.Admits(facts.identity) &&
+         (workload.empty() || NamesWorkload(workload, facts.identity, facts.manifest.workload));
 }
 
 absl::Status Filter::NothingMatches(string_view where) const {
   if (target)
-    return absl::NotFoundError(absl::StrCat("\"", *target, "\" runs no workload: it is a pause container, is still starting, or has ended"));
+    return absl::NotFoundError(
+        absl::StrCat("\"", *target, "\" runs no workload: it is a pause container, is still starting, or has ended"));
   if (!workload.empty())
     return absl::NotFoundError(absl::StrCat("no recording has a running container of \"", Sanitize(workload), "\"",
-                                          narrowing.container.empty() ? "" : " by that name"));
+                                            narrowing.container.empty() ? "" : " by that name"));
   std::vector<std::string> given;
   for (const auto& [flag, value] : {std::pair{"--namespace", narrowing.pod_namespace},
                                     {"--container", narrowing.container},

@@ -18,7 +18,9 @@ struct Filter {
   Selection selection{.max_series = 50000};
 
   bool Names(const ContainerFacts& facts) const;  // By -n, -c and --workload.
-  bool Admits(const Identity& identity) const { return narrowing.Admits(identity) && selection.AdmitsNamespace(identity); }
+  bool Admits(const Identity& identity) const {
+    return narrowing.Admits(identity) && selection.AdmitsNamespace(identity);
+  }
 
   // The error of a call that is left with nothing to judge: a mistyped name must not pass. It is OK if the filter
   // names only what to leave out. `where` is such as "of the input".

@@ -24,7 +24,8 @@ void Pipeline::TakeNode(const RecordingSource& source, Recording recording) {
   Question question{NodeModel(recording.traits), options_.change};
   for (const auto& [facts, counters, load, pids] : recording.containers) {
     question.with_fixes = options_.with_fixes || facts.from_inside;  // From inside, --list explains too.
-    Keep({{std::make_shared<const ContainerReport>(Explain(facts, question)), counters, load}}, filter.Admits(facts.identity));
+    Keep({{std::make_shared<const ContainerReport>(Explain(facts, question)), counters, load}},
+         filter.Admits(facts.identity));
   }
 }
 
@@ -34,7 +35,8 @@ void Pipeline::TakeDescribed(const DescribedContainer& container) {
   if (!Narrowing{.container = options_.filter.narrowing.container}.Admits(container.facts.identity)) return;
   any_admitted_ = true;
   const auto cannot_tell = [&](const std::string& reason) {
-    if (const auto& place = container.in_manifest) result_.gaps.unknown.push_back({place->source, place->subject, reason});
+    if (const auto& place = container.in_manifest)
+      result_.gaps.unknown.push_back({place->source, place->subject, reason});
   };
   if (!container.unknown.empty()) cannot_tell(container.unknown);
   if (!container.facts.limits) return;
@@ -76,7 +78,8 @@ void Pipeline::Conclude() {
   };
   const bool of_nodes = !options_.filter.target && options_.filter.workload.empty();
   for (const Result::Node& node : result_.nodes) note(of_nodes && HasWarning(node.report.findings), false);
-  for (const Result::Container& one : result_.containers) note(HasWarning(one.report->findings), one.report->HasUnknown());
+  for (const Result::Container& one : result_.containers)
+    note(HasWarning(one.report->findings), one.report->HasUnknown());
   for (const WorkloadRow& row : result_.workloads) note(row.HasWarning(), row.unknown > 0);
   note(false, !result_.gaps.missing.empty() || !result_.gaps.unknown.empty());
 }
@@ -95,7 +98,8 @@ absl::StatusOr<Result> Pipeline::Finish(const SourceSummary& summary) && {
     std::erase_if(result_.workloads, [](const WorkloadRow& row) { return row.findings.empty(); });
 
   // The order of names stays among equals.
-  absl::c_stable_sort(result_.workloads, [](const auto& a, const auto& b) { return std::is_gt(CompareHarm(a.harm, b.harm)); });
+  absl::c_stable_sort(result_.workloads,
+                      [](const auto& a, const auto& b) { return std::is_gt(CompareHarm(a.harm, b.harm)); });
   if (options_.ranking == Ranking::kWorstContainerFirst) {
     absl::c_stable_sort(result_.containers, [](const auto& a, const auto& b) {
       return std::is_gt(CompareHarm(HarmOf(*a.report, a.load), HarmOf(*b.report, b.load)));

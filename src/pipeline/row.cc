@@ -104,10 +104,11 @@ void SumUp(const std::vector<const Cohort*>& cohorts, const std::optional<WhatIf
       if (replica->load) AddLoad(*replica->load, row.load);
     }
   }
-  std::stable_sort(row.findings.begin(), row.findings.end(), [](const WorkloadRow::Found& a, const WorkloadRow::Found& b) {
-    return std::pair(a.finding().severity, !a.finding().ignored) >
-           std::pair(b.finding().severity, !b.finding().ignored);
-  });
+  std::stable_sort(row.findings.begin(), row.findings.end(),
+                   [](const WorkloadRow::Found& a, const WorkloadRow::Found& b) {
+                     return std::pair(a.finding().severity, !a.finding().ignored) >
+                            std::pair(b.finding().severity, !b.finding().ignored);
+                   });
 }
 
 }  // namespace cpulens

@@ -14,7 +14,8 @@ void WorkloadGrouper::Add(const RecordingSource& source, Result::Node node, Reco
     kept.push_back(AddContainer(std::move(container), recording, question, source.digest));
 }
 
-RecordedNode::Container WorkloadGrouper::AddContainer(Recording::Container container, const Recording& recording, const Question& question, size_t digest) {
+RecordedNode::Container WorkloadGrouper::AddContainer(Recording::Container container, const Recording& recording,
+                                                      const Question& question, size_t digest) {
   const ContainerReport report = Explain(container.facts, question);
   const Identity& identity = report.identity;
   auto& [row, cohorts] =

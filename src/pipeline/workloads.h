@@ -29,7 +29,8 @@ class WorkloadGrouper {
     Replica sample;
   };
 
-  RecordedNode::Container AddContainer(Recording::Container container, const Recording& recording, const Question& question, size_t digest);
+  RecordedNode::Container AddContainer(Recording::Container container, const Recording& recording,
+                                       const Question& question, size_t digest);
 
   const std::optional<WhatIf> change_;
   Examples examples_;

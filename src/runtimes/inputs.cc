@@ -12,15 +12,15 @@
 namespace cpulens {
 
 Vocabulary RuntimeSettings() {
-    Vocabulary all{.variables = {kLimitVariable, kRequestVariable}};
-    for (const RuntimeKind& kind : AllKinds()) {
-      all.variables.insert(all.variables.end(), kind.reads.variables.begin(), kind.reads.variables.end());
-      if (kind.reads.option != nullptr) all.options.emplace_back(kind.reads.option);
-    }
-    for (const PoolMaker& maker : PoolMakers()) {
-      if (maker.variable != nullptr) all.variables.emplace_back(maker.variable);
-    }
-    return all;
+  Vocabulary all{.variables = {kLimitVariable, kRequestVariable}};
+  for (const RuntimeKind& kind : AllKinds()) {
+    all.variables.insert(all.variables.end(), kind.reads.variables.begin(), kind.reads.variables.end());
+    if (kind.reads.option != nullptr) all.options.emplace_back(kind.reads.option);
+  }
+  for (const PoolMaker& maker : PoolMakers()) {
+    if (maker.variable != nullptr) all.variables.emplace_back(maker.variable);
+  }
+  return all;
 }
 
 void AddServiceVariables(Launch& launch) { launch.env.push_back(absl::StrCat(kServiceVariable, "=kubernetes")); }

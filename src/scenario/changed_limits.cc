@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "diagnosis/diagnose.h"
+#include "findings/rules.h"
 #include "model/phrases.h"
 #include "scenario/kubelet.h"
-#include "findings/rules.h"
 
 namespace cpulens {
 namespace {

@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "diagnosis/diagnose.h"
+#include "findings/pool_evidence.h"
 #include "runtimes/kinds.h"
 #include "runtimes/pool_makers.h"
 #include "scenario/changed_programs.h"
-#include "findings/pool_evidence.h"
 
 namespace cpulens {
 namespace {

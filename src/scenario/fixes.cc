@@ -181,7 +181,7 @@ class Prescriber {
     const auto* set = std::get_if<SetEnv>(&edit);
     const std::string text =
         set != nullptr ? absl::StrCat(set->name, "=", set->value) : std::get<AppendToEnv>(edit).words;
-    const char* source = goal_.follows == FromResources::Amount::kRequest     ? "its request"
+    const char* source = goal_.follows == FromResources::Amount::kRequest    ? "its request"
                          : facts_.limits.value_or(Limits()).ContainerQuota() ? "its limit"
                                                                              : "the node's allocatable CPUs";
     fix.cautions.insert(

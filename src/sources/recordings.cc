@@ -10,12 +10,12 @@
 #include <tuple>
 #include <unordered_set>
 
-#include "kube/saved_files.h"
-#include "sources/saved_text.h"
-#include "sources/splitter.h"
 #include "host/log.h"
+#include "kube/saved_files.h"
 #include "model/phrases.h"
 #include "runtimes/kinds.h"
+#include "sources/saved_text.h"
+#include "sources/splitter.h"
 
 namespace cpulens {
 namespace {
@@ -171,10 +171,12 @@ SourceSummary ReadFleet(const std::vector<std::string>& paths, FactSink& sink) {
     sink.TakeNode(source, std::move(recording));
   });
   if (unlisted > 0)
-    Log(absl::StrCat("an index leaves out ", Counted(static_cast<double>(unlisted), "container"), " of pods that it does not list"));
+    Log(absl::StrCat("an index leaves out ", Counted(static_cast<double>(unlisted), "container"),
+                     " of pods that it does not list"));
   SourceSummary summary{"of the recordings", {missing}};
   if (!any)
-    summary.failure = absl::DataLossError(absl::StrCat(missing.empty() ? "" : Describe(missing.front()), "\nthere is no recording that can be used"));
+    summary.failure = absl::DataLossError(
+        absl::StrCat(missing.empty() ? "" : Describe(missing.front()), "\nthere is no recording that can be used"));
   return summary;
 }
 

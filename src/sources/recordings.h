@@ -17,8 +17,7 @@ struct Omissions {
 // Hands on each recording as it is read, so that only one is in memory. What cannot be used costs nothing else. The
 // order of `paths` makes no difference.
 using RecordingTaker = std::function<void(const RecordingSource&, Recording)>;
-Omissions ReadRecordings(const std::vector<std::string>& paths, 
-                         const RecordingTaker& take);
+Omissions ReadRecordings(const std::vector<std::string>& paths, const RecordingTaker& take);
 
 // The source of --audit.
 SourceSummary ReadFleet(const std::vector<std::string>& paths, FactSink& sink);

@@ -16,17 +16,15 @@ absl::StatusOr<Recording> ReadReplay(const std::vector<std::string>& paths, cons
   std::optional<Recording> chosen;
   size_t digest = 0;
   const auto is_named = [&](const Recording& one) { return one.node.name == node_name; };
-  const Omissions left_out =
-      ReadRecordings(paths, [&](const RecordingSource& source, Recording recording) {
-        const std::string& name = recording.node.name;
-        nodes[name][source.digest] = {source.input, name,
-                                      "its recording of " + FormatUtc(recording.time) + " is left out"};
-        if (chosen && std::tuple(is_named(recording), recording.time, source.digest) <=
-                          std::tuple(is_named(*chosen), chosen->time, digest))
-          return;
-        chosen = std::move(recording);
-        digest = source.digest;
-      });
+  const Omissions left_out = ReadRecordings(paths, [&](const RecordingSource& source, Recording recording) {
+    const std::string& name = recording.node.name;
+    nodes[name][source.digest] = {source.input, name, "its recording of " + FormatUtc(recording.time) + " is left out"};
+    if (chosen && std::tuple(is_named(recording), recording.time, source.digest) <=
+                      std::tuple(is_named(*chosen), chosen->time, digest))
+      return;
+    chosen = std::move(recording);
+    digest = source.digest;
+  });
   for (const Missing& one : left_out.missing) Log(absl::StrCat(chosen ? "" : "cannot use ", Describe(one)));
   if (!chosen) return absl::DataLossError("--replay has no recording that can be used");
   const size_t unnamed = nodes.contains("") ? nodes[""].size() : 0;

@@ -101,6 +101,6 @@ class Live(unittest.TestCase):
         # The scraped agents read files instead of the API, so they lack the client's series.
         known |= set(re.findall(r"^cpulens_\w+", self.servers.scrape_with_api_down("node-b"), re.MULTILINE))
         # No recorded pod ignores a kind of finding.
-        documented = re.findall(r"cpulens_\w+", (shipped.ROOT / "docs/metrics.md").read_text())
+        documented = re.findall(r"cpulens_\w+", (shipped.ROOT / "docs/reference/metrics.md").read_text())
         known |= {"cpulens_container_finding_ignored"} & set(documented)
         self.assertEqual(named - known, set())

@@ -1,4 +1,4 @@
-"""The dashboard's first panel ranks workloads as docs/fleet.md states. No recording rule is loaded."""
+"""The dashboard's first panel ranks workloads as docs/guides/audit.md states. No recording rule is loaded."""
 
 import unittest
 from dataclasses import replace

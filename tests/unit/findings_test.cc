@@ -39,17 +39,22 @@ TEST(FindingRules, EachHasOneFunctionAndARowInTheDocs) {
   }
   EXPECT_EQ(documented.size(), AllRules().size());
   EXPECT_EQ(documented, KindsThat([](const FindingRule& rule) {
-    const std::array given = {rule.of_spec != nullptr, rule.of_runtime != nullptr, rule.of_container != nullptr, rule.of_node != nullptr};
-    return absl::c_count(given, true) == 1;
-  }));
+              const std::array given = {rule.of_spec != nullptr, rule.of_runtime != nullptr,
+                                        rule.of_container != nullptr, rule.of_node != nullptr};
+              return absl::c_count(given, true) == 1;
+            }));
 }
 
 TEST(FindingRules, ThoseOfAContainerCanBeIgnored) {
-  EXPECT_THAT(KnownNames().finding_kinds, ::testing::UnorderedElementsAreArray(KindsThat([](const FindingRule& rule) { return rule.of_node == nullptr; })));
+  EXPECT_THAT(
+      KnownNames().finding_kinds,
+      ::testing::UnorderedElementsAreArray(KindsThat([](const FindingRule& rule) { return rule.of_node == nullptr; })));
 }
 
 TEST(FindingRules, AreThoseThatTheAlertsAndTheDashboardName) {
-  const auto with = [](Miscount miscount) { return KindsThat([&](const FindingRule& rule) { return rule.kind.miscount == miscount; }); };
+  const auto with = [](Miscount miscount) {
+    return KindsThat([&](const FindingRule& rule) { return rule.kind.miscount == miscount; });
+  };
   const auto all = KindsThat([](const FindingRule&) { return true; });
   const auto alerts = KindsInChartFile("alerts.yaml");
   const auto dashboard = KindsInChartFile("dashboard.json");

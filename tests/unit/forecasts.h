@@ -10,11 +10,11 @@
 #include <stdexcept>
 #include <string>
 
-#include "sources/flags.h"
+#include "pipeline/pipeline.h"
 #include "runtimes/kinds.h"
 #include "runtimes/typed.h"
 #include "scenario/explain.h"
-#include "pipeline/pipeline.h"
+#include "sources/flags.h"
 
 namespace cpulens::test {
 

@@ -141,7 +141,8 @@ Json ContainersJson(const Result& result) {
   Json list = Json::array();
   for (const Result::Container& entry : result.containers) {
     const auto& written = entry.in_manifest;
-    Json& object = list.emplace_back(written ? Json{{"file", written->source.file}, {"line", written->source.line}} : Json::object());
+    Json& object = list.emplace_back(written ? Json{{"file", written->source.file}, {"line", written->source.line}}
+                                             : Json::object());
     object.update(ContainerJson(*entry.report, entry));
     if (written) object["assumptions"] = written->assumptions;
   }
@@ -156,15 +157,27 @@ Json ResultJson(const Result& result) {
     const ContainerReport& container = *result.containers.front().report;
     Json cgroup = Json::object();
     AddLimits(container.limits, cgroup);
-    return {schema, release, {"runtime", RuntimeJson(container.runtimes[0])}, {"cgroup", std::move(cgroup)},
-            {"assumptions", gaps.assumptions}, {"findings", FindingsJson(container.findings, nullptr)}};
+    return {schema,
+            release,
+            {"runtime", RuntimeJson(container.runtimes[0])},
+            {"cgroup", std::move(cgroup)},
+            {"assumptions", gaps.assumptions},
+            {"findings", FindingsJson(container.findings, nullptr)}};
   }
   if (result.layout == Layout::kReview) {
-    return {schema, release, {"assumptions", gaps.assumptions}, {"containers", ContainersJson(result)},
-            {"unknown", RemarksJson(gaps.unknown)}, {"skipped", RemarksJson(gaps.skipped)}};
+    return {schema,
+            release,
+            {"assumptions", gaps.assumptions},
+            {"containers", ContainersJson(result)},
+            {"unknown", RemarksJson(gaps.unknown)},
+            {"skipped", RemarksJson(gaps.skipped)}};
   }
   const Result::Node& node = result.nodes.front();
-  return {schema, release, {"time", FormatUtc(node.time)}, {"node", NodeJson(node.report)}, {"containers", ContainersJson(result)}};
+  return {schema,
+          release,
+          {"time", FormatUtc(node.time)},
+          {"node", NodeJson(node.report)},
+          {"containers", ContainersJson(result)}};
 }
 
 void WriteJson(const Result& result, const Terminal& /*terminal*/, Writer write) {

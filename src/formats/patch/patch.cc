@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <map>
 
-#include "formats/text/blocks.h"
 #include "formats/fix_text.h"
-#include "formats/patch/pod_patch.h"
 #include "formats/format.h"
+#include "formats/patch/pod_patch.h"
 #include "formats/patch/yaml_text.h"
+#include "formats/text/blocks.h"
 #include "model/phrases.h"
 
 namespace cpulens {
@@ -138,7 +138,8 @@ void WritePatches(const Result& result, const Terminal& /*terminal*/, Writer wri
   for (const Result::Container& entry : result.containers) {
     const std::string& pod = entry.report->identity.pod;
     for (const Finding& finding : entry.report->findings)
-      patches.Add(finding, *entry.report, pod.empty() ? "" : "Pod/" + pod, entry.in_manifest ? &*entry.in_manifest : nullptr);
+      patches.Add(finding, *entry.report, pod.empty() ? "" : "Pod/" + pod,
+                  entry.in_manifest ? &*entry.in_manifest : nullptr);
   }
   for (const WorkloadRow& row : result.workloads) {
     for (const WorkloadRow::Found& found : row.findings) patches.Add(found.finding(), *found.example, row.workload);
@@ -148,6 +149,7 @@ void WritePatches(const Result& result, const Terminal& /*terminal*/, Writer wri
 
 }  // namespace
 
-extern const Format kPatchFormat = {.name = "patch", .write = WritePatches, .lists_fixes = true, .shows_prediction = false};
+extern const Format kPatchFormat = {
+    .name = "patch", .write = WritePatches, .lists_fixes = true, .shows_prediction = false};
 
 }  // namespace cpulens

@@ -6,8 +6,8 @@
 
 #include "formats/text/blocks.h"
 #include "formats/text/load_text.h"
-#include "formats/text/text.h"
 #include "formats/text/table.h"
+#include "formats/text/text.h"
 #include "model/phrases.h"
 
 namespace cpulens {
@@ -139,17 +139,19 @@ ListParts PartsOfList(const Result& result, const Terminal& terminal) {
   const std::vector<Result::Container> shown = ContainersToList(result);
   Table table{{"CONTAINER", "RUNTIME", "REQ", "QUOTA", "CPUS", "COUNT", "USED", "THROT", "PSI"}, "FINDINGS"};
   for (const Result::Container& container : shown) table.rows.push_back(ListRow(container, terminal));
-  return {NodeSummary(result.nodes.front().report, terminal), std::move(table), ListSummary(result.containers, !shown.empty()),
-          DescribeWindows(shown), !shown.empty() && shown.front().report->from_inside};
+  return {NodeSummary(result.nodes.front().report, terminal), std::move(table),
+          ListSummary(result.containers, !shown.empty()), DescribeWindows(shown),
+          !shown.empty() && shown.front().report->from_inside};
 }
 
 std::string ListText(const Result& result, const Terminal& terminal) {
   const Terminal narrow{terminal.colour, std::min(terminal.width, kListWidth)};
   const ListParts list = PartsOfList(result, narrow);
   if (list.table.rows.empty()) return absl::StrCat(list.node, "\n", narrow.Wrap("", list.summary));
-  return absl::StrCat(list.node, "\n", FitTable(list.table, terminal, kListWidth), "\n", narrow.Wrap("", list.summary),
-                      narrow.Wrap("", list.windows),
-                      list.explains ? "\n" + ExplanationText(result, terminal) : NextStep(ContainersToList(result), kListWidth));
+  return absl::StrCat(
+      list.node, "\n", FitTable(list.table, terminal, kListWidth), "\n", narrow.Wrap("", list.summary),
+      narrow.Wrap("", list.windows),
+      list.explains ? "\n" + ExplanationText(result, terminal) : NextStep(ContainersToList(result), kListWidth));
 }
 
 }  // namespace cpulens

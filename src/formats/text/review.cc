@@ -11,7 +11,7 @@ namespace {
 
 std::string CheckedBlock(const Result::Container& checked, const Terminal& terminal) {
   const ContainerReport& container = *checked.report;
-const InManifest& written = checked.in_manifest.value();
+  const InManifest& written = checked.in_manifest.value();
   std::string out =
       absl::StrCat(terminal.Paint(Terminal::Style::kBold, Describe(written.source)), ": ",
                    container.manifest.workload.Label(), ", container ", container.identity.container, "\n");
@@ -46,8 +46,9 @@ std::string ReviewText(const Result& result, const Terminal& terminal) {
                   RemarksBlock("Skipped", result.gaps.skipped, terminal),
                   Counted(static_cast<double>(result.containers.size()), "container"), ", ", warnings,
                   " with warnings, ", result.gaps.unknown.size(), " unknown.\n");
-  return result.gaps.assumptions.empty() ? out
-                                    : out + terminal.Wrap("Assumed: ", absl::StrJoin(result.gaps.assumptions, "; ") + ".");
+  return result.gaps.assumptions.empty()
+             ? out
+             : out + terminal.Wrap("Assumed: ", absl::StrJoin(result.gaps.assumptions, "; ") + ".");
 }
 
 }  // namespace cpulens

@@ -11,6 +11,7 @@ std::string TextOf(const Result& result, const Terminal& terminal) {
   return result.layout == Layout::kWorkloads ? WorkloadsText(result, terminal) : ListText(result, terminal);
 }
 
-extern const Format kTextFormat = {"text", [](const Result& result, const Terminal& terminal, Writer write) { write(TextOf(result, terminal)); }};
+extern const Format kTextFormat = {
+    "text", [](const Result& result, const Terminal& terminal, Writer write) { write(TextOf(result, terminal)); }};
 
 }  // namespace cpulens

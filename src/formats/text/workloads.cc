@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "formats/text/blocks.h"
 #include "formats/fix_text.h"
+#include "formats/text/blocks.h"
 #include "formats/text/load_text.h"
-#include "formats/text/text.h"
 #include "formats/text/table.h"
+#include "formats/text/text.h"
 #include "model/phrases.h"
 
 namespace cpulens {
@@ -124,7 +124,8 @@ std::string WorkloadSummary(const Result& result) {
     absl::StrAppend(&text, count([](const WorkloadRow& row) { return row.harm.changes; }), " of ", all,
                     " would change (+ comes, - goes).");
   } else {
-    absl::StrAppend(&text, all, ", ", count([](const WorkloadRow& row) { return row.HasWarning(); }), " with warnings.");
+    absl::StrAppend(&text, all, ", ", count([](const WorkloadRow& row) { return row.HasWarning(); }),
+                    " with warnings.");
   }
   return text +
          " Findings in brackets are information; ? is unknown. THROT is the share of periods throttled. HARM is "

@@ -148,8 +148,11 @@ DescribedContainer DescribeWritten(const WrittenContainer& container, const Chec
   Launched launch = found.value_or(Launched());
   if (!launch.runtimes.empty() && !container.sandbox.empty()) return cannot_judge(container.sandbox);
   in_manifest.assumptions = std::move(launch.assumptions);
-  return {SetUpAsWritten(container, options, launch.runtimes), NodeModel(options.node.formula), std::move(in_manifest),
-          OwnFile{container.env.own, image.has_value(), container.deployed}, std::string(found.status().message()),
+  return {SetUpAsWritten(container, options, launch.runtimes),
+          NodeModel(options.node.formula),
+          std::move(in_manifest),
+          OwnFile{container.env.own, image.has_value(), container.deployed},
+          std::string(found.status().message()),
           std::move(launch.doubts)};
 }
 

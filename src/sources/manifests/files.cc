@@ -41,8 +41,10 @@ absl::StatusOr<SourceSummary> ReadManifests(const ManifestQuery& query, FactSink
     return absl::InvalidArgumentError(
         files.skipped.empty() ? "the input is empty" : "the input has no Kubernetes object: no document has a kind");
   }
-  return SourceSummary{.where = "of the input", .gaps = {{}, files.unknown, files.skipped, assumptions},
-                       .filtered = files.in_other_namespaces > 0 && files.unknown.empty(), .failure = failure};
+  return SourceSummary{.where = "of the input",
+                       .gaps = {{}, files.unknown, files.skipped, assumptions},
+                       .filtered = files.in_other_namespaces > 0 && files.unknown.empty(),
+                       .failure = failure};
 }
 
 }  // namespace cpulens
