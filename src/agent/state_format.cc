@@ -2,121 +2,100 @@
 
 #include <absl/strings/str_cat.h>
 
-#include <limits>
-#include <utility>
-
-#include "agent/stored_values.h"
-#include "host/cpu_list.h"
+#include "agent/stored_document.h"
+#include "model/facts_fields.h"
 
 namespace cpulens {
+
+CPULENS_FIELDS(StoredContainer, inode, history)
+
 namespace {
 
-using nlohmann::json;
-
-json StoreLimits(const Limits& limits) {
-  json quotas = json::array();
-  for (const auto& quota : limits.quotas)
-    quotas.push_back(quota ? json::array({quota->quota_us, quota->period_us}) : json());
-  return {{"cgroup", limits.cgroup == CgroupVersion::kV1 ? 1 : 2},
-          {"share", limits.share},
-          {"quotas", std::move(quotas)},
-          {"own_levels", limits.own_levels},
-          {"cpuset", limits.cpuset},
-          {"online_cpus", limits.online_cpus}};
-}
-
-// These throw on anything out of place.
-int64_t LoadNumber(const json& value, int64_t least, int64_t most) {
-  const auto number = WholeNumber<int64_t>(value);
-  if (number < least || number > most) throw std::out_of_range("a number");
-  return number;
-}
-int LoadInt(const json& value, int least) {
-  return static_cast<int>(LoadNumber(value, least, std::numeric_limits<int>::max()));
-}
-std::optional<int> LoadOptional(const json& value, int least) {
-  return value.is_null() ? std::nullopt : std::optional(static_cast<int>(LoadNumber(value, least, 1 << 20)));
-}
-absl::Time LoadTime(const json& value) {
-  return absl::FromUnixMicros(LoadNumber(value, 0, std::numeric_limits<int64_t>::max()));
-}
-
-Limits LoadLimits(const json& stored) {
-  Limits limits;
-  limits.cgroup = LoadNumber(stored.at("cgroup"), 1, 2) == 1 ? CgroupVersion::kV1 : CgroupVersion::kV2;
-  limits.share = LoadOptional(stored.at("share"), 0);
-  for (const json& quota : Elements(stored.at("quotas"))) {
-    limits.quotas.emplace_back();
-    if (quota.is_null()) continue;
-    limits.quotas.back() = Quota{LoadNumber(quota.at(0), 1, kMaxQuotaUs), LoadNumber(quota.at(1), 1, kMaxPeriodUs)};
+// Where format 1 differs from a recording. Both go by the fields in model/facts_fields.h.
+struct StateDialect {
+  enum class Form {
+    kRequired,  // Written even if it is blank.
+    kOptional,  // Any field that is younger than release 0.1.0 must be this.
+    kInline,    // Its fields stand among those of the struct around it.
+    kDerived,   // Not stored.
+  };
+  static Form FormOf(string_view name) {
+    if (name == "doubted") return Form::kOptional;
+    if (name == "history" || name == "process") return Form::kInline;
+    return name == "cpuset_cpus" ? Form::kDerived : Form::kRequired;
   }
-  limits.own_levels = static_cast<int>(LoadNumber(stored.at("own_levels"), 1, 1024));
-  const auto cpuset = CpuList::Parse(stored.at("cpuset").get<std::string>());
-  if (!cpuset || cpuset->empty()) throw std::out_of_range("a cpuset");
-  limits.cpuset = cpuset->ToString();
-  limits.cpuset_cpus = cpuset->size();
-  limits.online_cpus = static_cast<int>(LoadNumber(stored.at("online_cpus"), 1, CpuList::kMaxCpus));
-  return limits;
-}
+  static string_view KeyFor(string_view name) { return name == "time" ? "time_us" : name; }
 
-StoredContainer LoadContainer(const json& stored) {
-  StoredContainer container{WholeNumber<uint64_t>(stored.at("inode")), {}};
-  container.history.moments_dropped = WholeNumber<uint64_t>(stored.at("moments_dropped"));
-  for (const json& moment : Elements(stored.at("timeline"))) {
-    container.history.timeline.push_back(
-        {LoadTime(moment.at("time_us")), LoadLimits(moment.at("limits")), moment.at("seen_live").get<bool>()});
+  template <HasFields T>
+  static void Write(const T& object, JsonOut out) {
+    ForEachField(&object, [&](string_view name, auto field) {
+      const Form form = FormOf(name);
+      if (form == Form::kDerived || (form == Form::kOptional && IsBlank(object.*field))) return false;
+      Encode<StateDialect>(object.*field, form == Form::kInline ? out : out.Member(KeyFor(name)));
+      return false;
+    });
   }
-  for (const json& start : Elements(stored.at("starts"))) {
-    container.history.starts.push_back({start.at("runtime").get<std::string>(),
-                                        {LoadInt(start.at("pid"), 1), WholeNumber<uint64_t>(start.at("start_ticks")),
-                                         WholeNumber<uint64_t>(start.at("program_inode"))},
-                                        LoadTime(start.at("time_us")),
-                                        start.at("observed").get<bool>(),
-                                        LoadLimits(start.at("limits")),
-                                        LoadOptional(start.at("pinned_cpus"), 1),
-                                        WholeNumber<uint64_t>(start.at("changes")),
-                                        LoadOptional(start.at("last_cpus"), 0),
-                                        start.value("doubted", false)});
-  }
-  return container;
-}
 
-int64_t StoreTime(absl::Time time) { return std::max<int64_t>(0, absl::ToUnixMicros(time)); }
+  template <HasFields T>
+  static void Read(const JsonIn& in, T& object) {
+    ForEachField(&object, [&](string_view name, auto field) {
+      const auto decode = [&](const JsonIn& member) { Decode<StateDialect>(member, object.*field); };
+      const Form form = FormOf(name);
+      if (form == Form::kRequired) in.RequireMember(KeyFor(name), decode);
+      if (form == Form::kOptional) in.WithMember(KeyFor(name), decode);
+      if (form == Form::kInline) decode(in);
+      return false;
+    });
+    if constexpr (std::same_as<T, Limits>) CountCpuset(object);
+    if constexpr (std::same_as<T, ProcessId>) RequireInRange(object.pid > 0);
+  }
+
+  static void Write(const Quota& quota, JsonOut out) {
+    const auto& [quota_us, period_us] = quota;
+    EncodeList<StateDialect>(out, quota_us, period_us);
+  }
+  static void Read(const JsonIn& in, Quota& quota) {
+    auto& [quota_us, period_us] = quota;
+    DecodeList<StateDialect>(in, 2, quota_us, period_us);
+  }
+
+  static void Write(CgroupVersion version, JsonOut out) { Encode(version == CgroupVersion::kV1 ? 1 : 2, out); }
+  static void Read(const JsonIn& in, CgroupVersion& version) {
+    RequireInRange(in.Signed() == 1 || in.Signed() == 2);
+    version = in.Signed() == 1 ? CgroupVersion::kV1 : CgroupVersion::kV2;
+  }
+
+  static void Write(absl::Time time, JsonOut out) { Encode(std::max(time, absl::UnixEpoch()), out); }
+  static void Read(const JsonIn& in, absl::Time& time) {
+    Decode(in, time);
+    RequireInRange(time >= absl::UnixEpoch());
+  }
+
+  static void CountCpuset(Limits& limits) {
+    const auto cpuset = CpuList::Parse(limits.cpuset);
+    RequireInRange(cpuset && !cpuset->empty());
+    limits.cpuset = cpuset->ToString();
+    limits.cpuset_cpus = cpuset->size();
+  }
+
+  static void RequireInRange(bool in_range) {
+    if (!in_range) throw DecodeError("is out of range");
+  }
+};
 
 }  // namespace
 
 std::string EncodeStoredContainer(const std::string& path, uint64_t inode, const History& history) {
-  json timeline = json::array();
-  for (const Moment& moment : history.timeline) {
-    timeline.push_back(
-        {{"time_us", StoreTime(moment.time)}, {"seen_live", moment.seen_live}, {"limits", StoreLimits(moment.limits)}});
-  }
-  json starts = json::array();
-  for (const RuntimeStart& start : history.starts) {
-    starts.push_back({{"runtime", start.runtime},
-                      {"pid", start.process.pid},
-                      {"start_ticks", start.process.start_ticks},
-                      {"program_inode", start.process.program_inode},
-                      {"time_us", StoreTime(start.time)},
-                      {"observed", start.observed},
-                      {"limits", StoreLimits(start.limits)},
-                      {"pinned_cpus", start.pinned_cpus},
-                      {"changes", start.changes},
-                      {"last_cpus", start.last_cpus}});
-    if (start.doubted) starts.back()["doubted"] = true;
-  }
-  return json{{"path", path},
-              {"inode", inode},
-              {"moments_dropped", history.moments_dropped},
-              {"timeline", std::move(timeline)},
-              {"starts", std::move(starts)}}
-      .dump(-1, ' ', false, json::error_handler_t::replace);
+  return WriteJson([&](JsonOut out) {
+    Encode(path, out.Member("path"));
+    Encode<StateDialect>(StoredContainer{inode, history}, out);
+  });
 }
 
 std::string EncodeState(const std::string& boot_id, const std::vector<string_view>& containers) {
-  std::string text = absl::StrCat("{\"format\":", kStateFormat, ",\"boot_id\":", json(Sanitize(boot_id)).dump(),
-                                  ",\"containers\":[\n");
-  // It is written for each new container, and so is made in one piece.
+  const std::string boot = WriteJson([&](JsonOut out) { Encode(Sanitize(boot_id), out); });
+  std::string text = absl::StrCat("{\"format\":", kStateFormat, ",\"boot_id\":", boot, ",\"containers\":[\n");
+  // The file is written for each new container, so its text is allocated only once.
   size_t bytes = text.size() + sizeof "\n]}\n";
   for (const string_view container : containers) bytes += container.size() + sizeof ",";
   text.reserve(bytes);
@@ -127,23 +106,22 @@ std::string EncodeState(const std::string& boot_id, const std::vector<string_vie
 }
 
 absl::StatusOr<StoredContainers> DecodeState(string_view text, const std::string& boot_id) {
+  StoredContainers containers;
   try {
-    const json state = json::parse(text.begin(), text.end());
-    const int format = LoadInt(state.at("format"), 1);
+    const int format = DecodeStoredDocument(text, kStateFormat, boot_id, [&](const JsonIn& container) {
+      container.RequireMember("path", [&](const JsonIn& path) {
+        containers[std::string(path.RawText())] = Decoded<StoredContainer, StateDialect>(container);
+      });
+    });
     if (format > kStateFormat) {
       return absl::UnimplementedError(
           absl::StrCat("has format ", format, ", which is newer than this release's ", kStateFormat));
     }
-    StoredContainers containers;
-    if (state.at("boot_id").get<std::string>() != Sanitize(boot_id)) return containers;
-    for (const json& stored : Elements(state.at("containers")))
-      containers[stored.at("path").get<std::string>()] = LoadContainer(stored);
-    return containers;
-  } catch (const json::exception&) {
-    return absl::DataLossError("is corrupt");
-  } catch (const std::out_of_range&) {
-    return absl::DataLossError("is corrupt: a value is out of range");
+    if (format == kStateFormat) return containers;
+  } catch (const DecodeError&) {
+    // One message serves for all: nobody repairs this file.
   }
+  return absl::DataLossError("is corrupt");
 }
 
 }  // namespace cpulens

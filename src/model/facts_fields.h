@@ -1,4 +1,4 @@
-// The encoding of what a recording holds beside a reader's findings.
+// The encoding of what a recording holds beside what a reader finds. The state file shares that of History.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// How a struct takes part in the model's encoding, for the readers' pipe and for recordings.
+// How a struct takes part in the model's encoding, for the readers' pipe, recordings and the agent's files.
 #pragma once
 
 #include <absl/time/time.h>
@@ -85,11 +85,17 @@ bool IsBlank(const T& value) {
   }
 }
 
+// A file format that spells some types in its own way is a dialect: a struct with a static Write(value, out) and
+// Read(in, value) for each of those types. Encode and Decode do the rest.
+struct PlainDialect {};
+
 // Times and durations are in microseconds, which survive the tools that hold every number as a double.
-template <typename T>
+template <typename Dialect = PlainDialect, typename T>
 void Encode(const T& value, JsonOut out) {
-  if constexpr (IsOptional<T>) {
-    if (value) Encode(*value, out);
+  if constexpr (requires { Dialect::Write(value, out); }) {
+    Dialect::Write(value, out);
+  } else if constexpr (IsOptional<T>) {
+    if (value) Encode<Dialect>(*value, out);
   } else if constexpr (std::same_as<T, bool> || std::same_as<T, double> || std::same_as<T, std::string>) {
     out.Set(value);
   } else if constexpr (std::integral<T>) {
@@ -107,24 +113,24 @@ void Encode(const T& value, JsonOut out) {
   } else if constexpr (HasFields<T>) {
     out.MakeObject();
     ForEachField(&value, [&](string_view key, auto field) {
-      if (!IsBlank(value.*field) || !IsBlank(DefaultOf<T>().*field)) Encode(value.*field, out.Member(key));
+      if (!IsBlank(value.*field) || !IsBlank(DefaultOf<T>().*field)) Encode<Dialect>(value.*field, out.Member(key));
       return false;
     });
   } else if constexpr (requires { typename T::mapped_type; }) {
     out.MakeObject();
-    for (const auto& [key, member] : value) Encode(member, out.Member(key));
+    for (const auto& [key, member] : value) Encode<Dialect>(member, out.Member(key));
   } else {
     out.MakeArray();
-    for (const auto& element : value) Encode(element, out.Append());
+    for (const auto& element : value) Encode<Dialect>(element, out.Append());
   }
 }
 
 // Throws DecodeError. A struct may have an IsSound, which says whether its values are safe to compute with, and a
 // DecodeWhole of its own that stands in for DecodeFields.
-template <typename T>
+template <typename Dialect = PlainDialect, typename T>
 void Decode(const JsonIn& in, T& value);
 
-template <typename T>
+template <typename Dialect = PlainDialect, typename T>
 void DecodeFields(const JsonIn& in, T& object) {
   in.ForEachMember([&](string_view key, const JsonIn& member) {
     string_view found;
@@ -132,7 +138,7 @@ void DecodeFields(const JsonIn& in, T& object) {
       ForEachField(&object, [&](string_view name, auto field) {
         if (name != key) return false;
         found = name;
-        Decode(member, object.*field);
+        Decode<Dialect>(member, object.*field);
         return true;
       });
     } catch (DecodeError& error) {
@@ -142,10 +148,10 @@ void DecodeFields(const JsonIn& in, T& object) {
   });
 }
 
-template <typename T>
+template <typename T, typename Dialect = PlainDialect>
 T Decoded(const JsonIn& in) {
   T value{};
-  Decode(in, value);
+  Decode<Dialect>(in, value);
   return value;
 }
 
@@ -173,11 +179,13 @@ T DecodedScalar(const JsonIn& in) {
   }
 }
 
-template <typename T>
+template <typename Dialect, typename T>
 void Decode(const JsonIn& in, T& value) {
-  if constexpr (IsOptional<T>) {
+  if constexpr (requires { Dialect::Read(in, value); }) {
+    Dialect::Read(in, value);
+  } else if constexpr (IsOptional<T>) {
     value.reset();
-    if (!in.is_null()) Decode(in, value.emplace(typename T::value_type{}));
+    if (!in.is_null()) Decode<Dialect>(in, value.emplace(typename T::value_type{}));
   } else if constexpr (std::is_scalar_v<T>) {
     value = DecodedScalar<T>(in);
   } else if constexpr (std::same_as<T, std::string>) {
@@ -193,19 +201,37 @@ void Decode(const JsonIn& in, T& value) {
     if constexpr (requires { DecodeWhole(in, value); }) {
       DecodeWhole(in, value);
     } else {
-      DecodeFields(in, value);
-    }
-    if constexpr (requires { IsSound(value); }) {
-      if (!IsSound(value)) throw DecodeError("has a value that is out of range");
+      DecodeFields<Dialect>(in, value);
     }
   } else if constexpr (requires { typename T::mapped_type; }) {
     value.clear();
-    in.ForEachMember([&](string_view key, const JsonIn& member) { Decode(member, value[in.Clean(key)]); });
+    in.ForEachMember([&](string_view key, const JsonIn& member) { Decode<Dialect>(member, value[in.Clean(key)]); });
   } else {
     value.clear();
     in.ForEachElement(
-        [&](const JsonIn& element) { value.insert(value.end(), Decoded<typename T::value_type>(element)); });
+        [&](const JsonIn& element) { value.insert(value.end(), Decoded<typename T::value_type, Dialect>(element)); });
   }
+  if constexpr (requires { IsSound(value); }) {
+    if (!IsSound(value)) throw DecodeError("has a value that is out of range");
+  }
+}
+
+// Values without keys, as a list.
+template <typename Dialect, typename... Parts>
+void EncodeList(JsonOut out, const Parts&... parts) {
+  (Encode<Dialect>(parts, out.Append()), ...);
+}
+
+// The list must have at least the first `required` parts.
+template <typename Dialect, typename... Parts>
+void DecodeList(const JsonIn& in, size_t required, Parts&... parts) {
+  size_t count = 0;
+  in.ForEachElement([&](const JsonIn& element) {
+    size_t index = 0;
+    ((index++ == count ? Decode<Dialect>(element, parts) : void()), ...);
+    ++count;
+  });
+  if (count < required) throw DecodeError("is too short a list");
 }
 
 template <typename Fields>

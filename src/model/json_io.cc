@@ -65,6 +65,10 @@ bool JsonIn::WithMember(string_view key, absl::FunctionRef<void(const JsonIn&)> 
   return true;
 }
 
+void JsonIn::RequireMember(string_view key, absl::FunctionRef<void(const JsonIn&)> take) const {
+  if (!WithMember(key, take)) throw DecodeError("is missing", std::string(key).c_str());
+}
+
 JsonParser::JsonParser() : parser_(std::make_unique<simdjson::dom::parser>()) {
   if (parser_->allocate(0, kMaxNesting) != simdjson::SUCCESS) throw std::bad_alloc();
 }

@@ -64,6 +64,7 @@ class JsonIn {
   void ForEachElement(absl::FunctionRef<void(const JsonIn&)> take) const;
   void ForEachMember(absl::FunctionRef<void(string_view key, const JsonIn&)> take) const;
   bool WithMember(string_view key, absl::FunctionRef<void(const JsonIn&)> take) const;  // Says whether it has one.
+  void RequireMember(string_view key, absl::FunctionRef<void(const JsonIn&)> take) const;
 
  private:
   const simdjson::dom::element& element_;

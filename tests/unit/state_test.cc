@@ -25,6 +25,27 @@ TEST(StateFormat, Format1OpensWhole) {
   EXPECT_EQ(DecodeState(EncodeState("boot", {again}), "boot")->at("/x").history, expected);
 }
 
+// After a rollback, release 0.1.0 reads what this one wrote.
+TEST(StateFormat, IsWrittenAsRelease010WroteIt) {
+  const std::string text = ReadFile(DataPath("state/format-1.json"));
+  const auto [path, container] = *DecodeState(text, kSampleBoot).value().begin();
+  EXPECT_EQ(EncodeState(kSampleBoot, {EncodeStoredContainer(path, container.inode, container.history)}), text);
+}
+
+TEST(StateFormat, AMissingKeyOrAValueOutOfRangeIsCorrupt) {
+  for (const auto& [good, bad] : std::map<std::string, std::string>{{R"("observed":true,)", ""},
+                                                                    {R"("format":1)", R"("format":0)"},
+                                                                    {R"("cgroup":2)", R"("cgroup":3)"},
+                                                                    {R"("pid":1061)", R"("pid":0)"},
+                                                                    {R"("time_us":)", R"("time_us":-)"},
+                                                                    {R"("cpuset":"0-7")", R"("cpuset":"")"},
+                                                                    {"[200000,100000]", "[200000]"}}) {
+    std::string text = ReadFile(DataPath("state/format-1.json"));
+    text.replace(text.find(good), good.size(), bad);
+    EXPECT_TRUE(absl::IsDataLoss(DecodeState(text, kSampleBoot).status())) << good;
+  }
+}
+
 TEST(StateFormat, AnotherBootStartsAfresh) {
   EXPECT_THAT(*DecodeState(ReadFile(DataPath("state/format-1.json")), "another"), IsEmpty());
 }
