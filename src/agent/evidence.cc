@@ -5,8 +5,9 @@
 namespace cpulens {
 namespace {
 
-// Unseen, a pause container is one without a name, request or limit in a pod that has names.
-bool LooksLikePause(const Evidence& evidence) {
+// Where its processes cannot be read, a pause container is one without a name, request or limit in a pod that has
+// names.
+bool SeemsToBePause(const Evidence& evidence) {
   const auto& limits = evidence.cgroup.limits;
   const bool bare = limits && limits->share <= 2 && !limits->ContainerQuota();
   return bare && !evidence.named && !evidence.identity.pod.empty() && !evidence.starter;
@@ -53,8 +54,8 @@ bool IsListed(const Evidence& evidence, const NodeContext& node) {
   // A sandbox runs its pod's containers, whose own cgroups stay empty.
   if (evidence.in_opaque_pod && evidence.named) return true;
   if (evidence.is_pause()) return false;
-  if (IsHidden(evidence, node)) return !LooksLikePause(evidence);
-  if (evidence.failure) return evidence.has_processes() && !LooksLikePause(evidence);
+  if (IsHidden(evidence, node)) return !SeemsToBePause(evidence);
+  if (evidence.failure) return evidence.has_processes() && !SeemsToBePause(evidence);
   // An empty cgroup has ended. One that cannot be read only seems empty.
   if (!evidence.has_processes()) return !evidence.cgroup.limits;
   const bool may_become_pause = !evidence.named && evidence.read_as(ProcessFacts::Kind::kStarting);
@@ -77,7 +78,7 @@ State StateOf(const Evidence& evidence, const NodeContext& node) {
     return State::kOpaque;
   if (IsHidden(evidence, node)) return State::kDenied;
   if (evidence.failure) return State::kTimeout;
-  // Without the right to trace, hidepid makes a process look gone.
+  // Without the right to trace, hidepid makes a process seem gone.
   const bool denied = evidence.process_facts &&
                       (evidence.process_facts->maps_denied || evidence.process_facts->environment_denied ||
                        (evidence.process_facts->kind == ProcessFacts::Kind::kGone && !node.may_trace && node.booted));

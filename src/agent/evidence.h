@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "agent/revision.h"
 #include "cgroup/container.h"
 #include "model/facts.h"
 
@@ -16,13 +17,17 @@ namespace cpulens {
 // What all containers of a node share.
 struct NodeContext {
   KernelGaps gaps;
-  std::optional<absl::Time> booted;  // Unknown in a recording.
-  absl::Duration clock_step;         // What the wall clock is ahead of the agent's own time, which never steps.
+  std::optional<absl::Time> booted;  // Unknown on a recorded node.
+  absl::Duration clock_step;         // How far the wall clock is ahead of the AgentClock.
   std::optional<int> cores;
-  std::optional<double> uptime;  // Of a recording.
+  std::optional<double> uptime;  // Of a recorded node.
   bool may_trace = false;
   bool pids_hidden = false;
   bool lists_every_unit = false;  // Not just those that have a quota or a runtime.
+
+  // The containers add to these.
+  std::map<std::string, uint64_t> read_errors;  // By reason.
+  NodeRevisions revisions;
 };
 
 struct Evidence {
@@ -43,11 +48,10 @@ struct Evidence {
   bool read_as(ProcessFacts::Kind kind) const { return process_facts && process_facts->kind == kind; }
   bool is_sandbox() const { return read_as(ProcessFacts::Kind::kOpaque) && has_processes(); }
   bool is_pause() const;
-  bool is_idle_pause() const { return is_pause() && !identity.pod.empty(); }  // In a pod that has names, it has none.
+  // Its pod has log links or is in the API, and it has neither. So it is surely no workload, and is not read any more.
+  bool is_idle_pause() const { return is_pause() && !identity.pod.empty(); }
   bool is_unit() const { return cgroup.name.platform.is_unit(); }
-  bool is_outside_pods() const {
-    return !cgroup.pod && !named && !cgroup.name.id.empty();
-  }  // A container, but no pod's.
+  bool is_outside_pods() const { return !cgroup.pod && !named && !cgroup.name.id.empty(); }  // Never a unit.
 
   // Of the cgroup that the process is in. Null if it has left, or the limits cannot be read.
   const Limits* LimitsOf(int pid) const;

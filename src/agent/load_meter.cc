@@ -1,6 +1,5 @@
 #include "agent/load_meter.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "model/throttling.h"
@@ -32,20 +31,6 @@ void LoadMeter::Note(LoadSample reading, std::optional<double> age_seconds) {
   SumUpParents(reading_, age_seconds, reading);
   reading_ = std::move(reading);
   current_ = true;
-}
-
-bool LoadMeter::IsReadingDue(const Counters& own) const {
-  if (!reading_) return true;
-  const double used = own.usage_seconds.value_or(0) - reading_->usage_seconds.value_or(0);
-  uint64_t throttled_periods = 0;
-  for (const LoadSample::Level& level : reading_->levels) {
-    if (level.level <= 0) {
-      throttled_periods = std::max(throttled_periods, level.throttling.throttled_periods);
-    } else if (level.quota && used * 1e6 >= static_cast<double>(level.quota->quota_us)) {
-      return true;
-    }
-  }
-  return own.throttled_periods > throttled_periods;
 }
 
 void LoadMeter::Restore(const std::vector<LoadSample>& samples) {

@@ -18,9 +18,6 @@ class LoadMeter {
   void NoteOwnCounters() { current_ = false; }
   bool current() const { return current_; }
 
-  // Whether they show enough throttling or work since the last reading to be worth another.
-  bool IsReadingDue(const Counters& own) const;
-
   // Goes on from another agent's samples, instead of from the container's start.
   void Restore(const std::vector<LoadSample>& samples);
 

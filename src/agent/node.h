@@ -16,12 +16,12 @@ namespace cpulens {
 struct Node {
   struct Options {
     std::string root = "/";
-    std::string cgroup_root;  // Look only below this cgroup.
+    std::string cgroup_root;  // Only the cgroups below this one are read.
     size_t max_watches = 0;
     bool read_once = false;  // No watch is then set, and no file kept open.
     bool units = false;
     std::optional<int> focus;    // As in CgroupTree.
-    std::optional<int> view_of;  // From inside a container: the process whose cgroup mounts are gone by.
+    std::optional<int> view_of;  // From inside a container: the live thread whose cgroup mounts are used.
   };
   static absl::StatusOr<std::unique_ptr<Node>> Open(const Options& options);
 
@@ -34,7 +34,7 @@ struct Node {
   ReadCapabilities capabilities;  // Those at the time of opening, which the readers keep.
   std::string hostname;
   std::string boot_id;
-  bool live = false;  // Not a recording.
+  bool live = false;  // Not a recorded node.
   bool in_pid_namespace = false;
   bool from_inside = false;
   std::string top_path;  // Of the cgroup at the top of its mount, if that is a container's and can be told.

@@ -2,150 +2,163 @@
 
 #include <algorithm>
 
+#include "agent/cgroup_reads.h"
+#include "agent/discovery.h"
+#include "agent/process_reads.h"
+#include "agent/snapshots.h"
+
 namespace cpulens {
 namespace {
 
 // The changes of one start share a write. Where the file is very large, so do several starts.
-absl::Duration SaveDelay(const Inventory& inventory) {
-  return std::max(absl::Milliseconds(400), std::ssize(inventory.containers()) * absl::Microseconds(800));
+absl::Duration SaveDelay(const ContainerTable& containers) {
+  return std::max(absl::Milliseconds(400), static_cast<int64_t>(containers.CountActive()) * absl::Microseconds(800));
 }
 
-StoredContainers Restore(StateFile& state) {
-  auto stored = state.TakeOver();
-  return stored ? *std::move(stored) : state.Read(false);
+void MergeHistories(const StoredContainers& stored, ContainerTable& containers) {
+  for (const auto& [path, theirs] : stored) {
+    WatchedContainer* ours = containers.Find(path);
+    if (ours != nullptr && ours->cgroup().inode == theirs.inode) ours->Merge(theirs.history);
+  }
 }
 
 }  // namespace
 
-void WatchLoop::Throttle::Run(const std::function<void()>& work) {
-  constexpr int kRestPerWork = 4;
-  constexpr absl::Duration kMaxGap = absl::Milliseconds(200);
-  const absl::Duration began = clock_.Steady();
-  work();
-  const absl::Duration ended = clock_.Steady();
-  next_ = ended + std::clamp((ended - began) * kRestPerWork, least_gap_, kMaxGap);
-}
-
 WatchLoop::WatchLoop(const Options& options, Node& node, Readers& readers, Clock& clock)
-    : interval_(options.inventory.interval),
-      stop_fd_(options.stop_fd),
-      node_(node),
-      readers_(readers),
+    : stop_fd_(options.stop_fd),
       clock_(clock),
       state_(options.state_dir, node.boot_id),
-      inventory_(options.inventory, node, readers, clock, Restore(state_)) {
-  Rescan();
-  inventory_.SetCluster(options.objects);
+      inventory_(options.inventory, node, readers, clock) {
+  // The histories and the counters go on from where the last agent left them.
+  const auto stored = state_.TakeOver();
+  RescanAndSample(stored ? *stored : state_.Read(false), state_.ReadLoad());
+  inventory_.namer.SetCluster(options.objects);
   if (options.api) {
     ApiConfig config = *options.api;
-    config.node_name = inventory_.node_name();
+    config.node_name = inventory_.namer.node_name();
     api_health_.emplace();
     api_.emplace(config);
   }
-  inventory_.ReadProcesses();
-  inventory_.TakePodsStale();
-  Save();
+  DispatchProcessReads(inventory_);
+  pods_seen_ = inventory_.context.revisions.pods;
+  SaveIfDue();
 }
 
 bool WatchLoop::Step(absl::Duration timeout, std::initializer_list<int> wakers) {
-  timeout = std::min(
-      {timeout, std::min(next_save_, next_scan_) - clock_.Steady(), inventory_.until_next_look(), readers_.timeout()});
-  std::vector<int> descriptors = readers_.descriptors();
+  const Scheduler& scheduler = inventory_.scheduler;
+  const Readers& readers = inventory_.readers;
+  const int events_fd = inventory_.node.watcher.fd();
+  const absl::Time next_read = std::min(scheduler.next_rescan(), scheduler.next_poll());
+  timeout = std::min({timeout, next_save_ - clock_.Steady(), next_read - inventory_.Now(), readers.timeout()});
+  std::vector<int> descriptors = readers.descriptors();
   descriptors.push_back(stop_fd_);
   descriptors.insert(descriptors.end(), wakers);
   if (api_) descriptors.push_back(api_->fd());
-  if (const absl::Duration wait = events_.wait(); wait > absl::ZeroDuration()) {
+  if (const absl::Duration wait = next_events_ - clock_.Steady(); wait > absl::ZeroDuration()) {
     timeout = std::min(timeout, wait);
   } else {
-    descriptors.push_back(node_.watcher.fd());
+    descriptors.push_back(events_fd);
   }
 
   for (const int fd : clock_.WaitForInput(descriptors, timeout)) {
     if (fd == stop_fd_) return false;
-    if (fd == node_.watcher.fd()) events_.Run([&] { inventory_.HandleEvents(); });
-    if (api_ && fd == api_->fd()) TakeApiNews();
+    if (fd == events_fd) HandleEventsAtBoundedRate();
+    if (api_ && fd == api_->fd()) TakeApiState();
   }
-  if (clock_.Steady() >= next_scan_) {
-    // Pending events first, so that the changes they stand for count as seen.
-    inventory_.HandleEvents();
-    Rescan();
+  if (inventory_.Now() >= scheduler.next_rescan()) {
+    // Pending events first, so that the changes they stand for count as seen live.
+    HandleEvents(inventory_);
+    RescanAndSample();
   }
-  if (inventory_.until_next_look() <= absl::ZeroDuration()) inventory_.LookAtYoung();
-  inventory_.ReadProcesses();
-  if (inventory_.TakePodsStale()) {
-    tidier_.NoteArrival(clock_.Steady());
+  PollDueContainers(inventory_);
+  DispatchProcessReads(inventory_);
+  if (const Revision pods = inventory_.context.revisions.pods; std::exchange(pods_seen_, pods) != pods) {
+    trimmer_.NoteChurn(clock_.Steady());
     if (api_) api_->NoteChange();
   }
-  Save();
-  news_ = inventory_.TakeSnapshotStale() || news_;
+  SaveIfDue();
   return true;
 }
 
-void WatchLoop::AddOwnHealth(AgentHealth& health) const {
-  health.state_file_ok = state_.ok();
-  health.api = api_health_;
+// A wait follows each batch, so that a flood of events takes a bounded share of the time.
+void WatchLoop::HandleEventsAtBoundedRate() {
+  constexpr int kWaitPerWork = 4;
+  const absl::Duration began = clock_.Steady();
+  HandleEvents(inventory_);
+  const absl::Duration ended = clock_.Steady();
+  next_events_ = ended + std::clamp((ended - began) * kWaitPerWork, absl::Milliseconds(1), absl::Milliseconds(200));
 }
 
-AgentHealth WatchLoop::Health() {
-  AgentHealth health = inventory_.Health();
-  AddOwnHealth(health);
+void WatchLoop::RescanAndSample(const StoredContainers& restored, const StoredLoad& earlier_load) {
+  inventory_.scheduler.PlanNextRescan(inventory_.Now());
+  Rescan(inventory_, restored);
+  if (inventory_.scheduler.IsLoadSampleDue(inventory_.Now())) {
+    SampleLoad(inventory_, earlier_load);
+    WriteLoad();
+  }
+  trimmer_.TrimIfDue(clock_.Steady());
+}
+
+void WatchLoop::TakeApiState() {
+  ApiState state = api_->Take();
+  api_health_ = std::move(state.health);
+  ++inventory_.context.revisions.snapshot;
+  inventory_.namer.SetCluster(std::move(state.cluster));
+}
+
+void WatchLoop::SaveIfDue() {
+  ContainerTable& containers = inventory_.containers;
+  if (history_saved_ != inventory_.context.revisions.history && next_save_ == absl::InfiniteDuration())
+    next_save_ = clock_.Steady() + SaveDelay(containers);
+  if (clock_.Steady() < next_save_) return;
+  const bool was_ok = state_.ok();
+  if (const auto stored = state_.is_writer() ? std::nullopt : state_.TakeOver()) MergeHistories(*stored, containers);
+  WriteState();
+  history_saved_ = inventory_.context.revisions.history;
+  if (was_ok != state_.ok()) ++inventory_.context.revisions.snapshot;
+  // While another agent has the lock, or the file cannot be written, this one tries again.
+  const absl::Duration retry = state_.ok() ? SaveDelay(containers) : inventory_.health.scan_interval;
+  next_save_ = state_.is_writer() ? absl::InfiniteDuration() : clock_.Steady() + retry;
+}
+
+void WatchLoop::WriteState() {
+  if (!state_.is_writer()) return;
+  std::vector<string_view> texts;
+  for (auto& [path, container] : inventory_.containers) {
+    if (const string_view text = container.UpdateStoredText(); !text.empty()) texts.push_back(text);
+  }
+  state_.Write(texts);
+}
+
+void WatchLoop::WriteLoad() {
+  if (!state_.is_writer()) return;
+  StoredLoad load;
+  for (const auto& [path, container] : inventory_.containers) {
+    if (container.meter().reading() && !container.evidence().is_pause())
+      load[{path, container.cgroup().inode}] = container.meter().Stored();
+  }
+  state_.WriteLoad(load);
+}
+
+void WatchLoop::Finish() {
+  WriteState();
+  WriteLoad();
+}
+
+AgentHealth WatchLoop::Health() const {
+  AgentHealth health = HealthOf(inventory_);
+  health.state_file_ok = state_.ok();
+  health.api = api_health_;
   return health;
 }
 
 std::shared_ptr<const Snapshot> WatchLoop::MakeSnapshot() {
   published_.FreeReturned();
-  inventory_.PutPausesAside();  // New reports then fill their places.
-  Snapshot snapshot = inventory_.MakeSnapshot();
-  AddOwnHealth(snapshot.health);
+  Snapshot snapshot = TakeSnapshot(inventory_, Health());
   snapshot.serial = ++snapshots_;
   return published_.Lend(std::move(snapshot));
 }
 
-Recording WatchLoop::Record() {
-  Recording recording = inventory_.Record();
-  AddOwnHealth(recording.health);
-  return recording;
-}
-
-void WatchLoop::Finish() {
-  if (!state_.is_writer()) return;
-  state_.Write(inventory_.StoredState());
-  state_.WriteLoad(inventory_.LoadSamples());
-}
-
-void WatchLoop::Rescan() {
-  const absl::Duration scanned = clock_.Steady();
-  next_scan_ = scanned + interval_;
-  inventory_.Rescan();
-  if (clock_.Steady() >= next_sample_) SampleLoad();
-  tidier_.TidyIfDue(scanned);
-}
-
-// At every sixth rescan, within these bounds. The counters go on from where the last agent left them.
-void WatchLoop::SampleLoad() {
-  const bool first = next_sample_ == -absl::InfiniteDuration();
-  next_sample_ = clock_.Steady() + std::clamp(5.5 * interval_, absl::Seconds(2), absl::Seconds(55));
-  inventory_.SampleLoad(first ? state_.ReadLoad() : StoredLoad());
-  if (state_.is_writer()) state_.WriteLoad(inventory_.LoadSamples());
-}
-
-void WatchLoop::Save() {
-  if (inventory_.TakeStateStale() && next_save_ == absl::InfiniteDuration())
-    next_save_ = clock_.Steady() + SaveDelay(inventory_);
-  if (clock_.Steady() < next_save_) return;
-  const bool was_ok = state_.ok();
-  if (const auto stored = state_.is_writer() ? std::nullopt : state_.TakeOver()) inventory_.Merge(*stored);
-  if (state_.is_writer()) state_.Write(inventory_.StoredState());
-  inventory_.TakeStateStale();
-  news_ = news_ || was_ok != state_.ok();
-  next_save_ = state_.is_writer() ? absl::InfiniteDuration()
-                                  : clock_.Steady() + (state_.ok() ? SaveDelay(inventory_) : interval_);
-}
-
-void WatchLoop::TakeApiNews() {
-  ApiState news = api_->Take();
-  api_health_ = std::move(news.health);
-  inventory_.SetCluster(std::move(news.cluster));
-}
+Recording WatchLoop::Record() { return MakeRecording(inventory_, Health()); }
 
 }  // namespace cpulens

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,6 +9,7 @@
 #include "host/allocator.h"
 #include "host/clock.h"
 #include "kube/client.h"
+#include "model/recording.h"
 
 namespace cpulens {
 
@@ -31,13 +31,14 @@ class WatchLoop {
   // the loop is to stop.
   bool Step(absl::Duration timeout, std::initializer_list<int> wakers = {});
 
-  // Every container that was there at the start has been probed.
-  bool ready() const { return inventory_.ready(); }
+  // The processes of every container that was there at the start have been read.
+  bool ready() const { return inventory_.health.ready; }
 
-  // True once after anything that a snapshot shows has changed.
-  bool TakeNews() { return std::exchange(news_, false); }
+  // Grows whenever anything changes that a snapshot shows. It is never 0.
+  Revision revision() const { return inventory_.context.revisions.snapshot; }
+  bool TakeNews() { return std::exchange(announced_, revision()) != revision(); }
 
-  AgentHealth Health();
+  AgentHealth Health() const;
   std::shared_ptr<const Snapshot> MakeSnapshot();
   Recording Record();
 
@@ -45,42 +46,31 @@ class WatchLoop {
   void Finish();
 
  private:
-  // Lets a piece of work that a flood of events could call for take a bounded share of the time.
-  class Throttle {
-   public:
-    Throttle(const Clock& clock, absl::Duration least_gap) : clock_(clock), least_gap_(least_gap) {}
-    absl::Duration wait() const { return next_ - clock_.Steady(); }
-    void Run(const std::function<void()>& work);
+  void HandleEventsAtBoundedRate();
+  void RescanAndSample(const StoredContainers& restored = {}, const StoredLoad& earlier_load = {});
+  void TakeApiState();
+  void SaveIfDue();
+  void WriteState();
+  void WriteLoad();
 
-   private:
-    const Clock& clock_;
-    const absl::Duration least_gap_;
-    absl::Duration next_;
-  };
-
-  void Rescan();
-  void SampleLoad();
-  void TakeApiNews();
-  void AddOwnHealth(AgentHealth& health) const;
-  void Save();
-
-  const absl::Duration interval_;
   const int stop_fd_;
-  Node& node_;
-  Readers& readers_;
   Clock& clock_;
   StateFile state_;
   Inventory inventory_;
   std::optional<ApiClient> api_;
   std::optional<ApiHealth> api_health_;
   Lender<Snapshot> published_;
-  Tidier tidier_;
+  MemoryTrimmer trimmer_;
   uint64_t snapshots_ = 0;
-  Throttle events_{clock_, absl::Milliseconds(1)};
-  absl::Duration next_scan_;
+
+  // By the steady clock.
+  absl::Duration next_events_;
   absl::Duration next_save_;  // Infinite while all is saved.
-  absl::Duration next_sample_ = -absl::InfiniteDuration();
-  bool news_ = true;
+
+  // The revisions that were last acted on.
+  Revision history_saved_ = 0;
+  Revision pods_seen_ = 0;
+  Revision announced_ = 0;
 };
 
 }  // namespace cpulens

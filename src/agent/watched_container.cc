@@ -12,14 +12,6 @@
 namespace cpulens {
 namespace {
 
-constexpr absl::Duration kMaxLag = absl::Milliseconds(500);
-
-// While a container ends, its processes and files go missing one by one.
-constexpr absl::Duration kEnding = absl::Seconds(2);
-
-// Many programs set their count a moment after they start. That is their start count, and no change.
-constexpr absl::Duration kChoosing = absl::Minutes(1);
-
 bool SameLimits(const std::vector<ProcessGroup>& a, const std::vector<ProcessGroup>& b) {
   return std::equal(a.begin(), a.end(), b.begin(), b.end(),
                     [](const auto& x, const auto& y) { return x.limits == y.limits; });
@@ -35,7 +27,7 @@ absl::Time AtTicks(absl::Time booted, uint64_t ticks) {
   return booted + absl::Seconds(static_cast<double>(ticks) / kTicksPerSecond);
 }
 
-std::vector<std::vector<int>> PidsToProbe(const std::vector<ProcessGroup>& groups) {
+std::vector<std::vector<int>> PidsToRead(const std::vector<ProcessGroup>& groups) {
   std::vector<std::vector<int>> pids;
   size_t room = kMaxProcesses;
   for (const ProcessGroup& group : groups) {
@@ -47,121 +39,76 @@ std::vector<std::vector<int>> PidsToProbe(const std::vector<ProcessGroup>& group
 }
 
 bool IsStillChoosing(absl::Time now, const RuntimeFacts& runtime, const RuntimeStart& start) {
-  return runtime.detected.observed.cpus && now - start.time < kChoosing && start.changes == 0 &&
+  return runtime.detected.observed.cpus && now - start.time < kStartupTime && start.changes == 0 &&
          start.limits == runtime.settings.limits && start.pinned_cpus == runtime.settings.pinned_cpus;
 }
 
 }  // namespace
 
-WatchedContainer::WatchedContainer(uint64_t key, absl::Time now, bool from_birth, const History& restored,
-                                   const NodeContext& node, ReadErrors& read_errors)
+WatchedContainer::WatchedContainer(uint64_t key, absl::Time now, bool seen_created, const History& restored,
+                                   NodeContext& node)
     : key_(key),
       node_(node),
-      read_errors_(read_errors),
-      recorder_(now, from_birth, restored.Shifted(-node.clock_step)) {
-  if (from_birth) looks_.BeginYouth(now);
+      tracker_(now, seen_created, restored.Shifted(-node.clock_step)),
+      started_at_(seen_created ? now : absl::InfinitePast()) {}
+
+void WatchedContainer::NoteFactsChanged() {
+  ++facts_revision_;
+  ++node_.revisions.snapshot;
+  // Its history may be older than this: what seemed a pause container can turn out to be a workload.
+  if (stored_ != history_revision_ && is_stored()) ++node_.revisions.history;
 }
 
-void WatchedContainer::Invalidate() {
-  report_.reset();
-  news_ = unsettled_ = true;
+void WatchedContainer::NoteHistoryChanged() {
+  ++history_revision_;
+  NoteFactsChanged();
 }
 
-void WatchedContainer::HistoryChanged(bool changed) {
-  if (!changed) return;
-  Invalidate();
-  stored_.clear();
-}
-
-void WatchedContainer::Update(absl::Time now, absl::Time heard_until, ContainerCgroup cgroup, bool seen_live) {
+void WatchedContainer::Update(absl::Time now, absl::Time events_until, ContainerCgroup cgroup, bool seen_live) {
   if (CountProcesses(cgroup.groups) > kMaxProcesses) {
     AddProblem(cgroup.problems, {"too_many", absl::StrCat("only ", kMaxProcesses, " of its processes are examined")});
   }
   const ContainerCgroup& before = evidence_.cgroup;
-  const bool moved = cgroup.limits != before.limits || !SameLimits(cgroup.groups, before.groups);
-  const bool differs =
-      moved || cgroup.problems != before.problems || cgroup.hidden_processes != before.hidden_processes;
+  const bool new_limits = cgroup.limits != before.limits || !SameLimits(cgroup.groups, before.groups);
+  const bool differs = new_limits || cgroup.pod_share != before.pod_share || cgroup.problems != before.problems ||
+                       cgroup.hidden_processes != before.hidden_processes;
   OverwriteInPlace(evidence_.cgroup, cgroup);
-  probes_.SetWanted(!cgroup.groups.empty() && !node_.pids_hidden);
-  if (moved) probes_.NoteLimitsMoved();
-  Review(now, heard_until, seen_live, differs);
-  PlanNextLook(now);
+  if (new_limits) limits_changed_since_request_ = true;
+  if (differs) NoteFactsChanged();
+  NoteCgroupRead(now, events_until, seen_live);
 }
 
-bool WatchedContainer::Confirm(absl::Time now, absl::Time heard_until, const Glimpse& glimpse, bool look) {
-  evidence_.cgroup.counters = glimpse.counters;
-  evidence_.cgroup.activity = glimpse.activity;
-  Review(now, heard_until, false, false);
-  const bool process_facts = look || AwaitsNews() || looks_.age(now) < kChoosing ||
-                             rota_.IsProbeDue(glimpse.counters.usage_seconds.value_or(0));
-  if (!process_facts) return false;
-  probes_.SetWanted(!node_.pids_hidden);
-  PlanNextLook(now);
-  return true;
+void WatchedContainer::Update(absl::Time now, absl::Time events_until, const QuickCheck& check) {
+  evidence_.cgroup.counters = check.counters;
+  evidence_.cgroup.activity = check.activity;
+  NoteCgroupRead(now, events_until, false);
 }
 
-bool WatchedContainer::SleepsThroughLook(absl::Time now, const std::optional<Pulse>& pulse) {
-  if (!pulse) return false;
-  // A start can be vouched for only if a probe has come since the last write. That is in vain while the next write
-  // always comes before the next look, and the looks are too far apart to rule out a resize and back.
-  const bool in_vain = rota_.AreWritesGoingOn(pulse->writes_above) && looks_.age(now) > absl::Seconds(4);
-  if (rota_.HasWorked(pulse->usage_seconds) || AwaitsNews() || (pulse->written && !in_vain)) return false;
-  looks_.Plan(now, evidence_, true, true);
-  return true;
-}
-
-bool WatchedContainer::AwaitsNews() const {
-  return !recorder_.running() || recorder_.AwaitsStartSince() || catching_up_ || missing_since_ || evidence_.failure ||
-         !evidence_.process_facts;
-}
-
-void WatchedContainer::Review(absl::Time now, absl::Time heard_until, bool seen_live, bool differs) {
-  const ContainerCgroup& cgroup = evidence_.cgroup;
+void WatchedContainer::NoteCgroupRead(absl::Time now, absl::Time events_until, bool seen_live) {
   read_at_ = now;
   meter_.NoteOwnCounters();
-  // Events carry no time, but a look that is overdue shows that they have waited.
-  const bool held_up = now - looks_.next() > kMaxLag;
-  const Steadiness::Reading reading{now, heard_until, cgroup.activity, false, !evidence_.has_processes()};
-  HistoryChanged(recorder_.NoteReading(reading, cgroup.limits, seen_live && !held_up));
-  if (IsHidden(evidence_, node_)) HistoryChanged(recorder_.NoteRunning(now, {}, false));
-  if (NoteRecentLimits(now) || differs || unsettled_) {
-    Invalidate();
-    Recount(now);
-    CountProblems(now);
-    unsettled_ = false;
-  } else if (missing_since_) {
-    CountProblems(now);
-  }
+  const StableInterval::Reading reading{now, events_until, cgroup().activity, false, !evidence_.has_processes()};
+  if (tracker_.NoteReading(reading, cgroup().limits, seen_live)) NoteHistoryChanged();
+  if (IsHidden(evidence_, node_) && tracker_.NoteRunning(now, {}, false)) NoteHistoryChanged();
+  UpdateRecentLimits(now);
+  if (counted_ != facts_revision_) UpdateCounts(now);
+  if (counted_ != facts_revision_ || missing_since_) CountProblems(now);
+  counted_ = facts_revision_;
 }
 
-void WatchedContainer::PlanNextLook(absl::Time now) {
-  looks_.Plan(now, evidence_, recorder_.running());
-  if (catching_up_) looks_.Await(now, recorder_.history().timeline.back().time, absl::Milliseconds(250));
-  AwaitWhatIsDue(now);
-}
-
-void WatchedContainer::AwaitWhatIsDue(absl::Time now) {
-  if (const auto since = recorder_.AwaitsStartSince()) looks_.Await(now, *since, absl::Milliseconds(5));
-  if (missing_since_) looks_.Await(now, *missing_since_, kEnding / 2);
-}
-
-// Says whether they have changed. They matter only where a count is observed.
-bool WatchedContainer::NoteRecentLimits(absl::Time now) {
-  constexpr absl::Duration kFollowing = absl::Seconds(90);  // An idle Go program looks at its limits once a minute.
+// They matter only where a count is observed.
+void WatchedContainer::UpdateRecentLimits(absl::Time now) {
+  constexpr absl::Duration kFollowing = absl::Seconds(90);  // An idle Go program reads its limits once a minute.
   const auto& process_facts = evidence_.process_facts;
   const bool observed =
       process_facts && std::any_of(process_facts->detected_runtimes.begin(), process_facts->detected_runtimes.end(),
                                    [](const DetectedRuntime& detected) { return detected.observed.cpus; });
-  auto recent = observed ? recorder_.LimitsSince(now - kFollowing) : std::vector<Limits>();
-  if (recent == evidence_.recent_limits) return false;
-  evidence_.recent_limits = std::move(recent);
-  return true;
+  Set(evidence_.recent_limits, observed ? tracker_.LimitsSince(now - kFollowing) : std::vector<Limits>());
 }
 
 void WatchedContainer::NoteLoad(LoadSample reading) {
-  const bool age_known = looks_.was_seen_young();
   meter_.Note(std::move(reading),
-              age_known ? std::optional(absl::ToDoubleSeconds(looks_.age(read_at_))) : std::nullopt);
+              was_seen_starting() ? std::optional(absl::ToDoubleSeconds(Age(read_at_))) : std::nullopt);
 }
 
 void WatchedContainer::SampleLoad(const std::vector<LoadSample>& earlier, std::optional<double> pressure_seconds) {
@@ -171,16 +118,13 @@ void WatchedContainer::SampleLoad(const std::vector<LoadSample>& earlier, std::o
   UpdateThrottled();
 }
 
-// Says whether that has changed.
-bool WatchedContainer::UpdateThrottled() {
+void WatchedContainer::UpdateThrottled() {
   const bool throttled = CurrentLoad().value_or(Load()).throttled();
-  if (std::exchange(evidence_.throttled, throttled) == throttled) return false;
-  rota_.NoteNews();
-  Invalidate();
-  return true;
+  if (throttled != evidence_.throttled) ++workload_revision_;
+  Set(evidence_.throttled, throttled);
 }
 
-std::optional<double> WatchedContainer::AgeAt(absl::Time time) const {
+std::optional<double> WatchedContainer::ProcessAgeAt(absl::Time time) const {
   const std::optional<double> uptime = node_.booted ? absl::ToDoubleSeconds(time - *node_.booted) : node_.uptime;
   const uint64_t started = evidence_.process_facts ? evidence_.process_facts->first_start_ticks : 0;
   // A plain cgroup, and so its counters, can be far older than the processes in it.
@@ -190,63 +134,70 @@ std::optional<double> WatchedContainer::AgeAt(absl::Time time) const {
 
 std::optional<Load> WatchedContainer::CurrentLoad() const {
   if (meter_.samples().empty()) return std::nullopt;
-  return MeasureLoad(meter_.samples(), AgeAt(sampled_at_));
+  return MeasureLoad(meter_.samples(), ProcessAgeAt(sampled_at_));
 }
 
 std::optional<Load> WatchedContainer::LoadSoFar() const {
   if (!meter_.samples().empty() || !cgroup().limits) return CurrentLoad();
   LoadSample sample{.usage_seconds = cgroup().counters.usage_seconds};
   sample.AddLevel(0, counters(), std::nullopt);
-  return MeasureLoad({sample}, AgeAt(read_at_));
+  return MeasureLoad({sample}, ProcessAgeAt(read_at_));
 }
 
-std::optional<ReadRequest> WatchedContainer::TakeRequest(absl::Time now, bool reader_stuck) {
-  if (!probes_.Launch(now, reader_stuck)) return std::nullopt;
-  const bool afresh = rota_.afresh();
-  rota_.NoteProbe();
+ReadRequest WatchedContainer::BeginProcessRead(absl::Time now, bool afresh) {
+  requested_at_ = now;
+  limits_changed_since_request_ = false;
   const auto& process_facts = evidence_.process_facts;
   const bool has_provenance = process_facts && process_facts->provenance && !afresh;
   const bool has_name = evidence_.named || (process_facts && !process_facts->container_name.empty());
-  return ReadRequest{.key = key_,
-                     .groups = PidsToProbe(cgroup().groups),
-                     .wants_name = cgroup().pod && !has_name && !evidence_.is_pause(),
-                     .has_result = process_facts && !evidence_.failure,
-                     .throttled = evidence_.throttled,
-                     .afresh = afresh,
-                     .provenance_of = evidence_.is_outside_pods() && !has_provenance ? cgroup().name.id : "",
-                     .known = process_facts};
+  return {.key = key_,
+          .groups = PidsToRead(cgroup().groups),
+          .wants_name = cgroup().pod && !has_name && !evidence_.is_pause(),
+          .has_result = process_facts && !evidence_.failure,
+          .throttled = evidence_.throttled,
+          .afresh = afresh,
+          .provenance_of = evidence_.is_outside_pods() && !has_provenance ? cgroup().name.id : "",
+          .known = process_facts};
 }
 
-void WatchedContainer::Accept(absl::Time now, Readers::Outcome outcome) {
-  using Kind = Readers::Outcome::Kind;
-  probes_.Land(now, absl::Milliseconds(outcome.result.took_ms), looks_.age(now));
-  if (outcome.kind == Kind::kAnswered) {
-    ProcessFacts& fresh = outcome.result.process_facts;
-    if (fresh.container_name.empty() && evidence_.process_facts)
-      fresh.container_name = evidence_.process_facts->container_name;
-    if (!fresh.provenance && evidence_.process_facts) fresh.provenance = evidence_.process_facts->provenance;
-    if (evidence_.process_facts && *evidence_.process_facts != fresh) rota_.NoteNews();
-    if (evidence_.failure || !evidence_.process_facts || *evidence_.process_facts != fresh) Invalidate();
-    evidence_.process_facts = std::make_shared<const ProcessFacts>(std::move(fresh));
-    evidence_.failure.reset();
-    probes_.Forgive();
-    // Only a probe tells its age, which bounds its part of a parent's periods.
-    if (UpdateThrottled() && evidence_.throttled) probes_.SetWanted(!cgroup().groups.empty());
-  } else if (outcome.kind == Kind::kNoReader) {
-    evidence_.failure = Problem{"timeout", "no process reader is free: too many have crashed or hang"};
-  } else if (outcome.kind != Kind::kUnchanged) {
-    evidence_.failure = outcome.kind == Kind::kTimeout
-                            ? Problem{"timeout", "a read of its processes or files did not finish in time"}
-                            : Problem{"crashed", "the reader ended while it read this container"};
-    probes_.Penalise(now);
+WatchedContainer::Effects WatchedContainer::Accept(absl::Time now, Readers::Outcome outcome) {
+  const bool was_throttled = evidence_.throttled;
+  switch (outcome.kind) {
+    case Readers::Outcome::Kind::kAnswered:
+      AcceptFacts(std::move(outcome.result.process_facts));
+      break;
+    case Readers::Outcome::Kind::kUnchanged:
+      break;
+    case Readers::Outcome::Kind::kNoReader:
+      evidence_.failure = Problem{"timeout", "no process reader is free: too many have crashed or hang"};
+      break;
+    case Readers::Outcome::Kind::kTimeout:
+      evidence_.failure = Problem{"timeout", "a read of its processes or files did not finish in time"};
+      break;
+    case Readers::Outcome::Kind::kCrashed:
+      evidence_.failure = Problem{"crashed", "the reader ended while it read this container"};
   }
+  Effects effects{.became_throttled = evidence_.throttled && !was_throttled};
   if (evidence_.failure) {
-    Invalidate();
+    NoteFactsChanged();
   } else {
-    Digest(now);
+    effects.startup_progressed = TrackStarts(now);
   }
-  if (std::exchange(unsettled_, false)) CountProblems(now);
-  AwaitWhatIsDue(now);
+  if (std::exchange(counted_, facts_revision_) != facts_revision_) CountProblems(now);
+  return effects;
+}
+
+void WatchedContainer::AcceptFacts(ProcessFacts facts) {
+  const std::shared_ptr<const ProcessFacts>& last = evidence_.process_facts;
+  // The name and the provenance are read only when they are asked for.
+  if (last && facts.container_name.empty()) facts.container_name = last->container_name;
+  if (last && !facts.provenance) facts.provenance = last->provenance;
+  const bool differs = !last || *last != facts;
+  if (last && differs) ++workload_revision_;
+  evidence_.process_facts = std::make_shared<const ProcessFacts>(std::move(facts));
+  if (std::exchange(evidence_.failure, std::nullopt) || differs) NoteFactsChanged();
+  // Only its processes tell its age, which bounds its part of a parent's periods.
+  UpdateThrottled();
 }
 
 void WatchedContainer::UpdatePinning() {
@@ -255,66 +206,66 @@ void WatchedContainer::UpdatePinning() {
     const int pid = detected.process.pid;
     const Limits* limits = evidence_.LimitsOf(pid);
     if (limits == nullptr || !detected.affinity_cpus || *detected.affinity_cpus >= limits->cpuset_cpus) continue;
-    // A mask that was read before the cpuset grew would look like pinning.
-    const bool may_be_stale = probes_.limits_moved() && !evidence_.pinned_cpus.contains(pid);
+    // A mask that was read before the cpuset grew would pass for pinning.
+    const bool may_be_stale = limits_changed_since_request_ && !evidence_.pinned_cpus.contains(pid);
     if (!may_be_stale) pinned[pid] = *detected.affinity_cpus;
   }
-  if (std::exchange(evidence_.pinned_cpus, pinned) != pinned) Invalidate();
+  Set(evidence_.pinned_cpus, std::move(pinned));
 }
 
-// One for each runtime of the last probe that is still in the container.
-std::vector<Arrival> WatchedContainer::Arrivals(absl::Time now) const {
-  std::vector<Arrival> arrivals;
+// One for each runtime of the last process read that is still in the container.
+std::vector<RunningRuntime> WatchedContainer::RunningRuntimes(absl::Time now) const {
+  std::vector<RunningRuntime> runtimes;
   for (const DetectedRuntime& detected : evidence_.process_facts->detected_runtimes) {
     const int pid = detected.process.pid;
     const Limits* limits = evidence_.LimitsOf(pid);
     if (limits == nullptr) continue;
-    Arrival& arrival = arrivals.emplace_back(
-        Arrival{detected.runtime.name, detected.process, std::nullopt, *limits, evidence_.PinnedCpusOf(pid)});
+    RunningRuntime& found = runtimes.emplace_back(
+        RunningRuntime{detected.runtime.name, detected.process, std::nullopt, *limits, evidence_.PinnedCpusOf(pid)});
     if (!node_.booted) continue;
     const auto at = [&](int64_t microseconds) {
       return std::min(*node_.booted + absl::Microseconds(microseconds), now);
     };
-    arrival.start = {AtTicks(*node_.booted, detected.process.start_ticks), at(detected.start.after)};
-    if (detected.start.by) arrival.start->by = at(*detected.start.by);
+    found.start = {AtTicks(*node_.booted, detected.process.start_ticks), at(detected.start.after)};
+    if (detected.start.by) found.start->by = at(*detected.start.by);
   }
-  return arrivals;
+  return runtimes;
 }
 
-// Brings the history up to date with a probe's answer, which may be the same as the last.
-void WatchedContainer::Digest(absl::Time now) {
-  if (!evidence_.process_facts || evidence_.read_as(ProcessFacts::Kind::kGone)) return;
+// Brings the history up to date with the facts of its processes. Returns Effects::startup_progressed.
+bool WatchedContainer::TrackStarts(absl::Time now) {
+  if (!evidence_.process_facts || evidence_.read_as(ProcessFacts::Kind::kGone)) return false;
   const ProcessFacts& process_facts = *evidence_.process_facts;
-  const bool was_running = recorder_.running();
+  const bool was_running = tracker_.running();
   if (process_facts.kind == ProcessFacts::Kind::kStarting) {
-    recorder_.NoteOnlyLaunchers(probes_.launched_at());
-    if (!was_running && !looks_.was_seen_young()) looks_.BeginYouth(now);
-    return PlanNextLook(now);
+    tracker_.NoteOnlyLaunchers(requested_at_);
+    if (!was_running && !was_seen_starting()) started_at_ = now;
+    return true;
   }
 
   UpdatePinning();
-  const std::vector<Arrival> arrivals = Arrivals(now);
+  const std::vector<RunningRuntime> runtimes = RunningRuntimes(now);
   const bool complete = !process_facts.maps_denied && process_facts.problems.empty() &&
-                        arrivals.size() == process_facts.detected_runtimes.size();
-  HistoryChanged(recorder_.NoteRunning(now, arrivals, complete));
-  if (NoteRecentLimits(now)) Invalidate();
-  if (unsettled_) Recount(now);
-  if (was_running) return;
+                        runtimes.size() == process_facts.detected_runtimes.size();
+  if (tracker_.NoteRunning(now, runtimes, complete)) NoteHistoryChanged();
+  UpdateRecentLimits(now);
+  if (counted_ != facts_revision_) UpdateCounts(now);
+  if (was_running) return false;
   const bool just_started =
       node_.booted && now - AtTicks(*node_.booted, process_facts.first_start_ticks) < absl::Seconds(10);
-  if (just_started || looks_.was_seen_young()) looks_.BeginYouth(now);
-  PlanNextLook(now);
+  if (just_started || was_seen_starting()) started_at_ = now;
+  return true;
 }
 
-void WatchedContainer::Recount(absl::Time now) {
+void WatchedContainer::UpdateCounts(absl::Time now) {
   catching_up_ = false;
   for (const RuntimeFacts& runtime : RuntimesOf(evidence_, node_)) {
     const DetectedRuntime& detected = runtime.detected;
-    const RuntimeStart* start = recorder_.history().FindStart(detected.runtime.name, detected.process);
+    const RuntimeStart* start = tracker_.history().FindStart(detected.runtime.name, detected.process);
     const RuntimeReport report = EvaluateRuntime(runtime, start, {});
     catching_up_ = catching_up_ || report.origin == Origin::kCatchingUp;
     const bool choosing = start != nullptr && IsStillChoosing(now, runtime, *start);
-    HistoryChanged(recorder_.NoteCount(detected.runtime.name, detected.process, report.cpus(), !choosing));
+    if (tracker_.NoteCount(detected.runtime.name, detected.process, report.cpus(), !choosing)) NoteHistoryChanged();
   }
 }
 
@@ -322,46 +273,32 @@ void WatchedContainer::Recount(absl::Time now) {
 void WatchedContainer::CountProblems(absl::Time now) {
   std::vector<Problem> problems = ProblemsOf(evidence_, node_);
   const auto is_new = [&](const Problem& problem) {
-    return std::find(counted_.begin(), counted_.end(), problem) == counted_.end();
+    return std::find(counted_problems_.begin(), counted_problems_.end(), problem) == counted_problems_.end();
   };
   const auto may_be_its_end = [&](const Problem& problem) { return problem.reason == "io" && is_new(problem); };
   if (!node_.booted || std::none_of(problems.begin(), problems.end(), may_be_its_end)) {
     missing_since_.reset();
   } else {
     missing_since_ = missing_since_.value_or(now);
-    if (now - *missing_since_ < kEnding) std::erase_if(problems, may_be_its_end);
+    if (now - *missing_since_ < kEndingTime) std::erase_if(problems, may_be_its_end);
   }
   for (const Problem& problem : problems) {
-    if (is_new(problem)) ++read_errors_[problem.reason];
+    if (is_new(problem)) ++node_.read_errors[problem.reason];
   }
-  counted_ = std::move(problems);
+  counted_problems_ = std::move(problems);
 }
 
 void WatchedContainer::SetIdentity(Identity identity, bool named) {
-  if (identity == evidence_.identity && named == evidence_.named) return;
-  evidence_.identity = std::move(identity);
-  evidence_.named = named;
-  Invalidate();
+  Set(evidence_.identity, std::move(identity));
+  Set(evidence_.named, named);
 }
 
 void WatchedContainer::SetManifest(Manifest manifest) {
-  if (manifest == evidence_.manifest()) return;
-  evidence_.from_api = std::make_shared<const Manifest>(std::move(manifest));
-  Invalidate();
-}
-
-void WatchedContainer::SetStarter(std::optional<Starter> starter) {
-  if (starter == evidence_.starter) return;
-  evidence_.starter = std::move(starter);
-  Invalidate();
-}
-
-void WatchedContainer::SetInOpaquePod(bool opaque) {
-  if (std::exchange(evidence_.in_opaque_pod, opaque) != opaque) Invalidate();
+  if (manifest != evidence_.manifest()) Set(evidence_.from_api, std::make_shared<const Manifest>(std::move(manifest)));
 }
 
 void WatchedContainer::Merge(const History& other) {
-  HistoryChanged(recorder_.Merge(other.Shifted(-node_.clock_step)));
+  if (tracker_.Merge(other.Shifted(-node_.clock_step))) NoteHistoryChanged();
 }
 
 ContainerFacts WatchedContainer::Facts() const {
@@ -384,22 +321,23 @@ ContainerFacts WatchedContainer::Facts() const {
   facts.throttled = evidence_.throttled;
   facts.manifest = evidence_.manifest();
   // While only the container runtime is there, the limits are not yet the spec's.
-  if (!recorder_.running() && !evidence_.failure) facts.manifest.older_than_limits = true;
-  facts.history = recorder_.history().Shifted(node_.clock_step);
+  if (!tracker_.running() && !evidence_.failure) facts.manifest.older_than_limits = true;
+  facts.history = tracker_.history().Shifted(node_.clock_step);
   facts.problems = ProblemsOf(evidence_, node_);
   return facts;
 }
 
-const std::shared_ptr<const ContainerReport>& WatchedContainer::Report() {
-  if (!report_) report_ = std::make_shared<const ContainerReport>(Diagnose(Facts()));
+const std::shared_ptr<const ContainerReport>& WatchedContainer::UpdateReport() {
+  if (std::exchange(reported_, facts_revision_) != facts_revision_)
+    report_ = std::make_shared<const ContainerReport>(Diagnose(Facts()));
   return report_;
 }
 
-const std::string& WatchedContainer::Stored() {
-  if (stored_stale())
-    stored_ = EncodeStoredContainer(evidence_.cgroup.path, evidence_.cgroup.inode,
-                                    recorder_.history().Shifted(node_.clock_step));
-  return stored_;
+string_view WatchedContainer::UpdateStoredText() {
+  if (!is_stored()) return {};
+  if (std::exchange(stored_, history_revision_) != history_revision_)
+    stored_text_ = EncodeStoredContainer(cgroup().path, cgroup().inode, tracker_.history().Shifted(node_.clock_step));
+  return stored_text_;
 }
 
 }  // namespace cpulens

@@ -1,126 +1,133 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
 #include <absl/time/time.h>
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "agent/evidence.h"
+#include "agent/history_tracker.h"
 #include "agent/load_meter.h"
-#include "agent/look_schedule.h"
-#include "agent/probe_pacing.h"
-#include "agent/recorder.h"
-#include "agent/rota.h"
 #include "model/snapshot.h"
 #include "reader/readers.h"
 
 namespace cpulens {
 
-using ReadErrors = std::map<std::string, uint64_t>;  // By reason.
+// While a container ends, its processes and files go missing one by one. That takes up to this long.
+inline constexpr absl::Duration kEndingTime = absl::Seconds(2);
 
-// One container over time: takes in what is read of it, and keeps its history and its report in step. Does no I/O.
+// Many programs set their count within this time after they start. That is their start count, and no change.
+inline constexpr absl::Duration kStartupTime = absl::Minutes(1);
+
+// One container over time. It is given what is read of it, and keeps its history and its report current. It does no
+// I/O, and the Scheduler decides when it is read.
 class WatchedContainer {
  public:
-  // `from_birth`: its cgroup was seen to appear. `node` and `read_errors` must outlive it.
-  WatchedContainer(uint64_t key, absl::Time now, bool from_birth, const History& restored, const NodeContext& node,
-                   ReadErrors& read_errors);
+  // `seen_created`: an event reported the new cgroup. `restored` has the wall clock's times. `node` must outlive it.
+  WatchedContainer(uint64_t key, absl::Time now, bool seen_created, const History& restored, NodeContext& node);
 
-  // `heard_until`: every earlier event has been followed. `seen_live`: an event or a look prompted this reading, so any
-  // change in it is a recent one.
-  void Update(absl::Time now, absl::Time heard_until, ContainerCgroup cgroup, bool seen_live);
+  // Reads of its cgroup. Every event before `events_until` has been handled. `seen_live`: any change is a recent one.
+  void Update(absl::Time now, absl::Time events_until, ContainerCgroup cgroup, bool seen_live);
+  void Update(absl::Time now, absl::Time events_until, const QuickCheck& check);
 
-  // The same for a glance, at a rescan or a `look`. Says whether its processes are worth a probe.
-  bool Confirm(absl::Time now, absl::Time heard_until, const Glimpse& glimpse, bool look);
+  // Reads of its processes. Each request gets one outcome.
+  struct Effects {
+    bool startup_progressed = false;  // Its workload is about to start, or has been found for the first time.
+    bool became_throttled = false;
+  };
+  ReadRequest BeginProcessRead(absl::Time now, bool afresh);
+  Effects Accept(absl::Time now, Readers::Outcome outcome);
 
-  // At a look. If so, it has planned the next and needs no more.
-  bool SleepsThroughLook(absl::Time now, const std::optional<Pulse>& pulse);
-
-  // Before and after its part of each rescan.
-  bool IsReadingDue(int rescans_per_reading) { return rota_.IsReadingDue(rescans_per_reading); }
-  void NoteRescan(size_t containers) { rota_.NoteRescan(cgroup().counters.usage_seconds.value_or(0), containers); }
-
-  // The request to submit, if a probe is wanted and may be sent now.
-  std::optional<ReadRequest> TakeRequest(absl::Time now, bool reader_stuck);
-  void Accept(absl::Time now, Readers::Outcome outcome);
+  // A reading of its load, made right after Update.
+  void NoteLoad(LoadSample reading);
+  // Ends its window of load at that reading. `earlier` has another agent's samples.
+  void SampleLoad(const std::vector<LoadSample>& earlier, std::optional<double> pressure_seconds);
 
   void SetIdentity(Identity identity, bool named);
   void SetManifest(Manifest manifest);
-  void SetStarter(std::optional<Starter> starter);
-  void SetInOpaquePod(bool opaque);
-  void Merge(const History& other);  // With the wall clock's times, as `restored` and Stored have them.
-  void NoteClockStep() { HistoryChanged(true); }
+  void SetStarter(std::optional<Starter> starter) { Set(evidence_.starter, std::move(starter)); }
+  void SetInOpaquePod(bool opaque) { Set(evidence_.in_opaque_pod, opaque); }
+  void Merge(const History& other);  // It has the wall clock's times.
 
-  // A reading of its load, made right after Update or Confirm.
-  void NoteLoad(LoadSample reading);
-  // Ends its window of load there. `earlier` has another agent's samples.
-  void SampleLoad(const std::vector<LoadSample>& earlier, std::optional<double> pressure_seconds);
+  // These increment its revisions. From outside they are needed only after a change to the NodeContext.
+  void NoteFactsChanged();
+  void NoteHistoryChanged();
 
   uint64_t key() const { return key_; }
   const Evidence& evidence() const { return evidence_; }
   const ContainerCgroup& cgroup() const { return evidence_.cgroup; }
-  const LookSchedule& looks() const { return looks_; }
-  const ProbePacing& probes() const { return probes_; }
-  bool listed() const { return IsListed(evidence_, node_); }
-  bool lacks_only_a_reading() const { return recorder_.LacksOnlyAReading(); }
-  absl::Time quota_since() const { return recorder_.QuotaSince(); }
-
+  const HistoryTracker& tracker() const { return tracker_; }
   const LoadMeter& meter() const { return meter_; }
+  bool listed() const { return IsListed(evidence_, node_); }
+  bool has_readable_processes() const { return !cgroup().groups.empty() && !node_.pids_hidden; }
+  bool is_catching_up() const { return catching_up_; }
+  std::optional<absl::Time> missing_since() const { return missing_since_; }
+  Revision workload_revision() const { return workload_revision_; }
+
+  // Since it was seen to be created, and then since its workload began. Infinite if neither was seen.
+  absl::Duration Age(absl::Time now) const { return now - started_at_; }
+
   Counters counters() const { return meter_.WithParents(cgroup().counters); }
   std::optional<Load> CurrentLoad() const;  // As of the last sample.
-
-  // The same; but before its first sample, what its counters say of the time from its start to their reading.
-  std::optional<Load> LoadSoFar() const;
-
+  std::optional<Load> LoadSoFar() const;    // The same, but since its start if it has no sample yet.
   ContainerFacts Facts() const;
-  const std::shared_ptr<const ContainerReport>& Report();
 
-  // Has the report made anew. TakeNews is true once after that.
-  void Invalidate();
-  bool TakeNews() { return std::exchange(news_, false); }
-
-  // Its part of the state file; empty until it runs.
-  const std::string& Stored();
-  bool stored_stale() const { return stored_.empty() && recorder_.running() && !evidence_.is_pause(); }
+  // Each makes its result anew only if the revision behind it has changed.
+  const std::shared_ptr<const ContainerReport>& UpdateReport();
+  string_view UpdateStoredText();  // Its part of the state file, or empty if it has none.
 
  private:
-  bool AwaitsNews() const;
-  void Review(absl::Time now, absl::Time heard_until, bool seen_live, bool differs);
-  void Digest(absl::Time now);
-  std::optional<double> AgeAt(absl::Time time) const;
-  bool UpdateThrottled();
+  template <typename T>
+  void Set(T& field, T value) {
+    if (field == value) return;
+    field = std::move(value);
+    NoteFactsChanged();
+  }
+
+  bool was_seen_starting() const { return started_at_ != absl::InfinitePast(); }
+  bool is_stored() const { return tracker_.running() && !evidence_.is_pause(); }
+  void NoteCgroupRead(absl::Time now, absl::Time events_until, bool seen_live);
+  void AcceptFacts(ProcessFacts facts);
+  bool TrackStarts(absl::Time now);
+  std::vector<RunningRuntime> RunningRuntimes(absl::Time now) const;
+  std::optional<double> ProcessAgeAt(absl::Time time) const;
+  void UpdateThrottled();
   void UpdatePinning();
-  std::vector<Arrival> Arrivals(absl::Time now) const;
-  void Recount(absl::Time now);
-  bool NoteRecentLimits(absl::Time now);
+  void UpdateRecentLimits(absl::Time now);
+  void UpdateCounts(absl::Time now);
   void CountProblems(absl::Time now);
-  void HistoryChanged(bool changed);
-  void PlanNextLook(absl::Time now);
-  void AwaitWhatIsDue(absl::Time now);
 
   const uint64_t key_;
-  const NodeContext& node_;
-  ReadErrors& read_errors_;
+  NodeContext& node_;
 
   Evidence evidence_;
-  absl::Time read_at_;  // Its cgroup, which events and youth have read between the rescans too.
-  Recorder recorder_;
-  LookSchedule looks_;
-  ProbePacing probes_;
-  Rota rota_{key_};
+  HistoryTracker tracker_;
   LoadMeter meter_;
-  absl::Time sampled_at_;  // When the last sample's counters were read.
+  absl::Time started_at_;
+  absl::Time read_at_;       // Of its cgroup.
+  absl::Time sampled_at_;    // When the last sample's counters were read.
+  absl::Time requested_at_;  // Of the last process read.
+  bool limits_changed_since_request_ = false;
 
-  // Derived from the above.
+  Revision facts_revision_ = 1;
+  Revision history_revision_ = 1;
+  Revision workload_revision_ = 1;  // Its processes have changed, or it has begun or ceased to be throttled.
+
+  // What is made from the above, each with the revision that it was made from.
   std::shared_ptr<const ContainerReport> report_;
-  std::string stored_;
-  std::vector<Problem> counted_;
-  std::optional<absl::Time> missing_since_;  // Something could not be found, and that is not counted yet.
+  Revision reported_ = 0;
+  std::string stored_text_;
+  Revision stored_ = 0;
+  std::vector<Problem> counted_problems_;
+  std::optional<absl::Time> missing_since_;  // Something could not be found, and that is not yet counted as a problem.
   bool catching_up_ = false;                 // One of its runtimes has yet to follow its limits.
-  bool news_ = false;
-  bool unsettled_ = false;  // Counts and problems are still to be noted.
+  Revision counted_ = 0;
 };
+
+using ContainerFilter = absl::FunctionRef<bool(const WatchedContainer&)>;
+inline bool AnyContainer(const WatchedContainer& /*container*/) { return true; }
 
 }  // namespace cpulens

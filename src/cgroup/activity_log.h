@@ -11,7 +11,7 @@ class ActivityLog {
   void NoteWriteAbove() { NoteAnyWrite(activity_.written_above); }
   void NoteEntry() { entered_ = may_have_entered_ = true; }
 
-  // cgroup.events tells of an entry late, and a new sub-cgroup or a lost event can hide one.
+  // cgroup.events reports an entry late, and a new sub-cgroup or a lost event can hide one.
   void NotePossibleEntry() { may_have_entered_ = true; }
 
   bool has_write() const { return activity_.written || activity_.written_above; }

@@ -16,35 +16,22 @@ absl::StatusOr<CpuList> ToCpuList(const absl::StatusOr<string_view>& text) {
 
 }  // namespace
 
-Cgroup::Cgroup(Cgroup* above, std::string own_path, ControlFilePool& pool)
-    : parent(above),
-      path(std::move(own_path)),
-      share_file_(pool),
-      quota_file_(pool),
-      period_file_(pool),
-      cpuset_file_(pool),
-      configured_cpuset_file_(pool),
-      procs_file_(pool),
-      stat_file_(pool),
-      usage_file_(pool),
-      rare_file_(pool) {}
-
-absl::StatusOr<std::optional<Quota>> Cgroup::ReadQuota(const Hierarchies& hierarchies) {
-  const bool v1 = hierarchies.version == CgroupVersion::kV1;
-  const auto text = quota_file_.Read(hierarchies.cpu, path, v1 ? "cpu.cfs_quota_us" : "cpu.max");
+absl::StatusOr<std::optional<Quota>> Cgroup::ReadQuota() {
+  const bool v1 = files_.hierarchies.version == CgroupVersion::kV1;
+  const auto text = quota_file_.Read(files_.hierarchies.cpu, path, v1 ? "cpu.cfs_quota_us" : "cpu.max");
   if (!text.ok()) return text.status();
   level_.has_quota_file = !text->empty();
   if (!v1) return ParseCpuMax(*text);
   const auto quota = ParseCfsQuota(*text);
   if (!quota.ok()) return quota.status();
   if (!*quota) return std::nullopt;
-  const auto period_text = period_file_.Read(hierarchies.cpu, path, "cpu.cfs_period_us");
+  const auto period_text = period_file_.Read(files_.hierarchies.cpu, path, "cpu.cfs_period_us");
   const auto period = period_text.ok() ? ParseCfsPeriod(*period_text) : period_text.status();
   if (!period.ok()) return period.status();
   return Quota{**quota, *period};
 }
 
-ActivityLog& Cgroup::Log() {
+ActivityLog& Cgroup::SyncLog() {
   const uint64_t writes = WritesAbove();
   if (std::exchange(logged_writes_above_, writes) != writes) log_.NoteWriteAbove();
   return log_;
@@ -52,23 +39,23 @@ ActivityLog& Cgroup::Log() {
 
 bool Cgroup::InWorkload() const { return container || (parent != nullptr && parent->InWorkload()); }
 
-const Cgroup::Level& Cgroup::ReadLevel(const Hierarchies& hierarchies, uint64_t pass) {
-  if (std::exchange(level_pass_, pass) == pass) return level_;
-  const bool v1 = hierarchies.version == CgroupVersion::kV1;
+const Cgroup::Level& Cgroup::ReadLevel() {
+  if (std::exchange(level_pass_, files_.pass) == files_.pass) return level_;
+  const bool v1 = files_.hierarchies.version == CgroupVersion::kV1;
   const bool in_workload = InWorkload();
   const char* whose = in_workload ? "its " : "a parent's ";
   level_ = {};
-  if (const auto quota = ReadQuota(hierarchies); quota.ok()) {
+  if (const auto quota = ReadQuota(); quota.ok()) {
     level_.quota = *quota;
-    quota_pass_ = pass;
+    quota_pass_ = files_.pass;
   } else {
     level_.problem = ProblemFrom(quota.status(), absl::StrCat(whose, v1 ? "cpu.cfs_quota_us or period" : "cpu.max"));
   }
   if (!in_workload && !pod && !IsKubepods(path)) return level_;
 
   const char* name = v1 ? "cpu.shares" : "cpu.weight";
-  const auto text = share_file_.Read(hierarchies.cpu, path, name);
-  const auto share = text.ok() ? ParseShare(*text, hierarchies.version) : text.status();
+  const auto text = share_file_.Read(files_.hierarchies.cpu, path, name);
+  const auto share = text.ok() ? ParseShare(*text, files_.hierarchies.version) : text.status();
   if (share.ok()) {
     level_.share = *share;
   } else if (in_workload) {
@@ -77,25 +64,25 @@ const Cgroup::Level& Cgroup::ReadLevel(const Hierarchies& hierarchies, uint64_t 
   return level_;
 }
 
-bool Cgroup::HasQuota(const Hierarchies& hierarchies, uint64_t pass, const std::optional<Quota>& quota) {
-  if (quota_pass_ != pass) {
-    const auto fresh = ReadQuota(hierarchies);
+bool Cgroup::CheckQuota(const std::optional<Quota>& quota) {
+  if (quota_pass_ != files_.pass) {
+    const auto fresh = ReadQuota();
     if (!fresh.ok()) return false;
     level_.quota = *fresh;
-    quota_pass_ = pass;
+    quota_pass_ = files_.pass;
   }
   return level_.quota == quota;
 }
 
-const Cgroup::Level& Cgroup::LevelSince(const Hierarchies& hierarchies, uint64_t since, uint64_t pass) {
-  return level_pass_ >= since ? level_ : ReadLevel(hierarchies, pass);
+const Cgroup::Level& Cgroup::ReadLevelUnlessReadSince(uint64_t since) {
+  return level_pass_ >= since ? level_ : ReadLevel();
 }
 
-const absl::StatusOr<CpuList>& Cgroup::ReadCpuset(const Hierarchies& hierarchies, uint64_t pass) {
-  if (std::exchange(cpuset_pass_, pass) == pass) return cpuset_;
-  const bool v1 = hierarchies.version == CgroupVersion::kV1;
-  if (v1 && !hierarchies.cpuset) return cpuset_ = CpuList();
-  const Dir& hierarchy = v1 ? *hierarchies.cpuset : hierarchies.cpu;
+const absl::StatusOr<CpuList>& Cgroup::ReadCpuset() {
+  if (std::exchange(cpuset_pass_, files_.pass) == files_.pass) return cpuset_;
+  const bool v1 = files_.hierarchies.version == CgroupVersion::kV1;
+  if (v1 && !files_.hierarchies.cpuset) return cpuset_ = CpuList();
+  const Dir& hierarchy = v1 ? *files_.hierarchies.cpuset : files_.hierarchies.cpu;
   auto text = cpuset_file_.Read(hierarchy, path, v1 ? "cpuset.effective_cpus" : "cpuset.cpus.effective");
   // Old kernels have no file for the effective set.
   if (v1 && text.ok() && text->empty()) {
@@ -106,39 +93,40 @@ const absl::StatusOr<CpuList>& Cgroup::ReadCpuset(const Hierarchies& hierarchies
   return OverwriteInPlace(cpuset_, ToCpuList(text));
 }
 
-absl::StatusOr<PidList> Cgroup::ReadPids(const Hierarchies& hierarchies) {
-  const bool v1 = hierarchies.version == CgroupVersion::kV1;
-  const auto text = procs_file_.Read(hierarchies.cpu, path, "cgroup.procs",
+absl::StatusOr<PidList> Cgroup::ReadPids() {
+  const bool v1 = files_.hierarchies.version == CgroupVersion::kV1;
+  const auto text = procs_file_.Read(files_.hierarchies.cpu, path, "cgroup.procs",
                                      v1 ? ControlFile::Kind::kCachedList : ControlFile::Kind::kList);
   // A threaded cgroup on v2 refuses the read; its processes are listed further up.
   if (absl::IsUnavailable(text.status()) && !container) return PidList();
   return text.ok() ? ParsePidList(*text) : text.status();
 }
 
-Counters Cgroup::ReadCounters(const Hierarchies& hierarchies) {
-  Counters counters = ParseCpuStat(stat_file_.Read(hierarchies.cpu, path, "cpu.stat").value_or(""));
-  if (const auto usage = ReadCpuacctUsage(hierarchies)) counters.usage_seconds = usage;
+Counters Cgroup::ReadCounters() {
+  Counters counters = ParseCpuStat(stat_file_.Read(files_.hierarchies.cpu, path, "cpu.stat").value_or(""));
+  if (const auto usage = ReadCpuacctUsage()) counters.usage_seconds = usage;
   return counters;
 }
 
-std::optional<double> Cgroup::ReadCpuacctUsage(const Hierarchies& hierarchies, ControlFile::Kind kind) {
-  if (!hierarchies.cpuacct) return std::nullopt;
-  return ParseCpuacctUsage(usage_file_.Read(*hierarchies.cpuacct, path, "cpuacct.usage", kind).value_or(""));
+std::optional<double> Cgroup::ReadCpuacctUsage(ControlFile::Kind kind) {
+  if (!files_.hierarchies.cpuacct) return std::nullopt;
+  return ParseCpuacctUsage(usage_file_.Read(*files_.hierarchies.cpuacct, path, "cpuacct.usage", kind).value_or(""));
 }
 
-Counters Cgroup::ReadThrottling(const Hierarchies& hierarchies) {
-  return ParseCpuStat(stat_file_.Read(hierarchies.cpu, path, "cpu.stat", ControlFile::Kind::kRareValue).value_or(""));
+Counters Cgroup::ReadThrottling() {
+  return ParseCpuStat(
+      stat_file_.Read(files_.hierarchies.cpu, path, "cpu.stat", ControlFile::Kind::kRareValue).value_or(""));
 }
 
-std::optional<double> Cgroup::ReadLocalThrottling(const Hierarchies& hierarchies) {
-  const auto text = rare_file_.Read(hierarchies.cpu, path, "cpu.stat.local", ControlFile::Kind::kRareValue);
+std::optional<double> Cgroup::ReadLocalThrottling() {
+  const auto text = rare_file_.Read(files_.hierarchies.cpu, path, "cpu.stat.local", ControlFile::Kind::kRareValue);
   return ParseCpuStat(text.value_or("")).throttled_seconds;
 }
 
-std::optional<double> Cgroup::ReadPressure(const Hierarchies& hierarchies) {
-  if (hierarchies.version == CgroupVersion::kV1) return std::nullopt;
+std::optional<double> Cgroup::ReadPressure() {
+  if (files_.hierarchies.version == CgroupVersion::kV1) return std::nullopt;
   return ParsePressure(
-      rare_file_.Read(hierarchies.cpu, path, "cpu.pressure", ControlFile::Kind::kRareValue).value_or(""));
+      rare_file_.Read(files_.hierarchies.cpu, path, "cpu.pressure", ControlFile::Kind::kRareValue).value_or(""));
 }
 
 void Cgroup::CloseLimitsUnlessReadSince(uint64_t pass) {

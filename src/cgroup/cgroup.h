@@ -12,10 +12,18 @@
 
 namespace cpulens {
 
-// One directory of the cpu hierarchy, with its twins in v1's other hierarchies.
+// What all cgroups of one tree share.
+struct CgroupFiles {
+  Hierarchies hierarchies;
+  ControlFilePool pool;
+  uint64_t pass = 1;  // Limits are read at most once in each pass, so containers share the reads of their ancestors.
+};
+
+// One directory of the cpu hierarchy, with those of the same path in v1's other hierarchies.
 class Cgroup {
  public:
-  Cgroup(Cgroup* above, std::string own_path, ControlFilePool& pool);
+  Cgroup(Cgroup* above, std::string own_path, CgroupFiles& files)
+      : parent(above), path(std::move(own_path)), files_(files) {}
 
   // What this directory's own files say.
   struct Level {
@@ -25,26 +33,25 @@ class Cgroup {
     std::optional<Problem> problem;
   };
 
-  // These read at most once for each value of `pass`.
-  const Level& ReadLevel(const Hierarchies& hierarchies, uint64_t pass);
-  const absl::StatusOr<CpuList>& ReadCpuset(const Hierarchies& hierarchies, uint64_t pass);  // Empty if it has none.
+  // These read at most once in each pass.
+  const Level& ReadLevel();
+  const absl::StatusOr<CpuList>& ReadCpuset();  // Empty if it has none.
 
-  // Reads the quota alone. False if that fails.
-  bool HasQuota(const Hierarchies& hierarchies, uint64_t pass, const std::optional<Quota>& quota);
+  // Reads the quota alone, and says whether it is `quota`. False if the read fails.
+  bool CheckQuota(const std::optional<Quota>& quota);
 
   // Reads nothing if the level was read in pass `since` or later, and no write has been noted.
-  const Level& LevelSince(const Hierarchies& hierarchies, uint64_t since, uint64_t pass);
+  const Level& ReadLevelUnlessReadSince(uint64_t since);
   void NoteWrite() { level_pass_ = 0; }
 
-  absl::StatusOr<PidList> ReadPids(const Hierarchies& hierarchies);
-  Counters ReadCounters(const Hierarchies& hierarchies);
-  std::optional<double> ReadCpuacctUsage(const Hierarchies& hierarchies,
-                                         ControlFile::Kind kind = ControlFile::Kind::kValue);
-  Counters ReadThrottling(const Hierarchies& hierarchies);  // Without v1's usage, and keeps no descriptor.
-  std::optional<double> ReadLocalThrottling(const Hierarchies& hierarchies);  // Nothing before Linux 6.6.
-  std::optional<double> ReadPressure(const Hierarchies& hierarchies);
+  absl::StatusOr<PidList> ReadPids();
+  Counters ReadCounters();
+  std::optional<double> ReadCpuacctUsage(ControlFile::Kind kind = ControlFile::Kind::kValue);
+  Counters ReadThrottling();                    // Without v1's usage, and keeps no descriptor.
+  std::optional<double> ReadLocalThrottling();  // Nothing before Linux 6.6.
+  std::optional<double> ReadPressure();
   void CloseFiles();
-  ActivityLog& Log();  // Of a container, with the writes above it so far.
+  ActivityLog& SyncLog();  // A container's, after adding the writes above it.
   uint64_t WritesAbove() const { return parent == nullptr ? 0 : parent->limit_writes + parent->WritesAbove(); }
   bool InWorkload() const;  // It is a container or a unit, or lies in one.
 
@@ -62,15 +69,16 @@ class Cgroup {
   Cgroup* outermost_container = nullptr;  // Itself, an ancestor, or null. Never a unit.
   int inner_cgroups = 0;                  // Of an outermost container.
   bool inner_cgroups_cut = false;
-  bool plain = false;               // At its last reading a container's processes were all in one cgroup and its twins.
+  bool allows_quick_check = false;  // At a container's last full read, its processes were in one cgroup, and aligned.
   std::optional<int> allowed_cpus;  // By the affinity mask of the first of them.
-  uint64_t limit_writes = 0;        // Those that events have told of.
-  std::vector<int> pids_in_twins;   // Those that were last found in its twins, and not in others of those hierarchies.
-  uint64_t twins_checked_at = 0;    // The rescan at which that was last forgotten.
+  uint64_t limit_writes = 0;        // Those that events have reported.
+  std::vector<int> aligned_pids;    // Those that were last found under this path in all of v1's hierarchies.
+  uint64_t aligned_cleared_at = 0;  // The rescan at which that list was last cleared.
 
  private:
-  absl::StatusOr<std::optional<Quota>> ReadQuota(const Hierarchies& hierarchies);
+  absl::StatusOr<std::optional<Quota>> ReadQuota();
 
+  CgroupFiles& files_;
   ActivityLog log_;
   uint64_t logged_writes_above_ = WritesAbove();
   Level level_;
@@ -78,8 +86,9 @@ class Cgroup {
   uint64_t quota_pass_ = 0;  // The last in which level_.quota was read without a problem.
   absl::StatusOr<CpuList> cpuset_;
   uint64_t cpuset_pass_ = 0;
-  ControlFile share_file_, quota_file_, period_file_, cpuset_file_, configured_cpuset_file_, procs_file_, stat_file_,
-      usage_file_, rare_file_;
+  ControlFile share_file_{files_.pool}, quota_file_{files_.pool}, period_file_{files_.pool}, cpuset_file_{files_.pool},
+      configured_cpuset_file_{files_.pool}, procs_file_{files_.pool}, stat_file_{files_.pool}, usage_file_{files_.pool},
+      rare_file_{files_.pool};
 };
 
 }  // namespace cpulens

@@ -21,30 +21,30 @@ struct ProcessGroup {
   bool operator==(const ProcessGroup&) const = default;
 };
 
-// What events have told of a container since it was last read.
+// What events have reported of a container since it was last read.
 struct Activity {
-  bool watched = false;  // All that time, so the rest is all that happened.
-  bool written = false;  // One of its own limits, be it with the same value; or its sub-cgroups changed.
+  bool watched = false;  // It was watched all that time, so nothing else happened.
+  bool written = false;  // A limit of its own was written, even unchanged, or its sub-cgroups changed.
   bool written_above = false;
   bool entered_after_writes = false;  // A process joined it, and none had when the last of those writes came.
 };
 
-// What is new of a container whose quotas and cpuset are not.
-struct Glimpse {
+// What a quick check reads of a container whose quotas and cpuset have not changed.
+struct QuickCheck {
   Counters counters;
   Activity activity;
 };
 
-// The least that can be read of one.
-struct Pulse {
+// The least that can be read of a container.
+struct CpuTimeCheck {
   double usage_seconds = 0;
-  bool written = false;       // One of its limits or its parents', since it was last read.
-  uint64_t writes_above = 0;  // So far.
+  bool written = false;       // A limit of its own or a parent's was written since it was last read.
+  uint64_t writes_above = 0;  // To its parents' limits, so far.
 };
 
 struct ContainerCgroup {
   std::string path;
-  uint64_t inode = 0;  // Tells a cgroup from an earlier one at the same path; 0 in a recording.
+  uint64_t inode = 0;  // Tells a cgroup from an earlier one at the same path; 0 on a recorded node.
   ContainerName name;
   std::optional<PodName> pod;
   bool nested = false;           // Inside another container, whose owner may have made it.

@@ -12,8 +12,8 @@ namespace cpulens {
 struct ControlFilePool {
   size_t spare_descriptors = 0;  // How many more files may stay open.
   std::string buffer;
-  bool on_cgroupfs = false;  // Else a recording, which can hold links and any kind of file.
-  bool keeping = false;      // What is read now is read at every rescan.
+  bool on_cgroupfs = false;  // Else a recorded node, which can hold links and any kind of file.
+  bool keeping = false;      // What is read now is read at every rescan, so its descriptor is kept.
 };
 
 // A cgroup file that is read again and again. A kept descriptor spares two thirds of a read's time and holds a page of

@@ -31,7 +31,7 @@ std::vector<Mount> CandidateMounts(const Dir& root, const std::vector<std::strin
 }
 
 // Without its submounts, a v1 mount point is an empty directory.
-bool LooksMounted(const Dir& directory) {
+bool SeemsMounted(const Dir& directory) {
   const auto entries = directory.List("", 1);
   return !entries.ok() || !entries->empty();
 }
@@ -39,7 +39,7 @@ bool LooksMounted(const Dir& directory) {
 std::optional<Dir> FindV1(const Dir& root, const std::vector<Mount>& mounts, string_view controller) {
   for (const Mount& mount : mounts) {
     if (mount.type != "cgroup" || !ListHas(mount.options, controller)) continue;
-    if (auto directory = root.Subdir(mount.point); directory.ok() && LooksMounted(*directory)) {
+    if (auto directory = root.Subdir(mount.point); directory.ok() && SeemsMounted(*directory)) {
       return *std::move(directory);
     }
   }

@@ -17,8 +17,8 @@ std::string ReadOfProcess(const Dir& root, int pid, const char* name) {
   return root.Read(absl::StrCat("proc/", pid, "/", name), 1 << 20).value_or("");
 }
 
-std::string PathIn(const Dir& root, int pid, string_view controller) {
-  return std::string(FindCgroupLine(ReadOfProcess(root, LiveThreadOf(root, pid), "cgroup"), controller).value_or(""));
+std::string PathIn(const Dir& root, int thread, string_view controller) {
+  return std::string(FindCgroupLine(CgroupsOf(root, thread), controller).value_or(""));
 }
 
 std::set<int> FamilyOf(const Dir& root, int pid, const std::vector<int>& pids) {
@@ -39,10 +39,11 @@ std::set<int> FamilyOf(const Dir& root, int pid, const std::vector<int>& pids) {
 
 }  // namespace
 
-std::string CgroupOf(const Dir& root, int pid, CgroupVersion version) {
-  return PathIn(root, pid, version == CgroupVersion::kV1 ? "cpu" : "");
+std::string CgroupOf(const Dir& root, int thread, CgroupVersion version) {
+  return PathIn(root, thread, version == CgroupVersion::kV1 ? "cpu" : "");
 }
 
+std::string CgroupsOf(const Dir& root, int pid) { return ReadOfProcess(root, pid, "cgroup"); }
 std::string StatusOf(const Dir& root, int pid) { return ReadOfProcess(root, pid, "status"); }
 
 void NarrowToFamily(const Dir& root, int pid, ContainerCgroup& unit) {
@@ -55,7 +56,7 @@ void NarrowToFamily(const Dir& root, int pid, ContainerCgroup& unit) {
   unit.name.label = absl::StrCat("pid:", pid);
 
   // On v1 a service without CPU settings has a cgroup in systemd's own hierarchy alone.
-  const Platform by_systemd = UnitAround(PathIn(root, pid, "name=systemd")).platform;
+  const Platform by_systemd = UnitAround(PathIn(root, LiveThreadOf(root, pid), "name=systemd")).platform;
   if (by_systemd.kind != Platform::Kind::kService) return;
   unit.name.platform = by_systemd;
   unit.counters.usage_seconds.reset();

@@ -8,10 +8,12 @@
 
 namespace cpulens {
 
-// Its path in the cpu hierarchy, as the reader's cgroup namespace shows it. Empty if the process is gone.
-std::string CgroupOf(const Dir& root, int pid, CgroupVersion version);
+// Its path in the cpu hierarchy, as the caller's cgroup namespace shows it. Empty if it is gone. `thread` is what
+// LiveThreadOf gives, since a main thread that has ended can show another cgroup than its process's.
+std::string CgroupOf(const Dir& root, int thread, CgroupVersion version);
 
-std::string StatusOf(const Dir& root, int pid);  // /proc/<pid>/status.
+std::string CgroupsOf(const Dir& root, int pid);  // /proc/<pid>/cgroup.
+std::string StatusOf(const Dir& root, int pid);   // /proc/<pid>/status.
 
 // A login session, say, holds unrelated programs. So if `pid` is in the unit, and that is no service, task or guest,
 // this leaves it only that process and its descendants.

@@ -1,4 +1,3 @@
-// Keeping the tree's shape in step with the node. tree_read.cc reads the values.
 #include "cgroup/tree.h"
 
 #include <absl/strings/match.h>
@@ -59,7 +58,7 @@ ActivityLog* TouchOwner(Cgroup& cgroup, CgroupTree::Changes& changes) {
   while (owner != nullptr && !owner->container) owner = owner->parent;
   if (owner == nullptr) return nullptr;
   changes.touched.insert(owner->path);
-  return &owner->Log();
+  return &owner->SyncLog();
 }
 
 void NoteUnknownActivity(ActivityLog* log) {
@@ -74,13 +73,13 @@ CgroupTree::CgroupTree(const Dir& root, Hierarchies hierarchies, CpuList online,
                        Watcher& watcher)
     : root_dir_(root),
       options_(options),
-      hierarchies_(std::move(hierarchies)),
-      is_cgroupfs_(hierarchies_.cpu.filesystem() == Filesystem::kCgroup),
+      files_{std::move(hierarchies)},
       online_(std::move(online)),
       watcher_(watcher),
-      // An ordinary file can be replaced under an open descriptor.
-      pool_{is_cgroupfs_ ? options.kept_descriptors : 0, {}, is_cgroupfs_},
-      root_(nullptr, "", pool_) {
+      root_(nullptr, "", files_) {
+  files_.pool.on_cgroupfs = hierarchies_.cpu.filesystem() == Filesystem::kCgroup;
+  // An ordinary file can be replaced under an open descriptor.
+  if (is_cgroupfs()) files_.pool.spare_descriptors = options.kept_descriptors;
   for (const string_view name : absl::StrSplit(options.below, '/', absl::SkipEmpty())) {
     top_ = &AddChild(*top_, std::string(name));
   }
@@ -88,7 +87,7 @@ CgroupTree::CgroupTree(const Dir& root, Hierarchies hierarchies, CpuList online,
 }
 
 void CgroupTree::NameTheTop() {
-  // The slices above the cgroup root are not looked at.
+  // The slices above the cgroup root are left out.
   for (Cgroup* above = top_->parent; above != nullptr; above = above->parent) {
     if (above->container && above->container->platform.is_unit() && ParseUnitName(top_->path)) {
       above->container.reset();
@@ -117,19 +116,19 @@ absl::StatusOr<std::unique_ptr<CgroupTree>> CgroupTree::Open(const Dir& root, Hi
 }
 
 void CgroupTree::BeginPass() {
-  ++pass_;
-  pool_.keeping = false;
+  ++files_.pass;
+  files_.pool.keeping = false;
 }
 
 bool CgroupTree::BeginRescan() {
   BeginPass();
-  earlier_rescan_pass_ = std::exchange(rescan_pass_, pass_);
+  earlier_rescan_pass_ = std::exchange(rescan_pass_, files_.pass);
   ++rescans_;
-  pool_.keeping = !watcher_.complete();  // Every rescan then reads all.
-  const bool heard_all = !std::exchange(lost_events_, false) && swept_ && watcher_.complete();
-  if (!heard_all) heard_since_pass_ = pass_;
+  files_.pool.keeping = !watcher_.complete();  // Every rescan then reads all.
+  const bool saw_every_write = !std::exchange(lost_events_, false) && swept_ && watcher_.complete();
+  if (!saw_every_write) watched_since_pass_ = files_.pass;
   const CpuList before = std::exchange(online_, ReadOnlineCpus(root_dir_).value_or(online_));
-  return heard_all && online_ == before;
+  return saw_every_write && online_ == before;
 }
 
 CgroupTree::Changes CgroupTree::Sweep() {
@@ -155,11 +154,11 @@ CgroupTree::Changes CgroupTree::Apply(const std::vector<Watcher::Event>& events)
       SyncChild(cgroup, event.name, whole_, changes);
       NoteUnknownActivity(TouchOwner(cgroup, changes));
     } else if (event.directory) {
-      // v1's cpuset twin of a cgroup can come after the cgroup itself, and be written to before it is watched.
+      // On v1 a cgroup's cpuset directory can come after its cpu directory, and be written to before it is watched.
       const auto child = cgroup.children.find(event.name);
       if (child == cgroup.children.end()) continue;
       TouchBelow(*child->second, changes);
-      ForContainersAtOrBelow(*child->second, [](Cgroup& below) { NoteUnknownActivity(&below.Log()); });
+      ForContainersAtOrBelow(*child->second, [](Cgroup& below) { NoteUnknownActivity(&below.SyncLog()); });
     } else {
       ApplyFileEvent(cgroup, event, changes);
     }
@@ -167,11 +166,12 @@ CgroupTree::Changes CgroupTree::Apply(const std::vector<Watcher::Event>& events)
   return changes;
 }
 
-// For each new container, runc and systemd write to all of its ancestors what they already hold.
-bool CgroupTree::IsRewrite(const Cgroup& cgroup, const Watcher::Event& event) {
+// For each new container, runc and systemd write to all of its ancestors what they already hold. So this remembers
+// what the event's file holds, and returns whether that is known to be the same as before.
+bool CgroupTree::NoteContent(const Cgroup& cgroup, const Watcher::Event& event) {
   if (cgroup.pod || cgroup.InWorkload()) return false;
   const Dir& hierarchy = event.watch == cgroup.watch ? hierarchies_.cpu : *hierarchies_.cpuset;
-  ControlFile file(pool_);
+  ControlFile file(files_.pool);
   const auto content = file.Read(hierarchy, cgroup.path, event.name, ControlFile::Kind::kRareValue);
   if (!content.ok()) return false;
   const auto [last, is_first] = written_above_[event.watch].try_emplace(event.name);
@@ -185,7 +185,8 @@ void CgroupTree::ApplyFileEvent(Cgroup& cgroup, const Watcher::Event& event, Cha
   if (IsShare(file)) cgroup.NoteWrite();
   if (AffectsLimits(file)) ++cgroup.limit_writes;
   const bool reaches_below = delegation || AffectsLimits(file) || (cgroup.pod && IsShare(file));
-  if (reaches_below && !IsRewrite(cgroup, event)) TouchBelow(cgroup, changes);
+  const bool unchanged = reaches_below && NoteContent(cgroup, event);
+  if (reaches_below && !unchanged) TouchBelow(cgroup, changes);
   const bool write = AffectsLimits(file) || IsShare(file);
   if (!write && !delegation && !IsMemberList(file) && file != "cgroup.events") return;
   ActivityLog* log = TouchOwner(cgroup, changes);
@@ -193,7 +194,7 @@ void CgroupTree::ApplyFileEvent(Cgroup& cgroup, const Watcher::Event& event, Cha
   if (write) return log->NoteWrite();
   log->NotePossibleEntry();
   if (!IsMemberList(file)) return;
-  cgroup.pids_in_twins.clear();
+  cgroup.aligned_pids.clear();
   // A move between sub-cgroups is a change of limits to the one that moves.
   if (!cgroup.container) return log->NoteWrite();
   if (event.watch == cgroup.watch) log->NoteEntry();
@@ -202,7 +203,7 @@ void CgroupTree::ApplyFileEvent(Cgroup& cgroup, const Watcher::Event& event, Cha
 void CgroupTree::NoteLostEvents() {
   lost_events_ = true;
   written_above_.clear();
-  for (const auto& [path, cgroup] : containers_) NoteUnknownActivity(&cgroup->Log());
+  for (const auto& [path, cgroup] : containers_) NoteUnknownActivity(&cgroup->SyncLog());
 }
 
 void CgroupTree::SyncChild(Cgroup& parent, const std::string& name, Anchor anchor, Changes& changes) {
@@ -242,7 +243,7 @@ void CgroupTree::Walk(Cgroup& cgroup, std::optional<size_t> links, Anchor anchor
   cgroup.CloseLimitsUnlessReadSince(earlier_rescan_pass_);
 
   Fd own;
-  if (is_cgroupfs_ && cgroup.children.size() > kFewChildren) {
+  if (is_cgroupfs() && cgroup.children.size() > kFewChildren) {
     own = Fd(::openat(anchor.fd, anchor.Relative(cgroup.path), O_PATH | O_DIRECTORY | O_CLOEXEC));
     if (own.valid()) anchor = {own.get(), cgroup.path.size()};
   }
@@ -254,10 +255,10 @@ void CgroupTree::Walk(Cgroup& cgroup, std::optional<size_t> links, Anchor anchor
 
   // cgroupfs counts subdirectories in the link count, which saves nearly all listing.
   if (const auto info =
-          is_cgroupfs_ && !links ? StatDirectory(anchor.fd, anchor.Relative(cgroup.path)) : std::nullopt) {
+          is_cgroupfs() && !links ? StatDirectory(anchor.fd, anchor.Relative(cgroup.path)) : std::nullopt) {
     links = info->st_nlink;
   }
-  if (is_cgroupfs_ && links == cgroup.children.size() + 2) return;
+  if (is_cgroupfs() && links == cgroup.children.size() + 2) return;
   const auto entries = hierarchies_.cpu.List(cgroup.path, kMaxDirectoryEntries);
   if (absl::IsResourceExhausted(entries.status()) && cgroup.outermost_container != nullptr) {
     cgroup.outermost_container->inner_cgroups_cut = true;
@@ -269,7 +270,7 @@ void CgroupTree::Walk(Cgroup& cgroup, std::optional<size_t> links, Anchor anchor
 }
 
 Cgroup& CgroupTree::AddChild(Cgroup& parent, const std::string& name) {
-  auto& child = parent.children[name] = std::make_unique<Cgroup>(&parent, absl::StrCat(parent.path, "/", name), pool_);
+  auto& child = parent.children[name] = std::make_unique<Cgroup>(&parent, absl::StrCat(parent.path, "/", name), files_);
   child->outermost_container = parent.outermost_container;
   child->pod = ParsePodName(child->path);
   child->container = ParseContainerName(child->path);
@@ -319,6 +320,24 @@ void CgroupTree::WatchCpuset(Cgroup& cgroup) {
   if (!hierarchies_.cpuset || cgroup.cpuset_watch || !cgroup.watch) return;
   cgroup.cpuset_watch = watcher_.Add(*hierarchies_.cpuset, cgroup.path);
   if (cgroup.cpuset_watch) watched_[*cgroup.cpuset_watch] = &cgroup;
+}
+
+KubeletShares CgroupTree::ReadKubeletShares() {
+  KubeletShares shares;
+  if (version() != CgroupVersion::kV1) return shares;
+  int kubelets = 0;
+  for (Cgroup* cgroup : kubelet_cgroups_) {
+    const auto share = ReadLevelIfStale(*cgroup).share;
+    if (cgroup->pod) {
+      shares.pods.push_back(share);
+    } else {
+      shares.kubepods = share;
+      ++kubelets;
+    }
+  }
+  // With --cgroup-root below kubepods, only some of the pods are in view.
+  const bool whole = top_->path.empty() || !absl::StrContains(DirName(top_->path), "kubepods");
+  return kubelets == 1 && whole ? shares : KubeletShares();
 }
 
 }  // namespace cpulens

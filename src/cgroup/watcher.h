@@ -7,7 +7,7 @@
 
 namespace cpulens {
 
-// One inotify instance. Its events are hints: they say where to look.
+// One inotify instance. Its events are hints: they say what to read.
 class Watcher {
  public:
   struct Event {

@@ -33,10 +33,10 @@ void ReturnIdleMemory() {
   ::dl_iterate_phdr(unmap, nullptr);
 }
 
-void Tidier::TidyIfDue(absl::Duration now) {
-  const bool quiet = now - arrived_ > absl::Seconds(20);
-  if (now - tidied_ < absl::Seconds(quiet ? 8 : 55)) return;
-  tidied_ = now;
+void MemoryTrimmer::TrimIfDue(absl::Duration now) {
+  const bool quiet = now - churned_ > absl::Seconds(20);
+  if (now - trimmed_ < absl::Seconds(quiet ? 8 : 55)) return;
+  trimmed_ = now;
   ReturnIdleMemory();
 }
 

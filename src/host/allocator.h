@@ -20,14 +20,14 @@ void UnmapLargeBlocks();
 void ReturnIdleMemory();
 
 // Calls that now and then, and more seldom while containers keep coming. Times are by a steady clock.
-class Tidier {
+class MemoryTrimmer {
  public:
-  void NoteArrival(absl::Duration now) { arrived_ = now; }
-  void TidyIfDue(absl::Duration now);
+  void NoteChurn(absl::Duration now) { churned_ = now; }
+  void TrimIfDue(absl::Duration now);
 
  private:
-  absl::Duration arrived_ = -absl::InfiniteDuration();
-  absl::Duration tidied_ = -absl::InfiniteDuration();
+  absl::Duration churned_ = -absl::InfiniteDuration();
+  absl::Duration trimmed_ = -absl::InfiniteDuration();
 };
 
 // A copy reuses the old blocks. A move would bring new ones, which drift all over a heap that has grown, and keep it

@@ -96,7 +96,7 @@ class Reader {
       ReadResult result{request.key, 0, process_reader_.Run(request)};
       result.took_ms = (SteadyNanoseconds() - began) / 1'000'000;
       const auto [last, is_new] = last_.try_emplace(request.key);
-      if (is_new) tidier_.NoteArrival(absl::Nanoseconds(began));
+      if (is_new) trimmer_.NoteChurn(absl::Nanoseconds(began));
       if (!is_new && request.has_result && result.process_facts == last->second && result.took_ms < kSlowReadMs)
         continue;
       SendToAgent(socket, Compose(Message::kResult, EncodeResult(result)));
@@ -105,14 +105,14 @@ class Reader {
     progress_.key = 0;
     SendToAgent(socket, Compose(Message::kDone));
     if (process_reader_.binaries_read() != binaries_before) ReturnIdleMemory();
-    tidier_.TidyIfDue(absl::Nanoseconds(SteadyNanoseconds()));
+    trimmer_.TrimIfDue(absl::Nanoseconds(SteadyNanoseconds()));
   }
 
  private:
   ReaderProgress& progress_;
   ProcessReader process_reader_;
   std::map<uint64_t, ProcessFacts> last_;
-  Tidier tidier_;
+  MemoryTrimmer trimmer_;
 };
 
 }  // namespace
@@ -141,7 +141,7 @@ void RunReader(const Dir& root, ReaderOptions options, Fd socket, ReaderProgress
     Fd passed;
     const string_view message = ReceiveFromAgent(socket, buffer.get(), passed);
     if (message.empty()) ::_exit(0);
-    if (message[0] == static_cast<char>(Message::kProbe)) {
+    if (message[0] == static_cast<char>(Message::kRead)) {
       if (!reader) reader.emplace(root, options, progress);
       reader->Serve(socket, message.substr(1));
     } else if (ForkSibling()) {

@@ -14,7 +14,7 @@ inline constexpr size_t kMaxMessageBytes = 96 << 10;
 
 // A message's first byte. The rest is in the model's encoding.
 enum class Message : char {
-  kProbe = 'P',   // To a reader: requests.
+  kRead = 'P',    // To a reader: requests.
   kFork = 'F',    // To a reader: start another, on the socket that comes with this message.
   kHello = 'H',   // From a new reader: its pid.
   kResult = 'R',  // From a reader: the facts of one container's processes.

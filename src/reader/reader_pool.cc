@@ -184,7 +184,7 @@ void ReaderPool::SendBatch() {
     sent.push_back(std::move(request));
     batch_.push_back(std::move(queue_.front()));
   }
-  const std::string message = Compose(Message::kProbe, EncodeRequests(sent));
+  const std::string message = Compose(Message::kRead, EncodeRequests(sent));
   progress_->key = 0;
   sent_at_ = SteadyNanoseconds();
   busy_ = true;

@@ -23,7 +23,7 @@ class Readers {
   virtual void Submit(ReadRequest request, bool urgent) = 0;
   virtual void Forget(uint64_t key) = 0;
 
-  // Sends, receives, and enforces the deadline. Call it when a descriptor is readable or the patience is over.
+  // Sends, receives, and enforces the deadline. Call it when a descriptor is readable or the timeout is over.
   virtual std::vector<Outcome> Pump() = 0;
   virtual std::vector<int> descriptors() const = 0;
   virtual absl::Duration timeout() const = 0;

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "cgroup/members.h"
+#include "cgroup/read.h"
 #include "host/tasks.h"
 #include "sources/inside_names.h"
 
@@ -20,7 +21,7 @@ constexpr size_t kMaxProcEntries = 1 << 17;
 // Uses up the node, whose tree reports each container only once.
 std::vector<ContainerCgroup> ReadAllContainers(std::unique_ptr<Node> node) {
   std::vector<ContainerCgroup> containers;
-  for (const std::string& path : node->tree->Sweep().touched) containers.push_back(node->tree->Read(path));
+  for (const std::string& path : node->tree->Sweep().touched) containers.push_back(ReadContainer(*node->tree, path));
   return containers;
 }
 
@@ -45,8 +46,9 @@ std::map<std::string, std::vector<int>> GroupProcesses(const Node& node) {
   for (const DirEntry& entry : node.root.List("proc", kMaxProcEntries).value_or(std::vector<DirEntry>())) {
     const auto pid = ParseInteger<int>(entry.name);
     if (!pid) continue;
-    const std::string path = CgroupOf(node.root, *pid, node.tree->version());
-    const std::string status = StatusOf(node.root, LiveThreadOf(node.root, *pid));
+    const int thread = LiveThreadOf(node.root, *pid);
+    const std::string path = CgroupOf(node.root, thread, node.tree->version());
+    const std::string status = StatusOf(node.root, thread);
     const bool ended = absl::StartsWith(FindLineValue(status, "State:").value_or("Z"), "Z");
     const bool pause =
         pid == 1 && FindLineValue(status, "Name:") == "pause" && FindLineValue(status, "Threads:") == "1";
@@ -58,7 +60,7 @@ std::map<std::string, std::vector<int>> GroupProcesses(const Node& node) {
 }
 
 Recording::Container Unreachable(const Node& node, const std::vector<int>& pids, const absl::Status& why) {
-  const std::string path = CgroupOf(node.root, pids.front(), node.tree->version());
+  const std::string path = CgroupOf(node.root, LiveThreadOf(node.root, pids.front()), node.tree->version());
   const ContainerName name = ParseContainerName(ContainerPart(path)).value_or(ContainerName());
   Recording::Container container{.facts = {.identity = {.container = name.label, .id = name.id},
                                            .state = State::kUnreadable,

@@ -2,7 +2,10 @@
 
 #include <set>
 
-#include "agent/inventory.h"
+#include "agent/cgroup_reads.h"
+#include "agent/discovery.h"
+#include "agent/process_reads.h"
+#include "agent/snapshots.h"
 #include "agent/state_file.h"
 #include "kube/client.h"
 
@@ -13,7 +16,7 @@ namespace {
 absl::StatusOr<std::set<uint64_t>> FindTargets(const Inventory& inventory, const NodeQuery& query) {
   std::vector<Candidate> candidates;
   std::vector<uint64_t> keys;
-  for (const auto& [path, container] : inventory.containers()) {
+  for (const auto& [path, container] : inventory.containers) {
     if (!container.evidence().has_processes() && !container.evidence().named && !container.listed()) continue;
     const Evidence& evidence = container.evidence();
     candidates.push_back(
@@ -32,52 +35,53 @@ std::set<std::string> PodsOfInterest(const NodeQuery& query, const Inventory& in
   std::set<std::string> pods;
   if (!query.target) return pods;
   const auto targets = FindTargets(inventory, query).value_or(std::set<uint64_t>());
-  for (const auto& [path, container] : inventory.containers()) {
+  for (const auto& [path, container] : inventory.containers) {
     if (targets.contains(container.key()) && container.evidence().named) pods.insert(container.evidence().identity.pod);
   }
   return pods;
 }
 
 ApiHealth AskTheApi(const NodeQuery& query, ApiConfig config, Inventory& inventory) {
-  config.node_name = inventory.node_name();
+  config.node_name = inventory.namer.node_name();
   const std::set<std::string> wanted = PodsOfInterest(query, inventory);
   ApiState state = FetchOnce(config, [&](const Pod& pod) { return wanted.empty() || wanted.contains(pod.name); });
-  inventory.SetCluster(std::move(state.cluster));
+  inventory.namer.SetCluster(std::move(state.cluster));
   return state.health;
 }
 
-void ReadAllProcesses(Inventory& inventory, Readers& readers, Clock& clock, const Inventory::Filter& only) {
-  for (inventory.ReadProcesses(only); inventory.probing(); inventory.ReadProcesses(only))
-    clock.WaitForInput(readers.descriptors(), readers.timeout());
+void ReadAllProcesses(Inventory& inventory, Clock& clock, ContainerFilter only) {
+  DispatchProcessReads(inventory, only);
+  while (inventory.scheduler.has_reads_in_flight()) {
+    clock.WaitForInput(inventory.readers.descriptors(), inventory.readers.timeout());
+    DispatchProcessReads(inventory, only);
+  }
 }
 
 // By a process or an id. A shorter word, such as "db", can be a name too.
 bool NamesOneContainer(string_view target) { return PidOfTarget(target) || (IsHex(target) && target.size() >= 12); }
 
 absl::StatusOr<Recording> ReadView(const NodeQuery& query, const NodeAccess& access, Node& node) {
-  Readers& readers = *access.readers;
   SystemClock clock;
   const StateFile state(query.state_dir, node.boot_id);
-  Inventory inventory(query.inventory, node, readers, clock, state.Read(true));
-  inventory.Rescan();
-  inventory.SetCluster(access.objects);
+  Inventory inventory(query.inventory, node, *access.readers, clock);
+  Rescan(inventory, state.Read(true));
+  inventory.namer.SetCluster(access.objects);
   const auto api = access.api ? std::optional(AskTheApi(query, *access.api, inventory)) : std::nullopt;
 
   const bool inspect = query.target && !node.from_inside;
   // Only its processes tell the name of a container outside the pods, and whether a pod has started it.
   if (inspect && !NamesOneContainer(query.target->text))
-    ReadAllProcesses(inventory, readers, clock,
-                     [](const WatchedContainer& one) { return one.evidence().is_outside_pods(); });
+    ReadAllProcesses(inventory, clock, [](const WatchedContainer& one) { return one.evidence().is_outside_pods(); });
   const auto targets = inspect ? FindTargets(inventory, query) : std::set<uint64_t>();
   if (!targets.ok()) return targets.status();
   const auto is_wanted = [&](const WatchedContainer& container) {
     return !inspect || targets->contains(container.key());
   };
-  inventory.SampleLoad(state.ReadLoad(), is_wanted);
-  ReadAllProcesses(inventory, readers, clock, is_wanted);
-  Recording recording = inventory.Record(is_wanted);
-  recording.health.api = api;
-  return recording;
+  SampleLoad(inventory, state.ReadLoad(), is_wanted);
+  ReadAllProcesses(inventory, clock, is_wanted);
+  AgentHealth health = HealthOf(inventory);
+  health.api = api;
+  return MakeRecording(inventory, std::move(health), is_wanted);
 }
 
 }  // namespace

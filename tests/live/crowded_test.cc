@@ -62,7 +62,7 @@ TEST_F(Crowded, TheNextRescanFindsWhatRaisedNoEvent) {
   EXPECT_EQ(metrics.Find("cpulens_container_info").size(), 3U);
 }
 
-// That is why a glance on v1 ends at the first quota.
+// That is why a quick check on v1 ends at the first quota.
 TEST_F(Crowded, OnV1AParentsQuotaCannotBeBelowItsChilds) {
   if (IsCgroupV2()) GTEST_SKIP() << "cgroup v2 allows it";
   const LiveContainer app(node(), "search");

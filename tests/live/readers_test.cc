@@ -36,7 +36,7 @@ class HangingReads : public Readers {
     Readers::SetUp();
   }
 
-  // Until the result is destroyed, a look at the JVM's hsperfdata never returns.
+  // Until the result is destroyed, a read of the JVM's hsperfdata never returns.
   std::unique_ptr<Child> Hang(const LiveContainer& jvm) {
     auto server = std::make_unique<Child>(Command{"nsenter", "--mount", "--target", absl::StrCat(jvm.pid()),
                                                   BuildC("silent_fs.c"), "/tmp/hsperfdata_root"});
@@ -154,7 +154,7 @@ TEST_F(HangingReads, MarkOnlyTheirContainer) {
   const Finished report = Call({{"--inspect", "stuck"}, {"--read-timeout", "200ms"}});
   EXPECT_EQ(report.status, 0);
   EXPECT_THAT(report.out, HasSubstr("did not finish in time"));
-  // Its read timeout is longer than the tests' patience, so this passes only if nothing else is probed.
+  // Its read timeout is longer than the tests' own, so this passes only if no other container is read.
   EXPECT_EQ(Call({{"--inspect", "other"}, {"--read-timeout", "10m"}}).status, 1);
 }
 

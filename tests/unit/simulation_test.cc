@@ -206,9 +206,9 @@ class Simulation {
   }
 
   void RunUntil(absl::Duration time) {
-    while (agenda_.now() < time) {
+    for (Revision seen = 0; agenda_.now() < time;) {
       loop_->Step(time - agenda_.now());
-      if (loop_->TakeNews()) Check(*loop_->MakeSnapshot());
+      if (std::exchange(seen, loop_->revision()) != seen) Check(*loop_->MakeSnapshot());
     }
   }
 

@@ -31,6 +31,7 @@ class Loop : public ::testing::Test {
 
   void StartAgent(size_t watches = 100, const std::string& cgroup_root = "") {
     loop_.reset();
+    seen_ = 0;
     node_ = Node::Open({.root = files_ / "root", .cgroup_root = cgroup_root, .max_watches = watches}).value();
     node_->live = true;
     loop_.emplace(WatchLoop::Options{.state_dir = files_ / "state", .stop_fd = stop_.get()}, *node_, readers_, clock_);
@@ -39,7 +40,7 @@ class Loop : public ::testing::Test {
   void RunFor(absl::Duration time) {
     for (const absl::Duration end = clock_.Steady() + time; clock_.Steady() < end;) {
       ASSERT_TRUE(loop_->Step(end - clock_.Steady()));
-      if (loop_->TakeNews()) snapshot_ = loop_->MakeSnapshot();
+      if (std::exchange(seen_, loop_->revision()) != seen_) snapshot_ = loop_->MakeSnapshot();
     }
   }
 
@@ -85,6 +86,7 @@ class Loop : public ::testing::Test {
   ScriptedReaders readers_{clock_};
   std::unique_ptr<Node> node_;
   std::optional<WatchLoop> loop_;
+  Revision seen_ = 0;
   std::shared_ptr<const Snapshot> snapshot_;
 };
 
@@ -101,7 +103,7 @@ TEST_F(Loop, AProgramsOwnChoiceIsAChangeOnlyOnceItsStartIsOver) {
   }
 }
 
-TEST_F(Loop, AGoProgramThatFollowsItsLimitsIsGivenTimeToAndLookedAtAgain) {
+TEST_F(Loop, AGoProgramThatFollowsItsLimitsIsGivenTimeToAndPolled) {
   Create(1);
   SetQuota(1, 8);
   Exec(1, Runtime{"go", "1.26.0"});
@@ -173,7 +175,7 @@ TEST_F(Loop, HasTheContainersOfASmallNodeReadAfreshEveryTwelveRescans) {
   EXPECT_EQ(readers_.asked_afresh[1], 3);
 }
 
-TEST_F(Loop, IsReadyOnceEveryContainerIsProbed) {
+TEST_F(Loop, IsReadyOnceEveryContainersProcessesAreRead) {
   Launch(1, 2);
   Launch(2, 4);
   clock_.Pass(Minutes(5));
@@ -187,7 +189,7 @@ TEST_F(Loop, IsReadyOnceEveryContainerIsProbed) {
   EXPECT_FALSE(RuntimeOf(2).start_watched);
 }
 
-TEST_F(Loop, BecomesReadyAlthoughItsProbesNeverCatchUp) {
+TEST_F(Loop, BecomesReadyAlthoughItsReadersNeverCatchUp) {
   for (const int pid : {1, 2, 3}) Launch(pid, 2);
   clock_.Pass(Minutes(5));
   readers_.delay = Seconds(8);
@@ -228,7 +230,7 @@ TEST_F(Loop, AssumesAStartThatItWasHeldUpFor) {
   EXPECT_FALSE(RuntimeOf(1).start_watched);
 }
 
-TEST_F(Loop, LooksOftenAtAYoungContainerAndOnlyRescansAnOldOne) {
+TEST_F(Loop, PollsAYoungContainerOftenAndOnlyRescansAnOldOne) {
   StartAgent();
   Create(1);
   Exec(1, std::nullopt);
@@ -305,7 +307,7 @@ TEST_F(Loop, SavesWithinHalfASecondAndTheNextAgentGoesOnFromThere) {
   EXPECT_EQ(RuntimeOf(1).cpus(), 2);
 }
 
-TEST_F(Loop, ForgetsAContainerThatEndsWhileItsProbeIsOut) {
+TEST_F(Loop, ForgetsAContainerThatEndsWhileItsReadIsInFlight) {
   StartAgent();
   Launch(1, 2);
   RunFor(Seconds(1));
@@ -363,14 +365,13 @@ TEST_F(Loop, AnIdlePauseContainerIsAskedAboutAgainOnlyOnceALinkMakesItAWorkload)
   readers_.asked.clear();
   RunFor(Minutes(10));
   EXPECT_THAT(readers_.asked, IsEmpty());
-  EXPECT_EQ(readers_.forgotten, 1);
 
   link(1, "idle");
   RunFor(Milliseconds(100));
   EXPECT_EQ(ReportOf(1).identity.container, "idle");
 }
 
-TEST_F(Loop, ALookProbesAYoungContainerOnlyAroundItsWork) {
+TEST_F(Loop, APollReadsAYoungContainersProcessesOnlyAroundItsWork) {
   StartAgent();
   Create(1);
   Exec(1, std::nullopt);
@@ -408,7 +409,7 @@ class CrowdedLoop : public Loop {
   }
 
   // The event goes to the directory of the name that was opened.
-  void WriteUnheard(const std::string& path, const std::string& content) {
+  void WriteWithoutEvent(const std::string& path, const std::string& content) {
     std::filesystem::create_hard_link(path, files_ / "other-name");
     std::ofstream(files_ / "other-name") << content;
     std::filesystem::remove(files_ / "other-name");
@@ -418,26 +419,26 @@ class CrowdedLoop : public Loop {
 };
 
 TEST_F(CrowdedLoop, FindsQuotasCpusetsAndCountersAtTheNextRescan) {
-  WriteUnheard(CgroupOf(1) + "/cpu.max", "400000 200000\n");
-  WriteUnheard(CgroupOf(2) + "/cpuset.cpus.effective", "0-2\n");
+  WriteWithoutEvent(CgroupOf(1) + "/cpu.max", "400000 200000\n");
+  WriteWithoutEvent(CgroupOf(2) + "/cpuset.cpus.effective", "0-2\n");
   RunFor(Seconds(8));
   ASSERT_EQ(ReportOf(1).limits.value().EffectiveCpus(), 4);
   RunFor(Seconds(2));
   EXPECT_EQ(ReportOf(1).limits.value().EffectiveCpus(), 2);
   EXPECT_EQ(ReportOf(2).limits.value().EffectiveCpus(), 3);
 
-  WriteUnheard(CgroupOf(2) + "/cpu.stat", "usage_usec 5000000\n");
+  WriteWithoutEvent(CgroupOf(2) + "/cpu.stat", "usage_usec 5000000\n");
   RunFor(Seconds(10));
   EXPECT_EQ(snapshot_->containers.at(1).counters.usage_seconds, 5);
 
   // An event's reading of one container does not hide the parent's change from the others.
-  WriteUnheard(parent_ + "/cpu.max", "100000 100000\n");
+  WriteWithoutEvent(parent_ + "/cpu.max", "100000 100000\n");
   SetQuota(3, 2);
   RunFor(Seconds(10));
   for (const auto& container : snapshot_->containers) EXPECT_EQ(container.report->limits.value().EffectiveCpus(), 1);
 }
 
-TEST_F(CrowdedLoop, ProbesEachContainerEverySixthRescanAndHardlyMore) {
+TEST_F(CrowdedLoop, ReadsEachContainersProcessesEverySixthRescanAndHardlyMore) {
   RunFor(Minutes(5));
   ASSERT_EQ(std::ssize(readers_.asked), kContainers);
   for (auto [pid, times] : readers_.asked) {
@@ -455,12 +456,12 @@ TEST_F(CrowdedLoop, HasOneContainerReadAfreshForEachRescan) {
 TEST_F(CrowdedLoop, ObservesALateStartAtTheNextRescanByItsCpuTime) {
   RunFor(Seconds(10));
   Exec(2);
-  WriteUnheard(CgroupOf(2) + "/cpu.stat", "usage_usec 2000\n");
+  WriteWithoutEvent(CgroupOf(2) + "/cpu.stat", "usage_usec 2000\n");
   RunFor(Seconds(10));
   EXPECT_TRUE(RuntimeOf(2).start_watched);
 }
 
-TEST_F(CrowdedLoop, AParentsLimitThatIsWrittenAgainCostsNoProbe) {
+TEST_F(CrowdedLoop, AParentsLimitThatIsWrittenAgainCostsNoProcessRead) {
   for (const char* limit : {"max 100000\n", "max 100000\n"}) {
     readers_.asked.clear();
     std::ofstream(parent_ + "/cpu.max") << limit;

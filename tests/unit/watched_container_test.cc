@@ -32,7 +32,7 @@ class TimelineReplay {
     for (const Row& row : rows) {
       if (absl::StrContains(row.at("path"), id)) Step(row);
     }
-    return *watched_.value().Report();
+    return *watched_.value().UpdateReport();
   }
 
  private:
@@ -54,7 +54,7 @@ class TimelineReplay {
     ASSERT_TRUE(absl::ParseTime(absl::RFC3339_full, row.at("time"), &now, nullptr));
     if (!watched_) {
       node_.booted = now;
-      watched_.emplace(1, now, true, History(), node_, errors_);
+      watched_.emplace(1, now, true, History(), node_);
     }
     if (row.at("event") == "value") Write(BaseName(row.at("path")), row.at("value"));
     // One log has no exec events; there the log link stands in, which comes right after.
@@ -63,7 +63,8 @@ class TimelineReplay {
     const int64_t uptime = absl::ToInt64Microseconds(now - *node_.booted);
     if (running_ && !start_) start_ = {uptime, uptime + 1};
     watched_->Update(now, now, cgroup_, true);
-    if (!watched_->TakeRequest(now, false)) return;
+    if (!watched_->has_readable_processes()) return;
+    watched_->BeginProcessRead(now, false);
     ProcessFacts process_facts{running_ ? ProcessFacts::Kind::kRunning : ProcessFacts::Kind::kStarting};
     if (running_) process_facts.detected_runtimes = {{.runtime = runtime_, .process = {7, 1, 1}, .start = *start_}};
     now += absl::Microseconds(10);
@@ -73,7 +74,6 @@ class TimelineReplay {
 
   Runtime runtime_;
   NodeContext node_;
-  ReadErrors errors_;
   ContainerCgroup cgroup_;
   std::optional<WatchedContainer> watched_;
   std::optional<StartWindow> start_;
@@ -112,8 +112,7 @@ TEST(OneContainer, AStartDuringAStallIsObservedOnlyIfItsProcessJoinedAfterTheLas
   for (const bool entered_after_writes : {false, true}) {
     NodeContext node;
     node.booted = At(0);
-    ReadErrors errors;
-    WatchedContainer watched(1, At(0), true, {}, node, errors);
+    WatchedContainer watched(1, At(0), true, {}, node);
     ContainerCgroup cgroup;
     cgroup.limits = PodLimits(0);
     cgroup.activity = {.watched = true};
@@ -122,48 +121,13 @@ TEST(OneContainer, AStartDuringAStallIsObservedOnlyIfItsProcessJoinedAfterTheLas
     cgroup.groups = {{PodLimits(2), {7}}};
     cgroup.activity = {.watched = true, .written = true, .entered_after_writes = entered_after_writes};
     watched.Update(At(5), At(5), cgroup, true);
-    ASSERT_TRUE(watched.TakeRequest(At(5), false));
+    ASSERT_TRUE(watched.has_readable_processes());
+    watched.BeginProcessRead(At(5), false);
     const DetectedRuntime go{.runtime = {"go", "1.26.0"}, .process = {7, 1, 1}, .start = {10'000, 5'000'000}};
     watched.Accept(At(5), {Readers::Outcome::Kind::kAnswered, {1, 0, {.detected_runtimes = {go}}}});
     cgroup.activity = {.watched = true};
     watched.Update(At(5.1), At(5.1), cgroup, true);
-    EXPECT_EQ(watched.Report()->runtimes.at(0).start_watched, entered_after_writes);
-  }
-}
-
-TEST(OneContainer, ATimeoutIsRetriedLaterAndNotWhileAReaderHangs) {
-  const NodeContext node;
-  ReadErrors errors;
-  WatchedContainer watched(1, At(0), false, {}, node, errors);
-  ContainerCgroup cgroup;
-  cgroup.limits = PodLimits(2);
-  cgroup.groups = {{PodLimits(2), {7}}};
-  const auto asks = [&](double time, bool stuck) {
-    watched.Update(At(time), At(time), cgroup, false);
-    return watched.TakeRequest(At(time), stuck).has_value();
-  };
-  ASSERT_TRUE(asks(0, false));
-  watched.Accept(At(2), {Readers::Outcome::Kind::kTimeout, {}});
-  EXPECT_EQ(watched.Report()->state, State::kTimeout);
-  EXPECT_FALSE(asks(10, false));
-  EXPECT_FALSE(asks(20, true));
-  EXPECT_TRUE(asks(30, false));
-  EXPECT_EQ(errors.at("timeout"), 1U);
-}
-
-TEST(Pacing, ProbesThatStaySlowGetTwoPercentOfTheReaderOnceTheStartIsOver) {
-  for (const auto& [age, waits] : {std::pair{5, false}, std::pair{60, true}}) {
-    ProbePacing pacing;
-    const auto launches = [&](double time) {
-      pacing.SetWanted(true);
-      return pacing.Launch(At(time), false);
-    };
-    for (const double time : {0, 1}) {
-      ASSERT_TRUE(launches(time));
-      pacing.Land(At(time), absl::Milliseconds(200), absl::Seconds(age));
-    }
-    EXPECT_EQ(launches(10.9), !waits);
-    EXPECT_EQ(launches(11), waits);  // Without a wait, the last one is still out.
+    EXPECT_EQ(watched.UpdateReport()->runtimes.at(0).start_watched, entered_after_writes);
   }
 }
 

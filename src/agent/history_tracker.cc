@@ -1,4 +1,4 @@
-#include "agent/recorder.h"
+#include "agent/history_tracker.h"
 
 #include <algorithm>
 
@@ -6,28 +6,28 @@ namespace cpulens {
 namespace {
 
 // While they start, some runtimes pin themselves to each CPU in turn to learn the topology.
-bool ForgetPassingMask(absl::Time now, const Arrival& arrival, RuntimeStart& start) {
+bool ForgetTemporaryMask(absl::Time now, const RunningRuntime& found, RuntimeStart& start) {
   constexpr absl::Duration kSettling = absl::Seconds(3);
-  const bool wider = start.pinned_cpus && (!arrival.pinned_cpus || arrival.pinned_cpus > start.pinned_cpus);
-  if (!wider || now - start.time > kSettling || arrival.limits.cpuset != start.limits.cpuset) return false;
-  start.pinned_cpus = arrival.pinned_cpus;
+  const bool wider = start.pinned_cpus && (!found.pinned_cpus || found.pinned_cpus > start.pinned_cpus);
+  if (!wider || now - start.time > kSettling || found.limits.cpuset != start.limits.cpuset) return false;
+  start.pinned_cpus = found.pinned_cpus;
   start.last_cpus.reset();
   return true;
 }
 
 }  // namespace
 
-Recorder::Recorder(absl::Time now, bool from_birth, History restored)
-    : history_(std::move(restored)), steadiness_(now, from_birth), running_(!history_.timeline.empty()) {
+HistoryTracker::HistoryTracker(absl::Time now, bool seen_created, History restored)
+    : history_(std::move(restored)), stable_(now, seen_created), running_(!history_.timeline.empty()) {
   // The wall clock can have been set back while no agent ran.
   for (Moment& moment : history_.timeline) moment.time = std::min(moment.time, now);
   for (RuntimeStart& start : history_.starts) {
     start.time = std::min(start.time, now);
-    trails_[KeyOf(start)] = {now, {.by = now}};
+    notes_[KeyOf(start)] = {now, {.by = now}};
   }
 }
 
-void Recorder::Trim() {
+void HistoryTracker::Trim() {
   auto& timeline = history_.timeline;
   if (timeline.size() <= kMaxMoments) return;
   const auto excess = static_cast<std::ptrdiff_t>(timeline.size() - kMaxMoments);
@@ -35,7 +35,7 @@ void Recorder::Trim() {
   history_.moments_dropped += excess;
 }
 
-bool Recorder::NoteReading(Steadiness::Reading reading, const std::optional<Limits>& limits, bool seen_live) {
+bool HistoryTracker::NoteReading(StableInterval::Reading reading, const std::optional<Limits>& limits, bool seen_live) {
   auto& timeline = history_.timeline;
   const bool is_new = limits && (timeline.empty() || timeline.back().limits != limits);
   reading.changed = is_new && !timeline.empty();
@@ -44,101 +44,101 @@ bool Recorder::NoteReading(Steadiness::Reading reading, const std::optional<Limi
     timeline.push_back({reading.time, *limits, seen_live});
     Trim();
   }
-  return JudgeAwaited(steadiness_.Note(reading)) || is_new;
+  return DecidePendingStarts(stable_.Extend(reading)) || is_new;
 }
 
-void Recorder::NoteOnlyLaunchers(absl::Time asked) {
-  if (asked > steadiness_.since()) steadiness_.NoteOnlyLaunchers();
+void HistoryTracker::NoteOnlyLaunchers(absl::Time requested) {
+  if (requested > stable_.since()) stable_.NoteOnlyLaunchers();
 }
 
-bool Recorder::JudgeAwaited(bool steady) {
+bool HistoryTracker::DecidePendingStarts(bool stable) {
   bool changed = false;
   for (RuntimeStart& start : history_.starts) {
-    Trail& trail = trails_[KeyOf(start)];
-    if (!trail.awaited || (steady && !steadiness_.Outlasts(trail.bounds))) continue;
-    trail.awaited = false;
-    start.observed = steady;
-    start.doubted = !steady && steadiness_.CastsDoubtOn(trail.bounds);
+    StartNotes& notes = notes_[KeyOf(start)];
+    if (!notes.pending || (stable && !stable_.EndsAfter(notes.bounds))) continue;
+    notes.pending = false;
+    start.observed = stable;
+    start.doubted = !stable && stable_.CastsDoubtOn(notes.bounds);
     changed = true;
   }
   return changed;
 }
 
-std::optional<absl::Time> Recorder::AwaitsStartSince() const {
+std::optional<absl::Time> HistoryTracker::StartPendingSince() const {
   std::optional<absl::Time> since;
-  for (const auto& [key, trail] : trails_) {
-    if (trail.awaited) since = std::max(since.value_or(trail.found), trail.found);
+  for (const auto& [key, notes] : notes_) {
+    if (notes.pending) since = std::max(since.value_or(notes.found), notes.found);
   }
   return since;
 }
 
-bool Recorder::LacksOnlyAReading() const {
-  return std::any_of(trails_.begin(), trails_.end(),
-                     [](const auto& entry) { return entry.second.awaited && entry.second.bounds.by; });
+bool HistoryTracker::LacksOnlyAReading() const {
+  return std::any_of(notes_.begin(), notes_.end(),
+                     [](const auto& entry) { return entry.second.pending && entry.second.bounds.by; });
 }
 
-RuntimeStart Recorder::Begin(absl::Time now, const Arrival& arrival) {
-  RuntimeStart start{.runtime = arrival.runtime,
-                     .process = arrival.process,
+RuntimeStart HistoryTracker::BeginStart(absl::Time now, const RunningRuntime& found) {
+  RuntimeStart start{.runtime = found.runtime,
+                     .process = found.process,
                      .time = now,
-                     .limits = arrival.limits,
-                     .pinned_cpus = arrival.pinned_cpus};
-  Trail& trail = trails_[KeyOf(start)] = {now};
-  if (!arrival.start) return start;
-  trail.bounds = *arrival.start;
-  trail.awaited = steadiness_.Precedes(trail.bounds);
-  start.time = std::min(std::max(trail.bounds.forked, trail.bounds.after), now);
-  start.doubted = steadiness_.CastsDoubtOn(trail.bounds);
+                     .limits = found.limits,
+                     .pinned_cpus = found.pinned_cpus};
+  StartNotes& notes = notes_[KeyOf(start)] = {now};
+  if (!found.start) return start;
+  notes.bounds = *found.start;
+  notes.pending = stable_.BeginsBefore(notes.bounds);
+  start.time = std::min(std::max(notes.bounds.forked, notes.bounds.after), now);
+  start.doubted = stable_.CastsDoubtOn(notes.bounds);
   return start;
 }
 
-bool Recorder::Follow(absl::Time now, const Arrival& arrival, RuntimeStart& start) {
-  if (!arrival.start) return false;
-  Trail& trail = trails_[KeyOf(start)];
+bool HistoryTracker::UpdateStart(absl::Time now, const RunningRuntime& found, RuntimeStart& start) {
+  if (!found.start) return false;
+  StartNotes& notes = notes_[KeyOf(start)];
   // It has exec'ed its own binary; or it has told when it began, and that was after the last change.
-  const bool counted_again = trail.bounds.by && arrival.start->after >= *trail.bounds.by;
-  const bool dated_later = !start.observed && !trail.awaited && arrival.start->after > trail.bounds.after &&
-                           steadiness_.Precedes(*arrival.start);
+  const bool counted_again = notes.bounds.by && found.start->after >= *notes.bounds.by;
+  const bool dated_later = !start.observed && !notes.pending && found.start->after > notes.bounds.after &&
+                           stable_.BeginsBefore(*found.start);
   if (counted_again || dated_later) {
-    start = Begin(now, arrival);
+    start = BeginStart(now, found);
     return true;
   }
-  if (!trail.bounds.by) trail.bounds.by = arrival.start->by;
-  return ForgetPassingMask(now, arrival, start);
+  if (!notes.bounds.by) notes.bounds.by = found.start->by;
+  return ForgetTemporaryMask(now, found, start);
 }
 
-bool Recorder::NoteRunning(absl::Time now, const std::vector<Arrival>& arrivals, bool complete) {
+bool HistoryTracker::NoteRunning(absl::Time now, const std::vector<RunningRuntime>& runtimes, bool complete) {
   bool changed = !std::exchange(running_, true);
   if (auto& timeline = history_.timeline; changed && !timeline.empty()) {
     // What came before can have been provisional.
     timeline.erase(timeline.begin(), timeline.end() - 1);
     history_.moments_dropped = 0;
   }
-  for (const Arrival& arrival : arrivals) {
-    if (RuntimeStart* known = history_.FindStart(arrival.runtime, arrival.process)) {
-      changed = Follow(now, arrival, *known) || changed;
+  for (const RunningRuntime& found : runtimes) {
+    if (RuntimeStart* known = history_.FindStart(found.runtime, found.process)) {
+      changed = UpdateStart(now, found, *known) || changed;
       continue;
     }
     // A pid runs one program at a time.
     std::erase_if(history_.starts, [&](const RuntimeStart& start) {
-      return KeyOf(start) == TrailKey(arrival.runtime, arrival.process.pid);
+      return KeyOf(start) == StartKey(found.runtime, found.process.pid);
     });
-    history_.starts.push_back(Begin(now, arrival));
+    history_.starts.push_back(BeginStart(now, found));
     changed = true;
   }
   if (!complete && history_.starts.size() <= 2 * kMaxRuntimes) return changed;
   const size_t ended = std::erase_if(history_.starts, [&](const RuntimeStart& start) {
-    const bool gone = std::none_of(arrivals.begin(), arrivals.end(), [&](const Arrival& arrival) {
-      return arrival.runtime == start.runtime && arrival.process == start.process;
+    const bool gone = std::none_of(runtimes.begin(), runtimes.end(), [&](const RunningRuntime& found) {
+      return found.runtime == start.runtime && found.process == start.process;
     });
-    if (gone) trails_.erase(KeyOf(start));
+    if (gone) notes_.erase(KeyOf(start));
     return gone;
   });
   return changed || ended > 0;
 }
 
-bool Recorder::NoteCount(const std::string& runtime, const ProcessId& process, std::optional<int> cpus,
-                         bool is_change) {
+bool HistoryTracker::NoteCount(const std::string& runtime, const ProcessId& process, std::optional<int> cpus,
+                               bool is_change) {
   RuntimeStart* start = history_.FindStart(runtime, process);
   if (start == nullptr || !cpus || start->last_cpus == cpus) return false;
   if (start->last_cpus && is_change) ++start->changes;
@@ -146,14 +146,14 @@ bool Recorder::NoteCount(const std::string& runtime, const ProcessId& process, s
   return true;
 }
 
-std::vector<Limits> Recorder::LimitsSince(absl::Time time) const {
+std::vector<Limits> HistoryTracker::LimitsSince(absl::Time time) const {
   std::vector<Limits> limits;
   const auto& timeline = history_.timeline;
   for (size_t i = timeline.size(); i > 1 && timeline[i - 1].time >= time; --i) limits.push_back(timeline[i - 2].limits);
   return limits;
 }
 
-absl::Time Recorder::QuotaSince() const {
+absl::Time HistoryTracker::QuotaSince() const {
   const auto& timeline = history_.timeline;
   // The kubelet moves cpusets by itself; the spec has no part in that.
   const auto differs = [&](const Moment& moment) {
@@ -163,14 +163,14 @@ absl::Time Recorder::QuotaSince() const {
   return since == timeline.end() ? absl::InfiniteFuture() : since->time;
 }
 
-bool Recorder::Merge(const History& other) {
+bool HistoryTracker::Merge(const History& other) {
   const History before = history_;
   for (const RuntimeStart& theirs : other.starts) {
     RuntimeStart* ours = history_.FindStart(theirs.runtime, theirs.process);
     if (ours == nullptr) continue;
     ours->changes = std::max(ours->changes, theirs.changes);
     // Theirs can be of a program that has since exec'ed its own binary.
-    if (ours->observed || !theirs.observed || trails_[KeyOf(*ours)].awaited) continue;
+    if (ours->observed || !theirs.observed || notes_[KeyOf(*ours)].pending) continue;
     ours->time = theirs.time;
     ours->observed = true;
     ours->doubted = false;

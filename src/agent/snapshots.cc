@@ -1,8 +1,9 @@
+#include "agent/snapshots.h"
+
 #include <algorithm>
 #include <compare>
 #include <tuple>
 
-#include "agent/inventory.h"
 #include "diagnosis/node_account.h"
 #include "diagnosis/node_model.h"
 
@@ -21,25 +22,23 @@ auto ClaimOf(const WatchedContainer& container) {
                     container.key());
 }
 
-}  // namespace
-
 // Under gVisor and Kata one sandbox process runs the whole pod, and the containers' own cgroups stay empty.
-void Inventory::MarkOpaquePods() {
+void MarkOpaquePods(ContainerTable& containers) {
   std::set<string_view> opaque;
-  for (const auto& [path, container] : containers_) {
+  for (const auto& [path, container] : containers) {
     const ContainerCgroup& cgroup = container.cgroup();
     if (cgroup.pod && !cgroup.nested && (container.evidence().is_sandbox() || cgroup.name.virtual_machine))
       opaque.insert(cgroup.pod->uid);
   }
-  for (auto& [path, container] : containers_) {
+  for (auto& [path, container] : containers) {
     container.SetInOpaquePod(container.cgroup().pod && opaque.contains(container.cgroup().pod->uid));
   }
 }
 
-std::vector<WatchedContainer*> Inventory::Listed() {
-  MarkOpaquePods();
+// In the order of their names, one for each name. REQUIRES: opaque pods are marked.
+std::vector<WatchedContainer*> ListedContainers(ContainerTable& containers) {
   std::vector<WatchedContainer*> listed;
-  for (auto& [path, container] : containers_) {
+  for (auto& [path, container] : containers) {
     if (container.listed()) listed.push_back(&container);
   }
   std::sort(listed.begin(), listed.end(), [](const WatchedContainer* a, const WatchedContainer* b) {
@@ -66,11 +65,12 @@ std::vector<WatchedContainer*> Inventory::Listed() {
   return listed;
 }
 
-NodeAccount Inventory::Account() {
-  NodeFacts facts{node_name_, node_.tree->version(), node_.tree->online().size(), node_.tree->ReadKubeletShares(),
-                  pods_.cluster()};
-  facts.all_containers = node_.sees_all_pods;
-  for (const auto& [path, container] : containers_) {
+NodeAccount ReadNodeAccount(Inventory& inventory) {
+  CgroupTree& tree = *inventory.node.tree;
+  NodeFacts facts{inventory.namer.node_name(), tree.version(), tree.online().size(), tree.ReadKubeletShares(),
+                  inventory.namer.cluster()};
+  facts.all_containers = inventory.node.sees_all_pods;
+  for (const auto& [path, container] : inventory.containers) {
     const ContainerCgroup& cgroup = container.cgroup();
     const bool runs_here = cgroup.pod && !cgroup.nested && container.evidence().has_processes();
     if (runs_here && facts.cluster != nullptr && facts.cluster->from_files) facts.running_pods.insert(cgroup.pod->uid);
@@ -84,64 +84,51 @@ NodeAccount Inventory::Account() {
       facts.all_containers = false;
     }
   }
-  if (facts.cluster != nullptr && facts.cluster->from_files) {
-    for (const auto& [id, pause] : aside_) facts.running_pods.insert(pause.pod_uid);
-  }
   return AccountForNode(facts);
 }
 
-const AgentHealth& Inventory::Health() {
-  health_.event_driven = node_.watcher.complete();
-  health_.watches = node_.watcher.watches();
-  health_.readers_lost = readers_.lost();
-  return health_;
+}  // namespace
+
+AgentHealth HealthOf(const Inventory& inventory) {
+  AgentHealth health = inventory.health;
+  health.event_driven = inventory.node.watcher.complete();
+  health.watches = inventory.node.watcher.watches();
+  health.host_pids_visible = !inventory.context.pids_hidden;
+  health.read_errors = inventory.context.read_errors;
+  health.readers_lost = inventory.readers.lost();
+  return health;
 }
 
-Snapshot Inventory::MakeSnapshot() {
-  const std::vector<WatchedContainer*> listed = Listed();
-  Snapshot snapshot{.time = clock_.Now(), .node = DiagnoseNode(Account()), .health = Health()};
+Snapshot TakeSnapshot(Inventory& inventory, AgentHealth health) {
+  MarkOpaquePods(inventory.containers);
+  const std::vector<WatchedContainer*> listed = ListedContainers(inventory.containers);
+  Snapshot snapshot{
+      .time = inventory.clock.Now(), .node = DiagnoseNode(ReadNodeAccount(inventory)), .health = std::move(health)};
   snapshot.containers.reserve(listed.size());
   for (WatchedContainer* container : listed)
-    snapshot.containers.push_back({container->Report(), container->counters(), container->CurrentLoad()});
+    snapshot.containers.push_back({container->UpdateReport(), container->counters(), container->CurrentLoad()});
   return snapshot;
 }
 
-Recording Inventory::Record(const Filter& only) {
-  const std::vector<WatchedContainer*> listed = Listed();
+Recording MakeRecording(Inventory& inventory, AgentHealth health, ContainerFilter only) {
+  MarkOpaquePods(inventory.containers);
   NodeModel model;
-  for (const auto& [path, container] : containers_) {
+  for (const auto& [path, container] : inventory.containers) {
     if (container.evidence().named) model.Add(container.Facts());
   }
-  Recording recording{.time = clock_.Now(),
-                      .node = Account(),
+  Recording recording{.time = inventory.clock.Now(),
+                      .node = ReadNodeAccount(inventory),
                       .traits = model.Traits(),
-                      .health = Health(),
-                      .boot_id = Sanitize(node_.boot_id)};
-  for (const WatchedContainer* container : listed) {
-    if (only && !only(*container)) continue;
+                      .health = std::move(health),
+                      .boot_id = Sanitize(inventory.node.boot_id)};
+  for (const WatchedContainer* container : ListedContainers(inventory.containers)) {
+    if (!only(*container)) continue;
     std::vector<int> pids = container->cgroup().Pids();
     pids.resize(std::min(pids.size(), kMaxProcesses));
     recording.containers.push_back(
         {container->Facts(), container->counters(), container->LoadSoFar(), std::move(pids)});
   }
   return recording;
-}
-
-StoredLoad Inventory::LoadSamples() const {
-  StoredLoad load;
-  for (const auto& [path, container] : containers_) {
-    if (container.meter().reading() && !container.evidence().is_pause())
-      load[{path, container.cgroup().inode}] = container.meter().Stored();
-  }
-  return load;
-}
-
-std::vector<string_view> Inventory::StoredState() {
-  std::vector<string_view> stored;
-  for (auto& [path, container] : containers_) {
-    if (!container.Stored().empty()) stored.emplace_back(container.Stored());
-  }
-  return stored;
 }
 
 }  // namespace cpulens

@@ -1,0 +1,16 @@
+// What an inventory knows, in the forms that leave the agent.
+#pragma once
+
+#include "agent/inventory.h"
+#include "model/recording.h"
+
+namespace cpulens {
+
+// Without the state file and the API, which the inventory does not know.
+AgentHealth HealthOf(const Inventory& inventory);
+
+// A snapshot has each container's report, and a recording the facts from which a report is made.
+Snapshot TakeSnapshot(Inventory& inventory, AgentHealth health);
+Recording MakeRecording(Inventory& inventory, AgentHealth health, ContainerFilter only = AnyContainer);
+
+}  // namespace cpulens
