@@ -24,7 +24,7 @@ class StateFile {
   std::optional<StoredContainers> TakeOver();
 
   // Each replaces its file atomically. After a failure this is no longer the writer. REQUIRES: is_writer().
-  void Write(const std::vector<string_view>& containers) { Replace(kStateName, EncodeState(boot_id_, containers)); }
+  void Write(const std::vector<std::string>& containers) { Replace(kStateName, EncodeState(boot_id_, containers)); }
   void WriteLoad(const StoredLoad& load) { Replace(kLoadName, EncodeLoad(boot_id_, load)); }
 
   bool is_writer() const { return lock_.valid(); }

@@ -1,6 +1,7 @@
 #include "agent/state_format.h"
 
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
 
 #include "agent/stored_document.h"
 #include "model/facts_fields.h"
@@ -92,17 +93,10 @@ std::string EncodeStoredContainer(const std::string& path, uint64_t inode, const
   });
 }
 
-std::string EncodeState(const std::string& boot_id, const std::vector<string_view>& containers) {
+std::string EncodeState(const std::string& boot_id, const std::vector<std::string>& containers) {
   const std::string boot = WriteJson([&](JsonOut out) { Encode(Sanitize(boot_id), out); });
-  std::string text = absl::StrCat("{\"format\":", kStateFormat, ",\"boot_id\":", boot, ",\"containers\":[\n");
-  // The file is written for each new container, so its text is allocated only once.
-  size_t bytes = text.size() + sizeof "\n]}\n";
-  for (const string_view container : containers) bytes += container.size() + sizeof ",";
-  text.reserve(bytes);
-  const char* separator = "";
-  for (const string_view container : containers) absl::StrAppend(&text, std::exchange(separator, ",\n"), container);
-  text += "\n]}\n";
-  return text;
+  return absl::StrCat("{\"format\":", kStateFormat, ",\"boot_id\":", boot, ",\"containers\":[\n",
+                      absl::StrJoin(containers, ",\n"), "\n]}\n");
 }
 
 absl::StatusOr<StoredContainers> DecodeState(string_view text, const std::string& boot_id) {

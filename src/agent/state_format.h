@@ -20,7 +20,7 @@ struct StoredContainer {
 using StoredContainers = std::map<std::string, StoredContainer>;  // By cgroup path.
 
 std::string EncodeStoredContainer(const std::string& path, uint64_t inode, const History& history);
-std::string EncodeState(const std::string& boot_id, const std::vector<string_view>& containers);
+std::string EncodeState(const std::string& boot_id, const std::vector<std::string>& containers);
 
 // Empty for another boot. Unimplemented for a newer format, DataLoss for anything that is not whole and valid.
 absl::StatusOr<StoredContainers> DecodeState(string_view text, const std::string& boot_id);

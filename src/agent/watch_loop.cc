@@ -72,10 +72,8 @@ bool WatchLoop::Step(absl::Duration timeout, std::initializer_list<int> wakers) 
   }
   PollDueContainers(inventory_);
   DispatchProcessReads(inventory_);
-  if (const Revision pods = inventory_.context.revisions.pods; std::exchange(pods_seen_, pods) != pods) {
-    trimmer_.NoteChurn(clock_.Steady());
-    if (api_) api_->NoteChange();
-  }
+  const Revision pods = inventory_.context.revisions.pods;
+  if (api_ && std::exchange(pods_seen_, pods) != pods) api_->NoteChange();
   SaveIfDue();
   return true;
 }
@@ -96,7 +94,6 @@ void WatchLoop::RescanAndSample(const StoredContainers& restored, const StoredLo
     SampleLoad(inventory_, earlier_load);
     WriteLoad();
   }
-  trimmer_.TrimIfDue(clock_.Steady());
 }
 
 void WatchLoop::TakeApiState() {
@@ -123,9 +120,10 @@ void WatchLoop::SaveIfDue() {
 
 void WatchLoop::WriteState() {
   if (!state_.is_writer()) return;
-  std::vector<string_view> texts;
-  for (auto& [path, container] : inventory_.containers) {
-    if (const string_view text = container.UpdateStoredText(); !text.empty()) texts.push_back(text);
+  std::vector<std::string> texts;
+  for (const auto& [path, container] : inventory_.containers) {
+    if (container.is_stored())
+      texts.push_back(EncodeStoredContainer(path, container.cgroup().inode, container.WallClockHistory()));
   }
   state_.Write(texts);
 }
@@ -153,10 +151,9 @@ AgentHealth WatchLoop::Health() const {
 }
 
 std::shared_ptr<const Snapshot> WatchLoop::MakeSnapshot() {
-  published_.FreeReturned();
   Snapshot snapshot = TakeSnapshot(inventory_, Health());
   snapshot.serial = ++snapshots_;
-  return published_.Lend(std::move(snapshot));
+  return std::make_shared<const Snapshot>(std::move(snapshot));
 }
 
 Recording WatchLoop::Record() { return MakeRecording(inventory_, Health()); }

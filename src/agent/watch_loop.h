@@ -6,7 +6,6 @@
 
 #include "agent/inventory.h"
 #include "agent/state_file.h"
-#include "host/allocator.h"
 #include "host/clock.h"
 #include "kube/client.h"
 #include "model/recording.h"
@@ -59,8 +58,6 @@ class WatchLoop {
   Inventory inventory_;
   std::optional<ApiClient> api_;
   std::optional<ApiHealth> api_health_;
-  Lender<Snapshot> published_;
-  MemoryTrimmer trimmer_;
   uint64_t snapshots_ = 0;
 
   // By the steady clock.

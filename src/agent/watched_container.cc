@@ -4,9 +4,7 @@
 
 #include <algorithm>
 
-#include "agent/state_format.h"
 #include "diagnosis/diagnose.h"
-#include "host/allocator.h"
 #include "runtimes/kinds.h"
 
 namespace cpulens {
@@ -55,12 +53,12 @@ WatchedContainer::WatchedContainer(uint64_t key, absl::Time now, bool seen_creat
 void WatchedContainer::NoteFactsChanged() {
   ++facts_revision_;
   ++node_.revisions.snapshot;
-  // Its history may be older than this: what seemed a pause container can turn out to be a workload.
-  if (stored_ != history_revision_ && is_stored()) ++node_.revisions.history;
+  // What seemed to be a pause container can turn out to be a workload.
+  if (std::exchange(was_stored_, is_stored()) != is_stored()) ++node_.revisions.history;
 }
 
 void WatchedContainer::NoteHistoryChanged() {
-  ++history_revision_;
+  if (is_stored()) ++node_.revisions.history;
   NoteFactsChanged();
 }
 
@@ -72,7 +70,7 @@ void WatchedContainer::Update(absl::Time now, absl::Time events_until, Container
   const bool new_limits = cgroup.limits != before.limits || !SameLimits(cgroup.groups, before.groups);
   const bool differs = new_limits || cgroup.pod_share != before.pod_share || cgroup.problems != before.problems ||
                        cgroup.hidden_processes != before.hidden_processes;
-  OverwriteInPlace(evidence_.cgroup, cgroup);
+  evidence_.cgroup = std::move(cgroup);
   if (new_limits) limits_changed_since_request_ = true;
   if (differs) NoteFactsChanged();
   NoteCgroupRead(now, events_until, seen_live);
@@ -322,7 +320,7 @@ ContainerFacts WatchedContainer::Facts() const {
   facts.manifest = evidence_.manifest();
   // While only the container runtime is there, the limits are not yet the spec's.
   if (!tracker_.running() && !evidence_.failure) facts.manifest.older_than_limits = true;
-  facts.history = tracker_.history().Shifted(node_.clock_step);
+  facts.history = WallClockHistory();
   facts.problems = ProblemsOf(evidence_, node_);
   return facts;
 }
@@ -331,13 +329,6 @@ const std::shared_ptr<const ContainerReport>& WatchedContainer::UpdateReport() {
   if (std::exchange(reported_, facts_revision_) != facts_revision_)
     report_ = std::make_shared<const ContainerReport>(Diagnose(Facts()));
   return report_;
-}
-
-string_view WatchedContainer::UpdateStoredText() {
-  if (!is_stored()) return {};
-  if (std::exchange(stored_, history_revision_) != history_revision_)
-    stored_text_ = EncodeStoredContainer(cgroup().path, cgroup().inode, tracker_.history().Shifted(node_.clock_step));
-  return stored_text_;
 }
 
 }  // namespace cpulens

@@ -2,8 +2,6 @@
 
 #include <absl/strings/str_cat.h>
 
-#include "host/allocator.h"
-
 namespace cpulens {
 namespace {
 
@@ -90,7 +88,7 @@ const absl::StatusOr<CpuList>& Cgroup::ReadCpuset() {
   } else {
     configured_cpuset_file_.Release();
   }
-  return OverwriteInPlace(cpuset_, ToCpuList(text));
+  return cpuset_ = ToCpuList(text);
 }
 
 absl::StatusOr<PidList> Cgroup::ReadPids() {

@@ -12,7 +12,6 @@
 #include <cstring>
 #include <memory>
 
-#include "host/allocator.h"
 #include "host/log.h"
 #include "host/sandbox.h"
 #include "model/encoding.h"
@@ -83,7 +82,6 @@ class Reader {
         process_reader_(root, options, [&progress] { progress.heartbeat = SteadyNanoseconds(); }) {}
 
   void Serve(const Fd& socket, string_view body) {
-    const uint64_t binaries_before = process_reader_.binaries_read();
     for (const ReadRequest& request : DecodeRequests(body, DecodeDetails).value_or(std::vector<ReadRequest>())) {
       const int64_t began = SteadyNanoseconds();
       progress_.heartbeat = progress_.began = began;
@@ -96,7 +94,6 @@ class Reader {
       ReadResult result{request.key, 0, process_reader_.Run(request)};
       result.took_ms = (SteadyNanoseconds() - began) / 1'000'000;
       const auto [last, is_new] = last_.try_emplace(request.key);
-      if (is_new) trimmer_.NoteChurn(absl::Nanoseconds(began));
       if (!is_new && request.has_result && result.process_facts == last->second && result.took_ms < kSlowReadMs)
         continue;
       SendToAgent(socket, Compose(Message::kResult, EncodeResult(result)));
@@ -104,15 +101,12 @@ class Reader {
     }
     progress_.key = 0;
     SendToAgent(socket, Compose(Message::kDone));
-    if (process_reader_.binaries_read() != binaries_before) ReturnIdleMemory();
-    trimmer_.TrimIfDue(absl::Nanoseconds(SteadyNanoseconds()));
   }
 
  private:
   ReaderProgress& progress_;
   ProcessReader process_reader_;
   std::map<uint64_t, ProcessFacts> last_;
-  MemoryTrimmer trimmer_;
 };
 
 }  // namespace
@@ -133,11 +127,9 @@ void RunReader(const Dir& root, ReaderOptions options, Fd socket, ReaderProgress
 
   const std::unique_ptr<char[]> buffer(new char[kMaxMessageBytes]);  // NOLINT(*-avoid-c-arrays): stays untouched.
   std::optional<Reader> reader;
-  for (bool greet = true;;) {
-    if (std::exchange(greet, false)) {
-      SendToAgent(socket, Compose(Message::kHello, absl::StrCat(::getpid())));
-      ReturnIdleMemory();
-    }
+  const auto greet = [&] { SendToAgent(socket, Compose(Message::kHello, absl::StrCat(::getpid()))); };
+  greet();
+  while (true) {
     Fd passed;
     const string_view message = ReceiveFromAgent(socket, buffer.get(), passed);
     if (message.empty()) ::_exit(0);
@@ -147,7 +139,7 @@ void RunReader(const Dir& root, ReaderOptions options, Fd socket, ReaderProgress
     } else if (ForkSibling()) {
       socket = std::move(passed);
       reader.reset();
-      greet = true;
+      greet();
     }
   }
 }

@@ -53,7 +53,7 @@ class Agenda {
   std::multimap<absl::Duration, std::function<void()>> events_;
 };
 
-// The agent's view of that time. It can be held up wherever it looks at the clock.
+// The agent's view of that time. It can be held up wherever it reads the clock.
 class StallingClock : public Clock {
  public:
   StallingClock(Agenda& agenda, Dice& dice, double stall_chance)

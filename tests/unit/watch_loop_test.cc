@@ -369,6 +369,8 @@ TEST_F(Loop, AnIdlePauseContainerIsAskedAboutAgainOnlyOnceALinkMakesItAWorkload)
   link(1, "idle");
   RunFor(Milliseconds(100));
   EXPECT_EQ(ReportOf(1).identity.container, "idle");
+  RunFor(Milliseconds(400));
+  EXPECT_EQ(Saved().size(), 1U);
 }
 
 TEST_F(Loop, APollReadsAYoungContainersProcessesOnlyAroundItsWork) {
