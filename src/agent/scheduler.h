@@ -16,11 +16,11 @@ enum class Trigger { kRescan, kEvent };
 
 // Says what is read when. It reads nothing and has no clock: it is told of each read, and plans the next.
 //
-//   A rescan        comes at every interval. It gives each container a quick check, and some a full read instead.
-//   A sweep         is a rescan that also walks the cgroup tree and lists the log links, in case an event was missed.
-//   A poll          comes between rescans while a container is young or about to change, as fork and exec raise no
-//   event. A process read  follows each full read and some quick checks. A container has at most one in flight. A load
-//   sample   ends each container's window of load, about once a minute.
+// - A rescan comes at every interval. It gives each container a quick check, and some a full read instead.
+// - A sweep is a rescan that also walks the cgroup tree and lists the log links, in case an event was missed.
+// - A poll comes between rescans while a container is young or about to change, since fork and exec raise no event.
+// - A process read follows each full read and some quick checks. A container has at most one in flight.
+// - A load sample ends each container's window of load, about once a minute.
 class Scheduler {
  public:
   // What to read of a container's cgroup next.
@@ -57,13 +57,14 @@ class Scheduler {
   Next PlanAfterQuickCheck(const WatchedContainer& container, absl::Time now, Trigger trigger);
   void PlanAfterFullRead(const WatchedContainer& container, absl::Time now, bool urgent);
 
-  // Process reads. Those that `only` refuses stay due, and those of a container that is backing off are dropped. The
-  // rest are in flight until they are finished, which comes before the container accepts the outcome.
+  // Returns the process reads to send now. Those that `only` refuses stay due, and those of a container that is backing
+  // off are dropped.
   std::vector<ProcessRead> BeginProcessReads(absl::Time now, bool reader_stuck, ContainerFilter only);
+  // For each outcome, call the first of these before the container accepts it, and the second after.
   void FinishProcessRead(const WatchedContainer& container, absl::Time now, const Readers::Outcome& outcome);
   void PlanAfterProcessRead(const WatchedContainer& container, absl::Time now, WatchedContainer::Effects effects);
   bool has_reads_in_flight() const { return !in_flight_.empty(); }
-  bool has_first_reads_in_flight() const { return !first_in_flight_.empty(); }  // Of the first call.
+  bool has_first_reads_in_flight() const { return !first_in_flight_.empty(); }  // Those begun first of all.
 
   // Load. Between two samples a container's load is read only if it may have been throttled.
   static bool IsLoadReadDue(const WatchedContainer& container);

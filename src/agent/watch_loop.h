@@ -35,7 +35,7 @@ class WatchLoop {
 
   // Grows whenever anything changes that a snapshot shows. It is never 0.
   Revision revision() const { return inventory_.context.revisions.snapshot; }
-  bool TakeNews() { return std::exchange(announced_, revision()) != revision(); }
+  bool TakeNews() { return std::exchange(announced_, revision()) != revision(); }  // Whether it has grown.
 
   AgentHealth Health() const;
   std::shared_ptr<const Snapshot> MakeSnapshot();

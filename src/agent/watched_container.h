@@ -68,7 +68,8 @@ class WatchedContainer {
   std::optional<absl::Time> missing_since() const { return missing_since_; }
   Revision workload_revision() const { return workload_revision_; }
 
-  // Since it was seen to be created, and then since its workload began. Infinite if neither was seen.
+  // It counts from the cgroup's creation, and again from when the workload is found. Infinite if its start was not
+  // seen.
   absl::Duration Age(absl::Time now) const { return now - started_at_; }
 
   Counters counters() const { return meter_.WithParents(cgroup().counters); }

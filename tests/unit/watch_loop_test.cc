@@ -34,7 +34,8 @@ class Loop : public ::testing::Test {
     seen_ = 0;
     node_ = Node::Open({.root = files_ / "root", .cgroup_root = cgroup_root, .max_watches = watches}).value();
     node_->live = true;
-    loop_.emplace(WatchLoop::Options{.state_dir = files_ / "state", .stop_fd = stop_.get()}, *node_, readers_, clock_);
+    loop_.emplace(WatchLoop::Options{.state_dir = files_ / "state", .objects = objects_, .stop_fd = stop_.get()},
+                  *node_, readers_, clock_);
   }
 
   void RunFor(absl::Duration time) {
@@ -84,6 +85,7 @@ class Loop : public ::testing::Test {
   const Fd stop_{::eventfd(0, EFD_CLOEXEC)};
   TestClock clock_;
   ScriptedReaders readers_{clock_};
+  std::shared_ptr<const Cluster> objects_;
   std::unique_ptr<Node> node_;
   std::optional<WatchLoop> loop_;
   Revision seen_ = 0;
@@ -371,6 +373,23 @@ TEST_F(Loop, AnIdlePauseContainerIsAskedAboutAgainOnlyOnceALinkMakesItAWorkload)
   EXPECT_EQ(ReportOf(1).identity.container, "idle");
   RunFor(Milliseconds(400));
   EXPECT_EQ(Saved().size(), 1U);
+}
+
+// In a pod that shares its pid namespace, the pause container adopts orphans.
+TEST_F(Loop, AContainerThatAnIdlePauseContainerStartedBelongsToItsWorkload) {
+  Pod pod;
+  std::tie(pod.pod_namespace, pod.name, pod.uid) = std::tuple("n", "p", "uid");
+  pod.owner = ObjectName{"StatefulSet", "db"};
+  objects_ = std::make_shared<const Cluster>(Cluster{.pods = {pod}});
+  readers_.processes[1] = {.kind = ProcessFacts::Kind::kPause};
+  WriteFile(files_ / ("root/sys/fs/cgroup/kubepods/poduid/" + IdOf(1) + "/cgroup.procs"), "1\n");
+  StartAgent();
+  RunFor(Minutes(1));
+  Launch(2, 2);
+  readers_.processes[2].provenance = Provenance{.ancestors = {1}};
+  RunFor(Seconds(1));
+  EXPECT_EQ(ReportOf(2).identity.pod, "p");
+  EXPECT_EQ(ReportOf(2).manifest.workload, (Workload{"StatefulSet", "db"}));
 }
 
 TEST_F(Loop, APollReadsAYoungContainersProcessesOnlyAroundItsWork) {
