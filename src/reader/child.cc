@@ -12,7 +12,6 @@
 #include <cstring>
 #include <memory>
 
-#include "host/allocator.h"
 #include "host/log.h"
 #include "host/sandbox.h"
 #include "model/encoding.h"
@@ -83,7 +82,6 @@ class Reader {
         process_reader_(root, options, [&progress] { progress.heartbeat = SteadyNanoseconds(); }) {}
 
   void Serve(const Fd& socket, string_view body) {
-    const uint64_t binaries_before = process_reader_.binaries_read();
     for (const ReadRequest& request : DecodeRequests(body, DecodeDetails).value_or(std::vector<ReadRequest>())) {
       const int64_t began = SteadyNanoseconds();
       progress_.heartbeat = progress_.began = began;
@@ -96,7 +94,6 @@ class Reader {
       ReadResult result{request.key, 0, process_reader_.Run(request)};
       result.took_ms = (SteadyNanoseconds() - began) / 1'000'000;
       const auto [last, is_new] = last_.try_emplace(request.key);
-      if (is_new) tidier_.NoteArrival(absl::Nanoseconds(began));
       if (!is_new && request.has_result && result.process_facts == last->second && result.took_ms < kSlowReadMs)
         continue;
       SendToAgent(socket, Compose(Message::kResult, EncodeResult(result)));
@@ -104,15 +101,12 @@ class Reader {
     }
     progress_.key = 0;
     SendToAgent(socket, Compose(Message::kDone));
-    if (process_reader_.binaries_read() != binaries_before) ReturnIdleMemory();
-    tidier_.TidyIfDue(absl::Nanoseconds(SteadyNanoseconds()));
   }
 
  private:
   ReaderProgress& progress_;
   ProcessReader process_reader_;
   std::map<uint64_t, ProcessFacts> last_;
-  Tidier tidier_;
 };
 
 }  // namespace
@@ -133,21 +127,19 @@ void RunReader(const Dir& root, ReaderOptions options, Fd socket, ReaderProgress
 
   const std::unique_ptr<char[]> buffer(new char[kMaxMessageBytes]);  // NOLINT(*-avoid-c-arrays): stays untouched.
   std::optional<Reader> reader;
-  for (bool greet = true;;) {
-    if (std::exchange(greet, false)) {
-      SendToAgent(socket, Compose(Message::kHello, absl::StrCat(::getpid())));
-      ReturnIdleMemory();
-    }
+  const auto greet = [&] { SendToAgent(socket, Compose(Message::kHello, absl::StrCat(::getpid()))); };
+  greet();
+  while (true) {
     Fd passed;
     const string_view message = ReceiveFromAgent(socket, buffer.get(), passed);
     if (message.empty()) ::_exit(0);
-    if (message[0] == static_cast<char>(Message::kProbe)) {
+    if (message[0] == static_cast<char>(Message::kRead)) {
       if (!reader) reader.emplace(root, options, progress);
       reader->Serve(socket, message.substr(1));
     } else if (ForkSibling()) {
       socket = std::move(passed);
       reader.reset();
-      greet = true;
+      greet();
     }
   }
 }
