@@ -192,16 +192,14 @@ class Fetching(Case):
         agents = [agent(f"a{i}", f"n{i}") for i in (1, 4, 5, 6, 7)] + [agent("a3", "n3", phase="Pending")]
         self.assertEqual(self.plugin("-A", fleet(7) | {
             "agents": lines(*agents), "proxy-a4": (RECORDING[:-3], "", 0), "proxy-a5": ('{"other":1}\n', "", 0),
-            "proxy-a6": NOT_FOUND, "record-a6": ("", "cpulens: The following argument was not expected: --record", 2),
-            "proxy-a7": ("", 'error: "a\\b"\t\x1b[31mé', 1)}), (0, "report"))
+            "proxy-a6": NOT_FOUND, "proxy-a7": ("", 'error: "a\\b"\t\x1b[31mé', 1)}), (0, "report"))
         refused = "by exec: Error from server (Forbidden): pods 'a1' is forbidden"
         self.assertEqual(self.merged(), ["a1"])
         self.assertEqual(self.missing(), {
             "n2": "no agent runs on it", "n3": "its agent a3 is Pending",
             "n4": f"a4 by the pod proxy: its answer is no whole recording; a4 {refused}",
             "n5": f"a5 by the pod proxy: its answer is no whole recording; a5 {refused}",
-            "n6": "a6 by the pod proxy: /facts is turned off, or the agent is too old (404); "
-                  "a6 by exec: the agent is too old for --record",
+            "n6": f"a6 by the pod proxy: /facts is turned off (404); a6 {refused}",
             "n7": f"a7 by the pod proxy: error: 'a b'??[31m??; a7 {refused}"})
 
     def test_exec_repeats_the_namespace_filters_and_skips_the_proxy_behind_kube_rbac_proxy(self):
