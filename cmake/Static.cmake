@@ -1,5 +1,5 @@
 # All of cpulens as archives, which packaging/static/link makes into the static program.
-add_library(entry STATIC src/cli/main.cc packaging/static/left_out.c packaging/static/no_dlopen.c)
+add_library(entry STATIC src/cli/main.cc packaging/static/no_dlopen.c)
 target_link_libraries(entry PRIVATE product)
 
 get_property(folders DIRECTORY src PROPERTY BUILDSYSTEM_TARGETS)

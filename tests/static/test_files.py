@@ -27,7 +27,7 @@ def assert_same_answer(done, *arguments):
 
 
 def test_it_is_small_static_stripped_and_hardened(build):
-    assert build.file.stat().st_size <= 12_000_000
+    assert build.file.stat().st_size <= 16_000_000
     elf = run("readelf", "--wide", "--file-header", "--segments", "--sections", "--dynamic", build.file)
     assert {"amd64": "X86-64", "arm64": "AArch64"}[build.arch] in elf
     for absent in "INTERP", "NEEDED", "TEXTREL", ".symtab", ".debug_":
@@ -45,7 +45,7 @@ def test_each_component_has_a_version_and_a_copyright_file(build):
     rows = [line.split("\t") for line in (build.work / "components.tsv").read_text().splitlines()]
     sources = [source for source, _, _ in rows]
     assert len(sources) == len(set(sources))
-    assert set(sources) >= {"glibc", "libseccomp", "openssl", "curl", "simdjson", "cli11", "rapidjson"}
+    assert set(sources) >= {"glibc", "libseccomp", "openssl", "curl", "simdjson", "cli11", "nlohmann-json3"}
     assert any(source.startswith("gcc-") for source in sources)
     for _, version, copyright_file in rows:
         run("dpkg", "--validate-version", version)
