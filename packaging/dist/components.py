@@ -20,7 +20,6 @@ LICENCES = {
     "nlohmann-json3": "MIT",
     "openssl": "Apache-2.0",
     "prometheus-cpp": "MIT",
-    "rapidjson": "MIT",
     "simdjson": "Apache-2.0",
     "utf8proc": "MIT AND Unicode-DFS-2015",
     "zlib": "Zlib",

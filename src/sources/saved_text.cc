@@ -1,73 +1,84 @@
 #include "sources/saved_text.h"
 
-#include <rapidjson/encodedstream.h>
+#include <absl/strings/match.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cerrno>
+#include <locale>
 #include <memory>
+#include <string>
 #include <system_error>
-#include <utility>
 
 namespace cpulens {
 namespace {
 
-constexpr size_t kPieceBytes = 1 << 16;
-
-// These two are streams as RapidJSON wants them. Past its end the first gives zeros.
-class UnpackedBytes {
+// Reads a file in pieces of a fixed size. Only the last is shorter, so no other ends inside a UTF-16 or UTF-32 unit.
+class GzipPieces {
  public:
-  using Ch = char;
+  explicit GzipPieces(gzFile file) : file_(file) { Advance(); }
 
-  explicit UnpackedBytes(gzFile file) : file_(file) { Refill(); }
-  const char* Peek4() const { return end_ - next_ >= 4 ? next_ : nullptr; }
-  char Take() { return next_ != end_ || Refill() ? *next_++ : '\0'; }
-  string_view TakePiece() {
-    if (next_ == end_) Refill();
-    const char* start = std::exchange(next_, end_);
-    return {start, static_cast<size_t>(end_ - start)};
+  // Empty at the end, and after an error.
+  string_view current() const { return bytes_; }
+
+  void Advance() {
+    constexpr unsigned kPieceBytes = 1 << 16;
+    bytes_.resize(kPieceBytes);
+    bytes_.resize(std::max(0, ::gzread(file_, bytes_.data(), kPieceBytes)));
   }
-  bool ended() const { return ended_; }
 
  private:
-  bool Refill() {
-    next_ = buffer_.data();
-    end_ = next_ + std::max(0, ::gzread(file_, buffer_.data(), buffer_.size()));
-    ended_ = next_ == end_;
-    return !ended_;
-  }
-
   gzFile file_;
-  std::array<char, kPieceBytes> buffer_{};
-  const char* next_ = nullptr;
-  const char* end_ = nullptr;
-  bool ended_ = false;
+  std::string bytes_;
 };
 
-struct Utf8Piece {
-  using Ch = char;
-  void Put(char byte) { *end++ = byte; }
-  char* end;
-};
-
-// False if `take` has had enough.
-bool HandOnAsUtf8(UnpackedBytes& bytes, absl::FunctionRef<bool(string_view)> take) {
-  rapidjson::AutoUTFInputStream<unsigned, UnpackedBytes> characters(bytes);
-  std::array<char, kPieceBytes + 4> text{};
-  // Transcoding UTF-8 to itself would take a third of an audit's time. The stream has read one byte ahead.
-  if (characters.GetType() == rapidjson::kUTF8) {
-    text[0] = static_cast<char>(characters.Peek());
-    for (string_view piece(text.data(), 1); !bytes.ended(); piece = bytes.TakePiece()) {
-      if (!take(piece)) return false;
-    }
+// Converts UTF-16 or UTF-32 to UTF-8, with '?' for an invalid unit. Half a surrogate pair at the end stays in `units`.
+template <typename Unit>
+std::string TakeAsUtf8(std::basic_string<Unit>& units) {
+  const auto& utf8 = std::use_facet<std::codecvt<Unit, char8_t, std::mbstate_t>>(std::locale::classic());
+  std::u8string text(4 * units.size(), 0);
+  const Unit* from = units.data();
+  char8_t* to = text.data();
+  std::mbstate_t state{};
+  while (utf8.out(state, from, units.data() + units.size(), from, to, text.data() + text.size(), to) == utf8.error) {
+    ++from;
+    *to++ = '?';
   }
-  while (!bytes.ended()) {
-    Utf8Piece piece{text.data()};
-    while (!bytes.ended() && piece.end < &text[kPieceBytes]) {
-      if (!rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(characters, piece))
-        piece.Put('?');
+  units.erase(0, from - units.data());
+  return {text.data(), to};
+}
+
+// These two return false if `take` has had enough.
+template <typename Unit>
+bool DecodePieces(GzipPieces& pieces, std::endian order, absl::FunctionRef<bool(string_view)> take) {
+  for (std::basic_string<Unit> units; !pieces.current().empty(); pieces.Advance()) {
+    for (string_view rest = pieces.current(); rest.size() >= sizeof(Unit); rest.remove_prefix(sizeof(Unit))) {
+      std::array<char, sizeof(Unit)> bytes{};
+      rest.copy(bytes.data(), bytes.size());
+      if (order != std::endian::native) std::reverse(bytes.begin(), bytes.end());
+      units += std::bit_cast<Unit>(bytes);
     }
-    if (!take({text.data(), static_cast<size_t>(piece.end - text.data())})) return false;
+    if (!take(TakeAsUtf8(units))) return false;
+  }
+  return true;
+}
+
+// JSON starts with two ASCII characters, so without a byte order mark its zero bytes tell the encoding (RFC 4627).
+bool HandOnAsUtf8(GzipPieces& pieces, absl::FunctionRef<bool(string_view)> take) {
+  using std::endian;
+  std::string zeros;
+  for (const char byte : pieces.current().substr(0, 4)) zeros += byte == 0 ? '0' : 'x';
+  const auto starts_with = [&](string_view mark, string_view unmarked) {
+    return absl::StartsWith(pieces.current(), mark) || zeros == unmarked;
+  };
+  if (starts_with({"\0\0\xFE\xFF", 4}, "000x")) return DecodePieces<char32_t>(pieces, endian::big, take);
+  if (starts_with({"\xFF\xFE\0\0", 4}, "x000")) return DecodePieces<char32_t>(pieces, endian::little, take);
+  if (starts_with("\xFE\xFF", "0x0x")) return DecodePieces<char16_t>(pieces, endian::big, take);
+  if (starts_with("\xFF\xFE", "x0x0")) return DecodePieces<char16_t>(pieces, endian::little, take);
+  for (; !pieces.current().empty(); pieces.Advance()) {
+    if (!take(pieces.current())) return false;
   }
   return true;
 }
@@ -77,8 +88,8 @@ bool HandOnAsUtf8(UnpackedBytes& bytes, absl::FunctionRef<bool(string_view)> tak
 absl::Status ReadSavedText(const Fd& fd, absl::FunctionRef<bool(string_view)> take) {
   const std::unique_ptr<gzFile_s, decltype(&::gzclose)> file(::gzdopen(::dup(fd.get()), "rb"), ::gzclose);
   if (!file) return absl::DataLossError(std::generic_category().message(errno));
-  UnpackedBytes bytes(file.get());
-  if (!HandOnAsUtf8(bytes, take)) return absl::OkStatus();
+  GzipPieces pieces(file.get());
+  if (!HandOnAsUtf8(pieces, take)) return absl::OkStatus();
   int error = Z_OK;
   ::gzerror(file.get(), &error);
   if (error == Z_ERRNO) return absl::DataLossError(std::generic_category().message(errno));

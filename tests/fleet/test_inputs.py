@@ -1,6 +1,7 @@
 """However recordings are saved they give the same answer, and what cannot be used costs nothing else."""
 
 import gzip
+import itertools
 import json
 import os
 import shutil
@@ -13,6 +14,7 @@ from fleet.made_up import audit, names, recording, replica
 from support.agent import BINARY, SANITIZERS, call
 
 FIRST, SECOND = recording("n1", replica("a", "a-ü😀")), recording("n2", replica("b"))
+ENCODINGS = "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"
 
 
 def redump(**options):
@@ -25,7 +27,7 @@ FORMS = {
     "sorted": lambda text: redump(sort_keys=True)(text).encode(),
     "Notepad's, joined": lambda text: b"".join((line + "\r\n").encode("utf-8-sig") for line in text.splitlines()),
     "PowerShell's": lambda text: redump(indent=4, ensure_ascii=False)(text).replace("\n", "\r\n").encode("utf-16"),
-    "big-endian UTF-16": lambda text: ("\ufeff" + text).encode("utf-16-be"),
+    "packed UTF-16": lambda text: gzip.compress(text.encode("utf-16")),
     "gzip, joined": lambda text: b"".join(gzip.compress(line.encode()) for line in text.splitlines(True)),
 }
 
@@ -45,6 +47,23 @@ class Inputs(unittest.TestCase):
         self.assertEqual((names(expected), expected["missing"]), (["a", "b"], []))
         for name, form in FORMS.items():
             self.assertEqual(audit(self.save("x", form(FIRST + SECOND))), expected, name)
+
+    def test_every_encoding_gives_the_same_with_and_without_a_byte_order_mark(self):
+        expected, text = audit(stdin=FIRST + SECOND), redump(ensure_ascii=False)(FIRST + SECOND)
+        for encoding, mark in itertools.product(ENCODINGS, ("", "\ufeff")):
+            self.assertEqual(audit(self.save("x", (mark + text).encode(encoding))), expected, (encoding, mark))
+
+    def test_a_character_may_straddle_two_reads(self):
+        expected, text = audit(stdin=FIRST), redump(ensure_ascii=False)(FIRST)
+        # A read takes 64 KiB, which are this many units of UTF-16.
+        for at in (place for place, character in enumerate(text) if character == "😀"):
+            blanks = " " * (32768 - 1 - len(text[:at].encode("utf-16-le")) // 2)
+            self.assertEqual(audit(self.save("x", (blanks + text).encode("utf-16-le"))), expected)
+
+    def test_half_a_surrogate_pair_costs_only_itself(self):
+        expected, text = audit(stdin=FIRST.replace(json.dumps("😀")[1:-1], "?")), redump(ensure_ascii=False)(FIRST)
+        for half in "\ud83d", "\ude00":
+            self.assertEqual(audit(self.save("x", text.replace("😀", half).encode("utf-16", "surrogatepass"))), expected)
 
     def test_each_unusable_file_is_named_with_its_cause(self):
         cases = {
