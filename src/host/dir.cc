@@ -5,9 +5,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/vfs.h>
 
 #include <array>
@@ -27,8 +25,9 @@ std::optional<std::string> ReadLinkAt(int dir_fd, const std::string& name) {
   return std::string(target.data(), length);
 }
 
-// What RESOLVE_IN_ROOT does, one component at a time. The kernel follows no link here, and ".." returns to a
-// directory that is still held open, so a concurrent rename cannot lead out either. Sets errno on failure.
+// Opens `path` as if `root_fd` were the root, one component at a time. The kernel follows no link here, and ".."
+// returns to a directory that is still held open, so a concurrent rename cannot lead out either. Sets errno on failure.
+// openat2 with RESOLVE_IN_ROOT does the same, but it needs Linux 5.6, and the readers' seccomp filter has to deny it.
 int OpenStepwise(int root_fd, std::string path, int flags) {
   constexpr int kMaxLinks = 40;
   constexpr size_t kMaxDepth = 256;
@@ -62,10 +61,10 @@ int OpenStepwise(int root_fd, std::string path, int flags) {
 
 }  // namespace
 
-absl::StatusOr<Dir> Dir::Open(const std::string& path, Resolver resolver) {
+absl::StatusOr<Dir> Dir::Open(const std::string& path) {
   Fd fd(::open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   if (!fd.valid()) return ErrnoError(errno, "open the directory", path);
-  return Dir(std::move(fd), path, resolver);
+  return Dir(std::move(fd), path);
 }
 
 std::string Dir::FullPath(string_view path) const {
@@ -73,17 +72,7 @@ std::string Dir::FullPath(string_view path) const {
 }
 
 absl::StatusOr<Fd> Dir::Resolve(string_view path, int flags) const {
-  const std::string name(path.empty() ? "." : path);
-  flags |= O_CLOEXEC;
-  if (resolver_ == Resolver::kKernel) {
-    open_how how{.flags = static_cast<uint64_t>(flags), .mode = 0, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    const auto fd = static_cast<int>(::syscall(SYS_openat2, fd_.get(), name.c_str(), &how, sizeof how));
-    if (fd >= 0) return Fd(fd);
-    // EPERM comes from seccomp profiles that predate openat2, EAGAIN from a rename anywhere on the system.
-    const int error = errno;
-    if (error != ENOSYS && error != EPERM && error != EAGAIN) return ErrnoError(error, "open", FullPath(path));
-  }
-  const int fd = OpenStepwise(fd_.get(), name, flags);
+  const int fd = OpenStepwise(fd_.get(), std::string(path), flags | O_CLOEXEC);
   const int error = errno;
   if (fd < 0) return ErrnoError(error, "open", FullPath(path));
   return Fd(fd);
@@ -100,7 +89,7 @@ absl::StatusOr<Fd> Dir::Follow(string_view name, int flags) const {
 absl::StatusOr<Dir> Dir::Subdir(string_view path) const {
   auto fd = Resolve(path, O_PATH | O_DIRECTORY);
   if (!fd.ok()) return fd.status();
-  return Dir(*std::move(fd), FullPath(path), resolver_);
+  return Dir(*std::move(fd), FullPath(path));
 }
 
 absl::StatusOr<File> Dir::OpenFile(string_view path) const {
@@ -126,7 +115,7 @@ absl::StatusOr<File> Dir::OpenUntrusted(string_view path) const {
 absl::StatusOr<Dir> Dir::FollowToDir(string_view name) const {
   auto fd = Follow(name, O_PATH | O_DIRECTORY);
   if (!fd.ok()) return fd.status();
-  return Dir(*std::move(fd), FullPath(name), resolver_);
+  return Dir(*std::move(fd), FullPath(name));
 }
 
 absl::StatusOr<File> Dir::FollowToFile(string_view name) const {

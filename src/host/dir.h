@@ -22,11 +22,8 @@ struct DirEntry {
 // A directory that acts as the root for every path given to it: neither ".." nor an absolute link leads out.
 class Dir {
  public:
-  // kKernel uses openat2 and falls back to kStepwise on kernels before 5.6.
-  enum class Resolver { kKernel, kStepwise };
-
   // Opens a path that the operator gave.
-  static absl::StatusOr<Dir> Open(const std::string& path, Resolver resolver = Resolver::kKernel);
+  static absl::StatusOr<Dir> Open(const std::string& path);
 
   absl::StatusOr<Dir> Subdir(string_view path) const;
 
@@ -52,7 +49,7 @@ class Dir {
   const std::string& path() const { return path_; }
 
  private:
-  Dir(Fd fd, std::string path, Resolver resolver) : fd_(std::move(fd)), path_(std::move(path)), resolver_(resolver) {}
+  Dir(Fd fd, std::string path) : fd_(std::move(fd)), path_(std::move(path)) {}
 
   absl::StatusOr<Fd> Resolve(string_view path, int flags) const;
   absl::StatusOr<Fd> Follow(string_view name, int flags) const;
@@ -60,7 +57,6 @@ class Dir {
 
   Fd fd_;
   std::string path_;  // For messages only.
-  Resolver resolver_;
 };
 
 }  // namespace cpulens

@@ -77,7 +77,7 @@ absl::Status LoadFilter(Role role) {
         if (result == 0) result = seccomp_rule_add_array(filter.get(), SCMP_ACT_ERRNO(EPERM), call, 1, &writes);
       }
     }
-    // A filter cannot see openat2's flags; Dir then resolves paths step by step.
+    // A filter cannot see openat2's flags. With ENOSYS, a library that tries it falls back to openat.
     if (result == 0) result = seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(openat2), 0);
   }
   if (result != 0) return ErrnoError(-result, "make", "the seccomp filter");

@@ -43,20 +43,20 @@ TEST(Mountinfo, SkipsMalformedLinesAndUnescapes) {
   EXPECT_FALSE(ListHas("rw,cpuacct,cpuset", "cpu"));
 }
 
-class ConfinedDir : public ::testing::TestWithParam<Dir::Resolver> {
+class ConfinedDir : public ::testing::Test {
  protected:
   ConfinedDir() {
     WriteFile(temp_ / "secret", "outside");
     WriteFile(temp_ / "root/secret", "inside");
   }
   absl::StatusOr<std::string> Read(const char* path) {
-    const auto file = Dir::Open(temp_ / "root", GetParam())->OpenUntrusted(path);
+    const auto file = Dir::Open(temp_ / "root")->OpenUntrusted(path);
     return file.ok() ? file->ReadAll(1024) : file.status();
   }
   TempDir temp_;
 };
 
-TEST_P(ConfinedDir, NoPathLeadsOut) {
+TEST_F(ConfinedDir, NoPathLeadsOut) {
   MakeLink(temp_ / "root/d/absolute", "/secret");
   MakeLink(temp_ / "root/d/relative", "../../../secret");
   MakeLink(temp_ / "root/up", "..");
@@ -66,7 +66,7 @@ TEST_P(ConfinedDir, NoPathLeadsOut) {
   EXPECT_TRUE(absl::IsNotFound(Read("host").status()));
 }
 
-TEST_P(ConfinedDir, OnlyRegularFilesOfBoundedSizeAreRead) {
+TEST_F(ConfinedDir, OnlyRegularFilesOfBoundedSizeAreRead) {
   ASSERT_EQ(::mkfifo((temp_ / "root/fifo").c_str(), 0600), 0);
   MakeLink(temp_ / "root/loop", "loop");
   for (const char* path : {"fifo", "loop", "."}) EXPECT_TRUE(absl::IsFailedPrecondition(Read(path).status())) << path;
@@ -74,14 +74,11 @@ TEST_P(ConfinedDir, OnlyRegularFilesOfBoundedSizeAreRead) {
   EXPECT_TRUE(absl::IsResourceExhausted(Read("secret").status()));
 }
 
-TEST_P(ConfinedDir, DevicesAndKernelFilesAreRefused) {
-  const auto root = Dir::Open("/", GetParam());
+TEST_F(ConfinedDir, DevicesAndKernelFilesAreRefused) {
+  const auto root = Dir::Open("/");
   EXPECT_TRUE(absl::IsFailedPrecondition(root->OpenUntrusted("dev/zero").status()));
   EXPECT_TRUE(absl::IsFailedPrecondition(root->OpenUntrusted("proc/version").status()));
 }
-
-INSTANTIATE_TEST_SUITE_P(BothResolvers, ConfinedDir,
-                         ::testing::Values(Dir::Resolver::kKernel, Dir::Resolver::kStepwise));
 
 // Exits with the number of calls that were not denied. With these arguments none could do anything if allowed.
 void TryDeniedCalls(Role role, std::vector<int> calls) {
