@@ -13,6 +13,7 @@ def build(request: pytest.FixtureRequest) -> Build:
     return chosen
 
 
-@pytest.fixture
-def node(tmp_path: Path) -> Path:
-    return unpack_node("node-b", tmp_path)
+@pytest.fixture(scope="session")
+def node(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """All tests share it, since it has thousands of files. None may change it."""
+    return unpack_node("node-b", tmp_path_factory.mktemp("node"))

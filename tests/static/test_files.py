@@ -13,7 +13,7 @@ import pytest
 from static.builds import AMD64, ARM64, REPO, call
 from support.agent import BINARY, Agent
 from support.processes import run
-from support.recordings import node_flags
+from support.recordings import node_flags, unpack_node
 from support.series import fetch
 
 PREDICT = ("--predict", "jvm@11.0.15", "--cgroup", "v1", "--node-cpus", "36", "--request", "1000m")
@@ -60,7 +60,8 @@ def test_an_exception_is_caught(build):
     assert "--no-such-flag" in done.stderr
 
 
-def test_it_serves_on_ipv6(build, node, tmp_path):
+def test_it_serves_on_ipv6(build, tmp_path):
+    node = unpack_node("node-b", tmp_path)  # Its own, since the agent saves its state there.
     agent = Agent(tmp_path / "log", *node_flags(node), "--web.health-address=[::1]:9978",
                   command=[*map(shutil.which, build.emulator), build.file])
     try:

@@ -1,7 +1,0 @@
-# All of cpulens as archives, which packaging/static/link makes into the static program.
-add_library(entry STATIC src/cli/main.cc packaging/static/no_dlopen.c)
-target_link_libraries(entry PRIVATE product)
-
-get_property(folders DIRECTORY src PROPERTY BUILDSYSTEM_TARGETS)
-list(REMOVE_ITEM folders cpulens)
-install(TARGETS entry ${folders} ARCHIVE DESTINATION cpulens COMPONENT relink)
