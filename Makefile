@@ -2,14 +2,14 @@
 
 BUILD_PACKAGES = g++ cmake ninja-build pkgconf libabsl-dev prometheus-cpp-dev libcivetweb-dev libcli11-dev \
   nlohmann-json3-dev libcurl4-openssl-dev zlib1g-dev libseccomp-dev libcap-dev libutf8proc-dev libyaml-dev \
-  libsimdjson-dev rapidjson-dev libgtest-dev libgmock-dev
+  libsimdjson-dev libgtest-dev libgmock-dev
 # The live tests run these.
 TEST_PACKAGES = default-jdk-headless golang-go nodejs python3 python3-numpy libopenblas0-pthread ruby nginx-light haproxy \
   erlang-base rustc prometheus curl openssl procps python3-prometheus-client python3-yaml
 JOBS ?= $(shell nproc)
 
-.PHONY: all run test test-v2 test-programs deb static static-test dist dist-test sanitize lint fuzz bench conformance apps e2e \
-  apiserver-test clean
+.PHONY: all run test test-all test-v2 test-packages test-programs deb static static-test dist dist-test sanitize lint fuzz \
+  bench conformance apps e2e apiserver-test clean
 
 all: build/build.ninja
 	@scripts/apt-install $(BUILD_PACKAGES)
@@ -22,12 +22,17 @@ build/build.ninja:
 run: all
 	@scripts/run
 
-test-programs: build/build.ninja
+test-packages:
 	@scripts/apt-install $(BUILD_PACKAGES) $(TEST_PACKAGES)
+
+test-programs: build/build.ninja test-packages
 	@cmake --build build -j $(JOBS)
 
 test: test-programs
 	@scripts/test build -j $(JOBS) $(ARGS)
+
+test-all:
+	@scripts/test-all
 
 test-v2: test-programs
 	tests/guest_v2/run $(ARGS)
@@ -48,8 +53,7 @@ dist-test: dist
 	tests/dist/run $(ARGS)
 
 sanitize: test-programs
-	@scripts/apt-install clang libclang-rt-dev mold
-	scripts/sanitize
+	scripts/sanitize $(ARGS)
 
 lint:
 	@scripts/apt-install $(BUILD_PACKAGES)

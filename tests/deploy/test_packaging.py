@@ -1,4 +1,4 @@
-"""The quick checks of packaging/. tests/dist has those that need a whole release."""
+"""The quick checks of packaging/ and scripts/. tests/dist has those that need a whole release."""
 
 import hashlib
 import json
@@ -103,3 +103,31 @@ class Describe(unittest.TestCase):
             with self.subTest(table), self.assertRaisesRegex(CommandError, complaint):
                 self.describe(amd64=table)
         self.assertEqual([file.name for file in (self.root / "dist").iterdir()], ["cpulens-linux-amd64"])
+
+
+class AllSuites(unittest.TestCase):
+    def run_all(self, *failing):
+        """With a make that builds nothing. Returns the status, make's calls, and the summary's suites and results."""
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (folder / "make").write_text('#!/bin/sh\necho "$*" >>"$0.calls"\n[ ! -e "$0.$1.fails" ]\n')
+        (folder / "make").chmod(0o755)
+        for target in failing:
+            (folder / f"make.{target}.fails").touch()
+        done = subprocess.run([PACKAGING.parent / "scripts/test-all"], capture_output=True, text=True,
+                              env={"PATH": f"{folder}:/usr/bin:/bin"})
+        summary = [re.fullmatch(r"(.*?) +(passed|FAILED) +\d+ min \d\d s", line).groups()
+                   for line in done.stdout.split("\n\n")[-1].splitlines()]
+        return done.returncode, (folder / "make.calls").read_text().replace("ARGS=", "").splitlines(), dict(summary)
+
+    def test_each_suite_has_a_line_and_a_failure_stops_none(self):
+        status, calls, results = self.run_all("static-test", "e2e")
+        self.assertEqual(list(results), [call.strip() for call in calls])
+        self.assertEqual([suite for suite, result in results.items() if result == "FAILED"], ["static-test", "e2e"])
+        self.assertEqual(status, 1)
+
+    def test_it_runs_each_target_that_tests_and_that_ci_leaves_out(self):
+        status, calls, _ = self.run_all()
+        targets = set(re.findall(r"^([\w-]+):", (PACKAGING.parent / "Makefile").read_text(), re.MULTILINE))
+        others = {"all", "run", "clean", "deb", "dist", "static", "test-packages", "test-programs", "test-all", "bench"}
+        self.assertEqual({call.split()[0] for call in calls}, targets - others - {"test", "lint"})
+        self.assertEqual(status, 0)
