@@ -16,6 +16,12 @@ MOST_SHARES = 262144
 PERIOD_US = 100_000
 
 
+def own_cgroups() -> dict[str, str]:
+    """This process's path in each hierarchy, by controller. That of v2 has the name ""."""
+    lines = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
+    return {name: path for _, names, path in lines for name in names.split(",")}
+
+
 class Cgroup:
     """One path in v2's hierarchy, or in v1's for cpu, cpuacct and cpuset."""
 
@@ -27,6 +33,11 @@ class Cgroup:
             return {Path(f"{MOUNTS}{self.path}")}
         # cpu and cpuacct are often one hierarchy.
         return {Path(f"{(MOUNTS / controller).resolve()}{self.path}") for controller in CONTROLLERS}
+
+    def memory_directory(self) -> Path | None:
+        """Its place in v1's memory hierarchy. That is below this process's own, so that any limit still holds."""
+        home = own_cgroups().get("memory")
+        return Path(f"{MOUNTS}/memory{home}{self.path}") if home else None
 
     def file(self, name: str) -> Path:
         if V2:
@@ -73,7 +84,7 @@ class Cgroup:
     def remove(self) -> None:
         """Removes it with all below it, waiting for processes that are on their way out."""
         deadline = time.monotonic() + 30
-        for top in self.directories():
+        for top in filter(None, (*self.directories(), self.memory_directory())):
             for directory, _, _ in os.walk(top, topdown=False):
                 while os.path.exists(directory):
                     try:
@@ -89,9 +100,7 @@ def subtree() -> Iterator[Cgroup]:
     """A cgroup with the largest weight, so that the machine's other work hardly shows in wall-clock figures."""
     if not V2 and not all((MOUNTS / controller / "tasks").exists() for controller in CONTROLLERS):
         raise BenchError(f"needs cgroup v2 or the v1 hierarchies {', '.join(CONTROLLERS)} in {MOUNTS}")
-    lines = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
-    home = {name: path for _, names, path in lines for name in names.split(",")
-            if name in (("",) if V2 else CONTROLLERS)}
+    home = {name: path for name, path in own_cgroups().items() if name in (("",) if V2 else CONTROLLERS)}
     top = Cgroup("").make_child(f"cpulens-bench-{os.getpid()}", MOST_SHARES)
     try:
         top.make_child("driver", MOST_SHARES).adopt_self()

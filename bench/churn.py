@@ -5,7 +5,7 @@ from itertools import pairwise
 from . import steady
 from .cgroups import Cgroup
 from .node import Node
-from .programs import Cpulens
+from .programs import Cpulens, warm_up
 from .report import Report, mib
 
 RESIDENTS = 250
@@ -37,7 +37,7 @@ def run(top: Cgroup, _seconds: int, report: Report) -> None:
         node.settle()
         with Cpulens(node) as agent:
             agent.wait_until_complete()
-            agent.warm_up()
+            warm_up([agent])
             levels = [level_at_rest(agent)]
             for done, goal in pairwise((0, *STAGES)):
                 for _ in range(done, goal, AT_ONCE):

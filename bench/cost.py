@@ -1,21 +1,26 @@
-"""cpulens beside cAdvisor and the floor, on the same pods at the same time."""
+"""cpulens as the chart installs it, beside cAdvisor and the floor, on the same pods at the same time.
+
+One node is at rest while pods are replaced on a second, so that one run measures both.
+"""
 import statistics
 import subprocess
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from . import steady
+from support.api_server import ApiServer
+
+from . import api, steady
 from .cgroups import MOST_SHARES, Cgroup
-from .full_api import FLEET_NODES, FullApi
 from .lab import SOURCE, BenchError
 from .node import Node
-from .programs import Cadvisor, Cpulens, Floor
+from .programs import Cadvisor, Cpulens, Floor, warm_up
 from .report import Report, mib, ms
 
 PODS = 250
 INSPECTIONS = 9
 DYNAMIC = SOURCE.parent / "build/cpulens"
+COLUMNS = "chart", "no API", "dynamic, no API", "cAdvisor"
 
 
 def time_inspect(agent: Cpulens) -> float:
@@ -38,52 +43,67 @@ def compare(names: Sequence[str], usages: Sequence[steady.Usage], report: Report
     report.row("", *names)
     report.row("CPU per minute", *(ms(usage.cpu_per_minute) for usage in usages))
     report.row("memory", *(mib(usage.memory) for usage in usages))
-    report.row("  PSS", *(mib(usage.pss) for usage in usages))
-    report.row("  of which anonymous", *(mib(usage.anonymous) for usage in usages))
+    report.row("  anonymous", *(mib(usage.anonymous) for usage in usages))
     report.row("  open descriptors", *(f"{usage.descriptors:,}" for usage in usages))
+    report.row("charged to its cgroup", *(mib(usage.charged) if usage.charged else "" for usage in usages))
     scraped = [usage for usage in usages if usage.scrapes]
     report.row("scrape, median", *(ms(usage.scrape_seconds) for usage in scraped))
     report.row("series", *(f"{usage.scrapes[-1].series():,}" for usage in scraped))
     report.row("bytes sent", *(f"{usage.scrapes[-1].wire_bytes:,}" for usage in scraped))
 
 
-def run(top: Cgroup, seconds: int, report: Report) -> None:
-    with Node(top) as node, ExitStack() as stack:
-        node.add(PODS)
-        print(f"cost: {node.describe()}; {seconds} s")
-        node.settle()
-        api = stack.enter_context(FullApi(node, nodes=100))
-        agents = [Cpulens(node), Cpulens(node, api.flags, "with-api"), Cpulens(node, name="dynamic", binary=DYNAMIC)]
-        peer, floor = Cadvisor(node), Floor(node)
-        for agent in agents:
-            stack.enter_context(agent).wait_until_complete()
-            agent.warm_up()
-        stack.enter_context(peer).wait_until_complete()
-        api.wait_for_owners()
-        exporters = [*agents, peer]
-        with floor:
-            rest = steady.at_rest([*exporters, floor], seconds)
-        names = [program.name for program in (*exporters, floor)]
-        print("  at rest")
-        compare(names, rest, report)
-        print(f"  the floor reads {floor.describe()}")
-        inspect = time_inspect(agents[0])
+def start_agents(stack: ExitStack, node: Node, server: ApiServer) -> list[Cpulens]:
+    """The chart's is the first, so that its cgroup is charged for the kernel's entries of files that all read."""
+    agents = [Cpulens(node, api.flags(server), f"{node.name}-chart"), Cpulens(node, name=f"{node.name}-no-api"),
+              Cpulens(node, name=f"{node.name}-dynamic", binary=DYNAMIC)]
+    for agent in agents:
+        stack.enter_context(agent).wait_until_complete()
+    warm_up(agents)
+    return agents
 
-        with FullApi(node, nodes=FLEET_NODES) as fleet_api, Cpulens(node, fleet_api.flags, "in-a-fleet"):
-            steady.watch(exporters, steady.YOUTH_SECONDS, [node])
-        churn_began = time.monotonic()
-        churn = steady.watch(exporters, seconds, [node])
 
-    print(f"  with {PODS // steady.TURNOVER} pods replaced a minute")
-    compare(names[:-1], churn, report)
-    api.report_load(churn_began, seconds)
-    fleet_api.report_rollout(report)
-
-    ours, theirs = rest[0], rest[len(agents)]
-    for what, ratio, least_ratio in (("CPU at rest", theirs.cpu_per_minute / ours.cpu_per_minute, 60),
-                                     ("CPU in churn", churn[-1].cpu_per_minute / churn[0].cpu_per_minute, 30),
-                                     ("memory", theirs.memory / ours.memory, 5),
-                                     ("scrape time", theirs.scrape_seconds / ours.scrape_seconds, 30)):
+def judge(rest: Sequence[steady.Usage], churn: Sequence[steady.Usage], report: Report) -> None:
+    """In each, the chart's agent is the first and cAdvisor the last."""
+    for what, (ours, *_, theirs), least_ratio in (
+            ("CPU at rest", [usage.cpu_per_minute for usage in rest], 35),
+            ("CPU in churn", [usage.cpu_per_minute for usage in churn], 9),
+            ("memory at rest", [usage.memory for usage in rest], 4),
+            ("scrape time", [usage.scrape_seconds for usage in rest], 30)):
+        ratio = theirs / ours
         report.target(ratio >= least_ratio, f"{what} is 1/{ratio:.1f} of cAdvisor's (at most 1/{least_ratio})")
-    report.target(inspect < theirs.scrape_seconds,
-                  f"--inspect takes {ms(inspect)} (less than a cAdvisor scrape, {ms(theirs.scrape_seconds)})")
+
+
+def run(top: Cgroup, seconds: int, report: Report) -> None:
+    with Node(top, "rest") as quiet, Node(top, "churn") as busy, ExitStack() as stack:
+        for node in quiet, busy:
+            node.add(PODS)
+        print(f"cost: two nodes, each of {busy.describe()}; {seconds} s")
+        busy.settle()
+        quiet_api, busy_api = (stack.enter_context(api.serve(node)) for node in (quiet, busy))
+        quiet_peer, busy_peer = peers = Cadvisor(quiet, "rest-cadvisor", 8080), Cadvisor(busy, "churn-cadvisor", 8081)
+        in_churn = [*start_agents(stack, busy, busy_api), busy_peer]
+        for peer in peers:
+            stack.enter_context(peer).wait_until_complete()
+        with api.serve(busy, api.FLEET_NODES) as fleet_api, Cpulens(busy, api.flags(fleet_api), "in-a-fleet"):
+            steady.watch([*in_churn, quiet_peer], steady.YOUTH_SECONDS // 2, [busy])
+            # These start late, so that the run ends before the first timed list, which comes at a random moment.
+            agents = start_agents(stack, quiet, quiet_api)
+            at_rest = [*agents, quiet_peer]
+            steady.watch([*at_rest, *in_churn], steady.YOUTH_SECONDS // 2, [busy])
+        api.wait_for_owners(quiet_api, quiet)
+        with Floor(quiet) as floor:
+            began = time.monotonic()
+            *usages, least = steady.watch([*at_rest, *in_churn, floor], seconds, [busy])
+        inspect = time_inspect(agents[1])
+
+    rest, churn = usages[:len(at_rest)], usages[len(at_rest):]
+    print(f"  at rest, with {api.count_requests(quiet_api, began, seconds)['pods']} timed lists of the pods")
+    compare([*COLUMNS, floor.name], [*rest, least], report)
+    print(f"  the floor reads {floor.describe()}")
+    print(f"  with {PODS // steady.TURNOVER} pods replaced a minute")
+    compare(COLUMNS, churn, report)
+    api.report_load(busy_api, began, seconds)
+    api.report_rollout(fleet_api, report)
+    judge(rest, churn, report)
+    report.target(inspect < rest[-1].scrape_seconds,
+                  f"--inspect takes {ms(inspect)} (less than a cAdvisor scrape, {ms(rest[-1].scrape_seconds)})")

@@ -48,6 +48,7 @@ class Node:
 
     def __init__(self, top: Cgroup, name: str = "node") -> None:
         self.top = top
+        self.name = name
         self.root = top.make_child(name)
         self.links = WORK / f"{name}-links"
         self.links.mkdir(exist_ok=True)

@@ -21,7 +21,7 @@ from .node import Node
 
 RESCAN_SECONDS = 10
 SCRAPE_SECONDS = 15
-# Of kernel memory, which PSS leaves out.
+# Of kernel memory.
 DESCRIPTOR_BYTES = 5 << 10
 
 
@@ -62,6 +62,9 @@ class Program:
 
     def __enter__(self) -> Self:
         self.cgroup = self.node.top.make_child(self.name, MOST_SHARES)
+        self.memory_cgroup = self.cgroup.memory_directory()
+        if self.memory_cgroup:
+            self.memory_cgroup.mkdir(parents=True)
         self.began = time.monotonic()
         self.server = self.start()
         return self
@@ -72,8 +75,10 @@ class Program:
 
     def command(self, cgroup: Cgroup) -> list[str | Path]:
         """Runs the binary in that cgroup, with the node's links, and on v1 with its cgroups alone."""
-        return ["/usr/bin/unshare", "--mount", "/bin/sh", "-c", f'/bin/mount --bind "$0" {LOG_LINKS} && exec "$@"',
-                self.node.links, HELPERS / "runc", "--tmp", "--view=host", f"--controllers={','.join(CONTROLLERS)}",
+        script = f'echo 0 >"$0" && /bin/mount --bind "$1" {LOG_LINKS} && shift && exec "$@"'
+        members = self.memory_cgroup / "tasks" if self.memory_cgroup else Path(os.devnull)
+        return ["/usr/bin/unshare", "--mount", "/bin/sh", "-c", script, members, self.node.links,
+                HELPERS / "runc", "--tmp", "--view=host", f"--controllers={','.join(CONTROLLERS)}",
                 f"--show={self.node.root.path}", cgroup.path, self.binary]
 
     def start(self) -> Server:
@@ -89,6 +94,10 @@ class Program:
 
     def memory(self, field: str = "Pss") -> int:
         return sum(kib_fields(f"/proc/{pid}/smaps_rollup", [field, "SwapPss"]) for pid in self.cgroup.pids())
+
+    def charged_memory(self) -> int | None:
+        """Its program's file is not in this: that is charged to whoever copied it, as it is to a container runtime."""
+        return int((self.memory_cgroup / "memory.usage_in_bytes").read_text()) if self.memory_cgroup else None
 
     def descriptors(self) -> int:
         return sum(len(os.listdir(f"/proc/{pid}/fd")) for pid in self.cgroup.pids())
@@ -156,14 +165,6 @@ class Cpulens(Exporter):
         wrong_runtimes = set(runtimes) ^ {(pod.name, pod.runtime) for pod in pods if pod.runtime}
         return set(containers) ^ {pod.name for pod in pods} | {name for name, _ in wrong_runtimes}
 
-    def warm_up(self) -> None:
-        """Brings forward the memory of an hour's scrapes, which pass through all of the server's threads in turn."""
-        for _ in range(3600 // SCRAPE_SECONDS):
-            # An event, so that the scrape is rendered anew.
-            self.node.root.make_child("passing").remove()
-            time.sleep(0.01)
-            self.fetch()
-
     def watches(self) -> int:
         """As the kernel counts them."""
         fds = [fd for pid in self.cgroup.pids() for fd in Path(f"/proc/{pid}/fd").iterdir()]
@@ -171,12 +172,25 @@ class Cpulens(Exporter):
         return sum((fd.parents[1] / "fdinfo" / fd.name).read_text().count("inotify wd:") for fd in instances)
 
 
+def warm_up(agents: Sequence[Cpulens]) -> None:
+    """Brings forward the memory of an hour's scrapes, which pass through all of a server's threads in turn.
+
+    The agents are on one node.
+    """
+    for _ in range(3600 // SCRAPE_SECONDS):
+        # An event, so that the scrape is rendered anew.
+        agents[0].node.root.make_child("passing").remove()
+        time.sleep(0.01)
+        for agent in agents:
+            agent.fetch()
+
+
 class Cadvisor(Exporter):
     """At its cheapest settings that still give CPU metrics, with the kubelet's housekeeping period."""
-    port = 8080
 
-    def __init__(self, node: Node) -> None:
-        super().__init__("cadvisor", node, lab.downloads() / "cadvisor", [
+    def __init__(self, node: Node, name: str, port: int) -> None:
+        self.port = port
+        super().__init__(name, node, lab.downloads() / "cadvisor", [
             "-listen_ip", "127.0.0.1", "-port", str(self.port), "-housekeeping_interval", f"{RESCAN_SECONDS}s",
             "-max_housekeeping_interval", "15s", "-disable_metrics",
             "accelerator,cpu_topology,disk,diskIO,memory_numa,network,tcp,udp,advtcp,percpu,sched,process,hugetlb,"

@@ -9,8 +9,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from support.api_server import ApiServer, Fault, NodeObjects, Object
+
 from .cgroups import PERIOD_US, Cgroup
-from .flapping_api import MOODS, FlappingApi
 from .lab import HELPERS, WORK, BenchError
 from .node import COMMANDS, Node, Pod
 from .programs import Cpulens, wait_for
@@ -25,10 +26,34 @@ VISITOR_MIX = ("openmp",) * 15 + ("go",) * 4 + ("jvm",)
 OWN_WORD = re.compile(r"(?:(?:openmp|go) \S+|Initial active processor count set to) (\d+)\n")
 OBSERVED = re.compile(r'^cpulens_runtime_start_cpus\{.*pod="(.*?)".*basis="observed".* (\d+)$', re.M)
 API_UP = re.compile(r"^cpulens_kube_api_up\S* 1$", re.M)
+FAULTS = [fault for fault in Fault if fault != Fault.OWNERS_WAIT]
+CONTAINERS = [{"name": "app", "resources": {"requests": {"cpu": "250m"}}}]
+
+
+class SmallObjects(NodeObjects):
+    """The least that the API can say of some pods."""
+
+    def __init__(self, pods: dict[str, Pod]) -> None:
+        self.pods = pods
+
+    def pod_object(self, pod: Pod) -> Object:
+        owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": pod.name, "uid": pod.name, "controller": True}
+        return {"metadata": {"name": pod.name, "namespace": pod.namespace, "uid": pod.uid, "ownerReferences": [owner]},
+                "spec": {"nodeName": "soak", "containers": CONTAINERS}, "status": {"phase": "Running"}}
+
+    def pod_list(self) -> Object:
+        return {"kind": "PodList", "items": [self.pod_object(pod) for pod in list(self.pods.values())]}
+
+    def node(self) -> Object:
+        return {"kind": "Node", "metadata": {"name": "soak"}, "status": {"allocatable": {"cpu": "2"}}}
+
+    def owner(self, plural: str, namespace: str, name: str) -> Object:
+        return {"kind": "ReplicaSet", "metadata": {"name": name, "namespace": namespace, "uid": name},
+                "spec": {"template": {"spec": {"containers": CONTAINERS}}}}
 
 
 class Soak:
-    def __init__(self, node: Node, api: FlappingApi, agent: Cpulens) -> None:
+    def __init__(self, node: Node, api: ApiServer, agent: Cpulens) -> None:
         self.node = node
         self.api = api
         self.agent = agent
@@ -88,7 +113,7 @@ class Soak:
             self.later(self.span(0.05, 3), lambda: self.hold_up(False))
 
     def flap(self) -> None:
-        self.api.mood = self.random.choice(MOODS) if self.api.mood == "well" else "well"
+        self.api.fault = None if self.api.fault else self.random.choice(FAULTS)
 
     def scrape(self) -> None:
         if not self.held_up:
@@ -104,7 +129,7 @@ class Soak:
         self.repeat(5, 40, self.flap)
         self.repeat(5, 5, self.weigh)
         self.agenda.run()
-        self.api.mood = "well"
+        self.api.fault = None
 
     def weigh(self) -> None:
         try:
@@ -121,7 +146,7 @@ class Soak:
 def run(top: Cgroup, seconds: int, report: Report) -> None:
     if len(os.sched_getaffinity(0)) < 2:
         raise BenchError("counts can only differ on a machine with two CPUs or more")
-    with Node(top) as node, FlappingApi(node) as api:
+    with Node(top) as node, ApiServer(SmallObjects(node.pods).find) as api:
         node.add(RESIDENTS)
         print(f"soak: {node.describe()}; {seconds:,} s of visitors, resizes, killed readers, stalls and API faults")
         node.settle()

@@ -10,7 +10,7 @@ from .programs import DESCRIPTOR_BYTES, SCRAPE_SECONDS, Exporter, Program, Scrap
 
 # A whole number of the periods of scrapes, and of all that the agent does for the whole node at once.
 CYCLE_SECONDS = 120
-# The agent looks more often at a container for this long.
+# The agent polls a new container more often for this long.
 YOUTH_SECONDS = 120
 # One pod in this many is replaced each minute.
 TURNOVER = 25
@@ -21,6 +21,7 @@ class Usage:
     cpu_per_minute: float = 0
     pss_samples: list[int] = field(default_factory=list)
     anonymous_samples: list[int] = field(default_factory=list)
+    charged_samples: list[int] = field(default_factory=list)
     descriptors: int = 0
     scrapes: list[Scrape] = field(default_factory=list)
 
@@ -33,8 +34,13 @@ class Usage:
         return statistics.median(self.anonymous_samples)
 
     @property
+    def charged(self) -> float | None:
+        return statistics.median(self.charged_samples) if self.charged_samples else None
+
+    @property
     def memory(self) -> float:
-        return self.pss + DESCRIPTOR_BYTES * self.descriptors
+        """Not PSS, which depends on how much of its code a program has mapped at the moment."""
+        return self.anonymous + DESCRIPTOR_BYTES * self.descriptors
 
     @property
     def scrape_seconds(self) -> float:
@@ -45,6 +51,8 @@ class Usage:
             self.scrapes.append(program.scrape())
         self.pss_samples.append(program.memory())
         self.anonymous_samples.append(program.memory("Pss_Anon"))
+        if charged := program.charged_memory():
+            self.charged_samples.append(charged)
 
 
 def sleep_until(moment: float) -> None:

@@ -71,7 +71,7 @@ TEST_F(StandInApi, TheAgentFollowsARotatedTokenAndOutlastsAHungServer) {
 }
 
 TEST_F(StandInApi, AnOwnerThatFailsCostsOnlyItsComparison) {
-  WriteFile(node_.Beside("owners"), "500");
+  WriteFile(node_.Beside("fault"), "owners fail");
   const Agent agent(node_, Trusting("server", {}));
   ASSERT_TRUE(agent.Until([](const Metrics& now) {
     return now.Value("cpulens_kube_api_requests_total", {{"code", "500"}}) > 0;
@@ -79,12 +79,12 @@ TEST_F(StandInApi, AnOwnerThatFailsCostsOnlyItsComparison) {
   const Metrics metrics = agent.Scrape();
   EXPECT_EQ(metrics.Value("cpulens_kube_api_up"), 1);
   EXPECT_EQ(metrics.Value("cpulens_container_request_cpus", {{"pod", "search-6bf8cd76fb-2kq5f"}}), 0.664);
-  std::filesystem::remove(node_.Beside("owners"));
+  std::filesystem::remove(node_.Beside("fault"));
   EXPECT_TRUE(agent.Shows("cpulens_container_finding", {{"kind", "rewritten_on_admission"}}, 1));
 }
 
 TEST_F(StandInApi, PodsAreListedWhileAnOwnerIsAwaited) {
-  WriteFile(node_.Beside("owners"), "slow");
+  WriteFile(node_.Beside("fault"), "owners wait");
   const Agent agent(node_, Trusting("server", {{"--kube-refresh", "100ms"}}));
   EXPECT_TRUE(agent.Shows("cpulens_container_finding", {{"kind", "rewritten_on_admission"}}, 1));
 }

@@ -3,12 +3,11 @@ import os
 import resource
 import shutil
 import socket
-import threading
 
 import pytest
 
-from static.api_server import ApiServer, certify
 from static.builds import AMD64, HERE, call
+from support.api_server import ApiServer, SavedObjects, certify
 from support.processes import Server, run
 from support.recordings import root_flags
 from support.series import Series
@@ -36,10 +35,9 @@ def name_server(tmp_path_factory):
 
 @pytest.fixture
 def api(node, tmp_path):
-    with ApiServer(node / "api", certify(tmp_path / "server", NAMES)) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    certificate = certify(tmp_path / "server", NAMES)
+    with ApiServer(SavedObjects(node / "api").find, certificate, gzip_only=True, host="::") as server:
         yield server
-        server.shutdown()
 
 
 class Machine:
@@ -74,7 +72,7 @@ class Machine:
         series, log = self.scrape(host, authority)
         assert series.value("cpulens_kube_api_up") == 0
         assert why in log
-        assert self.api.requests == 0
+        assert self.api.requests == []
 
     def configure_openssl_to_load_the_trap(self):
         self.env["OPENSSL_CONF"] = str(self.etc / "openssl.cnf")

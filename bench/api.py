@@ -1,0 +1,96 @@
+"""The stand-in API server as the cost benchmark uses it: with objects of a real size, over TLS and with gzip."""
+import copy
+from collections import Counter
+
+from support.api_server import ApiServer, NodeObjects, Object, SavedObjects, certify
+from support.recordings import unpack_node
+
+from .lab import WORK
+from .node import Node, Pod
+from .programs import wait_for
+from .report import Report
+
+FLEET_NODES = 5000
+NODE_NAME = "bench"
+VARIABLES = [{"name": f"SERVICE_SETTING_{number}", "value": f"https://service-{number}.team.svc.cluster.local:8443"}
+             for number in range(30)]
+
+
+class FullObjects(NodeObjects):
+    """Those that a real server gave for a recorded node, with 30 variables added to each container.
+
+    Each of `pods` has an owner of its own. One of those is a DaemonSet, which tells that the cluster has `nodes` nodes.
+    """
+
+    def __init__(self, pods: dict[str, Pod], nodes: int) -> None:
+        self.pods = pods
+        self.nodes = nodes
+        self.daemon = list(pods)[-1]
+        self.saved = SavedObjects(unpack_node("node-a", WORK) / "api")
+        self.model_owner = self.saved.read("replicasets")["items"][0]
+        self.model_pod = next(pod for pod in self.saved.pod_list()["items"]
+                              if pod["metadata"]["name"].startswith("search-"))
+        for spec in self.model_pod["spec"], self.model_owner["spec"]["template"]["spec"]:
+            spec["containers"][0] |= {"name": "app", "env": VARIABLES}
+
+    def kind_of_owner(self, name: str) -> str:
+        return "DaemonSet" if name == self.daemon else "ReplicaSet"
+
+    def pod_object(self, pod: Pod) -> Object:
+        made: Object = copy.deepcopy(self.model_pod)
+        made["metadata"] |= {"name": pod.name, "namespace": pod.namespace, "uid": pod.uid}
+        made["metadata"]["ownerReferences"][0] |= {"kind": self.kind_of_owner(pod.name), "name": pod.name,
+                                                   "uid": pod.name}
+        made["spec"]["nodeName"] = NODE_NAME
+        made["status"]["containerStatuses"][0] |= {"name": "app",
+                                                   "containerID": f"containerd://{pod.container.path[-64:]}"}
+        return made
+
+    def pod_list(self) -> Object:
+        return {"kind": "PodList", "items": [self.pod_object(pod) for pod in list(self.pods.values())]}
+
+    def node(self) -> Object:
+        made = self.saved.node()
+        made["metadata"]["name"] = NODE_NAME
+        return made
+
+    def owner(self, plural: str, namespace: str, name: str) -> Object:
+        metadata = self.model_owner["metadata"] | {"name": name, "namespace": namespace, "uid": name}
+        return {**self.model_owner, "kind": self.kind_of_owner(name), "metadata": metadata,
+                "status": {"desiredNumberScheduled": self.nodes}}
+
+
+def serve(node: Node, nodes: int = 100) -> ApiServer:
+    """Use it in a `with`."""
+    certificate = certify(WORK / f"{node.name}-api-{nodes}", "IP:127.0.0.1")
+    return ApiServer(FullObjects(node.pods, nodes).find, certificate, gzip_only=True)
+
+
+def flags(server: ApiServer) -> list[str]:
+    return ["--kube-api", server.url, "--kube-ca-file", str(server.certificate), "--node-name", NODE_NAME]
+
+
+def wait_for_owners(server: ApiServer, node: Node) -> None:
+    wait_for("the owners to be read", lambda: len(server.requests_for("owners")) >= len(node.pods), 180)
+
+
+def count_requests(server: ApiServer, since: float, seconds: float) -> Counter[str]:
+    return Counter(request.resource for request in server.requests if since <= request.moment < since + seconds)
+
+
+def report_load(server: ApiServer, since: float, seconds: float) -> None:
+    first = server.requests_for("pods")[0]
+    counts = count_requests(server, since, seconds)
+    print(f"  a list has {first.text_bytes:,} bytes, and {first.wire_bytes:,} with gzip")
+    print("  requests a minute in churn: "
+          + ", ".join(f"{count * 60 / seconds:.1f} for {resource}" for resource, count in counts.items()))
+    print(f"  {FLEET_NODES:,} such nodes would list {counts['pods'] * FLEET_NODES / seconds:.0f} times a second")
+
+
+def report_rollout(server: ApiServer, report: Report) -> None:
+    """Of an agent that has started in a cluster of FLEET_NODES nodes."""
+    most = 500
+    first, *_, last = owners = server.requests_for("owners")
+    rate = FLEET_NODES * (len(owners) - 1) / (last.moment - first.moment)
+    report.target(rate <= most,
+                  f"{FLEET_NODES:,} agents that start at once ask for {rate:.0f} owners a second (at most {most})")
