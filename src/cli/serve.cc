@@ -7,6 +7,7 @@
 #include "agent/watch_loop.h"
 #include "cli/commands.h"
 #include "cli/startup.h"
+#include "host/allocator.h"
 #include "host/log.h"
 #include "host/tasks.h"
 
@@ -14,6 +15,7 @@ namespace cpulens {
 namespace {
 
 constexpr absl::Duration kFirstPassTimeout = absl::Seconds(3);
+constexpr std::chrono::seconds kFactsTimeout(3);
 
 // Threads that start later inherit the mask.
 Fd CatchStopSignals() {
@@ -28,25 +30,25 @@ Fd CatchStopSignals() {
 
 // CivetWeb hangs, and says nothing, if it cannot start all its threads.
 int TasksNeeded(const Flags& flags) {
-  constexpr int kPassingTasks = 4;  // Those that render, and readers that are being replaced.
+  constexpr int kSpareTasks = 4;  // For short-lived threads, and for readers that are being replaced.
   return HttpServer::kEveryRoute.threads() + (flags.health_listen ? HttpServer::kProbesOnly.threads() : 0) +
-         (flags.api ? ApiClient::kThreads : 0) + kPassingTasks;
+         (flags.api ? ApiClient::kThreads : 0) + kSpareTasks;
 }
 
 absl::StatusOr<std::vector<std::unique_ptr<HttpServer>>> Listen(const Flags& flags, Routes& routes) {
   std::vector<std::unique_ptr<HttpServer>> servers;
   auto metrics = HttpServer::Start(flags.listen, HttpServer::kEveryRoute, routes);
   if (!metrics.ok()) return metrics.status();
-  std::string news = absl::StrCat("version " CPULENS_VERSION ", serving ", (*metrics)->Url(), "/metrics",
-                                  flags.listen.host.empty() ? " and on every other address" : "");
+  std::string message = absl::StrCat("version " CPULENS_VERSION ", serving ", (*metrics)->Url(), "/metrics",
+                                     flags.listen.host.empty() ? " and on every other address" : "");
   servers.push_back(*std::move(metrics));
   if (flags.health_listen) {
     auto probes = HttpServer::Start(*flags.health_listen, HttpServer::kProbesOnly, routes);
     if (!probes.ok()) return probes.status();
-    absl::StrAppend(&news, "; probes at ", (*probes)->Url(), "/healthz");
+    absl::StrAppend(&message, "; probes at ", (*probes)->Url(), "/healthz");
     servers.push_back(*std::move(probes));
   }
-  Log(news);
+  Log(message);
   return servers;
 }
 
@@ -60,7 +62,7 @@ absl::StatusOr<int> Serve(const Flags& flags) {
   if (!startup.ok()) return startup.status();
   if (auto status = CheckRoomForTasks(TasksNeeded(flags)); !status.ok()) return status;
   SystemClock clock;
-  FactsCache facts(flags.selection);
+  OnDemandCache<Recording> facts(kFactsTimeout);
   std::optional<Routes> routes;
   // They stop last: idle clients can hold them up, and the next agent waits for the state file's lock.
   std::vector<std::unique_ptr<HttpServer>> servers;
@@ -77,12 +79,11 @@ absl::StatusOr<int> Serve(const Flags& flags) {
     auto started = Listen(flags, *routes);
     if (!started.ok()) return started.status();
     servers = *std::move(started);
-    ReturnIdleMemory();
-    Order<const Snapshot>& snapshots = routes->snapshots();
+    OnDemandCache<Snapshot>& snapshots = routes->snapshots();
     while (loop.Step(absl::InfiniteDuration(), {snapshots.fd(), facts.fd()})) {
-      if (loop.TakeNews()) routes->NoteNews(loop.Health());
+      if (loop.TakeNews()) routes->Invalidate(loop.Health());
       if (snapshots.wanted()) snapshots.Supply(loop.MakeSnapshot());
-      if (facts.wanted()) facts.Supply(loop.Record());
+      if (facts.wanted()) facts.Supply(std::make_shared<const Recording>(loop.Record()));
     }
   }
   loop.Finish();

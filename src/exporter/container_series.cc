@@ -29,18 +29,18 @@ void ForEachRuntime(const Entry& entry, const Visit& visit) {
   }
 }
 
-// The worst finding of each kind.
+// Visits the worst finding of each kind.
 template <typename Visit>
 void ForEachKindFound(const Entry& entry, const Visit& visit) {
   const auto& findings = entry.report->findings;
   for (auto finding = findings.begin(); finding != findings.end(); ++finding) {
-    const bool repeated =
-        std::any_of(findings.begin(), finding, [&](const Finding& earlier) { return earlier.kind == finding->kind; });
+    const bool repeated = std::any_of(findings.begin(), finding,
+                                      [&](const Finding& earlier) { return earlier.name() == finding->name(); });
     if (!repeated) visit(*finding);
   }
 }
 
-constexpr std::array<Family<Entry>, 17> kContainerFamilies = {{
+constexpr std::array<Family<Entry>, 6> kLimitFamilies = {{
     {"cpulens_container_info", "A container, whether it could be read, and its workload.",
      [](const Entry& entry, const Emit& emit) {
        const Manifest& manifest = entry.report->manifest;
@@ -66,14 +66,20 @@ constexpr std::array<Family<Entry>, 17> kContainerFamilies = {{
      [](const Entry& entry, const Emit& emit) {
        if (const auto& limits = entry.report->limits) emit({}, limits->EffectiveCpus());
      }},
+}};
+
+constexpr std::array<Family<Entry>, 4> kCounterFamilies = {{
     {"cpulens_container_cpu_usage_seconds_total", "CPU time used, as of the last rescan.",
-     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.usage_seconds); }, true},
+     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.usage_seconds); }},
     {"cpulens_container_cpu_periods_total", "Quota periods in which the container ran.",
-     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.periods); }, true},
+     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.periods); }},
     {"cpulens_container_cpu_throttled_periods_total", "Quota periods in which the container was throttled.",
-     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.throttled_periods); }, true},
+     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.throttled_periods); }},
     {"cpulens_container_cpu_throttled_seconds_total", "Time for which its own or a parent's quota throttled it.",
-     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.throttled_seconds); }, true},
+     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.throttled_seconds); }},
+}};
+
+constexpr std::array<Family<Entry>, 7> kDiagnosisFamilies = {{
     {"cpulens_runtime_cpus", "How many CPUs the runtime believes it has now.",
      [](const Entry& entry, const Emit& emit) {
        ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {
@@ -125,8 +131,11 @@ constexpr std::array<Family<Entry>, 17> kContainerFamilies = {{
      }},
 }};
 
+constexpr std::array<FamilyGroup, 3> kFamilyGroups = {
+    {{kLimitFamilies}, {.families = kCounterFamilies, .reads_counters = true}, {kDiagnosisFamilies}}};
+
 }  // namespace
 
-std::span<const Family<Snapshot::Container>> ContainerFamilies() { return kContainerFamilies; }
+std::span<const FamilyGroup> ContainerFamilyGroups() { return kFamilyGroups; }
 
 }  // namespace cpulens

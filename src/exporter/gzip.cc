@@ -3,39 +3,26 @@
 #include <zlib.h>
 
 #include <array>
-#include <utility>
+#include <memory>
 
 namespace cpulens {
 
-GzipPacker::GzipPacker() : stream_(std::make_unique<z_stream>()) {
-  constexpr int kBareBlocks = -MAX_WBITS;
-  if (deflateInit2(stream_.get(), Z_BEST_SPEED, Z_DEFLATED, kBareBlocks, 7, Z_DEFAULT_STRATEGY) != Z_OK)
-    throw std::bad_alloc();
-}
+GzipPart CompressPart(string_view text) {
+  constexpr int kNoHeader = -MAX_WBITS;
+  z_stream stream{.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(text.data())),
+                  .avail_in = static_cast<uInt>(text.size())};
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kNoHeader, 7, Z_DEFAULT_STRATEGY) != Z_OK) throw std::bad_alloc();
+  const std::unique_ptr<z_stream, decltype(&deflateEnd)> cleanup(&stream, deflateEnd);
 
-GzipPacker::~GzipPacker() { deflateEnd(stream_.get()); }
-
-void GzipPacker::Deflate(int flush) {
+  GzipPart part{.crc = static_cast<uint32_t>(crc32(0, stream.next_in, stream.avail_in)), .text_bytes = text.size()};
   std::array<Bytef, 8192> chunk{};
   do {
-    stream_->next_out = chunk.data();
-    stream_->avail_out = chunk.size();
-    deflate(stream_.get(), flush);
-    part_.blocks.append(reinterpret_cast<const char*>(chunk.data()), chunk.size() - stream_->avail_out);
-  } while (stream_->avail_out == 0);
-}
-
-void GzipPacker::Add(string_view text) {
-  stream_->next_in = reinterpret_cast<Bytef*>(const_cast<char*>(text.data()));
-  stream_->avail_in = text.size();
-  part_.crc = crc32_z(part_.crc, stream_->next_in, text.size());
-  part_.text_bytes += text.size();
-  Deflate(Z_NO_FLUSH);
-}
-
-GzipPart GzipPacker::EndPart() {
-  Deflate(Z_FULL_FLUSH);  // Ends on a byte, and nothing later refers back to it.
-  return std::exchange(part_, {});
+    stream.next_out = chunk.data();
+    stream.avail_out = chunk.size();
+    deflate(&stream, Z_FULL_FLUSH);  // This ends the blocks on a whole byte, so that others can follow them.
+    part.blocks.append(reinterpret_cast<const char*>(chunk.data()), chunk.size() - stream.avail_out);
+  } while (stream.avail_out == 0);
+  return part;
 }
 
 // RFC 1952.
@@ -57,10 +44,6 @@ std::string JoinGzip(std::span<const GzipPart> parts) {
   return member;
 }
 
-std::string Gzip(string_view text) {
-  GzipPacker packer;
-  packer.Add(text);
-  return JoinGzip(std::array{packer.EndPart()});
-}
+std::string Gzip(string_view text) { return JoinGzip(std::array{CompressPart(text)}); }
 
 }  // namespace cpulens

@@ -37,7 +37,7 @@ void WriteInTime(mg_connection* connection, string_view text, absl::Duration tim
   }
 }
 
-void Knock(string_view host, int port) {
+void ConnectOnce(string_view host, int port) {
   const std::string name(host.empty() ? "127.0.0.1" : absl::StripSuffix(absl::StripPrefix(host, "["), "]"));
   const addrinfo hints{.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
   addrinfo* address = nullptr;
@@ -134,11 +134,11 @@ HttpServer::HttpServer(std::string host, Role role, Routes& routes)
 HttpServer::~HttpServer() {
   if (!server_) return;
   std::atomic<bool> closed = false;
-  // Without a thread for it, nobody knocks.
-  const auto knocker = std::async(std::launch::async | std::launch::deferred, [&, own_port = port()] {
+  // If no thread can be started for this, the stop takes those 2 s.
+  const auto waker = std::async(std::launch::async | std::launch::deferred, [&, own_port = port()] {
     while (!closed) {
       absl::SleepFor(absl::Milliseconds(5));
-      Knock(host_, own_port);
+      ConnectOnce(host_, own_port);
     }
   });
   server_->close();

@@ -4,8 +4,6 @@
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 
-#include "host/allocator.h"
-
 namespace cpulens {
 namespace {
 
@@ -24,6 +22,12 @@ HttpResponse Health(const AgentHealth& health, absl::Duration uptime) {
   return TextResponse(200, "ok\n");
 }
 
+std::string EncodeSelected(Recording recording, const Selection& selection) {
+  recording.KeepOnly(Recording::Scope::kItsNamespaces,
+                     [&](const Identity& identity) { return selection.AdmitsNamespace(identity); });
+  return EncodeRecording(recording);
+}
+
 }  // namespace
 
 bool AcceptsGzip(string_view header) {
@@ -36,17 +40,28 @@ bool AcceptsGzip(string_view header) {
   return false;
 }
 
-Routes::Routes(Selection selection, std::shared_ptr<const Snapshot> first, FactsCache* facts,
+std::shared_ptr<const std::string> SharedBody::Get(const std::shared_ptr<const void>& source, bool gzip,
+                                                   const std::function<std::string()>& render) {
+  if (source_.lock() != source) *this = {};
+  source_ = source;
+  auto& in_flight = gzip ? gzipped_ : plain_;
+  auto body = in_flight.lock();
+  if (!body) in_flight = body = std::make_shared<const std::string>(render());
+  return body;
+}
+
+Routes::Routes(Selection selection, std::shared_ptr<const Snapshot> first, OnDemandCache<Recording>* facts,
                std::chrono::milliseconds timeout)
-    : facts_(facts),
+    : selection_(selection),
+      facts_(facts),
       snapshots_(timeout),
       health_(first->health),
       renderer_(std::move(selection)),
       snapshot_(std::move(first)) {}
 
-void Routes::NoteNews(const AgentHealth& health) {
-  snapshots_.Outdate();
-  if (facts_ != nullptr) facts_->Outdate();
+void Routes::Invalidate(const AgentHealth& health) {
+  snapshots_.Invalidate();
+  if (facts_ != nullptr) facts_->Invalidate();
   const std::lock_guard lock(health_mutex_);
   health_ = health;
 }
@@ -58,33 +73,24 @@ AgentHealth Routes::LatestHealth() {
 
 HttpResponse Routes::Metrics(bool gzip) {
   auto fresh = snapshots_.Await();
-  const std::lock_guard lock(render_mutex_);
+  const std::lock_guard lock(metrics_mutex_);
   // Another scrape may have overtaken this one, and no counter may go back.
-  if (fresh && fresh->serial > snapshot_->serial) {
-    snapshot_ = std::move(fresh);
-    plain_.reset();
-    gzipped_.reset();
-  }
-  auto body = gzip ? gzipped_ : plain_.lock();
-  if (!body) {
-    body = OnPassingThread([&] {
-      return std::make_shared<const std::string>(gzip ? renderer_.RenderGzipped(*snapshot_)
-                                                      : renderer_.Render(*snapshot_));
-    });
-    if (gzip) {
-      gzipped_ = body;
-    } else {
-      plain_ = body;
-    }
-  }
+  if (fresh && fresh->serial > snapshot_->serial) snapshot_ = std::move(fresh);
+  auto body = metrics_body_.Get(
+      snapshot_, gzip, [&] { return gzip ? renderer_.RenderGzipped(*snapshot_) : renderer_.Render(*snapshot_); });
   return {200, "text/plain; version=0.0.4; charset=utf-8", std::move(body), gzip};
 }
 
 HttpResponse Routes::Facts(bool gzip) {
   if (facts_ == nullptr) return TextResponse(404, "/facts is turned off by --no-facts\n");
   if (!LatestHealth().ready) return TextResponse(503, kNotReady);
-  auto body = facts_->Get(gzip);
-  if (!body) return TextResponse(503, "the watch loop is busy; ask again\n");
+  const auto recording = facts_->Await();
+  if (!recording) return TextResponse(503, "the watch loop is busy; ask again\n");
+  const std::lock_guard lock(facts_mutex_);
+  auto body = facts_body_.Get(recording, gzip, [&] {
+    std::string text = EncodeSelected(*recording, selection_);
+    return gzip ? Gzip(text) : std::move(text);
+  });
   return {200, "application/json", std::move(body), gzip};
 }
 

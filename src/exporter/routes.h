@@ -2,12 +2,14 @@
 
 #include <absl/time/time.h>
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
 
-#include "exporter/facts_cache.h"
+#include "exporter/on_demand_cache.h"
 #include "exporter/scrape.h"
+#include "model/recording.h"
 #include "model/snapshot.h"
 
 namespace cpulens {
@@ -19,16 +21,29 @@ struct HttpResponse {
   bool gzipped = false;
 };
 
-// Answers requests with what the watch loop tells or supplies. Safe from any thread; a scrape never delays a probe.
+// Lets the requests that overlap share one body, so that many slow clients do not hold a copy each.
+class SharedBody {
+ public:
+  // Calls `render` unless a body that was rendered from `source`, in the same encoding, is still being sent.
+  std::shared_ptr<const std::string> Get(const std::shared_ptr<const void>& source, bool gzip,
+                                         const std::function<std::string()>& render);
+
+ private:
+  std::weak_ptr<const void> source_;
+  std::weak_ptr<const std::string> plain_;
+  std::weak_ptr<const std::string> gzipped_;
+};
+
+// Answers requests with what the watch loop supplies. It is safe from any thread, and a scrape never delays a probe.
 class Routes {
  public:
   // Without `facts` there is no /facts. A scrape waits for the loop for `timeout`, and then takes the last snapshot.
-  Routes(Selection selection, std::shared_ptr<const Snapshot> first, FactsCache* facts = nullptr,
+  Routes(Selection selection, std::shared_ptr<const Snapshot> first, OnDemandCache<Recording>* facts = nullptr,
          std::chrono::milliseconds timeout = std::chrono::seconds(2));
 
-  // For the loop.
-  void NoteNews(const AgentHealth& health);
-  Order<const Snapshot>& snapshots() { return snapshots_; }
+  // The loop calls this whenever something has changed on the node.
+  void Invalidate(const AgentHealth& health);
+  OnDemandCache<Snapshot>& snapshots() { return snapshots_; }
 
   HttpResponse Answer(string_view method, string_view path, string_view accept_encoding, absl::Duration uptime);
   HttpResponse AnswerProbe(string_view method, string_view path, absl::Duration uptime);  // /healthz and /readyz.
@@ -38,16 +53,19 @@ class Routes {
   HttpResponse Metrics(bool gzip);
   HttpResponse Facts(bool gzip);
 
-  FactsCache* const facts_;
-  Order<const Snapshot> snapshots_;
+  const Selection selection_;
+  OnDemandCache<Recording>* const facts_;
+  OnDemandCache<Snapshot> snapshots_;
   std::mutex health_mutex_;
   AgentHealth health_;
 
-  std::mutex render_mutex_;  // Guards the rest.
+  std::mutex facts_mutex_;
+  SharedBody facts_body_;
+
+  std::mutex metrics_mutex_;  // Guards the rest.
   ScrapeRenderer renderer_;
   std::shared_ptr<const Snapshot> snapshot_;
-  std::weak_ptr<const std::string> plain_;  // It is large, and so lasts only while it is being sent.
-  std::shared_ptr<const std::string> gzipped_;
+  SharedBody metrics_body_;
 };
 
 // Whether an Accept-Encoding header allows gzip.

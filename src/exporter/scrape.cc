@@ -1,18 +1,79 @@
 #include "exporter/scrape.h"
 
-#include <absl/strings/str_cat.h>
+#include <absl/strings/match.h>
+#include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
 
 #include <algorithm>
 
-#include "exporter/family_writer.h"
+#include "exporter/series.h"
 
 namespace cpulens {
 namespace {
 
+using SelectedContainers = std::vector<const Snapshot::Container*>;
+using SeriesList = std::vector<prometheus::ClientMetric>;
+
+// Adds to `series`, with the labels of the node and of `container`, which may be null.
+Emit EmitInto(SeriesList& series, const std::string& node, const Identity* container) {
+  return [&series, &node, container](Labels labels, std::optional<double> value) {
+    if (!value) return;
+    prometheus::ClientMetric& metric = series.emplace_back();
+    metric.label.reserve(4 + labels.size());
+    if (!node.empty()) metric.label.push_back({"node", node});
+    if (container != nullptr) {
+      // Even if empty: with honor_labels, a label that is left out gets the value of the agent's own pod.
+      metric.label.push_back({"namespace", container->pod_namespace});
+      metric.label.push_back({"pod", container->pod});
+      metric.label.push_back({"container", container->container});
+    }
+    for (const auto& [name, text] : labels) {
+      if (!text.empty()) metric.label.push_back({name, std::string(text)});
+    }
+    metric.counter.value = metric.gauge.value = *value;
+  };
+}
+
+// A family without series is left out.
+std::string RenderFamily(const char* name, const char* help, SeriesList series) {
+  if (series.empty()) return "";
+  const auto type = absl::EndsWith(name, "_total") ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
+  std::vector<prometheus::MetricFamily> families;
+  families.push_back({name, help, type, std::move(series)});
+  return prometheus::TextSerializer().Serialize(families);
+}
+
+std::string RenderGroup(const FamilyGroup& group, const std::string& node, const SelectedContainers& containers) {
+  std::string text;
+  for (const auto& family : group.families) {
+    SeriesList series;
+    series.reserve(containers.size());
+    for (const Snapshot::Container* container : containers)
+      family.collect(*container, EmitInto(series, node, &container->report->identity));
+    text += RenderFamily(family.name, family.help, std::move(series));
+  }
+  return text;
+}
+
+std::string RenderNodeFamilies(const Snapshot& snapshot, uint64_t dropped) {
+  std::string text;
+  SeriesList series;
+  const Emit emit = EmitInto(series, snapshot.node.name, nullptr);
+  for (const auto& family : NodeFamilies()) {
+    family.collect(snapshot, emit);
+    text += RenderFamily(family.name, family.help, std::exchange(series, {}));
+  }
+  emit({}, dropped);
+  return text +
+         RenderFamily("cpulens_series_dropped_total", "Series that --max-series has kept out of scrapes.", series);
+}
+
 size_t CountSeries(const Snapshot::Container& container) {
   size_t series = 0;
   const Emit count = [&](Labels, std::optional<double> value) { series += value ? 1 : 0; };
-  for (const auto& family : ContainerFamilies()) family.collect(container, count);
+  for (const FamilyGroup& group : ContainerFamilyGroups()) {
+    for (const auto& family : group.families) family.collect(container, count);
+  }
   return series;
 }
 
@@ -23,22 +84,17 @@ int Urgency(const ContainerReport& container) {
 
 }  // namespace
 
-std::vector<const Snapshot::Container*> ScrapeRenderer::Select(const Snapshot& snapshot) {
-  std::vector<const Snapshot::Container*> selected;
-  size_t upper_bound = 0;
+SelectedContainers ScrapeRenderer::Select(const Snapshot& snapshot) {
+  SelectedContainers selected;
   for (const Snapshot::Container& container : snapshot.containers) {
-    const ContainerReport& report = *container.report;
-    if (!selection_.Admits(report)) continue;
-    selected.push_back(&container);
-    upper_bound +=
-        ContainerFamilies().size() * std::max<size_t>(1, report.runtimes.size()) + 2 * report.findings.size();
+    if (selection_.Admits(*container.report)) selected.push_back(&container);
   }
-  if (selection_.max_series == 0 || upper_bound <= selection_.max_series) return selected;
+  if (selection_.max_series == 0) return selected;
 
   // A container is exported whole or not at all, and those with warnings come first.
   std::stable_sort(selected.begin(), selected.end(),
                    [](const auto* a, const auto* b) { return Urgency(*a->report) > Urgency(*b->report); });
-  std::vector<const Snapshot::Container*> kept;
+  SelectedContainers kept;
   size_t room = selection_.max_series;
   for (const Snapshot::Container* container : selected) {
     const size_t series = CountSeries(*container);
@@ -54,72 +110,27 @@ std::vector<const Snapshot::Container*> ScrapeRenderer::Select(const Snapshot& s
   return kept;
 }
 
-std::vector<ScrapeRenderer::Entry> ScrapeRenderer::Prepare(const Snapshot& snapshot) {
-  bool same = std::exchange(node_, snapshot.node.name) == node_;
-  auto earlier = std::exchange(lines_, {});
-  if (!same) earlier.clear();
-  std::vector<Entry> entries;
-  for (const Snapshot::Container* container : Select(snapshot)) {
-    lines_.insert(earlier.extract(container->report.get()));
-    const auto [lines, is_new] = lines_.try_emplace(container->report.get(), node_, *container);
-    entries.emplace_back(container, &lines->second);
-    same = same && !is_new;
-  }
-  if (!same || !earlier.empty()) parts_.clear();
-  return entries;
-}
-
-std::string ScrapeRenderer::RenderFamily(size_t index, const std::vector<Entry>& entries) {
-  std::string text = FamilyWriter::Preamble(ContainerFamilies()[index].name, ContainerFamilies()[index].help);
-  const size_t bare = text.size();
-  for (const auto& [container, lines] : entries) lines->Append(index, *container, text);
-  if (text.size() == bare) text.clear();
-  return text;
-}
-
-std::string ScrapeRenderer::RenderNode(const Snapshot& snapshot) const {
-  std::string text;
-  FamilyWriter writer(node_, nullptr);
-  const auto write = [&](const char* name, const char* help) {
-    const std::string lines = writer.TakeLines(name);
-    if (!lines.empty()) absl::StrAppend(&text, FamilyWriter::Preamble(name, help), lines);
-  };
-  for (const auto& family : NodeFamilies()) {
-    family.collect(snapshot, writer.emit());
-    write(family.name, family.help);
-  }
-  writer.emit()({}, dropped_);
-  write("cpulens_series_dropped_total", "Series that --max-series has kept out of scrapes.");
-  return text;
-}
-
 std::string ScrapeRenderer::Render(const Snapshot& snapshot) {
-  const std::vector<Entry> entries = Prepare(snapshot);
+  const SelectedContainers containers = Select(snapshot);
   std::string text;
-  for (size_t index = 0; index < ContainerFamilies().size(); ++index) text += RenderFamily(index, entries);
-  text += RenderNode(snapshot);
+  for (const FamilyGroup& group : ContainerFamilyGroups()) text += RenderGroup(group, snapshot.node.name, containers);
+  text += RenderNodeFamilies(snapshot, dropped_);
   return text;
 }
 
 std::string ScrapeRenderer::RenderGzipped(const Snapshot& snapshot) {
-  const std::vector<Entry> entries = Prepare(snapshot);
-  const std::vector<GzipPart> earlier = std::exchange(parts_, {});
-  const auto families = ContainerFamilies();
-  GzipPacker packer;
-  std::vector<GzipPart> parts;
-  for (size_t begin = 0, end = 0; begin < families.size(); begin = end) {
-    while (end < families.size() && families[end].of_counters == families[begin].of_counters) ++end;
-    if (!earlier.empty() && !families[begin].of_counters) {
-      parts.push_back(earlier[parts.size()]);
-      continue;
-    }
-    for (size_t index = begin; index < end; ++index) packer.Add(RenderFamily(index, entries));
-    parts.push_back(packer.EndPart());
+  const SelectedContainers containers = Select(snapshot);
+  Compressed next{.node = snapshot.node.name};
+  for (const Snapshot::Container* container : containers) next.reports.push_back(container->report);
+  const bool same_reports = !last_.parts.empty() && next.node == last_.node && next.reports == last_.reports;
+  for (const FamilyGroup& group : ContainerFamilyGroups()) {
+    const bool unchanged = same_reports && !group.reads_counters;
+    next.parts.push_back(unchanged ? last_.parts[next.parts.size()]
+                                   : CompressPart(RenderGroup(group, next.node, containers)));
   }
-  packer.Add(RenderNode(snapshot));
-  parts.push_back(packer.EndPart());
-  parts_ = std::move(parts);
-  return JoinGzip(parts_);
+  next.parts.push_back(CompressPart(RenderNodeFamilies(snapshot, dropped_)));
+  last_ = std::move(next);
+  return JoinGzip(last_.parts);
 }
 
 }  // namespace cpulens

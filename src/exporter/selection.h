@@ -7,7 +7,7 @@
 
 namespace cpulens {
 
-// Which containers a large fleet wants to hear of.
+// The containers that are exported. A large fleet narrows them down to save series.
 struct Selection {
   std::vector<std::string> include;  // Shell patterns for namespaces; none means all.
   std::vector<std::string> exclude;  // Wins over `include`.

@@ -20,10 +20,15 @@ struct Family {
   const char* name = nullptr;  // Counters end in "_total"; all others are gauges.
   const char* help = nullptr;
   void (*collect)(const Subject&, const Emit&) = nullptr;
-  bool of_counters = false;  // Its one series has no label of its own, and moves while the container's report stays.
 };
 
-std::span<const Family<Snapshot::Container>> ContainerFamilies();
+// Families of a container that are next to one another in a scrape.
+struct FamilyGroup {
+  std::span<const Family<Snapshot::Container>> families;
+  bool reads_counters = false;  // Otherwise its series change only when the container gets a new report.
+};
+
+std::span<const FamilyGroup> ContainerFamilyGroups();
 std::span<const Family<Snapshot>> NodeFamilies();
 
 }  // namespace cpulens

@@ -1,6 +1,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
+#include <future>
 #include <set>
 #include <thread>
 
@@ -113,6 +114,10 @@ TEST(Scrape, GzipHoldsTheSameTextWhateverHasChanged) {
   expect_the_same();
   snapshot.containers[0].counters.usage_seconds = 7;
   expect_the_same();
+  snapshot.node.name = "named-later";
+  expect_the_same();
+  snapshot.containers[1] = Named(PodWith("go", "1.24.1", PodLimits(3)), "team-1", "b");
+  expect_the_same();
   snapshot.containers.pop_back();
   renderer.Render(snapshot);
   expect_the_same();
@@ -133,10 +138,10 @@ std::shared_ptr<const Snapshot> Numbered(uint64_t serial) {
 
 std::string MetricsOf(Routes& routes) { return *routes.Answer("GET", "/metrics", "", absl::ZeroDuration()).body; }
 
-TEST(HttpRoutes, ASnapshotIsMadeOnlyForAScrapeThatFollowsNews) {
+TEST(HttpRoutes, ASnapshotIsMadeOnlyForAScrapeThatFollowsAChange) {
   Routes routes({}, Numbered(0), nullptr, std::chrono::hours(1));
   for (const uint64_t serial : {1, 2}) {
-    routes.NoteNews({});
+    routes.Invalidate({});
     EXPECT_FALSE(routes.snapshots().wanted());
     auto scrape = std::async(std::launch::async, [&] { return MetricsOf(routes); });
     ASSERT_THAT(SystemClock().WaitForInput({routes.snapshots().fd()}, absl::Minutes(1)), Not(IsEmpty()));
@@ -157,7 +162,7 @@ TEST(HttpRoutes, HealthFollowsTheRescans) {
   AgentHealth health;
   health.last_scan_steady = absl::ZeroDuration();
   health.scan_interval = absl::Seconds(10);
-  routes.NoteNews(health);
+  routes.Invalidate(health);
   EXPECT_EQ(routes.Answer("GET", "/healthz", "", absl::Seconds(59)).status, 200);
   EXPECT_EQ(routes.Answer("GET", "/healthz", "", absl::Seconds(61)).status, 503);
   EXPECT_EQ(routes.Answer("GET", "/readyz", "", absl::ZeroDuration()).status, 503);
@@ -176,21 +181,21 @@ TEST(HttpRoutes, ScrapesAndTheLoopRunAtOnce) {
     });
   }
   for (uint64_t serial = 1; scraping > 0; ++serial) {
-    routes.NoteNews({});
+    routes.Invalidate({});
     if (routes.snapshots().wanted()) routes.snapshots().Supply(Numbered(serial));
   }
 }
 
-TEST(HttpRoutes, FactsAreTakenOnceAfterNews) {
-  FactsCache facts({}, std::chrono::hours(1));
+TEST(HttpRoutes, FactsAreTakenOnceAfterAChange) {
+  OnDemandCache<Recording> facts(std::chrono::hours(1));
   Routes routes({}, Numbered(0), &facts);
   for (const char* node : {"first", "second"}) {
-    routes.NoteNews({.ready = true});
+    routes.Invalidate({.ready = true});
     std::vector<std::future<HttpResponse>> answers(4);
     for (auto& answer : answers)
       answer = std::async(std::launch::async, [&] { return routes.Answer("GET", "/facts", "", absl::ZeroDuration()); });
     ASSERT_THAT(SystemClock().WaitForInput({facts.fd()}, absl::Minutes(1)), ElementsAre(facts.fd()));
-    facts.Supply({.node = {node}});
+    facts.Supply(std::make_shared<const Recording>(Recording{.node = {node}}));
     std::set<std::shared_ptr<const std::string>> bodies;
     for (auto& answer : answers) bodies.insert(answer.get().body);
     ASSERT_EQ(bodies.size(), 1U);
@@ -200,10 +205,10 @@ TEST(HttpRoutes, FactsAreTakenOnceAfterNews) {
 }
 
 TEST(HttpRoutes, FactsAreRefusedBeforeTheFirstPassAndWhileTheLoopIsStuck) {
-  FactsCache facts({}, std::chrono::milliseconds(1));
+  OnDemandCache<Recording> facts(std::chrono::milliseconds(1));
   Routes routes({}, Numbered(0), &facts);
   for (const bool ready : {false, true}) {
-    routes.NoteNews({.ready = ready});
+    routes.Invalidate({.ready = ready});
     EXPECT_EQ(routes.Answer("GET", "/facts", "", absl::ZeroDuration()).status, 503);
     EXPECT_EQ(facts.wanted(), ready);
   }
