@@ -137,7 +137,9 @@ class Handler(BaseHTTPRequestHandler):
         return 429 if fault == Fault.TOO_MANY_REQUESTS else None
 
     def send_document(self, resource: str, document: Object, fault: Fault | None) -> None:
-        text = b"[" * 2**22 if fault == Fault.DEEPLY_NESTED else json.dumps(document, separators=(",", ":")).encode()
+        text = json.dumps(document, separators=(",", ":")).encode() + b"\n"
+        if fault == Fault.DEEPLY_NESTED:
+            text = b"[" * 2**22
         body = gzip.compress(text, 1) if self.server.gzip_only else text
         self.server.requests.append(Request(time.monotonic(), resource, len(text), len(body)))
         self.send_response(200)
