@@ -38,18 +38,14 @@ add_folder(reader lower process)
 add_folder(agent upper cgroup diagnosis reader)
 add_folder(scenario upper diagnosis)
 add_folder(sources upper agent scenario ZLIB::ZLIB)
-add_folder(pipeline upper sources)
-add_folder(cli upper exporter formats pipeline CLI11::CLI11)
+add_folder(pipeline upper exporter sources)
+add_folder(cli upper formats pipeline CLI11::CLI11)
 
 # `product` is all but main(), for the program and for the tests that run in-process.
 if(CPULENS_TWO_UNITS)
   add_library(product ALIAS halves)
 else()
   add_library(product ALIAS cli)
-  # Code counts as the agent's memory, so those folders that have next to no work at a rescan are compiled for size.
-  foreach(name IN ITEMS cli diagnosis findings formats kube runtimes scenario)
-    target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Os>)
-  endforeach()
 endif()
 
 add_executable(cpulens cli/main.cc)

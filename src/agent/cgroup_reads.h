@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/inventory.h"
-#include "agent/load_format.h"
+#include "agent/stored.h"
 
 namespace cpulens {
 

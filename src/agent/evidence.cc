@@ -1,6 +1,6 @@
 #include "agent/evidence.h"
 
-#include <algorithm>
+#include <absl/algorithm/container.h>
 
 namespace cpulens {
 namespace {
@@ -15,7 +15,7 @@ bool SeemsToBePause(const Evidence& evidence) {
 
 bool HasQuotaOrRuntime(const Evidence& evidence) {
   const auto limited = [](const ProcessGroup& group) { return group.limits.EffectiveQuota().has_value(); };
-  return std::any_of(evidence.cgroup.groups.begin(), evidence.cgroup.groups.end(), limited) || evidence.failure ||
+  return absl::c_any_of(evidence.cgroup.groups, limited) || evidence.failure ||
          (evidence.process_facts && !evidence.process_facts->detected_runtimes.empty());
 }
 
@@ -34,7 +34,7 @@ bool Evidence::is_pause() const {
 
 const Limits* Evidence::LimitsOf(int pid) const {
   for (const ProcessGroup& group : cgroup.groups) {
-    if (cgroup.limits && std::binary_search(group.pids.begin(), group.pids.end(), pid)) return &group.limits;
+    if (cgroup.limits && absl::c_binary_search(group.pids, pid)) return &group.limits;
   }
   return nullptr;
 }

@@ -1,5 +1,7 @@
 #include "agent/history_tracker.h"
 
+#include <absl/algorithm/container.h>
+
 #include <algorithm>
 
 namespace cpulens {
@@ -73,8 +75,7 @@ std::optional<absl::Time> HistoryTracker::StartPendingSince() const {
 }
 
 bool HistoryTracker::LacksOnlyAReading() const {
-  return std::any_of(notes_.begin(), notes_.end(),
-                     [](const auto& entry) { return entry.second.pending && entry.second.bounds.by; });
+  return absl::c_any_of(notes_, [](const auto& entry) { return entry.second.pending && entry.second.bounds.by; });
 }
 
 RuntimeStart HistoryTracker::BeginStart(absl::Time now, const RunningRuntime& found) {
@@ -128,7 +129,7 @@ bool HistoryTracker::NoteRunning(absl::Time now, const std::vector<RunningRuntim
   }
   if (!complete && history_.starts.size() <= 2 * kMaxRuntimes) return changed;
   const size_t ended = std::erase_if(history_.starts, [&](const RuntimeStart& start) {
-    const bool gone = std::none_of(runtimes.begin(), runtimes.end(), [&](const RunningRuntime& found) {
+    const bool gone = absl::c_none_of(runtimes, [&](const RunningRuntime& found) {
       return found.runtime == start.runtime && found.process == start.process;
     });
     if (gone) notes_.erase(KeyOf(start));
@@ -179,8 +180,8 @@ bool HistoryTracker::Merge(const History& other) {
   }
   auto& timeline = history_.timeline;
   if (running_ && !timeline.empty()) {
-    const auto later = std::find_if(other.timeline.begin(), other.timeline.end(),
-                                    [&](const Moment& moment) { return moment.time >= timeline.front().time; });
+    const auto later =
+        absl::c_find_if(other.timeline, [&](const Moment& moment) { return moment.time >= timeline.front().time; });
     if (later != other.timeline.begin() && std::prev(later)->limits == timeline.front().limits)
       timeline.erase(timeline.begin());
     timeline.insert(timeline.begin(), other.timeline.begin(), later);

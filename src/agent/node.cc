@@ -9,6 +9,7 @@
 #include <set>
 
 #include "cgroup/members.h"
+#include "host/status_macros.h"
 
 namespace cpulens {
 namespace {
@@ -28,24 +29,21 @@ std::string ReadKernelValue(const Dir& root, string_view path) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Node>> Node::Open(const Options& options) {
-  auto root = Dir::Open(options.root);
-  if (!root.ok()) return root.status();
+  ASSIGN_OR_RETURN(auto root, Dir::Open(options.root));
   const size_t watches = options.read_once ? 0 : options.max_watches;
-  auto node = std::make_unique<Node>(Node{*std::move(root), Watcher(watches)});
+  auto node = std::make_unique<Node>(Node{std::move(root), Watcher(watches)});
 
-  auto hierarchies = options.view_of ? FindHierarchiesOf(node->root, *options.view_of) : FindHierarchies(node->root);
-  if (!hierarchies.ok()) return hierarchies.status();
+  ASSIGN_OR_RETURN(auto hierarchies,
+                   options.view_of ? FindHierarchiesOf(node->root, *options.view_of) : FindHierarchies(node->root));
   CgroupTree::Options walk{.below = options.cgroup_root, .units = options.units, .focus = options.focus};
-  if (options.view_of && ShowsOnlyAPart(*hierarchies)) {
-    node->top_path = std::string(ContainerPart(CgroupOf(node->root, *options.view_of, hierarchies->version)));
+  if (options.view_of && ShowsOnlyAPart(hierarchies)) {
+    node->top_path = std::string(ContainerPart(CgroupOf(node->root, *options.view_of, hierarchies.version)));
     walk.top_container = node->top_path;
   }
   if (const size_t limit = options.read_once ? 0 : RaiseDescriptorLimit(); limit > kReservedDescriptors) {
     walk.kept_descriptors = std::min(limit - kReservedDescriptors, kMaxKeptDescriptors);
   }
-  auto tree = CgroupTree::Open(node->root, *std::move(hierarchies), walk, node->watcher);
-  if (!tree.ok()) return tree.status();
-  node->tree = *std::move(tree);
+  ASSIGN_OR_RETURN(node->tree, CgroupTree::Open(node->root, std::move(hierarchies), walk, node->watcher));
 
   node->capabilities = CurrentReadCapabilities();
   node->wants_watches = watches > 0;

@@ -1,5 +1,7 @@
 #include "agent/snapshots.h"
 
+#include <absl/algorithm/container.h>
+
 #include <algorithm>
 #include <compare>
 #include <tuple>
@@ -41,7 +43,7 @@ std::vector<WatchedContainer*> ListedContainers(ContainerTable& containers) {
   for (auto& [path, container] : containers) {
     if (container.listed()) listed.push_back(&container);
   }
-  std::sort(listed.begin(), listed.end(), [](const WatchedContainer* a, const WatchedContainer* b) {
+  absl::c_sort(listed, [](const WatchedContainer* a, const WatchedContainer* b) {
     const auto order = NameOf(*a) <=> NameOf(*b);
     return std::is_neq(order) ? std::is_lt(order) : ClaimOf(*a) > ClaimOf(*b);
   });
@@ -55,7 +57,7 @@ std::vector<WatchedContainer*> ListedContainers(ContainerTable& containers) {
   const auto is_bare_sandbox = [](const WatchedContainer* c) {
     return !c->evidence().named && c->cgroup().pod && (c->evidence().is_sandbox() || c->cgroup().name.virtual_machine);
   };
-  if (std::none_of(listed.begin(), listed.end(), is_bare_sandbox)) return listed;
+  if (absl::c_none_of(listed, is_bare_sandbox)) return listed;
   for (const WatchedContainer* container : listed) {
     if (container->evidence().named && container->cgroup().pod) pods_with_names.insert(container->cgroup().pod->uid);
   }

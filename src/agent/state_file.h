@@ -3,8 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "agent/load_format.h"
-#include "agent/state_format.h"
+#include "agent/stored.h"
 #include "host/fd.h"
 
 namespace cpulens {

@@ -13,7 +13,7 @@ namespace cpulens {
 inline int DecodeStoredDocument(string_view text, int format, const std::string& boot_id,
                                 absl::FunctionRef<void(const JsonIn&)> take) {
   int its_format = 0;
-  JsonParser().Parse(text, {.cleans_text = true, .longest_list = SIZE_MAX}, [&](const JsonIn& document) {
+  JsonParser().Parse(text, {.cleans_text = true, .max_list_size = SIZE_MAX}, [&](const JsonIn& document) {
     document.RequireMember("format", [&](const JsonIn& in) { Decode(in, its_format); });
     if (its_format != format) return;
     std::string its_boot_id;

@@ -35,7 +35,6 @@ class WatchLoop {
 
   // Grows whenever anything changes that a snapshot shows. It is never 0.
   Revision revision() const { return inventory_.context.revisions.snapshot; }
-  bool TakeNews() { return std::exchange(announced_, revision()) != revision(); }  // Whether it has grown.
 
   AgentHealth Health() const;
   std::shared_ptr<const Snapshot> MakeSnapshot();
@@ -67,7 +66,6 @@ class WatchLoop {
   // The revisions that were last acted on.
   Revision history_saved_ = 0;
   Revision pods_seen_ = 0;
-  Revision announced_ = 0;
 };
 
 }  // namespace cpulens

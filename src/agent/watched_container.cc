@@ -1,5 +1,6 @@
 #include "agent/watched_container.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -99,8 +100,8 @@ void WatchedContainer::UpdateRecentLimits(absl::Time now) {
   constexpr absl::Duration kFollowing = absl::Seconds(90);  // An idle Go program reads its limits once a minute.
   const auto& process_facts = evidence_.process_facts;
   const bool observed =
-      process_facts && std::any_of(process_facts->detected_runtimes.begin(), process_facts->detected_runtimes.end(),
-                                   [](const DetectedRuntime& detected) { return detected.observed.cpus; });
+      process_facts && absl::c_any_of(process_facts->detected_runtimes,
+                                      [](const DetectedRuntime& detected) { return detected.observed.cpus; });
   Set(evidence_.recent_limits, observed ? tracker_.LimitsSince(now - kFollowing) : std::vector<Limits>());
 }
 
@@ -270,11 +271,9 @@ void WatchedContainer::UpdateCounts(absl::Time now) {
 // A problem is counted when it appears, not at every rescan while it lasts.
 void WatchedContainer::CountProblems(absl::Time now) {
   std::vector<Problem> problems = ProblemsOf(evidence_, node_);
-  const auto is_new = [&](const Problem& problem) {
-    return std::find(counted_problems_.begin(), counted_problems_.end(), problem) == counted_problems_.end();
-  };
+  const auto is_new = [&](const Problem& problem) { return !absl::c_linear_search(counted_problems_, problem); };
   const auto may_be_its_end = [&](const Problem& problem) { return problem.reason == "io" && is_new(problem); };
-  if (!node_.booted || std::none_of(problems.begin(), problems.end(), may_be_its_end)) {
+  if (!node_.booted || absl::c_none_of(problems, may_be_its_end)) {
     missing_since_.reset();
   } else {
     missing_since_ = missing_since_.value_or(now);

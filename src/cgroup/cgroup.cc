@@ -2,6 +2,8 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "host/status_macros.h"
+
 namespace cpulens {
 namespace {
 
@@ -16,17 +18,15 @@ absl::StatusOr<CpuList> ToCpuList(const absl::StatusOr<string_view>& text) {
 
 absl::StatusOr<std::optional<Quota>> Cgroup::ReadQuota() {
   const bool v1 = files_.hierarchies.version == CgroupVersion::kV1;
-  const auto text = quota_file_.Read(files_.hierarchies.cpu, path, v1 ? "cpu.cfs_quota_us" : "cpu.max");
-  if (!text.ok()) return text.status();
-  level_.has_quota_file = !text->empty();
-  if (!v1) return ParseCpuMax(*text);
-  const auto quota = ParseCfsQuota(*text);
-  if (!quota.ok()) return quota.status();
-  if (!*quota) return std::nullopt;
+  ASSIGN_OR_RETURN(const auto text,
+                   quota_file_.Read(files_.hierarchies.cpu, path, v1 ? "cpu.cfs_quota_us" : "cpu.max"));
+  level_.has_quota_file = !text.empty();
+  if (!v1) return ParseCpuMax(text);
+  ASSIGN_OR_RETURN(const auto quota, ParseCfsQuota(text));
+  if (!quota) return std::nullopt;
   const auto period_text = period_file_.Read(files_.hierarchies.cpu, path, "cpu.cfs_period_us");
-  const auto period = period_text.ok() ? ParseCfsPeriod(*period_text) : period_text.status();
-  if (!period.ok()) return period.status();
-  return Quota{**quota, *period};
+  ASSIGN_OR_RETURN(const auto period, period_text.ok() ? ParseCfsPeriod(*period_text) : period_text.status());
+  return Quota{*quota, period};
 }
 
 ActivityLog& Cgroup::SyncLog() {

@@ -6,7 +6,6 @@
 #include <string>
 
 #include "cgroup/activity_log.h"
-#include "cgroup/container.h"
 #include "cgroup/control_file.h"
 #include "cgroup/hierarchies.h"
 

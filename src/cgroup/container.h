@@ -1,7 +1,8 @@
 // The plain facts that the cgroup tree gives.
 #pragma once
 
-#include <algorithm>
+#include <absl/algorithm/container.h>
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -60,7 +61,7 @@ struct ContainerCgroup {
   std::vector<int> Pids() const {  // Ascending.
     std::vector<int> pids;
     for (const ProcessGroup& group : groups) pids.insert(pids.end(), group.pids.begin(), group.pids.end());
-    std::sort(pids.begin(), pids.end());
+    absl::c_sort(pids);
     return pids;
   }
 };

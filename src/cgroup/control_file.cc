@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "host/problem.h"
+#include "host/status_macros.h"
 
 namespace cpulens {
 namespace {
@@ -34,9 +35,8 @@ absl::StatusOr<Fd> OpenControlFile(const Dir& hierarchy, const std::string& path
     const int error = errno;
     return ErrnoError(error, "open", hierarchy.path() + path);
   }
-  auto file = hierarchy.OpenFile(path);
-  if (!file.ok()) return file.status();
-  return std::move(*file).TakeFd();
+  ASSIGN_OR_RETURN(auto file, hierarchy.OpenFile(path));
+  return std::move(file).TakeFd();
 }
 
 }  // namespace

@@ -1,18 +1,21 @@
 #include "cgroup/files.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+
+#include "host/status_macros.h"
 
 namespace cpulens {
 namespace {
 
 absl::Status Garbled() { return absl::DataLossError("not a value that the kernel writes"); }
 
-absl::StatusOr<int64_t> ParseBetween(string_view text, int64_t least, int64_t most) {
+absl::StatusOr<int64_t> ParseBetween(string_view text, int64_t min, int64_t max) {
   const auto value = ParseInteger(absl::StripAsciiWhitespace(text));
-  if (!value || *value < least || *value > most) return Garbled();
+  if (!value || *value < min || *value > max) return Garbled();
   return *value;
 }
 
@@ -25,20 +28,16 @@ std::vector<string_view> Words(string_view text) {
 absl::StatusOr<std::optional<Quota>> ParseCpuMax(string_view text) {
   text = absl::StripAsciiWhitespace(text);
   const string_view first = TakeUntil(text, ' ');
-  const auto period = text.empty() ? kDefaultPeriodUs : ParseCfsPeriod(text);
-  if (!period.ok()) return period.status();
+  ASSIGN_OR_RETURN(const auto period, text.empty() ? kDefaultPeriodUs : ParseCfsPeriod(text));
   if (first.empty() || first == "max") return std::nullopt;
-  const auto quota = ParseBetween(first, 1, kMaxQuotaUs);
-  if (!quota.ok()) return quota.status();
-  return Quota{*quota, *period};
+  ASSIGN_OR_RETURN(const auto quota, ParseBetween(first, 1, kMaxQuotaUs));
+  return Quota{quota, period};
 }
 
 absl::StatusOr<std::optional<int64_t>> ParseCfsQuota(string_view text) {
   text = absl::StripAsciiWhitespace(text);
   if (text.empty() || text == "-1") return std::nullopt;
-  const auto quota = ParseBetween(text, 1, kMaxQuotaUs);
-  if (!quota.ok()) return quota.status();
-  return *quota;
+  return ParseBetween(text, 1, kMaxQuotaUs);
 }
 
 absl::StatusOr<int64_t> ParseCfsPeriod(string_view text) { return ParseBetween(text, 1, kMaxPeriodUs); }
@@ -46,10 +45,9 @@ absl::StatusOr<int64_t> ParseCfsPeriod(string_view text) { return ParseBetween(t
 absl::StatusOr<std::optional<int>> ParseShare(string_view text, CgroupVersion cgroup) {
   if (absl::StripAsciiWhitespace(text).empty()) return std::nullopt;
   // A cgroup with cpu.idle set shows the weight 0.
-  const auto share =
-      cgroup == CgroupVersion::kV1 ? ParseBetween(text, 2, kMaxShares) : ParseBetween(text, 0, kMaxWeight);
-  if (!share.ok()) return share.status();
-  return static_cast<int>(*share);
+  ASSIGN_OR_RETURN(const auto share, cgroup == CgroupVersion::kV1 ? ParseBetween(text, 2, kMaxShares)
+                                                                  : ParseBetween(text, 0, kMaxWeight));
+  return static_cast<int>(share);
 }
 
 Counters ParseCpuStat(string_view text) {
@@ -92,7 +90,7 @@ absl::StatusOr<PidList> ParsePidList(string_view text) {
       list.pids.push_back(*pid);
     }
   }
-  std::sort(list.pids.begin(), list.pids.end());
+  absl::c_sort(list.pids);
   list.pids.erase(std::unique(list.pids.begin(), list.pids.end()), list.pids.end());
   return list;
 }
@@ -101,7 +99,7 @@ KernelGaps ParseKernelGaps(std::optional<string_view> proc_cgroups, std::optiona
   KernelGaps gaps;
   if (controllers) {
     const auto names = Words(*controllers);
-    gaps.memory_controller = std::find(names.begin(), names.end(), "memory") == names.end();
+    gaps.memory_controller = !absl::c_linear_search(names, "memory");
   }
   if (!proc_cgroups) return gaps;
   gaps.cpu_row = gaps.cpuacct_row = gaps.cpuset_row = gaps.memory_row = true;

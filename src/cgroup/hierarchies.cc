@@ -1,12 +1,12 @@
 #include "cgroup/hierarchies.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
-#include <algorithm>
-
 #include "cgroup/files.h"
 #include "host/mounts.h"
+#include "host/status_macros.h"
 
 namespace cpulens {
 namespace {
@@ -21,8 +21,8 @@ std::vector<Mount> CandidateMounts(const Dir& root, const std::vector<std::strin
     }
   }
   // A node also lists its containers' mounts, which show only a part of the tree.
-  std::stable_partition(candidates.begin(), candidates.end(),
-                        [](const Mount& mount) { return absl::StartsWith(mount.point, "/sys/fs/cgroup"); });
+  absl::c_stable_partition(candidates,
+                           [](const Mount& mount) { return absl::StartsWith(mount.point, "/sys/fs/cgroup"); });
   for (const char* name : {"cpu,cpuacct", "cpuacct,cpu", "cpu", "cpuacct", "cpuset"}) {
     candidates.push_back({"/", absl::StrCat("/sys/fs/cgroup/", name), "cgroup", name});
   }
@@ -80,9 +80,8 @@ absl::StatusOr<Hierarchies> FindHierarchies(const Dir& root) {
 absl::StatusOr<Hierarchies> FindHierarchiesOf(const Dir& root, int pid) {
   const std::string process = absl::StrCat("proc/", pid);
   const auto directory = root.Subdir(process);
-  const auto its_root = directory.ok() ? directory->FollowToDir("root") : directory.status();
-  if (!its_root.ok()) return its_root.status();
-  auto hierarchies = OpenMounts(root, *its_root, CandidateMounts(root, {process + "/mountinfo"}));
+  ASSIGN_OR_RETURN(const auto its_root, directory.ok() ? directory->FollowToDir("root") : directory.status());
+  auto hierarchies = OpenMounts(root, its_root, CandidateMounts(root, {process + "/mountinfo"}));
   if (hierarchies.ok() && hierarchies->cpu.filesystem() != Filesystem::kCgroup)
     return absl::NotFoundError("no cgroupfs");
   return hierarchies;
@@ -97,9 +96,8 @@ bool ShowsOnlyAPart(const Hierarchies& hierarchies) {
 }
 
 absl::StatusOr<CpuList> ReadOnlineCpus(const Dir& root) {
-  const auto text = root.Read("sys/devices/system/cpu/online", kSmallFileBytes);
-  if (!text.ok()) return text.status();
-  auto online = CpuList::Parse(*text);
+  ASSIGN_OR_RETURN(const auto text, root.Read("sys/devices/system/cpu/online", kSmallFileBytes));
+  auto online = CpuList::Parse(text);
   if (!online || online->empty()) {
     return absl::DataLossError(
         absl::StrCat("sys/devices/system/cpu/online under ", root.path(), " is not a list of CPUs"));

@@ -1,12 +1,12 @@
 #include "cgroup/members.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
-#include <algorithm>
 #include <map>
 #include <set>
 
-#include "cgroup/units.h"
+#include "cgroup/names.h"
 #include "host/mounts.h"
 #include "host/tasks.h"
 
@@ -48,7 +48,7 @@ std::string StatusOf(const Dir& root, int pid) { return ReadOfProcess(root, pid,
 
 void NarrowToFamily(const Dir& root, int pid, ContainerCgroup& unit) {
   const std::vector<int> pids = unit.Pids();
-  if (unit.name.platform.kind != Platform::Kind::kCgroup || !std::binary_search(pids.begin(), pids.end(), pid)) return;
+  if (unit.name.platform.kind != Platform::Kind::kCgroup || !absl::c_binary_search(pids, pid)) return;
   const std::set<int> family = FamilyOf(root, pid, pids);
   for (ProcessGroup& group : unit.groups) std::erase_if(group.pids, [&](int one) { return !family.contains(one); });
   std::erase_if(unit.groups, [](const ProcessGroup& group) { return group.pids.empty(); });

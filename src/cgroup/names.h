@@ -1,4 +1,4 @@
-// What the name of a cgroup directory says, under the cgroupfs and systemd drivers of each container runtime.
+// What the name of a cgroup directory says, for each container runtime and driver, systemd, Nomad and LXC.
 #pragma once
 
 #include <optional>
@@ -33,5 +33,12 @@ std::optional<PodName> ParsePodName(string_view path);
 
 // The cgroup that holds all of a kubelet's pods.
 bool IsKubepods(string_view path);
+
+// A service, scope, task or guest takes in the cgroups below it, so there is nothing for one of those. Any other
+// cgroup is a unit of its own processes alone.
+std::optional<ContainerName> ParseUnitName(string_view path);
+
+// The unit that a process in this cgroup belongs to.
+ContainerName UnitAround(string_view path);
 
 }  // namespace cpulens

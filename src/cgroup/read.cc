@@ -1,5 +1,6 @@
 #include "cgroup/read.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
@@ -91,7 +92,7 @@ bool CheckLimits(CgroupTree& tree, Cgroup& cgroup, const Limits& limits, std::op
 
 Places ReadPlaces(CgroupTree& tree, int pid, Cgroup& cgroup) {
   std::vector<int>& known = cgroup.aligned_pids;
-  if (std::find(known.begin(), known.end(), pid) != known.end()) return {};
+  if (absl::c_linear_search(known, pid)) return {};
   std::string cgroups = CgroupsOf(tree.root_dir(), pid);
   // v1 shows a main thread that has ended in the root of each hierarchy.
   if (FindCgroupLine(cgroups, "cpu") == "/") cgroups = CgroupsOf(tree.root_dir(), LiveThreadOf(tree.root_dir(), pid));
@@ -117,8 +118,7 @@ void SplitByCpuset(CgroupTree& tree, Cgroup& cgroup, ProcessGroup group, Contain
     cgroup.aligned_pids.clear();
     cgroup.aligned_cleared_at = *rescan;
   }
-  std::erase_if(cgroup.aligned_pids,
-                [&](int pid) { return !std::binary_search(group.pids.begin(), group.pids.end(), pid); });
+  std::erase_if(cgroup.aligned_pids, [&](int pid) { return !absl::c_binary_search(group.pids, pid); });
 
   std::vector<std::optional<std::string>> cpusets;  // Of the groups that this call adds.
   const size_t base = container.groups.size();
@@ -127,7 +127,7 @@ void SplitByCpuset(CgroupTree& tree, Cgroup& cgroup, ProcessGroup group, Contain
     if (i < kMaxPlaced) {
       const Places places = ReadPlaces(tree, group.pids[i], cgroup);
       if (container.groups.empty()) first = places;
-      index = std::find(cpusets.begin(), cpusets.end(), places.cpuset) - cpusets.begin();
+      index = absl::c_find(cpusets, places.cpuset) - cpusets.begin();
       if (index == cpusets.size()) {
         cpusets.push_back(places.cpuset);
         container.groups.push_back({group.limits});
@@ -203,8 +203,7 @@ ContainerCgroup ReadContainer(CgroupTree& tree, const std::string& path) {
   }
   // A slice's counter has the time of all the units in it.
   const auto is_apart = [](const auto& child) { return child.second->container.has_value(); };
-  if (container.name.platform.kind == Platform::Kind::kCgroup &&
-      std::any_of(cgroup.children.begin(), cgroup.children.end(), is_apart))
+  if (container.name.platform.kind == Platform::Kind::kCgroup && absl::c_any_of(cgroup.children, is_apart))
     container.counters.usage_seconds.reset();
   cgroup.allows_quick_check =
       container.limits && container.problems.empty() && container.groups.size() == 1 && first == Places();

@@ -1,14 +1,14 @@
 #include "cgroup/tree.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <algorithm>
-
-#include "cgroup/units.h"
+#include "cgroup/names.h"
+#include "host/status_macros.h"
 
 namespace cpulens {
 namespace {
@@ -24,7 +24,7 @@ std::optional<struct stat> StatDirectory(int base_fd, const char* relative) {
   return info;
 }
 
-int DepthOf(const Cgroup& cgroup) { return static_cast<int>(std::count(cgroup.path.begin(), cgroup.path.end(), '/')); }
+int DepthOf(const Cgroup& cgroup) { return static_cast<int>(absl::c_count(cgroup.path, '/')); }
 
 bool BelongsToKubelet(const Cgroup& cgroup) {
   return cgroup.pod || IsKubepods(cgroup.path) || (cgroup.parent != nullptr && BelongsToKubelet(*cgroup.parent));
@@ -105,14 +105,12 @@ void CgroupTree::NameTheTop() {
 
 absl::StatusOr<std::unique_ptr<CgroupTree>> CgroupTree::Open(const Dir& root, Hierarchies hierarchies,
                                                              const Options& options, Watcher& watcher) {
-  auto online = ReadOnlineCpus(root);
-  if (!online.ok()) return online.status();
+  ASSIGN_OR_RETURN(auto online, ReadOnlineCpus(root));
   if (absl::StrContains(absl::StrCat("/", options.below, "/"), "/../") || !hierarchies.cpu.Subdir(options.below).ok()) {
     return absl::NotFoundError(
         absl::StrCat("--cgroup-root: no cgroup ", options.below, " in ", hierarchies.cpu.path()));
   }
-  return std::unique_ptr<CgroupTree>(
-      new CgroupTree(root, std::move(hierarchies), *std::move(online), options, watcher));
+  return std::unique_ptr<CgroupTree>(new CgroupTree(root, std::move(hierarchies), std::move(online), options, watcher));
 }
 
 void CgroupTree::BeginPass() {

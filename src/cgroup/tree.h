@@ -37,7 +37,6 @@ class CgroupTree {
                                                           const Options& options, Watcher& watcher);
   CgroupTree(const CgroupTree&) = delete;
   CgroupTree& operator=(const CgroupTree&) = delete;
-  ~CgroupTree() = default;
 
   // Returns whether events have reported every write since the last rescan, and the node's CPUs are the same.
   bool BeginRescan();

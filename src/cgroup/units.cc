@@ -1,10 +1,10 @@
-#include "cgroup/units.h"
-
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
+
+#include "cgroup/names.h"
 
 namespace cpulens {
 namespace {

@@ -1,21 +1,21 @@
 #include "cgroup/watcher.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 
 namespace cpulens {
 
-Watcher::Watcher(size_t most_watches)
-    : fd_(most_watches > 0 ? ::inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1), most_watches_(most_watches) {}
+Watcher::Watcher(size_t max_watches)
+    : fd_(max_watches > 0 ? ::inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1), max_watches_(max_watches) {}
 
 std::optional<int> Watcher::Add(const Dir& base, string_view path) {
   if (!fd_.valid()) return std::nullopt;
-  if (watches_.size() == most_watches_) {
+  if (watches_.size() == max_watches_) {
     refused_ = true;
     return std::nullopt;
   }
@@ -28,7 +28,7 @@ std::optional<int> Watcher::Add(const Dir& base, string_view path) {
     return std::nullopt;
   }
   // A directory that is watched gives its watch again. IN_MASK_CREATE would refuse that, but takes Linux 4.19.
-  const auto place = std::lower_bound(watches_.begin(), watches_.end(), watch);
+  const auto place = absl::c_lower_bound(watches_, watch);
   if (place != watches_.end() && *place == watch) return std::nullopt;
   watches_.insert(place, watch);
   return watch;
@@ -37,7 +37,7 @@ std::optional<int> Watcher::Add(const Dir& base, string_view path) {
 void Watcher::Remove(int watch) {
   // The kernel does not drop a watch when a cgroup is removed.
   ::inotify_rm_watch(fd_.get(), watch);
-  const auto [begin, end] = std::equal_range(watches_.begin(), watches_.end(), watch);
+  const auto [begin, end] = absl::c_equal_range(watches_, watch);
   watches_.erase(begin, end);
 }
 

@@ -21,8 +21,8 @@ class Watcher {
     bool all = false;  // None was left in the queue.
   };
 
-  // Holds at most `most_watches`; with 0 it makes no instance.
-  explicit Watcher(size_t most_watches);
+  // Holds at most `max_watches`; with 0 it makes no instance.
+  explicit Watcher(size_t max_watches);
 
   // The watch, or nothing if the directory is gone or watched already, or no more watches are to be had.
   std::optional<int> Add(const Dir& base, string_view path);
@@ -38,7 +38,7 @@ class Watcher {
 
  private:
   Fd fd_;
-  size_t most_watches_;
+  size_t max_watches_;
   std::vector<int> watches_;  // Ascending.
   bool refused_ = false;
 };

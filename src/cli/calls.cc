@@ -3,10 +3,10 @@
 #include "cli/startup.h"
 #include "exporter/scrape.h"
 #include "host/log.h"
+#include "host/status_macros.h"
 #include "model/phrases.h"
 #include "sources/manifests/files.h"
 #include "sources/recordings.h"
-#include "sources/replay.h"
 
 namespace cpulens {
 namespace {
@@ -16,7 +16,7 @@ std::optional<InspectTarget> TargetOf(const Filter& filter) {
 }
 
 absl::StatusOr<Recording> ReadLive(const Flags& flags, const Startup& startup) {
-  return ReadNode({flags.inventory, flags.state_dir, TargetOf(flags)}, startup);
+  return ReadNode({flags.inventory, flags.state_dir, TargetOf(flags.filter)}, startup);
 }
 
 absl::StatusOr<Recording> ReadLiveOrReplay(const Flags& flags) {
@@ -25,8 +25,8 @@ absl::StatusOr<Recording> ReadLiveOrReplay(const Flags& flags) {
     return startup.ok() ? ReadLive(flags, *startup) : startup.status();
   }
   auto recording = ReadReplay(flags.replay, flags.inventory.node_name);
-  if (const auto target = TargetOf(flags); target && recording.ok()) {
-    if (auto status = KeepTargets(*target, recording->containers); !status.ok()) return status;
+  if (const auto target = TargetOf(flags.filter); target && recording.ok()) {
+    RETURN_IF_ERROR(KeepTargets(*target, recording->containers));
   }
   return recording;
 }
@@ -36,15 +36,14 @@ void LogMissingObjects(const Recording& recording) {
 }
 
 absl::StatusOr<SourceSummary> FromOneNode(const Flags& flags, FactSink& sink) {
-  auto recording = ReadLiveOrReplay(flags);
-  if (!recording.ok()) return recording.status();
-  LogMissingObjects(*recording);
+  ASSIGN_OR_RETURN(auto recording, ReadLiveOrReplay(flags));
+  LogMissingObjects(recording);
   // The plugin goes by these lines to try again as the user who can reach the container.
-  for (const auto& [facts, counters, load, pids] : recording->containers) {
-    if (!facts.from_inside || facts.limits || !flags.Names(facts)) continue;
+  for (const auto& [facts, counters, load, pids] : recording.containers) {
+    if (!facts.from_inside || facts.limits || !flags.filter.Names(facts)) continue;
     for (const Problem& problem : facts.problems) Log(FullName(facts.identity) + ": " + problem.text);
   }
-  sink.TakeNode({}, *std::move(recording));
+  sink.TakeNode({}, std::move(recording));
   return SourceSummary{"on this node"};
 }
 
@@ -52,8 +51,10 @@ absl::StatusOr<SourceSummary> FromFleet(const Flags& flags, FactSink& sink) { re
 absl::StatusOr<SourceSummary> FromFlags(const Flags& flags, FactSink& sink) { return ReadFlags(flags.predict, sink); }
 
 absl::StatusOr<SourceSummary> FromManifests(const Flags& flags, FactSink& sink) {
-  const auto admits = [&](const std::string& name) { return flags.Admits({name, "", flags.narrowing.container}); };
-  return ReadManifests({flags.inputs, flags.predict, flags.replay, flags.narrowing.pod_namespace, admits}, sink);
+  const auto admits = [&](const std::string& name) {
+    return flags.filter.Admits({name, "", flags.filter.narrowing.container});
+  };
+  return ReadManifests({flags.inputs, flags.predict, flags.replay, flags.filter.narrowing.pod_namespace, admits}, sink);
 }
 
 std::string ScrapeOf(const Result& result, const Selection& selection) {
@@ -105,43 +106,40 @@ bool Call::Writes(const Format& format) const {
 
 absl::StatusOr<int> Report(const Flags& flags, Writer print) {
   const Call& call = *flags.call;
-  Filter filter = flags;
+  Filter filter = flags.filter;
   if (!call.selects) filter.selection = {};
   const bool is_brief = call.layout == Layout::kList || call.layout == Layout::kScrape;
   Pipeline pipeline(
       {call.layout, call.ranking, filter, flags.what_if, flags.slot_size, !is_brief || flags.format->lists_fixes});
-  const auto summary = call.source(flags, pipeline);
-  if (!summary.ok()) return summary.status();
-  const auto result = std::move(pipeline).Finish(*summary);
-  if (!result.ok()) return result.status();
+  ASSIGN_OR_RETURN(const auto summary, call.source(flags, pipeline));
+  ASSIGN_OR_RETURN(const auto result, std::move(pipeline).Finish(summary));
 
   if (call.layout == Layout::kScrape) {
-    print(ScrapeOf(*result, filter.selection));
+    print(ScrapeOf(result, filter.selection));
   } else {
-    flags.format->write(*result, Terminal::OfStandardOutput(), print);
+    flags.format->write(result, Terminal::OfStandardOutput(), print);
   }
-  if (!summary->failure.ok()) return summary->failure;
-  if (result->has_warning) return kExitWarning;
-  return result->has_unknown && flags.strict ? kExitUnknown : kExitOk;
+  if (!summary.failure.ok()) return summary.failure;
+  if (result.has_warning) return kExitWarning;
+  return result.has_unknown && flags.strict ? kExitUnknown : kExitOk;
 }
 
 absl::StatusOr<int> Record(const Flags& flags, Writer print) {
-  const auto startup = StartUp(flags);
-  if (!startup.ok()) return startup.status();
-  auto recording = ReadLive(flags, *startup);
-  if (!recording.ok()) return recording.status();
-  LogMissingObjects(*recording);
+  ASSIGN_OR_RETURN(const auto startup, StartUp(flags));
+  ASSIGN_OR_RETURN(auto recording, ReadLive(flags, startup));
+  LogMissingObjects(recording);
   using enum Recording::Scope;
-  recording->KeepOnly(flags.narrowing.container.empty() ? kItsNamespaces : kItsWorkloads,
-                      [&](const Identity& identity) { return flags.Admits(identity); });
+  recording.KeepOnly(flags.filter.narrowing.container.empty() ? kNamespaces : kWorkloads,
+                     [&](const Identity& identity) { return flags.filter.Admits(identity); });
   // That is no error: of a fleet's nodes, many run no pod of a namespace.
-  if (const absl::Status status = flags.NothingMatches("on this node"); recording->containers.empty() && !status.ok())
+  if (const absl::Status status = flags.filter.NothingMatches("on this node");
+      recording.containers.empty() && !status.ok())
     Log(status.message());
 
-  const std::string text = EncodeRecording(*recording);
-  if (!startup->record_file) {
+  const std::string text = EncodeRecording(recording);
+  if (!startup.record_file) {
     print(text);
-  } else if (auto status = startup->record_file->Replace(text); !status.ok()) {
+  } else if (auto status = startup.record_file->Replace(text); !status.ok()) {
     return status;
   }
   return kExitOk;

@@ -4,15 +4,16 @@
 #include <absl/status/statusor.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "host/text.h"
+#include "sources/flags.h"
 
 namespace cpulens {
 
@@ -31,22 +32,22 @@ inline CLI::Validator Explained(const CLI::Validator& check, const std::string& 
 
 // A whole number. CLI11 alone would take "010" for octal.
 template <typename Number>
-CLI::Validator Between(Number least, Number most, const std::string& form) {
+CLI::Validator Between(Number min, Number max, const std::string& form) {
   const auto decimal = [](std::string& text) {
     const auto number = ParseInteger<Number>(text);
     if (number) text = absl::StrCat(*number);
     return std::string(number ? "" : "not a number");
   };
-  return Explained(CLI::Validator(decimal, "") & CLI::Range(least, most), form);
+  return Explained(CLI::Validator(decimal, "") & CLI::Range(min, max), form);
 }
 
 template <typename Number>
-CLI::Option* AddNumber(CLI::App& app, const char* name, std::optional<Number>& value, Number least, Number most,
+CLI::Option* AddNumber(CLI::App& app, const char* name, std::optional<Number>& value, Number min, Number max,
                        const std::string& help) {
   return app
       .add_option_function<Number>(
           name, [&value](Number number) { value = number; }, help)
-      ->transform(Between(least, most, absl::StrCat("write a whole number from ", least, " to ", most)))
+      ->transform(Between(min, max, absl::StrCat("write a whole number from ", min, " to ", max)))
       ->type_name("N");
 }
 
@@ -101,5 +102,7 @@ inline CLI::Option* AddWords(CLI::App& app, const char* name, std::vector<std::s
       ->trigger_on_parse()
       ->type_name(type);
 }
+
+void DeclarePredictFlags(CLI::App& app, PredictFlags& flags);
 
 }  // namespace cpulens

@@ -1,5 +1,6 @@
 #include "cli/flags.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
@@ -7,14 +8,13 @@
 #include <absl/strings/strip.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <limits>
 
 #include "cli/calls.h"
 #include "cli/flag_forms.h"
-#include "cli/predict_flags.h"
 #include "findings/rules.h"
+#include "host/status_macros.h"
 #include "runtimes/typed.h"
 
 namespace cpulens {
@@ -85,7 +85,7 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose)
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   app.option_defaults()->group("One-shot calls (exit 0: no warning, 1: a warning, 2: an error, 3: see --strict)");
   app.add_option_function<std::string>(
-         "--inspect", [&flags](const std::string& target) { flags.target = target; },
+         "--inspect", [&flags](const std::string& target) { flags.filter.target = target; },
          "Explain a pod, namespace/pod, a prefix of either, deploy/NAME, a container, a service, or pid:N")
       ->type_name("TARGET");
   app.add_flag("--list")->description("List the node's containers, worst first; inside a container, explain that one");
@@ -106,11 +106,11 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose)
   AddChoice(app, "-o,--output", flags.format, formats,
             "patch: the fixes of all warnings, for kubectl patch or kustomize (default text)")
       ->transform(AfterEqualsSign());
-  AddText(app, "-n,--namespace", flags.narrowing.pod_namespace, "NAME", "Only this namespace")
+  AddText(app, "-n,--namespace", flags.filter.narrowing.pod_namespace, "NAME", "Only this namespace")
       ->transform(AfterEqualsSign());
-  AddText(app, "-c,--container", flags.narrowing.container, "NAME", "Only containers of this name")
+  AddText(app, "-c,--container", flags.filter.narrowing.container, "NAME", "Only containers of this name")
       ->transform(AfterEqualsSign());
-  AddText(app, "--workload", flags.workload, "KIND/NAME", "With --audit: only this one, such as deploy/search");
+  AddText(app, "--workload", flags.filter.workload, "KIND/NAME", "With --audit: only this one, such as deploy/search");
   app.add_flag("--strict", flags.strict, "Exit 3 where there is no warning, but an answer is unknown or denied");
   AddWords(app, "--what-if", loose.changes, "CHANGE",
            "Any of request=Q, limit=Q|none, cgroup=v2, version=jvm@21.0.9, node-cpus=N, env=K=V and "
@@ -142,11 +142,12 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose)
   app.add_flag("--no-facts", flags.no_facts, "Do not serve /facts, which shows more than /metrics");
   AddPeriod(app, "--interval", flags.inventory.interval, "The rescan period");
   AddSize(app, "--max-watches", flags.node.max_watches, "inotify watches to use at most; 0 only rescans");
-  AddWords(app, "--namespace-include", flags.selection.include, "LIST",
+  AddWords(app, "--namespace-include", flags.filter.selection.include, "LIST",
            "Report only these namespaces; patterns such as team-* work");
-  AddWords(app, "--namespace-exclude", flags.selection.exclude, "LIST", "Leave these namespaces out");
-  app.add_flag("--findings-only", flags.selection.findings_only, "Report only containers that have a finding");
-  AddSize(app, "--max-series", flags.selection.max_series, "Container series in one scrape at most; 0 is no cap");
+  AddWords(app, "--namespace-exclude", flags.filter.selection.exclude, "LIST", "Leave these namespaces out");
+  app.add_flag("--findings-only", flags.filter.selection.findings_only, "Report only containers that have a finding");
+  AddSize(app, "--max-series", flags.filter.selection.max_series,
+          "Container series in one scrape at most; 0 is no cap");
 
   app.option_defaults()->group("Kubernetes API (default: the in-cluster settings)");
   AddText(app, "--kube-api", api.config.url, "URL", "The API server; none turns the client off");
@@ -203,7 +204,7 @@ absl::Status CheckTaken(const CLI::App& app, const Flags& flags) {
 }
 
 absl::Status CheckValues(const CLI::App& app, const Flags& flags) {
-  if (app.count("--workload") > 0 && !absl::StrContains(flags.workload, '/'))
+  if (app.count("--workload") > 0 && !absl::StrContains(flags.filter.workload, '/'))
     return Usage("--workload goes with --audit, and is written like deploy/search");
   if (app.count("--record") > 0 && flags.record_to.empty())
     return Usage("--record needs a file, or - for standard output");
@@ -244,7 +245,7 @@ absl::Status ChooseApi(ApiFlags& given, Flags& flags) {
     return api.url.empty() || api.url == "none" ? absl::OkStatus()
                                                 : Usage("give only one of --kube-api and --kube-objects");
   }
-  if (auto status = CheckApiFiles(api); !status.ok()) return status;
+  RETURN_IF_ERROR(CheckApiFiles(api));
   flags.api_given = !api.url.empty();
   flags.api_files_given = !api.token_file.empty() || !api.ca_file.empty();
   const char* host = std::getenv("KUBERNETES_SERVICE_HOST");  // NOLINT(concurrency-mt-unsafe): no thread yet.
@@ -274,14 +275,14 @@ void SplitAtCommas(std::vector<std::string>& lists) {
 }
 
 absl::Status Interpret(const CLI::App& app, ApiFlags& api, Flags& flags) {
-  if (auto status = ChooseCall(app, flags); !status.ok()) return status;
-  if (auto status = CheckTaken(app, flags); !status.ok()) return status;
-  if (auto status = CheckValues(app, flags); !status.ok()) return status;
+  RETURN_IF_ERROR(ChooseCall(app, flags));
+  RETURN_IF_ERROR(CheckTaken(app, flags));
+  RETURN_IF_ERROR(CheckValues(app, flags));
   flags.node.read_once = *flags.call->flag != 0;
   flags.root_given = app.count("--root") > 0;
-  flags.inventory.lists_every_unit = flags.target.has_value();
-  SplitAtCommas(flags.selection.include);
-  SplitAtCommas(flags.selection.exclude);
+  flags.inventory.lists_every_unit = flags.filter.target.has_value();
+  SplitAtCommas(flags.filter.selection.include);
+  SplitAtCommas(flags.filter.selection.exclude);
   flags.inventory.node_name = Sanitize(flags.inventory.node_name);
   std::erase(flags.kube_objects, "");
   const bool reads_no_node = app.count("--predict") > 0 || !flags.inputs.empty() || !flags.replay.empty();
@@ -311,7 +312,7 @@ absl::StatusOr<Flags> ParseFlags(std::vector<std::string> args) {
                           kExampleRuntime, " --cgroup v1 --node-cpus 36 --request 1000m"));
   LooseWords loose;
   DeclareFlags(app, flags, api, loose);
-  std::reverse(args.begin(), args.end());
+  absl::c_reverse(args);
   try {
     app.parse(args);
   } catch (const CLI::CallForHelp&) {
@@ -321,9 +322,9 @@ absl::StatusOr<Flags> ParseFlags(std::vector<std::string> args) {
   }
   if (flags.text.empty() && app.count("--version") > 0) flags.text = "cpulens " CPULENS_VERSION "\n";
   if (!flags.text.empty()) return flags;
-  if (auto status = ReadChanges(loose.changes, flags); !status.ok()) return status;
-  if (auto status = TakePaths(app, loose.paths, flags); !status.ok()) return status;
-  if (auto status = Interpret(app, api, flags); !status.ok()) return status;
+  RETURN_IF_ERROR(ReadChanges(loose.changes, flags));
+  RETURN_IF_ERROR(TakePaths(app, loose.paths, flags));
+  RETURN_IF_ERROR(Interpret(app, api, flags));
   return flags;
 }
 

@@ -20,11 +20,12 @@ namespace cpulens {
 
 struct Call;
 
-struct Flags : Filter {
+struct Flags {
   const Call* call = nullptr;       // Null for --help and --version.
   std::string text;                 // What those print.
   std::vector<std::string> inputs;  // Of --check or --audit.
   std::vector<std::string> replay;
+  Filter filter;
   std::string record_to;
   const Format* format = AllFormats().front();
   std::optional<Millicpus> slot_size;

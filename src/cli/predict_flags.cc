@@ -1,8 +1,7 @@
-#include "cli/predict_flags.h"
-
 #include <absl/strings/match.h>
 
 #include "cli/calls.h"
+#include "cli/flag_forms.h"
 #include "runtimes/typed.h"
 #include "scenario/change.h"
 

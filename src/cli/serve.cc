@@ -1,14 +1,15 @@
 // The agent as a server.
 #include <absl/strings/str_cat.h>
+#include <malloc.h>
 #include <sys/signalfd.h>
 
 #include <csignal>
 
 #include "agent/watch_loop.h"
-#include "cli/commands.h"
+#include "cli/calls.h"
 #include "cli/startup.h"
-#include "host/allocator.h"
 #include "host/log.h"
+#include "host/status_macros.h"
 #include "host/tasks.h"
 
 namespace cpulens {
@@ -16,6 +17,7 @@ namespace {
 
 constexpr absl::Duration kFirstPassTimeout = absl::Seconds(3);
 constexpr std::chrono::seconds kFactsTimeout(3);
+constexpr int kLargeBlockBytes = 128 << 10;  // glibc's own threshold, which it raises unless it is set.
 
 // Threads that start later inherit the mask.
 Fd CatchStopSignals() {
@@ -37,16 +39,14 @@ int TasksNeeded(const Flags& flags) {
 
 absl::StatusOr<std::vector<std::unique_ptr<HttpServer>>> Listen(const Flags& flags, Routes& routes) {
   std::vector<std::unique_ptr<HttpServer>> servers;
-  auto metrics = HttpServer::Start(flags.listen, HttpServer::kEveryRoute, routes);
-  if (!metrics.ok()) return metrics.status();
-  std::string message = absl::StrCat("version " CPULENS_VERSION ", serving ", (*metrics)->Url(), "/metrics",
+  ASSIGN_OR_RETURN(auto metrics, HttpServer::Start(flags.listen, HttpServer::kEveryRoute, routes));
+  std::string message = absl::StrCat("version " CPULENS_VERSION ", serving ", metrics->Url(), "/metrics",
                                      flags.listen.host.empty() ? " and on every other address" : "");
-  servers.push_back(*std::move(metrics));
+  servers.push_back(std::move(metrics));
   if (flags.health_listen) {
-    auto probes = HttpServer::Start(*flags.health_listen, HttpServer::kProbesOnly, routes);
-    if (!probes.ok()) return probes.status();
-    absl::StrAppend(&message, "; probes at ", (*probes)->Url(), "/healthz");
-    servers.push_back(*std::move(probes));
+    ASSIGN_OR_RETURN(auto probes, HttpServer::Start(*flags.health_listen, HttpServer::kProbesOnly, routes));
+    absl::StrAppend(&message, "; probes at ", probes->Url(), "/healthz");
+    servers.push_back(std::move(probes));
   }
   Log(message);
   return servers;
@@ -57,17 +57,17 @@ absl::StatusOr<std::vector<std::unique_ptr<HttpServer>>> Listen(const Flags& fla
 absl::StatusOr<int> Serve(const Flags& flags) {
   // The readers inherit the mask, and so outlive a signal to the whole group until the agent ends them.
   const Fd signals = CatchStopSignals();
-  UnmapLargeBlocks();
-  const auto startup = StartUp(flags);
-  if (!startup.ok()) return startup.status();
-  if (auto status = CheckRoomForTasks(TasksNeeded(flags)); !status.ok()) return status;
+  // Has each large block unmapped when it is freed. It saves 9 to 16% of the agent's memory while pods come and go.
+  ::mallopt(M_MMAP_THRESHOLD, kLargeBlockBytes);  // NOLINT(concurrency-mt-unsafe): no thread yet.
+  ASSIGN_OR_RETURN(const auto startup, StartUp(flags));
+  RETURN_IF_ERROR(CheckRoomForTasks(TasksNeeded(flags)));
   SystemClock clock;
   OnDemandCache<Recording> facts(kFactsTimeout);
   std::optional<Routes> routes;
   // They stop last: idle clients can hold them up, and the next agent waits for the state file's lock.
   std::vector<std::unique_ptr<HttpServer>> servers;
-  WatchLoop loop({flags.inventory, flags.state_dir, startup->api, startup->objects, signals.get()}, *startup->node,
-                 *startup->readers, clock);
+  WatchLoop loop({flags.inventory, flags.state_dir, startup.api, startup.objects, signals.get()}, *startup.node,
+                 *startup.readers, clock);
 
   // A first scrape that lacked containers would look like their end.
   const absl::Duration give_up = clock.Steady() + kFirstPassTimeout;
@@ -75,13 +75,12 @@ absl::StatusOr<int> Serve(const Flags& flags) {
   while (running && !loop.ready() && clock.Steady() < give_up) running = loop.Step(give_up - clock.Steady());
 
   if (running) {
-    routes.emplace(flags.selection, loop.MakeSnapshot(), flags.no_facts ? nullptr : &facts);
-    auto started = Listen(flags, *routes);
-    if (!started.ok()) return started.status();
-    servers = *std::move(started);
+    routes.emplace(flags.filter.selection, loop.MakeSnapshot(), flags.no_facts ? nullptr : &facts);
+    ASSIGN_OR_RETURN(servers, Listen(flags, *routes));
     OnDemandCache<Snapshot>& snapshots = routes->snapshots();
+    Revision shown = 0;
     while (loop.Step(absl::InfiniteDuration(), {snapshots.fd(), facts.fd()})) {
-      if (loop.TakeNews()) routes->Invalidate(loop.Health());
+      if (std::exchange(shown, loop.revision()) != loop.revision()) routes->Invalidate(loop.Health());
       if (snapshots.wanted()) snapshots.Supply(loop.MakeSnapshot());
       if (facts.wanted()) facts.Supply(std::make_shared<const Recording>(loop.Record()));
     }

@@ -3,11 +3,10 @@
 #include <absl/strings/str_cat.h>
 #include <unistd.h>
 
-#include <cerrno>
-
 #include "findings/rules.h"
 #include "host/log.h"
 #include "host/sandbox.h"
+#include "host/status_macros.h"
 
 namespace cpulens {
 namespace {
@@ -22,8 +21,8 @@ bool HasNodeMounted() {
 
 absl::Status OpenNode(const Flags& flags, Startup& startup) {
   Node::Options options = flags.node;
-  const bool inspect = flags.target.has_value();
-  if (inspect) options.focus = PidOfTarget(*flags.target);
+  const bool inspect = flags.filter.target.has_value();
+  if (inspect) options.focus = PidOfTarget(*flags.filter.target);
   options.units = options.units || inspect;
   const bool debugs_node = options.read_once && !flags.root_given && HasNodeMounted();
   if (debugs_node) {
@@ -34,9 +33,7 @@ absl::Status OpenNode(const Flags& flags, Startup& startup) {
   // The token of a pod that is not the agent's is not for cpulens to use unasked.
   if ((!startup.inside && !debugs_node) || flags.api_given) startup.api = flags.api;
   if (startup.inside) return absl::OkStatus();
-  auto node = Node::Open(options);
-  if (!node.ok()) return node.status();
-  startup.node = *std::move(node);
+  ASSIGN_OR_RETURN(startup.node, Node::Open(options));
   return absl::OkStatus();
 }
 
@@ -57,24 +54,19 @@ absl::Status ConfineSelf(const Node& node) {
 
 absl::StatusOr<Startup> StartUp(const Flags& flags) {
   Startup startup;
-  if (auto status = OpenNode(flags, startup); !status.ok()) return status;
+  RETURN_IF_ERROR(OpenNode(flags, startup));
   ReaderOptions reading{startup.own().tree->version(), !flags.no_read_memory, startup.inside.has_value()};
   if (flags.node.read_once) reading.caller = ::getpid();
   // Before anything large is in memory, and before any secret could be.
-  auto readers = ReaderPool::Start(startup.own().root, reading, flags.read_timeout);
-  if (!readers.ok()) return readers.status();
-  startup.readers = *std::move(readers);
+  ASSIGN_OR_RETURN(startup.readers, ReaderPool::Start(startup.own().root, reading, flags.read_timeout));
   if (!flags.kube_objects.empty()) {
-    auto objects = ReadObjectFiles(flags.kube_objects, KnownNames());
-    if (!objects.ok()) return objects.status();
-    startup.objects = std::make_shared<const Cluster>(*std::move(objects));
+    ASSIGN_OR_RETURN(auto objects, ReadObjectFiles(flags.kube_objects, KnownNames()));
+    startup.objects = std::make_shared<const Cluster>(std::move(objects));
   }
   if (!flags.record_to.empty() && flags.record_to != "-") {
-    auto file = OutputFile::Open(flags.record_to);
-    if (!file.ok()) return file.status();
-    startup.record_file = *std::move(file);
+    ASSIGN_OR_RETURN(startup.record_file, OutputFile::Open(flags.record_to));
   }
-  if (auto status = ConfineSelf(startup.own()); !status.ok()) return status;
+  RETURN_IF_ERROR(ConfineSelf(startup.own()));
   if (const absl::Status files = startup.api ? CheckApiFiles(*startup.api) : absl::OkStatus(); !files.ok()) {
     const std::string why = absl::StrCat(files.message(), "; cpulens reads it as uid ", ::geteuid(),
                                          " without capabilities, so the file's mode must allow that");

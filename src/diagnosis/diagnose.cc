@@ -2,9 +2,6 @@
 
 #include <absl/strings/str_cat.h>
 
-#include <algorithm>
-
-#include "diagnosis/next_start.h"
 #include "findings/rules.h"
 #include "kube/cgroup_values.h"
 #include "runtimes/kinds.h"
@@ -54,7 +51,7 @@ void AddDescriptions(RuntimeReport& report) {
 // A restart also reads the spec anew.
 void FollowSpec(const RuntimeFacts& facts, const ContainerReport& container, RuntimeReport& report) {
   const Manifest& manifest = container.manifest;
-  if ((manifest.followers.empty() && manifest.ray_cpus == RayCpus::kNotKubeRay) || manifest.resize_pending) return;
+  if ((manifest.followers.empty() && manifest.ray_cpus == RayCpus::kNotKuberay) || manifest.resize_pending) return;
   const Runtime& now = report.settled ? *report.settled : report.runtime;
   const auto resized_at = container.LastResize();
   const Runtime next = AtNextStart(now, manifest, manifest.may_be_resized || resized_at);

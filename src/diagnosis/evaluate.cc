@@ -1,7 +1,6 @@
 // Joining a rule's answers with the history, and with what was read off the process.
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
-
-#include <algorithm>
 
 #include "diagnosis/diagnose.h"
 #include "model/phrases.h"
@@ -31,7 +30,7 @@ void ApplyStartEvidence(const StartEvidence& evidence, RuntimeReport& report) {
   const auto assumed = report.cpus_at_start;
   report.start_contradicted = assumed && (*assumed < range.least || *assumed > range.most);
   report.start_evidence = absl::StrCat(
-      evidence.witness, " mean a start with ", Describe(range),
+      evidence.what, " mean a start with ", Describe(range),
       report.start_contradicted ? absl::StrCat(", which contradicts the ", *assumed, " that the cgroup suggests.")
                                 : ".");
   if (assumed && !report.start_contradicted) return;
@@ -86,8 +85,7 @@ bool SettleReading(const Settings& then, const Settings& now, RuntimeReport& rep
 
 bool IsCatchingUp(const RuntimeFacts& facts, const RuntimeReport& report) {
   Settings settings = facts.settings;
-  return report.by_rule.resizes_itself &&
-         std::any_of(facts.recent_limits.begin(), facts.recent_limits.end(), [&](const Limits& limits) {
+  return report.by_rule.resizes_itself && absl::c_any_of(facts.recent_limits, [&](const Limits& limits) {
            settings.limits = limits;
            return Predict(report.runtime, settings).cpus == report.observed_cpus;
          });

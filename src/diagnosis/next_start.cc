@@ -1,10 +1,9 @@
-#include "diagnosis/next_start.h"
-
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
 
+#include "diagnosis/diagnose.h"
 #include "kube/env_values.h"
 #include "runtimes/inputs.h"
 #include "runtimes/kinds.h"

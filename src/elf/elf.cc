@@ -1,5 +1,6 @@
 #include "elf/elf.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <elf.h>
@@ -7,6 +8,8 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+
+#include "host/status_macros.h"
 
 namespace cpulens {
 namespace {
@@ -52,7 +55,7 @@ Elf::Symbols FindSymbols(string_view symbols, string_view strings, const std::ve
   for (size_t i = 0; i < symbols.size() / sizeof(Symbol); ++i) {
     const auto symbol = RecordAt<Symbol>(symbols, i);
     if ((symbol.st_shndx != SHN_UNDEF) != defined) continue;
-    const auto wanted = std::find(names.begin(), names.end(), NameAt(strings, symbol.st_name));
+    const auto wanted = absl::c_find(names, NameAt(strings, symbol.st_name));
     if (wanted != names.end()) found[*wanted] = symbol.st_value;
   }
   return found;
@@ -62,11 +65,10 @@ Elf::Symbols FindSymbols(string_view symbols, string_view strings, const std::ve
 
 absl::StatusOr<Elf> Elf::Open(const File& file, const Heartbeat& heartbeat) {
   Elf elf(file, heartbeat);
-  const auto ident = elf.Read(0, EI_NIDENT);
-  if (!ident.ok()) return ident.status();
+  ASSIGN_OR_RETURN(const auto ident, elf.Read(0, EI_NIDENT));
   const char native = std::endian::native == std::endian::little ? ELFDATA2LSB : ELFDATA2MSB;
-  if (!absl::StartsWith(*ident, ELFMAG) || (*ident)[EI_DATA] != native) return MalformedElf();
-  elf.wide_ = (*ident)[EI_CLASS] == ELFCLASS64;
+  if (!absl::StartsWith(ident, ELFMAG) || ident[EI_DATA] != native) return MalformedElf();
+  elf.wide_ = ident[EI_CLASS] == ELFCLASS64;
   const absl::Status status = elf.wide_ ? elf.ReadTables<Elf64_Ehdr, Elf64_Phdr, Elf64_Shdr>()
                                         : elf.ReadTables<Elf32_Ehdr, Elf32_Phdr, Elf32_Shdr>();
   if (!status.ok()) return status;
@@ -75,15 +77,13 @@ absl::StatusOr<Elf> Elf::Open(const File& file, const Heartbeat& heartbeat) {
 
 template <typename Header, typename Segment, typename SectionHeader>
 absl::Status Elf::ReadTables() {
-  const auto head = Read(0, sizeof(Header));
-  if (!head.ok()) return head.status();
-  const auto header = RecordAt<Header>(*head, 0);
+  ASSIGN_OR_RETURN(const auto head, Read(0, sizeof(Header)));
+  const auto header = RecordAt<Header>(head, 0);
   machine_ = header.e_machine;
 
-  const auto segments = Read(header.e_phoff, header.e_phnum * sizeof(Segment));
-  if (!segments.ok()) return segments.status();
+  ASSIGN_OR_RETURN(const auto segments, Read(header.e_phoff, header.e_phnum * sizeof(Segment)));
   for (size_t i = 0; i < header.e_phnum; ++i) {
-    const auto segment = RecordAt<Segment>(*segments, i);
+    const auto segment = RecordAt<Segment>(segments, i);
     if (segment.p_type != PT_LOAD) continue;
     if (!file_->Holds(segment.p_offset, segment.p_filesz)) return MalformedElf();
     ((segment.p_flags & PF_W) != 0 ? writable_ : read_only_)
@@ -95,15 +95,13 @@ absl::Status Elf::ReadTables() {
   }
 
   if (header.e_shoff == 0 || header.e_shstrndx >= header.e_shnum) return absl::OkStatus();
-  const auto table = Read(header.e_shoff, header.e_shnum * sizeof(SectionHeader));
-  if (!table.ok()) return table.status();
-  const auto name_table = RecordAt<SectionHeader>(*table, header.e_shstrndx);
-  const auto names = Read(name_table.sh_offset, name_table.sh_size);
-  if (!names.ok()) return names.status();
+  ASSIGN_OR_RETURN(const auto table, Read(header.e_shoff, header.e_shnum * sizeof(SectionHeader)));
+  const auto name_table = RecordAt<SectionHeader>(table, header.e_shstrndx);
+  ASSIGN_OR_RETURN(const auto names, Read(name_table.sh_offset, name_table.sh_size));
   for (size_t i = 0; i < header.e_shnum; ++i) {
-    const auto section = RecordAt<SectionHeader>(*table, i);
+    const auto section = RecordAt<SectionHeader>(table, i);
     if (section.sh_type == SHT_NOBITS || section.sh_type == SHT_NULL) continue;
-    sections_.try_emplace(std::string(NameAt(*names, section.sh_name)),
+    sections_.try_emplace(std::string(NameAt(names, section.sh_name)),
                           Region{section.sh_addr, section.sh_offset, section.sh_size});
   }
   return absl::OkStatus();
@@ -136,15 +134,14 @@ absl::StatusOr<std::string> Elf::ReadAddress(uint64_t address, uint64_t bytes) {
 }
 
 bool Elf::IsZeroedData(uint64_t address) const {
-  return std::any_of(zeroed_.begin(), zeroed_.end(),
-                     [&](const Region& data) { return address >= data.address && address - data.address < data.size; });
+  return absl::c_any_of(
+      zeroed_, [&](const Region& data) { return address >= data.address && address - data.address < data.size; });
 }
 
 absl::StatusOr<uint64_t> Elf::ReadPointer(uint64_t address) {
-  const auto bytes = ReadAddress(address, sizeof(uint64_t));
-  if (!bytes.ok()) return bytes.status();
-  if (bytes->size() < sizeof(uint64_t)) return MalformedElf();
-  const auto stored = RecordAt<uint64_t>(*bytes, 0);
+  ASSIGN_OR_RETURN(const auto bytes, ReadAddress(address, sizeof(uint64_t)));
+  if (bytes.size() < sizeof(uint64_t)) return MalformedElf();
+  const auto stored = RecordAt<uint64_t>(bytes, 0);
   if (stored != 0) return stored;
 
   // Some linkers leave the place empty in a position-independent file, and the value is in its relocation alone.
@@ -152,10 +149,9 @@ absl::StatusOr<uint64_t> Elf::ReadPointer(uint64_t address) {
   if (table.size > kMaxTableBytes) return OverBudget();
   static_assert(kChunk % sizeof(Elf64_Rela) == 0);
   for (uint64_t done = 0; done < table.size; done += kChunk) {
-    const auto chunk = Read(table.offset + done, std::min(kChunk, table.size - done));
-    if (!chunk.ok()) return chunk.status();
-    for (size_t i = 0; i < chunk->size() / sizeof(Elf64_Rela); ++i) {
-      const auto relocation = RecordAt<Elf64_Rela>(*chunk, i);
+    ASSIGN_OR_RETURN(const auto chunk, Read(table.offset + done, std::min(kChunk, table.size - done)));
+    for (size_t i = 0; i < chunk.size() / sizeof(Elf64_Rela); ++i) {
+      const auto relocation = RecordAt<Elf64_Rela>(chunk, i);
       if (relocation.r_offset == address) return relocation.r_addend;
     }
   }
@@ -168,11 +164,9 @@ absl::StatusOr<Elf::SymbolTable> Elf::ReadSymbolTable(const char* symbols, const
   const auto name_section = Section(names);
   if (!symbol_section || !name_section) return SymbolTable();
   if (std::max(symbol_section->size, name_section->size) > kMaxTableBytes) return OverBudget();
-  auto records = Read(symbol_section->offset, symbol_section->size);
-  if (!records.ok()) return records.status();
-  auto strings = Read(name_section->offset, name_section->size);
-  if (!strings.ok()) return strings.status();
-  return SymbolTable{*std::move(records), *std::move(strings)};
+  ASSIGN_OR_RETURN(auto records, Read(symbol_section->offset, symbol_section->size));
+  ASSIGN_OR_RETURN(auto strings, Read(name_section->offset, name_section->size));
+  return SymbolTable{std::move(records), std::move(strings)};
 }
 
 Elf::Symbols Elf::Find(const SymbolTable& table, const std::vector<std::string>& names, bool defined) const {
@@ -181,9 +175,7 @@ Elf::Symbols Elf::Find(const SymbolTable& table, const std::vector<std::string>&
 
 absl::StatusOr<Elf::Symbols> Elf::FindDynamic(const std::vector<std::string>& names, bool defined) {
   if (!dynamic_) {
-    auto table = ReadSymbolTable(".dynsym", ".dynstr");
-    if (!table.ok()) return table.status();
-    dynamic_ = *std::move(table);
+    ASSIGN_OR_RETURN(dynamic_, ReadSymbolTable(".dynsym", ".dynstr"));
   }
   return Find(*dynamic_, names, defined);
 }
@@ -192,18 +184,16 @@ absl::StatusOr<Elf::Symbols> Elf::Exports(const std::vector<std::string>& names)
 absl::StatusOr<Elf::Symbols> Elf::Imports(const std::vector<std::string>& names) { return FindDynamic(names, false); }
 
 absl::StatusOr<Elf::Symbols> Elf::Internals(const std::vector<std::string>& names) {
-  const auto table = ReadSymbolTable(".symtab", ".strtab");
-  if (!table.ok()) return table.status();
-  return Find(*table, names, true);
+  ASSIGN_OR_RETURN(const auto table, ReadSymbolTable(".symtab", ".strtab"));
+  return Find(table, names, true);
 }
 
 absl::StatusOr<Elf::Region> Elf::SkipTo(Region region, string_view bytes) {
   for (uint64_t done = 0; done < region.size; done += kChunk) {
-    const auto chunk = Read(region.offset + done, std::min(kChunk + bytes.size(), region.size - done));
-    if (!chunk.ok()) return chunk.status();
-    const void* hit = ::memmem(chunk->data(), chunk->size(), bytes.data(), bytes.size());
+    ASSIGN_OR_RETURN(const auto chunk, Read(region.offset + done, std::min(kChunk + bytes.size(), region.size - done)));
+    const void* hit = ::memmem(chunk.data(), chunk.size(), bytes.data(), bytes.size());
     if (hit == nullptr) continue;
-    done += static_cast<const char*>(hit) - chunk->data();
+    done += static_cast<const char*>(hit) - chunk.data();
     return Region{region.address + done, region.offset + done, region.size - done};
   }
   return absl::NotFoundError("not in the file");
@@ -222,11 +212,10 @@ absl::StatusOr<Elf::Found> Elf::Search(const std::vector<Region>& regions, const
   for (const Region& region : regions) {
     if (region.size > budget_) return OverBudget();
     for (uint64_t done = 0; done < region.size && found.size() < needles.size(); done += kChunk) {
-      const auto chunk = Read(region.offset + done, std::min(kChunk + kOverlap, region.size - done));
-      if (!chunk.ok()) return chunk.status();
+      ASSIGN_OR_RETURN(const auto chunk, Read(region.offset + done, std::min(kChunk + kOverlap, region.size - done)));
       for (const Needle& needle : needles) {
         if (found.contains(needle.text)) continue;
-        if (const auto after = FindNeedle(*chunk, std::min<size_t>(kChunk, chunk->size()), needle)) {
+        if (const auto after = FindNeedle(chunk, std::min<size_t>(kChunk, chunk.size()), needle)) {
           found[needle.text] = std::string(*after);
         }
       }

@@ -1,3 +1,5 @@
+#include <absl/algorithm/container.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -19,7 +21,7 @@ template <typename Visit>
 void ForEachRuntime(const Entry& entry, const Visit& visit) {
   const auto& runtimes = entry.report->runtimes;
   for (const RuntimeReport& runtime : runtimes) {
-    const bool outranked = std::any_of(runtimes.begin(), runtimes.end(), [&](const RuntimeReport& other) {
+    const bool outranked = absl::c_any_of(runtimes, [&](const RuntimeReport& other) {
       return &other != &runtime && other.runtime.name == runtime.runtime.name &&
              other.runtime.version == runtime.runtime.version &&
              (other.cpus() > runtime.cpus() || (other.cpus() == runtime.cpus() && &other < &runtime));

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <array>
 
 #include "exporter/series.h"
@@ -21,9 +20,10 @@ void CollectNodeCpus(const Snapshot& snapshot, const Emit& emit) {
 }
 
 void CollectStates(const Snapshot& snapshot, const Emit& emit) {
-  std::array<int, kStateNames.size()> counts{};
-  for (const auto& container : snapshot.containers) ++counts.at(static_cast<size_t>(container.report->state));
-  for (size_t state = 0; state < counts.size(); ++state) emit({{"state", kStateNames.at(state)}}, counts.at(state));
+  for (const auto& named : NamesOf(State{})) {
+    const auto is_in_it = [&](const Snapshot::Container& container) { return container.report->state == named.first; };
+    emit({{"state", named.second}}, absl::c_count_if(snapshot.containers, is_in_it));
+  }
 }
 
 constexpr std::array<Family<Snapshot>, 18> kNodeFamilies = {{

@@ -23,7 +23,7 @@ HttpResponse Health(const AgentHealth& health, absl::Duration uptime) {
 }
 
 std::string EncodeSelected(Recording recording, const Selection& selection) {
-  recording.KeepOnly(Recording::Scope::kItsNamespaces,
+  recording.KeepOnly(Recording::Scope::kNamespaces,
                      [&](const Identity& identity) { return selection.AdmitsNamespace(identity); });
   return EncodeRecording(recording);
 }

@@ -1,10 +1,9 @@
 #include "exporter/scrape.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
-
-#include <algorithm>
 
 #include "exporter/series.h"
 
@@ -92,8 +91,7 @@ SelectedContainers ScrapeRenderer::Select(const Snapshot& snapshot) {
   if (selection_.max_series == 0) return selected;
 
   // A container is exported whole or not at all, and those with warnings come first.
-  std::stable_sort(selected.begin(), selected.end(),
-                   [](const auto* a, const auto* b) { return Urgency(*a->report) > Urgency(*b->report); });
+  absl::c_stable_sort(selected, [](const auto* a, const auto* b) { return Urgency(*a->report) > Urgency(*b->report); });
   SelectedContainers kept;
   size_t room = selection_.max_series;
   for (const Snapshot::Container* container : selected) {
@@ -106,7 +104,7 @@ SelectedContainers ScrapeRenderer::Select(const Snapshot& snapshot) {
     room -= series;
     kept.push_back(container);
   }
-  std::sort(kept.begin(), kept.end());
+  absl::c_sort(kept);
   return kept;
 }
 

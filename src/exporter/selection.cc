@@ -1,14 +1,13 @@
 #include "exporter/selection.h"
 
+#include <absl/algorithm/container.h>
 #include <fnmatch.h>
-
-#include <algorithm>
 
 namespace cpulens {
 
 bool Selection::AdmitsNamespace(const Identity& identity) const {
   const auto matches = [&](const std::vector<std::string>& patterns) {
-    return std::any_of(patterns.begin(), patterns.end(), [&](const std::string& pattern) {
+    return absl::c_any_of(patterns, [&](const std::string& pattern) {
       return ::fnmatch(pattern.c_str(), identity.pod_namespace.c_str(), 0) == 0;
     });
   };

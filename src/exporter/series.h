@@ -1,4 +1,4 @@
-// The metric families, and the series that a snapshot has of each. docs/metrics.md is the reference.
+// The metric families, and the series that a snapshot has of each. See docs/reference/metrics.md.
 #pragma once
 
 #include <functional>

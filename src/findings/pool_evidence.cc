@@ -1,5 +1,6 @@
 #include "findings/pool_evidence.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -14,7 +15,7 @@ namespace {
 constexpr int kSmallestDoubtful = 8;
 
 bool Owns(const RuntimeReport& runtime, const Pool& pool) {
-  return std::count(pool.owners.begin(), pool.owners.end(), Pool::Owner{runtime.runtime.name, runtime.pid}) > 0;
+  return absl::c_count(pool.owners, Pool::Owner{runtime.runtime.name, runtime.pid}) > 0;
 }
 
 bool IsIdlePool(const RuntimeKind& kind, const Pool& pool) {
@@ -22,7 +23,7 @@ bool IsIdlePool(const RuntimeKind& kind, const Pool& pool) {
 }
 
 void PutConvincingFirst(std::vector<PoolFit>& fits) {
-  std::stable_partition(fits.begin(), fits.end(), [](const PoolFit& fit) { return fit.convincing; });
+  absl::c_stable_partition(fits, [](const PoolFit& fit) { return fit.convincing; });
 }
 
 void KeepInExcess(std::vector<ReferenceCount>& references, const Limits& limits) {
@@ -43,8 +44,8 @@ PoolEvidence::PoolEvidence(const ContainerFacts& facts, const std::vector<Runtim
 }
 
 bool PoolEvidence::run_by_another() const {
-  return std::any_of(runtimes_.begin(), runtimes_.end(),
-                     [](const RuntimeReport& runtime) { return KindOf(runtime.runtime).processes.run_others; });
+  return absl::c_any_of(runtimes_,
+                        [](const RuntimeReport& runtime) { return KindOf(runtime.runtime).processes.run_others; });
 }
 
 std::vector<ReferenceCount> PoolEvidence::NodeReferenceCounts(const Limits& limits) const {
@@ -104,7 +105,7 @@ bool PoolEvidence::IsItsBusiness(const RuntimeReport& runtime, const Pool& pool)
 }
 
 bool PoolEvidence::IsALibrarys(const Pool& pool) const {
-  return std::any_of(runtimes_.begin(), runtimes_.end(), [&](const RuntimeReport& runtime) {
+  return absl::c_any_of(runtimes_, [&](const RuntimeReport& runtime) {
     const RuntimeKind& kind = KindOf(runtime.runtime);
     return kind.sizing == Sizing::kLibrary && IsItsBusiness(runtime, pool) &&
            BestFit(pool, ReferenceCountsOf(runtime), &kind);
@@ -149,7 +150,7 @@ std::vector<PoolFit> PoolEvidence::Unaccounted() const {
   for (const Pool* pool : pools_) {
     auto fit = BestFit(*pool, references, nullptr);
     if (!fit || IsALibrarys(*pool)) continue;
-    const auto any_runtime = [&](const auto& holds) { return std::any_of(runtimes_.begin(), runtimes_.end(), holds); };
+    const auto any_runtime = [&](const auto& holds) { return absl::c_any_of(runtimes_, holds); };
     if (any_runtime([&](const RuntimeReport& runtime) { return AccountsFor(runtime, *pool); })) continue;
     // A program on a runtime that counts rightly has many pools that grow with its work, and hardly a way to learn
     // the node's count.

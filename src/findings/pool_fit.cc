@@ -1,10 +1,10 @@
 #include "findings/pool_fit.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "model/phrases.h"
 #include "runtimes/pool_makers.h"
@@ -56,8 +56,7 @@ Match MatchThreads(const Pool& pool, const ReferenceCount& reference, const Runt
 // One that nobody picks for its own sake.
 bool IsUnusual(int number) {
   constexpr std::array kRound = {20, 25, 30, 50, 100, 200};
-  return number >= 12 && !std::has_single_bit(static_cast<unsigned>(number)) &&
-         std::find(kRound.begin(), kRound.end(), number) == kRound.end();
+  return number >= 12 && !std::has_single_bit(static_cast<unsigned>(number)) && !absl::c_linear_search(kRound, number);
 }
 
 bool WasTold(const Pool& pool, const RuntimeKind* kind) {

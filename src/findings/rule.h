@@ -1,8 +1,6 @@
 // What a kind of finding is made of, and what it is told. Each kind is one file of this folder.
 #pragma once
 
-#include <absl/strings/str_cat.h>
-
 #include <algorithm>
 #include <optional>
 #include <string>

@@ -1,6 +1,6 @@
 #include "formats/edit_data.h"
 
-#include <algorithm>
+#include <absl/algorithm/container.h>
 
 #include "formats/fix_text.h"
 
@@ -73,7 +73,7 @@ Json EditsJson(const Fix& fix) {
   Json list = Json::array();
   for (const Edit& edit : fix.edits) {
     Json& object = list.emplace_back(std::visit(EditJson(), edit));
-    object["patchable"] = std::count(patchable.begin(), patchable.end(), edit) > 0;
+    object["patchable"] = absl::c_count(patchable, edit) > 0;
   }
   return list;
 }

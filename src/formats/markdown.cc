@@ -1,4 +1,5 @@
 // -o markdown: the list and the audit as tables, and any other report as its text in a block.
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
@@ -15,7 +16,7 @@ namespace {
 // One line, which no renderer takes for markup, a link or a mention.
 std::string MarkdownText(string_view text) {
   const auto is_figure = [](char c) { return absl::ascii_isdigit(c) || absl::StrContains(" .,%?-/", c); };
-  if (std::all_of(text.begin(), text.end(), is_figure)) return std::string(text);
+  if (absl::c_all_of(text, is_figure)) return std::string(text);
   // Renderers differ on these inside a code span.
   if (text.find_first_of("`|\\<[") == string_view::npos) return absl::StrCat("`", text, "`");
   std::string escaped;

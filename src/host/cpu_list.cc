@@ -1,5 +1,6 @@
 #include "host/cpu_list.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
@@ -31,7 +32,7 @@ CpuList CpuList::First(int count) {
 }
 
 void CpuList::Normalize() {
-  std::sort(ranges_.begin(), ranges_.end());
+  absl::c_sort(ranges_);
   size_t kept = 0;
   for (const auto& range : ranges_) {
     if (kept > 0 && range.first <= ranges_[kept - 1].second + 1) {

@@ -11,9 +11,9 @@
 #include <array>
 #include <cerrno>
 #include <climits>
-#include <memory>
 
 #include "host/problem.h"
+#include "host/status_macros.h"
 
 namespace cpulens {
 namespace {
@@ -87,49 +87,41 @@ absl::StatusOr<Fd> Dir::Follow(string_view name, int flags) const {
 }
 
 absl::StatusOr<Dir> Dir::Subdir(string_view path) const {
-  auto fd = Resolve(path, O_PATH | O_DIRECTORY);
-  if (!fd.ok()) return fd.status();
-  return Dir(*std::move(fd), FullPath(path));
+  ASSIGN_OR_RETURN(auto fd, Resolve(path, O_PATH | O_DIRECTORY));
+  return Dir(std::move(fd), FullPath(path));
 }
 
 absl::StatusOr<File> Dir::OpenFile(string_view path) const {
-  auto fd = Resolve(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
-  if (!fd.ok()) return fd.status();
-  return File::FromOpenFd(*std::move(fd), FullPath(path));
+  ASSIGN_OR_RETURN(auto fd, Resolve(path, O_RDONLY | O_NONBLOCK | O_NOCTTY));
+  return File::FromOpenFd(std::move(fd), FullPath(path));
 }
 
 absl::StatusOr<std::string> Dir::Read(string_view path, size_t max_bytes) const {
-  const auto file = OpenFile(path);
-  if (!file.ok()) return file.status();
-  return file->ReadAll(max_bytes);
+  ASSIGN_OR_RETURN(const auto file, OpenFile(path));
+  return file.ReadAll(max_bytes);
 }
 
 absl::StatusOr<File> Dir::OpenUntrusted(string_view path) const {
-  const auto fd = Resolve(path, O_PATH);
-  if (!fd.ok()) return fd.status();
-  auto file = File::FromPathFd(*fd, FullPath(path));
+  ASSIGN_OR_RETURN(const auto fd, Resolve(path, O_PATH));
+  auto file = File::FromPathFd(fd, FullPath(path));
   // A bare chroot has no /proc to reopen it through. The file has passed its examination by now.
   return absl::IsNotFound(file.status()) && ::access("/proc/self/fd", F_OK) != 0 ? OpenFile(path) : std::move(file);
 }
 
 absl::StatusOr<Dir> Dir::FollowToDir(string_view name) const {
-  auto fd = Follow(name, O_PATH | O_DIRECTORY);
-  if (!fd.ok()) return fd.status();
-  return Dir(*std::move(fd), FullPath(name));
+  ASSIGN_OR_RETURN(auto fd, Follow(name, O_PATH | O_DIRECTORY));
+  return Dir(std::move(fd), FullPath(name));
 }
 
 absl::StatusOr<File> Dir::FollowToFile(string_view name) const {
-  const auto fd = Follow(name, O_PATH);
-  if (!fd.ok()) return fd.status();
-  return File::FromPathFd(*fd, FullPath(name));
+  ASSIGN_OR_RETURN(const auto fd, Follow(name, O_PATH));
+  return File::FromPathFd(fd, FullPath(name));
 }
 
 absl::StatusOr<std::string> Dir::ReadLink(string_view path) const {
   Fd parent;
   if (!DirName(path).empty()) {
-    auto opened = Resolve(DirName(path), O_PATH | O_DIRECTORY);
-    if (!opened.ok()) return opened.status();
-    parent = *std::move(opened);
+    ASSIGN_OR_RETURN(parent, Resolve(DirName(path), O_PATH | O_DIRECTORY));
   }
   auto target = ReadLinkAt(parent.valid() ? parent.get() : fd_.get(), std::string(BaseName(path)));
   const int error = errno;
@@ -138,12 +130,11 @@ absl::StatusOr<std::string> Dir::ReadLink(string_view path) const {
 }
 
 absl::StatusOr<std::vector<DirEntry>> Dir::List(string_view path, size_t max_entries) const {
-  const auto fd = Resolve(path, O_RDONLY | O_DIRECTORY | O_NONBLOCK);
-  if (!fd.ok()) return fd.status();
+  ASSIGN_OR_RETURN(const auto fd, Resolve(path, O_RDONLY | O_DIRECTORY | O_NONBLOCK));
   std::vector<DirEntry> entries;
   alignas(dirent64) std::array<char, 16384> buffer;  // NOLINT(*-member-init): getdents64 fills it.
   while (true) {
-    const ssize_t got = ::getdents64(fd->get(), buffer.data(), buffer.size());
+    const ssize_t got = ::getdents64(fd.get(), buffer.data(), buffer.size());
     const int error = errno;
     if (got < 0) return ErrnoError(error, "list", FullPath(path));
     if (got == 0) return entries;
@@ -159,7 +150,7 @@ absl::StatusOr<std::vector<DirEntry>> Dir::List(string_view path, size_t max_ent
       struct stat info {};
       const bool is_directory =
           entry->d_type == DT_DIR ||
-          (entry->d_type == DT_UNKNOWN && ::fstatat(fd->get(), name.data(), &info, AT_SYMLINK_NOFOLLOW) == 0 &&
+          (entry->d_type == DT_UNKNOWN && ::fstatat(fd.get(), name.data(), &info, AT_SYMLINK_NOFOLLOW) == 0 &&
            S_ISDIR(info.st_mode));
       entries.push_back({std::string(name), is_directory});
     }

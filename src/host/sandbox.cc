@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "host/problem.h"
+#include "host/status_macros.h"
 
 namespace cpulens {
 namespace {
@@ -98,7 +99,7 @@ absl::Status Confine(Role role) {
   if (::setrlimit(RLIMIT_CORE, &none) != 0 || ::prctl(PR_SET_DUMPABLE, 0) != 0) {
     return ErrnoError(errno, "forbid", "core dumps");
   }
-  if (auto status = DropCapabilities(role); !status.ok()) return status;
+  RETURN_IF_ERROR(DropCapabilities(role));
   return LoadFilter(role);
 }
 

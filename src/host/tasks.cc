@@ -1,9 +1,8 @@
 #include "host/tasks.h"
 
-#include <sched.h>
-
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
+#include <sched.h>
 
 #include <mutex>
 #include <system_error>

@@ -1,13 +1,12 @@
 #include "host/text.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/strip.h>
 #include <utf8proc.h>
-
-#include <algorithm>
 
 namespace cpulens {
 namespace {
@@ -39,7 +38,7 @@ Character TakeCharacter(string_view& text) {
 
 std::string Sanitize(string_view text, size_t max_bytes) {
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
-  if (text.size() <= max_bytes && std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
+  if (text.size() <= max_bytes && absl::c_all_of(text, is_plain)) return std::string(text);
   std::string clean;
   while (!text.empty()) {
     const Character character = TakeCharacter(text);
@@ -56,8 +55,8 @@ size_t CountCharacters(string_view text) {
 }
 
 std::string ShellWord(string_view word) {
-  const bool plain = std::all_of(word.begin(), word.end(),
-                                 [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("-._/:", c); });
+  const bool plain =
+      absl::c_all_of(word, [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("-._/:", c); });
   return plain && !word.empty() ? std::string(word)
                                 : absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
 }
@@ -78,8 +77,7 @@ std::optional<string_view> FindLineValue(string_view text, string_view key) {
 }
 
 bool StartsWithAny(string_view text, const std::vector<const char*>& prefixes) {
-  return std::any_of(prefixes.begin(), prefixes.end(),
-                     [&](const char* prefix) { return absl::StartsWith(text, prefix); });
+  return absl::c_any_of(prefixes, [&](const char* prefix) { return absl::StartsWith(text, prefix); });
 }
 
 string_view BaseName(string_view path) { return path.substr(path.rfind('/') + 1); }
@@ -90,7 +88,7 @@ string_view DirName(string_view path) {
 }
 
 bool IsHex(string_view text) {
-  return !text.empty() && std::all_of(text.begin(), text.end(), [](char c) { return absl::ascii_isxdigit(c); });
+  return !text.empty() && absl::c_all_of(text, [](char c) { return absl::ascii_isxdigit(c); });
 }
 
 }  // namespace cpulens

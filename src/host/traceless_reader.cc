@@ -1,10 +1,10 @@
 #include "host/traceless_reader.h"
 
+#include <absl/algorithm/container.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <memory>
 
 namespace cpulens {
 namespace {
@@ -64,7 +64,7 @@ void TracelessReader::BeginStretch(uint64_t first_page) {
   was_cached_.assign((bytes + page_bytes_ - 1) / page_bytes_, 1);
   void* mapping = ::mmap(nullptr, bytes, PROT_NONE, MAP_SHARED, file_.fd(), static_cast<off_t>(first_ * page_bytes_));
   if (mapping == MAP_FAILED) return;
-  if (::mincore(mapping, bytes, was_cached_.data()) != 0) std::fill(was_cached_.begin(), was_cached_.end(), 1);
+  if (::mincore(mapping, bytes, was_cached_.data()) != 0) absl::c_fill(was_cached_, 1);
   ::munmap(mapping, bytes);
 }
 

@@ -1,6 +1,5 @@
 #include "kube/api_session.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <curl/curl.h>
@@ -19,12 +18,12 @@ namespace {
 
 struct Download {
   std::string& body;
-  size_t most_bytes;
+  size_t max_bytes;
 };
 
 size_t AppendBody(char* data, size_t size, size_t count, void* target) {
-  const auto& [body, most_bytes] = *static_cast<Download*>(target);
-  if (body.size() + size * count > most_bytes) return 0;
+  const auto& [body, max_bytes] = *static_cast<Download*>(target);
+  if (body.size() + size * count > max_bytes) return 0;
   body.append(data, size * count);
   return size * count;
 }
@@ -100,7 +99,7 @@ std::string ApiSession::Escape(string_view text) {
 
 ApiResponse ApiSession::Get(const ApiRequest& request) {
   ApiResponse response;
-  Download download{response.body, request.most_bytes};
+  Download download{response.body, request.max_bytes};
   std::string token;
   if (!config_.token_file.empty() && !(std::ifstream(config_.token_file) >> token)) {
     response.error = absl::StrCat("cannot read a token from ", config_.token_file);
@@ -137,7 +136,7 @@ ApiResponse ApiSession::Get(const ApiRequest& request) {
   if (result != CURLE_OK) {
     response.error = error[0] != 0 ? error.data() : curl_easy_strerror(result);
     if (result == CURLE_WRITE_ERROR)
-      response.error = absl::StrCat("the answer is over ", request.most_bytes >> 20U, " MiB");
+      response.error = absl::StrCat("the answer is over ", request.max_bytes >> 20U, " MiB");
     return response;
   }
   long code = 0;  // NOLINT(google-runtime-int): libcurl's type.

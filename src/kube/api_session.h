@@ -35,7 +35,7 @@ absl::Status CheckApiFiles(const ApiConfig& config);
 struct ApiRequest {
   std::string path_and_query;
   absl::Duration timeout;
-  size_t most_bytes = 0;  // Of the answer, unpacked.
+  size_t max_bytes = 0;  // Of the answer, unpacked.
 };
 
 struct ApiResponse {

@@ -94,7 +94,7 @@ ApiState FetchOnce(ApiConfig config, const std::function<bool(const Pod&)>& want
 
 ApiClient::ApiClient(ApiConfig config)
     : config_(std::move(config)),
-      news_(::eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)),
+      changed_fd_(::eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)),
       pacer_(config_.refresh, SteadyNow() + Jitter() * std::min(Pacer::kMaxFirstWait, config_.refresh)),
       node_pacer_(config_.refresh),
       owners_(config_.refresh),
@@ -120,7 +120,7 @@ void ApiClient::NoteChange() {
 
 ApiState ApiClient::Take() {
   eventfd_t ignored = 0;
-  ::eventfd_read(news_.get(), &ignored);
+  ::eventfd_read(changed_fd_.get(), &ignored);
   const std::lock_guard lock(mutex_);
   return state_;
 }
@@ -153,7 +153,7 @@ void ApiClient::Publish() {
     owners_.AddTo(cluster);
     state_.cluster = std::make_shared<const Cluster>(std::move(cluster));
   }
-  ::eventfd_write(news_.get(), 1);
+  ::eventfd_write(changed_fd_.get(), 1);
 }
 
 void ApiClient::ListPods(Lock& lock, Fetcher& fetcher) {

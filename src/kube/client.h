@@ -37,7 +37,7 @@ class ApiClient {
   void NoteChange();
 
   // Readable when there is a new state; Take resets it.
-  int fd() const { return news_.get(); }
+  int fd() const { return changed_fd_.get(); }
   ApiState Take();
 
  private:
@@ -56,7 +56,7 @@ class ApiClient {
   void Publish();
 
   const ApiConfig config_;
-  Fd news_;
+  Fd changed_fd_;
   std::mutex mutex_;  // Guards all but the threads.
   std::condition_variable wake_;
   bool stopping_ = false;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "host/status_macros.h"
+
 namespace cpulens {
 namespace {
 
@@ -52,7 +54,7 @@ absl::StatusOr<Cluster> Fetcher::GetObject(std::string path, const std::string& 
   const absl::Duration timeout = retry ? config_.timeout : std::min(config_.timeout, kFirstTryTimeout);
   const auto body = Get({std::move(path), timeout, kMaxObjectBytes});
   Cluster found{.vocabulary = config_.vocabulary};
-  if (auto status = body.ok() ? ParseOneObject(*body, kind, found) : body.status(); !status.ok()) return status;
+  RETURN_IF_ERROR(body.ok() ? ParseOneObject(*body, kind, found) : body.status());
   return found;
 }
 

@@ -3,6 +3,7 @@
 
 #include <iterator>
 
+#include "host/status_macros.h"
 #include "kube/documents.h"
 
 namespace cpulens {
@@ -94,9 +95,8 @@ absl::StatusOr<json> ParseNextValue(Cursor& cursor, const Pruning& pruning, bool
 
 absl::Status ParseJsonValues(string_view bytes, const Pruning& pruning, const TakeDocument& take) {
   for (Cursor cursor{bytes}; cursor.SkipBlanks();) {
-    const auto document = ParseNextValue(cursor, pruning, false);
-    if (!document.ok()) return document.status();
-    if (auto status = document->is_null() ? absl::OkStatus() : take(*document); !status.ok()) return status;
+    ASSIGN_OR_RETURN(const auto document, ParseNextValue(cursor, pruning, false));
+    RETURN_IF_ERROR(document.is_null() ? absl::OkStatus() : take(document));
   }
   return absl::OkStatus();
 }

@@ -1,11 +1,11 @@
 #include "kube/log_links.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
-#include <algorithm>
 #include <vector>
 
 namespace cpulens {
@@ -85,10 +85,10 @@ bool LogLinks::Rescan(const Dir& root) {
   std::vector<std::string> names;
   names.reserve(entries.size());
   for (const DirEntry& entry : entries) names.push_back(entry.name);
-  std::sort(names.begin(), names.end());
+  absl::c_sort(names);
   std::vector<std::string> gone;
   for (const auto& [name, link] : by_name_) {
-    if (!std::binary_search(names.begin(), names.end(), name)) gone.push_back(name);
+    if (!absl::c_binary_search(names, name)) gone.push_back(name);
   }
   for (const std::string& name : gone) Set(name, std::nullopt);
   return true;

@@ -1,5 +1,6 @@
 #include "kube/manifest.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
 
@@ -7,7 +8,7 @@
 #include <cstdlib>
 #include <functional>
 
-#include "kube/opt_out.h"
+#include "kube/annotations.h"
 
 namespace cpulens {
 namespace {
@@ -57,8 +58,8 @@ const PodTemplate* TemplateOf(const Pod& pod, const Owner& owner) {
 
 const PodTemplate::Container* FindIn(const PodTemplate* pod, const std::string& container) {
   if (pod == nullptr) return nullptr;
-  const auto found = std::find_if(pod->containers.begin(), pod->containers.end(),
-                                  [&](const PodTemplate::Container& one) { return one.name == container; });
+  const auto found =
+      absl::c_find_if(pod->containers, [&](const PodTemplate::Container& one) { return one.name == container; });
   return found == pod->containers.end() ? nullptr : &*found;
 }
 
@@ -152,7 +153,7 @@ Manifest ManifestOf(const PodSpec& pod, const ContainerSpec& container) {
           .rewritten_by = container.rewritten_by,
           .pod_level = pod.pod_level,
           .memory_limit_bytes = container.memory_limit_bytes,
-          .guaranteed_but_for_cpu = std::all_of(pod.containers.begin(), pod.containers.end(), is_guaranteed),
+          .guaranteed_but_for_cpu = absl::c_all_of(pod.containers, is_guaranteed),
           .privileged = container.privileged,
           .never_restarts = pod.never_restarts,
           .followers = container.followers,

@@ -5,7 +5,6 @@
 #include <string>
 
 #include "kube/objects.h"
-#include "model/facts.h"
 
 namespace cpulens {
 

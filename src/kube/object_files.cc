@@ -1,6 +1,9 @@
+#include <absl/algorithm/container.h>
+
 #include <algorithm>
 #include <tuple>
 
+#include "host/status_macros.h"
 #include "kube/objects.h"
 #include "kube/saved_files.h"
 
@@ -11,18 +14,16 @@ namespace {
 bool MayHoldObjects(string_view name) { return name != "logs.txt"; }
 
 absl::Status ReadObjectFile(const SavedFile& file, Cluster& cluster) {
-  const auto bytes = ReadSavedFile(file);
-  if (!bytes.ok()) return bytes.status();
-  const absl::Status status = ParseObjects(*bytes, cluster);
+  ASSIGN_OR_RETURN(const auto bytes, ReadSavedFile(file));
+  const absl::Status status = ParseObjects(bytes, cluster);
   return status.ok() ? status : CannotUse(file, status.message());
 }
 
 // A pod that was saved twice, or was replaced by a namesake in between, counts once.
 void KeepLatestPods(std::vector<Pod>& pods) {
   const auto name = [](const Pod& pod) { return std::tie(pod.pod_namespace, pod.name); };
-  std::stable_sort(pods.begin(), pods.end(), [&](const Pod& a, const Pod& b) {
-    return name(a) == name(b) ? a.version > b.version : name(a) < name(b);
-  });
+  absl::c_stable_sort(
+      pods, [&](const Pod& a, const Pod& b) { return name(a) == name(b) ? a.version > b.version : name(a) < name(b); });
   pods.erase(std::unique(pods.begin(), pods.end(), [&](const Pod& a, const Pod& b) { return name(a) == name(b); }),
              pods.end());
 }
@@ -32,10 +33,9 @@ void KeepLatestPods(std::vector<Pod>& pods) {
 absl::StatusOr<Cluster> ReadObjectFiles(const std::vector<std::string>& paths, const Vocabulary& vocabulary) {
   Cluster cluster{.vocabulary = &vocabulary, .from_files = true};
   for (const std::string& path : paths) {
-    const auto files = ListSavedFiles(path, MayHoldObjects);
-    if (!files.ok()) return files.status();
-    for (const SavedFile& file : *files) {
-      if (auto status = ReadObjectFile(file, cluster); !status.ok()) return status;
+    ASSIGN_OR_RETURN(const auto files, ListSavedFiles(path, MayHoldObjects));
+    for (const SavedFile& file : files) {
+      RETURN_IF_ERROR(ReadObjectFile(file, cluster));
     }
   }
   KeepLatestPods(cluster.pods);

@@ -1,8 +1,7 @@
-#include "kube/object_lists.h"
-
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
 
+#include "host/status_macros.h"
 #include "kube/documents.h"
 #include "kube/object_fields.h"
 
@@ -21,7 +20,7 @@ absl::Status Unpack(const json& value, string_view assumed_kind, int depth, cons
   const json& items = value.is_array() ? value : At(value, {"items"});
   if (!items.is_null() && !items.is_array()) return absl::DataLossError("the items of its list are no sequence");
   for (const json& item : Items(items)) {
-    if (auto status = Unpack(item, absl::StripSuffix(kind, "List"), depth + 1, take); !status.ok()) return status;
+    RETURN_IF_ERROR(Unpack(item, absl::StripSuffix(kind, "List"), depth + 1, take));
   }
   return value.is_array() ? absl::OkStatus() : take(kind, value);
 }

@@ -1,5 +1,6 @@
 #include "kube/objects.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
@@ -7,11 +8,9 @@
 
 #include <algorithm>
 
-#include "kube/deployer.h"
+#include "kube/annotations.h"
 #include "kube/documents.h"
 #include "kube/object_fields.h"
-#include "kube/object_lists.h"
-#include "kube/opt_out.h"
 
 namespace cpulens {
 namespace {
@@ -125,10 +124,10 @@ class ObjectReader {
       pod.resize_infeasible = pod.resize_infeasible || At(condition, {"reason"}) == "Infeasible";
     }
     const auto& writes = Items(At(metadata_, {"managedFields"}));
-    pod.may_be_resized = pod.resize_pending || Integer(At(metadata_, {"generation"})) > 1 ||
-                         !At(metadata_, {"annotations", "vpaInPlaceUpdated"}).is_null() ||
-                         std::any_of(writes.begin(), writes.end(),
-                                     [](const json& write) { return At(write, {"subresource"}) == "resize"; });
+    pod.may_be_resized =
+        pod.resize_pending || Integer(At(metadata_, {"generation"})) > 1 ||
+        !At(metadata_, {"annotations", "vpaInPlaceUpdated"}).is_null() ||
+        absl::c_any_of(writes, [](const json& write) { return At(write, {"subresource"}) == "resize"; });
   }
 
   Pod ReadPod() {

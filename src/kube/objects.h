@@ -65,7 +65,7 @@ struct PodTemplate {
     Declared declared;
   };
   std::vector<Container> containers;  // As in PodSpec.
-  RayCpus ray_cpus = RayCpus::kNotKubeRay;
+  RayCpus ray_cpus = RayCpus::kNotKuberay;
   std::optional<RayCountPlace> ray_count_place;
   absl::Time written = absl::InfinitePast();  // The last write that may have changed it, where the object tells.
 };

@@ -1,5 +1,6 @@
 #include "kube/owner_cache.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -24,8 +25,7 @@ const OwnerKind* FindOwnerKind(string_view kind) {
                                                        {"DaemonSet", "apps/v1", "daemonsets", true},
                                                        {"Job", "batch/v1", "jobs", false},
                                                        {"RayCluster", "ray.io/v1", "rayclusters", true}}};
-  const auto* found =
-      std::find_if(kKinds.begin(), kKinds.end(), [&](const OwnerKind& known) { return kind == known.kind; });
+  const auto* found = absl::c_find_if(kKinds, [&](const OwnerKind& known) { return kind == known.kind; });
   return found == kKinds.end() ? nullptr : found;
 }
 

@@ -1,5 +1,6 @@
 #include "kube/pod_spec.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
@@ -31,7 +32,7 @@ std::string CommandLine(const json& container) {
 std::optional<FromResources> DownwardAtStart(string_view text, const DownwardVariables& downward) {
   if (!absl::ConsumePrefix(&text, "$")) return std::nullopt;
   if (!absl::ConsumePrefix(&text, "(")) absl::ConsumePrefix(&text, "{");
-  const auto* end = std::find_if(text.begin(), text.end(), [](char c) { return !absl::ascii_isalnum(c) && c != '_'; });
+  const auto* end = absl::c_find_if(text, [](char c) { return !absl::ascii_isalnum(c) && c != '_'; });
   const auto found = downward.find(std::string(text.begin(), end));
   return found == downward.end() ? std::nullopt : std::optional(found->second);
 }
@@ -49,7 +50,7 @@ void FindFollowingOptions(string_view text, const std::string& variable, const D
       from = DownwardAtStart(value, downward);
     }
     const Follower follower{variable, option, from.value_or(FromResources())};
-    if (from && std::count(followers.begin(), followers.end(), follower) == 0) followers.push_back(follower);
+    if (from && absl::c_count(followers, follower) == 0) followers.push_back(follower);
   }
 }
 
@@ -60,7 +61,7 @@ void ReadEnv(const json& entry, const Vocabulary& vocabulary, ContainerSpec& con
   for (const json& variable : Items(At(entry, {"env"}))) {
     const std::string name(RawText(At(variable, {"name"})));
     const string_view value = RawText(At(variable, {"value"}));
-    const bool known = std::count(vocabulary.variables.begin(), vocabulary.variables.end(), name) > 0;
+    const bool known = absl::c_count(vocabulary.variables, name) > 0;
     auto from = DownwardCpusOf(variable, container.name);
     if (absl::StartsWith(value, "$(") && value.find(')') == value.size() - 1) from = DownwardAtStart(value, downward);
     const bool repeated = !names.insert(name).second;
@@ -83,8 +84,8 @@ void ReadEnv(const json& entry, const Vocabulary& vocabulary, ContainerSpec& con
 }  // namespace
 
 const ContainerSpec* PodSpec::Find(string_view container) const {
-  const auto found = std::find_if(containers.begin(), containers.end(),
-                                  [&](const ContainerSpec& candidate) { return candidate.name == container; });
+  const auto found =
+      absl::c_find_if(containers, [&](const ContainerSpec& candidate) { return candidate.name == container; });
   return found == containers.end() ? nullptr : &*found;
 }
 
@@ -180,7 +181,7 @@ bool KubeRayStarts(const json& cluster, const json& group) {
 // KubeRay: validateRayGroupResources in ray-operator/controllers/ray/utils/validation.go.
 bool StartParamsHaveResources(const json& group) {
   constexpr std::array kKeys = {"num-cpus", "num-gpus", "memory", "resources"};
-  return std::any_of(kKeys.begin(), kKeys.end(), [&](const char* key) {
+  return absl::c_any_of(kKeys, [&](const char* key) {
     return !ScalarText(At(group, {"rayStartParams", key})).empty();
   });
 }

@@ -1,8 +1,6 @@
 // The spec of a pod or of a template.
 #pragma once
 
-#include <absl/status/status.h>
-
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>

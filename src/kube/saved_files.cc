@@ -1,5 +1,6 @@
 #include "kube/saved_files.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -34,7 +35,7 @@ absl::StatusOr<std::vector<SavedFile>> ListSavedFiles(const std::string& path, b
   }
   if (error) return ErrnoError(error.value(), "list", path);
   if (files.empty()) return absl::NotFoundError(absl::StrCat(path, " has no files to read"));
-  std::sort(files.begin(), files.end(), [](const SavedFile& a, const SavedFile& b) { return a.path < b.path; });
+  absl::c_sort(files, [](const SavedFile& a, const SavedFile& b) { return a.path < b.path; });
   return files;
 }
 

@@ -1,20 +1,17 @@
 #include "kube/workloads.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
+#include "kube/annotations.h"
 #include "kube/cgroup_values.h"
-#include "kube/deployer.h"
+#include "kube/documents.h"
 #include "kube/manifest.h"
 #include "kube/object_fields.h"
-#include "kube/object_lists.h"
-#include "kube/opt_out.h"
 #include "kube/pruner.h"
 #include "kube/saved_files.h"
-#include "kube/written_faults.h"
-#include "kube/written_pods.h"
-#include "kube/written_ray.h"
-#include "kube/written_values.h"
+#include "kube/written.h"
 
 namespace cpulens {
 namespace {
@@ -70,8 +67,8 @@ class WorkloadReader {
   absl::Status Parse(string_view bytes, const std::string& file) {
     std::vector<WrittenObject> objects;
     const auto documents = ForEachObject(bytes, true, [&](const std::string& kind, const json& object) {
-      const bool wanted =
-          kind.empty() || Companions::Takes(kind) || !PodsOf(kind, object).empty() || HoldsOtherContainers(object, {});
+      const bool wanted = kind.empty() || RelatedObjects::Takes(kind) || !PodsOf(kind, object).empty() ||
+                          HoldsOtherContainers(object, {});
       objects.push_back({file, kind, wanted ? object : json()});
       return absl::OkStatus();
     });
@@ -115,8 +112,8 @@ class WorkloadReader {
     }
     ++files_.objects;
     if (object.is_null()) return;
-    if (Companions::Takes(written.kind))
-      return companions_.Add(written.kind, object, NamespaceOf(object), written.file);
+    if (RelatedObjects::Takes(written.kind))
+      return related_.Add(written.kind, object, NamespaceOf(object), written.file);
     if (!PodsOf(written.kind, object).empty())
       names_.insert(OwnerKey(written.kind, NamespaceOf(object), NameOf(object)));
     workloads_.push_back(std::move(written));
@@ -125,7 +122,7 @@ class WorkloadReader {
   // Objects saved from a cluster have each workload again in its ReplicaSets and pods.
   bool IsGenerated(const json& object) const {
     const auto& owners = Items(At(object, {"metadata", "ownerReferences"}));
-    return std::any_of(owners.begin(), owners.end(), [&](const json& owner) {
+    return absl::c_any_of(owners, [&](const json& owner) {
       return names_.contains(OwnerKey(Text(At(owner, {"kind"})), NamespaceOf(object), Text(At(owner, {"name"}))));
     });
   }
@@ -171,7 +168,7 @@ class WorkloadReader {
     pod_level.Resources(At(spec, {"resources"}));
     if (entries.size() != read.containers.size() || !pod_level.error().empty())
       return CannotTell(written, "it " + reader.error());
-    const std::string sandbox = FindSandbox(written.object, pod.pod, companions_);
+    const std::string sandbox = FindSandbox(written.object, pod.pod, related_);
     for (size_t i = 0; i < entries.size(); ++i) {
       WrittenContainer container = ReadContainer(written, pod.pod, *entries[i], read, read.containers[i]);
       if (pod.ray_group != nullptr && entries[i] == &Items(At(spec, {"containers"})).front())
@@ -209,18 +206,18 @@ class WorkloadReader {
     ApplyOptOut(OptOutNote(RawText(At(pod, {"metadata", "annotations", "cpulens/ignore"}))), own.name,
                 &options_.vocabulary, manifest);
     CpuResources& admitted = manifest.spec.emplace(own.cpu);
-    ApplyLimitRanges(companions_.LimitRanges(container.identity.pod_namespace), admitted, manifest);
+    ApplyLimitRanges(related_.LimitRanges(container.identity.pod_namespace), admitted, manifest);
 
     container.fault = FindWrittenFault(entry);
     if (container.fault.empty() && admitted.limit && admitted.request > admitted.limit)
       container.fault = "its request is above the limit that a LimitRange gives it, which Kubernetes refuses";
-    if (container.fault.empty()) ResolveValues(pod, entry, companions_, container);
+    if (container.fault.empty()) ResolveValues(pod, entry, related_, container);
     return container;
   }
 
   const WrittenOptions& options_;
   const TakeContainer& take_;
-  Companions companions_;
+  RelatedObjects related_;
   std::vector<WrittenObject> workloads_;
   std::set<std::string> names_;  // Of those that are judged, by OwnerKey.
   WrittenFiles files_;

@@ -1,5 +1,4 @@
-#include "kube/written_faults.h"
-
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
@@ -7,6 +6,7 @@
 #include "kube/object_fields.h"
 #include "kube/pod_spec.h"
 #include "kube/pruner.h"
+#include "kube/written.h"
 
 namespace cpulens {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 using nlohmann::json;
 
 bool IsListOf(const json& value, bool mappings) {
-  return value.is_null() || (value.is_array() && std::all_of(value.begin(), value.end(), [&](const json& item) {
+  return value.is_null() || (value.is_array() && absl::c_all_of(value, [&](const json& item) {
                                return mappings ? item.is_object() : item.is_primitive();
                              }));
 }

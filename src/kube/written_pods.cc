@@ -1,14 +1,13 @@
-#include "kube/written_pods.h"
-
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
-#include <algorithm>
 #include <set>
 
 #include "kube/object_fields.h"
 #include "kube/objects.h"
+#include "kube/written.h"
 
 namespace cpulens {
 namespace {
@@ -77,17 +76,17 @@ bool HoldsOtherContainers(const json& object, const std::vector<WrittenPod>& pod
 bool HasListOfContainers(const json& value) {
   const auto& containers = Items(At(value, {"containers"}));
   return (!containers.empty() && containers.front().contains("image")) ||
-         (value.is_structured() && std::any_of(value.begin(), value.end(), HasListOfContainers));
+         (value.is_structured() && absl::c_any_of(value, HasListOfContainers));
 }
 
-std::string FindSandbox(const json& object, const json& pod, const Companions& companions) {
+std::string FindSandbox(const json& object, const json& pod, const RelatedObjects& related) {
   const json& spec = At(pod, {"spec"});
   if (IsOfCloudRun(object) || IsOfCloudRun(pod))
     return "it runs on Cloud Run, whose sandbox decides how many CPUs it sees";
   if (At(spec, {"os", "name"}) == "windows" || At(spec, {"nodeSelector", "kubernetes.io/os"}) == "windows")
     return "it runs on Windows, which has no cgroups";
   const string_view name = RawText(At(spec, {"runtimeClassName"}));
-  const json* handler = companions.Find("RuntimeClass", "", name, "");
+  const json* handler = related.Find("RuntimeClass", "", name, "");
   if (name.empty() || StartsWithAny(handler != nullptr ? RawText(*handler) : name, {"runc", "crun", "youki", "nvidia"}))
     return "";
   return absl::StrCat("its runtimeClassName \"", Sanitize(name),

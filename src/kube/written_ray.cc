@@ -1,5 +1,3 @@
-#include "kube/written_ray.h"
-
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
@@ -11,6 +9,7 @@
 #include "kube/object_fields.h"
 #include "kube/pod_spec.h"
 #include "kube/pruner.h"
+#include "kube/written.h"
 
 namespace cpulens {
 namespace {

@@ -1,5 +1,4 @@
-#include "kube/written_values.h"
-
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
@@ -7,6 +6,7 @@
 #include "kube/env_values.h"
 #include "kube/object_fields.h"
 #include "kube/pod_spec.h"
+#include "kube/written.h"
 
 namespace cpulens {
 namespace {
@@ -17,8 +17,8 @@ const std::string kUnknown(1, kUnknownText);
 
 class ValueResolver {
  public:
-  ValueResolver(const json& pod, const Companions& companions, WrittenContainer& container)
-      : pod_(pod), companions_(companions), container_(container), env_(container.env) {}
+  ValueResolver(const json& pod, const RelatedObjects& related, WrittenContainer& container)
+      : pod_(pod), related_(related), container_(container), env_(container.env) {}
 
   void Resolve(const json& entry) {
     for (const json& source : Items(At(entry, {"envFrom"}))) Import(source);
@@ -32,7 +32,7 @@ class ValueResolver {
 
  private:
   const json* FindData(const char* kind, const json& name) const {
-    return companions_.Find(kind, container_.identity.pod_namespace, RawText(name), container_.source.file);
+    return related_.Find(kind, container_.identity.pod_namespace, RawText(name), container_.source.file);
   }
 
   // Each value can repeat the ones before it, so their sum is bounded too.
@@ -109,15 +109,15 @@ class ValueResolver {
         WrittenMount{std::string(absl::StripSuffix(RawText(At(mount, {"mountPath"})), "/")),
                      std::string(RawText(At(mount, {"subPath"})))});
     const auto& volumes = Items(At(pod_, {"spec", "volumes"}));
-    const auto volume = std::find_if(volumes.begin(), volumes.end(),
-                                     [&](const json& one) { return At(one, {"name"}) == At(mount, {"name"}); });
+    const auto volume =
+        absl::c_find_if(volumes, [&](const json& one) { return At(one, {"name"}) == At(mount, {"name"}); });
     if (volume == volumes.end()) return;
     mounted.data = FindData("ConfigMap", At(*volume, {"configMap", "name"}));
     mounted.items = &At(*volume, {"configMap", "items"});
   }
 
   const json& pod_;
-  const Companions& companions_;
+  const RelatedObjects& related_;
   WrittenContainer& container_;
   WrittenEnv& env_;
   size_t kept_bytes_ = 0;
@@ -127,8 +127,7 @@ class ValueResolver {
 
 std::optional<std::string> WrittenEnv::Find(const std::string& name) const {
   if (const auto found = values.find(name); found != values.end()) return found->second;
-  const bool may_be_set =
-      std::any_of(open_ends.begin(), open_ends.end(), [&](const auto& end) { return name.starts_with(end.first); });
+  const bool may_be_set = absl::c_any_of(open_ends, [&](const auto& end) { return name.starts_with(end.first); });
   return may_be_set ? std::optional(kUnknown) : std::nullopt;
 }
 
@@ -143,8 +142,7 @@ std::optional<std::string> WrittenContainer::FindFile(const std::string& path) c
   if (innermost->data == nullptr) return kUnknown;
   std::string key(absl::StripPrefix(innermost->sub_path + path.substr(innermost->path.size()), "/"));
   if (const auto& items = Items(*innermost->items); !items.empty()) {
-    const auto item =
-        std::find_if(items.begin(), items.end(), [&](const json& one) { return At(one, {"path"}) == key; });
+    const auto item = absl::c_find_if(items, [&](const json& one) { return At(one, {"path"}) == key; });
     if (item == items.end()) return kUnknown;
     key = ScalarText(At(*item, {"key"}));
   }
@@ -152,8 +150,8 @@ std::optional<std::string> WrittenContainer::FindFile(const std::string& path) c
   return content.is_null() ? kUnknown : ScalarText(content);
 }
 
-void ResolveValues(const json& pod, const json& entry, const Companions& companions, WrittenContainer& container) {
-  ValueResolver(pod, companions, container).Resolve(entry);
+void ResolveValues(const json& pod, const json& entry, const RelatedObjects& related, WrittenContainer& container) {
+  ValueResolver(pod, related, container).Resolve(entry);
 }
 
 }  // namespace cpulens

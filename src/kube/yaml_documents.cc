@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "host/status_macros.h"
 #include "kube/documents.h"
 
 namespace cpulens {
@@ -186,16 +187,14 @@ absl::Status ParseYaml(string_view bytes, const Pruning& pruning, const TakeDocu
   AliasCost cost;
   std::optional<YamlDocument> document;
   while (true) {
-    const auto event = parser.Next();
-    if (!event.ok()) return event.status();
-    if (event->type == YAML_STREAM_END_EVENT) return absl::OkStatus();
-    if (event->type == YAML_DOCUMENT_START_EVENT) {
+    ASSIGN_OR_RETURN(const auto event, parser.Next());
+    if (event.type == YAML_STREAM_END_EVENT) return absl::OkStatus();
+    if (event.type == YAML_DOCUMENT_START_EVENT) {
       document.emplace(pruning, cost);
-    } else if (document && (event->type == YAML_DOCUMENT_END_EVENT || !document->Take(*event))) {
+    } else if (document && (event.type == YAML_DOCUMENT_END_EVENT || !document->Take(event))) {
       if (document->in_brackets()) parser.AllowBareDocument();
-      const auto value = std::move(*document).Result();
-      if (!value.ok()) return value.status();
-      if (auto status = value->is_null() ? absl::OkStatus() : take(*value); !status.ok()) return status;
+      ASSIGN_OR_RETURN(const auto value, std::move(*document).Result());
+      RETURN_IF_ERROR(value.is_null() ? absl::OkStatus() : take(value));
     }
   }
 }

@@ -1,25 +1,24 @@
 // What is known of a container and its node before any judgement.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "host/problem.h"
+#include "model/fields.h"
 #include "model/history.h"
 #include "model/limits.h"
 #include "model/manifest.h"
 #include "model/platform.h"
 #include "model/process_facts.h"
-#include "model/quantity.h"
 
 namespace cpulens {
 
 enum class State { kOk, kDenied, kTimeout, kOpaque, kUnreadable };
-inline constexpr std::array kStateNames = {"ok", "denied", "timeout", "opaque", "unreadable"};
-inline const char* Name(State state) { return kStateNames.at(static_cast<size_t>(state)); }
+CPULENS_NAMES(State, kOk, kDenied, kTimeout, kOpaque, kUnreadable)
+inline const char* Name(State state) { return NamesOf(state).at(state).c_str(); }
 
 enum class Qos { kGuaranteed, kBurstable, kBestEffort };
 
@@ -69,8 +68,7 @@ struct ContainerFacts {
   Manifest manifest;
   History history;
   std::vector<Problem> problems;
-  std::optional<Platform>
-      platform;  // Nothing where `qos` and `identity` say all: it is a pod's, or just some container.
+  std::optional<Platform> platform;  // Nothing where `qos` and `identity` say all.
   std::optional<Starter> starter;
   bool from_inside = false;     // cpulens ran in the container, or beside it in its pid namespace.
   bool parents_unseen = false;  // So `limits` has the quotas of its own cgroups alone.

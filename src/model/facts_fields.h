@@ -1,7 +1,8 @@
 // The encoding of what a recording holds beside what a reader finds. The state file shares that of History.
 #pragma once
 
-#include <algorithm>
+#include <absl/algorithm/container.h>
+
 #include <initializer_list>
 
 #include "host/cpu_list.h"
@@ -11,12 +12,11 @@
 namespace cpulens {
 
 template <typename T>
-bool AreWithin(std::initializer_list<std::optional<T>> values, T least, T most) {
-  return std::all_of(values.begin(), values.end(),
-                     [&](std::optional<T> value) { return !value || (*value >= least && *value <= most); });
+bool AreWithin(std::initializer_list<std::optional<T>> values, T min, T max) {
+  return absl::c_all_of(values, [&](std::optional<T> value) { return !value || (*value >= min && *value <= max); });
 }
 
-CPULENS_NAMES(CgroupVersion, {{CgroupVersion::kV1, "v1"}, {CgroupVersion::kV2, "v2"}})
+CPULENS_NAMES(CgroupVersion, kV1, kV2)
 CPULENS_FIELDS(Quota, quota_us, period_us)
 inline bool IsSound(const Quota& quota) {
   return AreWithin<int64_t>({quota.quota_us}, 1, kMaxQuotaUs) && AreWithin<int64_t>({quota.period_us}, 1, kMaxPeriodUs);
@@ -47,47 +47,22 @@ inline bool IsSound(const CpuResources& cpu) {
   return AreWithin<Millicpus>({cpu.request, cpu.limit}, 0, kMaxMillicpus);
 }
 
-CPULENS_NAMES(FromResources::Amount,
-              {{FromResources::Amount::kLimit, "limit"}, {FromResources::Amount::kRequest, "request"}})
+CPULENS_NAMES(FromResources::Amount, kLimit, kRequest)
 CPULENS_FIELDS(FromResources, amount, divisor)
 inline bool IsSound(const FromResources& from) { return AreWithin<Millicpus>({from.divisor}, 1, kMaxMillicpus); }
 
-CPULENS_NAMES(Rewriter, {{Rewriter::kUnknown, "unknown"},
-                         {Rewriter::kLimitRanger, "limit_ranger"},
-                         {Rewriter::kVpa, "vpa"},
-                         {Rewriter::kAutopilot, "autopilot"}})
-CPULENS_NAMES(EnvSource, {{EnvSource::kValue, "value"},
-                          {EnvSource::kConfigMap, "config_map"},
-                          {EnvSource::kSecret, "secret"},
-                          {EnvSource::kField, "field"},
-                          {EnvSource::kFile, "file"},
-                          {EnvSource::kResources, "resources"}})
-CPULENS_NAMES(Obstacle, {{Obstacle::kNone, "none"},
-                         {Obstacle::kNoApi, "no_api"},
-                         {Obstacle::kBarePod, "bare_pod"},
-                         {Obstacle::kStaticPod, "static_pod"},
-                         {Obstacle::kRunningJob, "running_job"},
-                         {Obstacle::kCustomResource, "custom_resource"},
-                         {Obstacle::kOperator, "operator"},
-                         {Obstacle::kInjected, "injected"},
-                         {Obstacle::kOwnerUnknown, "owner_unknown"}})
-CPULENS_NAMES(ContainerKind,
-              {{ContainerKind::kApp, "app"}, {ContainerKind::kInit, "init"}, {ContainerKind::kSidecar, "sidecar"}})
-CPULENS_NAMES(RayCpus, {{RayCpus::kNotKubeRay, "not_kuberay"},
-                        {RayCpus::kResources, "resources"},
-                        {RayCpus::kStated, "stated"},
-                        {RayCpus::kUnknown, "unknown"}})
+CPULENS_NAMES(Rewriter, kUnknown, kLimitRanger, kVpa, kAutopilot)
+CPULENS_NAMES(EnvSource, kValue, kConfigMap, kSecret, kField, kFile, kResources)
+CPULENS_NAMES(Obstacle, kNone, kNoApi, kBarePod, kStaticPod, kRunningJob, kCustomResource, kOperator, kInjected,
+              kOwnerUnknown)
+CPULENS_NAMES(ContainerKind, kApp, kInit, kSidecar)
+CPULENS_NAMES(RayCpus, kNotKuberay, kResources, kStated, kUnknown)
 CPULENS_FIELDS(Workload, kind, name)
 CPULENS_FIELDS(Follower, variable, option, from)
 CPULENS_FIELDS(Declared, env, has_env_from, restarts_on_cpu_resize, restarts_on_memory_resize, env_order,
                repeats_variable)
-CPULENS_NAMES(RayCountPlace, {{RayCountPlace::kStartParams, "start_params"},
-                              {RayCountPlace::kGroupResources, "group_resources"},
-                              {RayCountPlace::kCommand, "command"}})
-CPULENS_NAMES(Deployer::Tool, {{Deployer::Tool::kHelm, "helm"},
-                               {Deployer::Tool::kArgoCd, "argo_cd"},
-                               {Deployer::Tool::kFluxHelm, "flux_helm"},
-                               {Deployer::Tool::kFluxKustomize, "flux_kustomize"}})
+CPULENS_NAMES(RayCountPlace, kStartParams, kGroupResources, kCommand)
+CPULENS_NAMES(Deployer::Tool, kHelm, kArgoCd, kFluxHelm, kFluxKustomize)
 CPULENS_FIELDS(Deployer, tool, name)
 CPULENS_FIELDS(Manifest, workload, image, kind, spec, from_template, template_owner, rewritten_by, pod_level,
                memory_limit_bytes, node_allocatable, guaranteed_but_for_cpu, privileged, never_restarts, may_be_resized,
@@ -99,13 +74,7 @@ inline bool IsSound(const Manifest& manifest) {
          manifest.memory_limit_bytes.value_or(0) >= 0;
 }
 
-CPULENS_NAMES(State, {{State::kOk, "ok"},
-                      {State::kDenied, "denied"},
-                      {State::kTimeout, "timeout"},
-                      {State::kOpaque, "opaque"},
-                      {State::kUnreadable, "unreadable"}})
-CPULENS_NAMES(Qos,
-              {{Qos::kGuaranteed, "guaranteed"}, {Qos::kBurstable, "burstable"}, {Qos::kBestEffort, "best_effort"}})
+CPULENS_NAMES(Qos, kGuaranteed, kBurstable, kBestEffort)
 CPULENS_FIELDS(Identity, pod_namespace, pod, container, id)
 CPULENS_FIELDS(Starter, container, quota)
 CPULENS_STORED_AS(ContainerFacts, platform, "venue")

@@ -1,16 +1,13 @@
 // How a struct takes part in the model's encoding, for the readers' pipe, recordings and the agent's files.
 #pragma once
 
+#include <absl/strings/ascii.h>
 #include <absl/time/time.h>
 
-#include <array>
 #include <concepts>
 #include <map>
 #include <optional>
-#include <set>
-#include <tuple>
 #include <utility>
-#include <vector>
 
 #include "model/details.h"
 #include "model/json_io.h"
@@ -33,14 +30,24 @@
     return name == #field ? (key) : name;                              \
   }
 
-// Names an enum's values, as pairs.
-#define CPULENS_NAMES(Type, ...) \
-  constexpr auto NamesOf(Type /*tag*/) { return std::to_array<std::pair<Type, const char*>>(__VA_ARGS__); }
+// Lists all of an enum's values. kBarePod is stored as "bare_pod", so a value keeps its name. The switch stops the
+// build if one is not listed.
+#define CPULENS_NAMES(Type, ...)                                            \
+  inline const auto& NamesOf(Type value) {                                  \
+    using enum Type;                                                        \
+    switch (value) { CPULENS_RESCAN_64(CPULENS_CASES(__VA_ARGS__)) break; } \
+    static const auto kNames = PairWithNames({__VA_ARGS__}, #__VA_ARGS__);  \
+    return kNames;                                                          \
+  }
 
 // `visit` returns true to stop.
 #define CPULENS_VISIT_FIELDS(field, ...) \
   visit(KeyOf(object, #field), &Self::field) || __VA_OPT__(CPULENS_VISIT_REST CPULENS_LATER(__VA_ARGS__))
 #define CPULENS_VISIT_REST() CPULENS_VISIT_FIELDS
+#define CPULENS_CASES(value, ...) \
+  case value:                     \
+    __VA_OPT__(CPULENS_OTHER_CASES CPULENS_LATER(__VA_ARGS__))
+#define CPULENS_OTHER_CASES() CPULENS_CASES
 #define CPULENS_LATER ()
 #define CPULENS_RESCAN_64(...) CPULENS_RESCAN_16(CPULENS_RESCAN_16(CPULENS_RESCAN_16(CPULENS_RESCAN_16(__VA_ARGS__))))
 #define CPULENS_RESCAN_16(...) CPULENS_RESCAN_4(CPULENS_RESCAN_4(CPULENS_RESCAN_4(CPULENS_RESCAN_4(__VA_ARGS__))))
@@ -52,6 +59,19 @@ namespace cpulens {
 inline constexpr int kMaxCount = 1 << 20;  // Far above any node.
 
 constexpr string_view KeyOf(const void* /*tag*/, string_view name) { return name; }
+
+// `identifiers` is such as "kNone, kBarePod".
+template <typename T>
+std::map<T, std::string> PairWithNames(std::initializer_list<T> values, string_view identifiers) {
+  std::map<T, std::string> names;
+  for (const T value : values) {
+    const string_view identifier = TakeUntil(identifiers, ',');
+    std::string& name = names[value];
+    for (const char c : identifier.substr(identifier.find('k') + 1))
+      name += (absl::ascii_isupper(c) && !name.empty() ? "_" : "") + std::string(1, absl::ascii_tolower(c));
+  }
+  return names;
+}
 
 template <typename T>
 concept HasFields = requires(const T* object) {
@@ -101,9 +121,7 @@ void Encode(const T& value, JsonOut out) {
   } else if constexpr (std::integral<T>) {
     out.Set(std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>{value});
   } else if constexpr (std::is_enum_v<T>) {
-    for (const auto& [named, name] : NamesOf(value)) {
-      if (named == value) out.Set(string_view(name));
-    }
+    out.Set(NamesOf(value).at(value));
   } else if constexpr (std::same_as<T, absl::Time>) {
     out.Set(absl::ToUnixMicros(value));
   } else if constexpr (std::same_as<T, absl::Duration>) {

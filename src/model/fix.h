@@ -1,4 +1,4 @@
-// What to change, as data. Only report/ knows how it reads.
+// What to change, as data. Only formats/ knows how it reads.
 #pragma once
 
 #include <optional>

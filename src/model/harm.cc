@@ -1,5 +1,7 @@
 #include "model/harm.h"
 
+#include <absl/algorithm/container.h>
+
 #include <algorithm>
 #include <cmath>
 #include <tuple>
@@ -15,9 +17,8 @@ Harm::Standing StandingOf(const ContainerReport& container) {
 }
 
 double IdleCpus(const ContainerReport& container, const std::optional<Load>& load) {
-  const bool counts_too_few = std::any_of(container.findings.begin(), container.findings.end(), [](const Finding& one) {
-    return one.kind->miscount == Miscount::kTooFew && !one.ignored;
-  });
+  const bool counts_too_few = absl::c_any_of(
+      container.findings, [](const Finding& one) { return one.kind->miscount == Miscount::kTooFew && !one.ignored; });
   if (!counts_too_few || !container.limits) return 0;
   const auto quota = container.limits->ContainerQuota();
   const double paid = container.request ? ToCpus(*container.request) : quota.value_or(Quota()).cpus();

@@ -1,9 +1,9 @@
 // A container's limits over time, and what its runtimes started under.
 #pragma once
 
+#include <absl/algorithm/container.h>
 #include <absl/time/time.h>
 
-#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
@@ -44,9 +44,8 @@ struct History {
   std::vector<RuntimeStart> starts;
 
   const RuntimeStart* FindStart(const std::string& runtime, const ProcessId& process) const {
-    const auto found = std::find_if(starts.begin(), starts.end(), [&](const RuntimeStart& start) {
-      return start.runtime == runtime && start.process == process;
-    });
+    const auto found = absl::c_find_if(
+        starts, [&](const RuntimeStart& start) { return start.runtime == runtime && start.process == process; });
     return found == starts.end() ? nullptr : &*found;
   }
   RuntimeStart* FindStart(const std::string& runtime, const ProcessId& process) {

@@ -43,7 +43,7 @@ std::string JsonIn::Clean(string_view text) const {
 
 void JsonIn::ForEachElement(absl::FunctionRef<void(const JsonIn&)> take) const {
   const auto list = ElementAs<simdjson::dom::array>(element_, "is no list");
-  if (list.size() > rules_.longest_list) throw DecodeError("is too long a list");
+  if (list.size() > rules_.max_list_size) throw DecodeError("is too long a list");
   for (const simdjson::dom::element element : list) take({element, rules_});
 }
 

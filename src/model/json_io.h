@@ -42,7 +42,7 @@ struct ReadingRules {
   DetailsDecoder decode_details = nullptr;
   bool cleans_text = false;  // Else text that Sanitize would change is refused.
   bool only_counts = false;  // An int must be safe to multiply.
-  size_t longest_list = 20000;
+  size_t max_list_size = 20000;
 };
 
 // A parsed value, which lasts as long as the call that gets it. Each getter throws DecodeError for another type.

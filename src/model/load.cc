@@ -1,5 +1,7 @@
 #include "model/load.h"
 
+#include <absl/algorithm/container.h>
+
 #include <algorithm>
 
 #include "model/throttling.h"
@@ -30,7 +32,7 @@ void LoadSample::AddLevel(int level, const Counters& counters, std::optional<Quo
 }
 
 const LoadSample::Level* LoadSample::AtLevel(int level) const {
-  const auto found = std::find_if(levels.begin(), levels.end(), [&](const Level& one) { return one.level == level; });
+  const auto found = absl::c_find_if(levels, [&](const Level& one) { return one.level == level; });
   return found == levels.end() ? nullptr : &*found;
 }
 
@@ -38,7 +40,7 @@ bool LeadsTo(const LoadSample& earlier, const LoadSample& now) {
   for (const auto counter : {&LoadSample::usage_seconds, &LoadSample::pressure_seconds, &LoadSample::local_seconds}) {
     if (now.*counter && now.*counter < earlier.*counter) return false;
   }
-  return std::all_of(now.levels.begin(), now.levels.end(), [&](const LoadSample::Level& level) {
+  return absl::c_all_of(now.levels, [&](const LoadSample::Level& level) {
     const LoadSample::Level* then = earlier.AtLevel(level.level);
     return then == nullptr || (then->throttling.periods <= level.throttling.periods &&
                                then->throttling.throttled_periods <= level.throttling.throttled_periods &&
@@ -48,7 +50,7 @@ bool LeadsTo(const LoadSample& earlier, const LoadSample& now) {
 
 Load MeasureLoad(const std::vector<LoadSample>& samples, std::optional<double> age_seconds) {
   const LoadSample& now = samples.back();
-  const auto earlier = std::find_if(samples.begin(), samples.end(), [&](const LoadSample& sample) {
+  const auto earlier = absl::c_find_if(samples, [&](const LoadSample& sample) {
     return now.taken - sample.taken >= kMinWindowSeconds && LeadsTo(sample, now);
   });
   Load load;

@@ -1,6 +1,7 @@
 // What a pod and its owner say of one container. Of variables and arguments it holds names and sources, never a value.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <set>
@@ -48,7 +49,10 @@ struct Vocabulary {
 enum class EnvSource { kValue, kConfigMap, kSecret, kField, kFile, kResources };
 
 // Its key in `valueFrom`. REQUIRES: it is not kValue.
-const char* KeyOf(EnvSource source);
+inline const char* KeyOf(EnvSource source) {
+  constexpr std::array kKeys = {"configMapKeyRef", "secretKeyRef", "fieldRef", "fileKeyRef", "resourceFieldRef"};
+  return kKeys.at(static_cast<size_t>(source) - 1);
+}
 
 // What a patch of a container has to keep or to replace.
 struct Declared {
@@ -77,7 +81,7 @@ enum class Obstacle {
 enum class ContainerKind { kApp, kInit, kSidecar };
 
 // Where KubeRay's `--num-cpus` comes from.
-enum class RayCpus { kNotKubeRay, kResources, kStated, kUnknown };
+enum class RayCpus { kNotKuberay, kResources, kStated, kUnknown };
 
 // Where a group of a RayCluster can state that count. KubeRay refuses a group that uses both of the first two.
 enum class RayCountPlace { kStartParams, kGroupResources, kCommand };
@@ -112,7 +116,7 @@ struct Manifest {
   bool older_than_limits = false;  // The cgroup has changed since the API was read.
 
   std::vector<Follower> followers;
-  RayCpus ray_cpus = RayCpus::kNotKubeRay;
+  RayCpus ray_cpus = RayCpus::kNotKuberay;
 
   Declared in_pod;
   std::optional<Declared> in_template;  // The owner's present one.

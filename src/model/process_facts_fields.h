@@ -1,7 +1,7 @@
 // The encoding of what a reader finds.
 #pragma once
 
-#include <algorithm>
+#include <absl/algorithm/container.h>
 
 #include "model/fields.h"
 #include "model/process_facts.h"
@@ -11,9 +11,7 @@ namespace cpulens {
 inline bool IsCount(std::optional<int> value, int least) { return !value || (*value >= least && *value <= kMaxCount); }
 
 CPULENS_FIELDS(Problem, reason, text)
-inline bool IsSound(const Problem& problem) {
-  return std::find(kProblemReasons.begin(), kProblemReasons.end(), problem.reason) != kProblemReasons.end();
-}
+inline bool IsSound(const Problem& problem) { return absl::c_linear_search(kProblemReasons, problem.reason); }
 
 CPULENS_FIELDS(Override, cpus, setting, place, from_environment)
 CPULENS_FIELDS(Inputs, args, variables, unread, cleared)
@@ -32,11 +30,8 @@ inline void DecodeWhole(const JsonIn& whole, Runtime& runtime) {
 CPULENS_FIELDS(ListCover, cpus, by_lxcfs)
 inline bool IsSound(const ListCover& cover) { return IsCount(cover.cpus, 1); }
 
-CPULENS_NAMES(View::Access,
-              {{View::Access::kUnknown, "unknown"}, {View::Access::kMounted, "mounted"}, {View::Access::kNone, "none"}})
-CPULENS_NAMES(View::LastMount, {{View::LastMount::kUnknown, "unknown"},
-                                {View::LastMount::kOwnCgroup, "own_cgroup"},
-                                {View::LastMount::kNoQuota, "no_quota"}})
+CPULENS_NAMES(View::Access, kUnknown, kMounted, kNone)
+CPULENS_NAMES(View::LastMount, kUnknown, kOwnCgroup, kNoQuota)
 CPULENS_FIELDS(View, access, visible_ancestors, outside_mount, bind_mounted, at_usual_path, has_optional_field,
                has_v1_siblings, has_v1_lines, last_mount, online_list, proc_stat)
 inline bool IsSound(const View& view) { return IsCount(view.visible_ancestors, 0); }
@@ -51,36 +46,26 @@ inline bool IsSound(const DetectedRuntime& detected) {
          IsCount(detected.observed.cpus_at_start, 0);
 }
 
-CPULENS_NAMES(Pool::Kind, {{Pool::Kind::kThreads, "threads"}, {Pool::Kind::kProcesses, "processes"}})
+CPULENS_NAMES(Pool::Kind, kThreads, kProcesses)
 CPULENS_FIELDS(Pool::Owner, runtime, pid)
 CPULENS_FIELDS(Pool, name, kind, size, copies, unnamed, piecemeal, busy, stated, maker, owners, holder)
 inline bool IsSound(const Pool& pool) {
   return IsCount(pool.size, 1) && IsCount(pool.copies, 1) && IsCount(pool.stated, 0);
 }
 
-CPULENS_NAMES(Platform::Kind, {{Platform::Kind::kPod, "pod"},
-                               {Platform::Kind::kContainer, "container"},
-                               {Platform::Kind::kDocker, "docker"},
-                               {Platform::Kind::kPodman, "podman"},
-                               {Platform::Kind::kService, "service"},
-                               {Platform::Kind::kNomad, "nomad"},
-                               {Platform::Kind::kLxc, "lxc"},
-                               {Platform::Kind::kCgroup, "cgroup"}})
+CPULENS_NAMES(Platform::Kind, kPod, kContainer, kDocker, kPodman, kService, kNomad, kLxc, kCgroup)
 CPULENS_FIELDS(Platform, kind, name, user)
 CPULENS_FIELDS(Provenance, platform, ancestors)
 inline bool IsSound(const Provenance& provenance) { return provenance.ancestors.size() <= kMaxAncestors; }
 
-CPULENS_NAMES(ProcessFacts::Kind, {{ProcessFacts::Kind::kRunning, "running"},
-                                   {ProcessFacts::Kind::kStarting, "starting"},
-                                   {ProcessFacts::Kind::kPause, "pause"},
-                                   {ProcessFacts::Kind::kOpaque, "opaque"},
-                                   {ProcessFacts::Kind::kGone, "gone"}})
+CPULENS_NAMES(ProcessFacts::Kind, kRunning, kStarting, kPause, kOpaque, kGone)
 CPULENS_FIELDS(ProcessFacts, kind, maps_denied, environment_denied, first_start_ticks, container_name,
                detected_runtimes, pools, problems, provenance)
 inline bool IsSound(const ProcessFacts& process_facts) {
   return process_facts.detected_runtimes.size() <= kMaxRuntimes && process_facts.pools.size() <= kMaxPools;
 }
 
+CPULENS_FIELDS(ReadRequest, key, groups, wants_name, has_result, throttled, afresh, provenance_of, known)
 CPULENS_FIELDS(ReadResult, key, took_ms, process_facts)
 
 }  // namespace cpulens

@@ -25,12 +25,12 @@ std::optional<int> SuffixExponent(string_view suffix) {
   return exponent >= -30 && exponent <= 30 ? std::optional(exponent) : std::nullopt;
 }
 
-// In thousandths, rounded up, and no more than `most`. REQUIRES: 1024 times that fits.
-std::optional<int64_t> ParseThousandths(string_view text, int64_t most) {
+// In thousandths, rounded up, and no more than `max`. REQUIRES: 1024 times that fits.
+std::optional<int64_t> ParseThousandths(string_view text, int64_t max) {
   if (text.size() > 2 && text.back() == 'i' && absl::ascii_isdigit(text[text.size() - 3])) {
     const size_t power = string_view("KMGTPE").find(text[text.size() - 2]);
-    auto units = power == string_view::npos ? std::nullopt : ParseThousandths(text.substr(0, text.size() - 2), most);
-    for (size_t i = 0; units && i <= power; ++i) units = std::min(*units * 1024, most);
+    auto units = power == string_view::npos ? std::nullopt : ParseThousandths(text.substr(0, text.size() - 2), max);
+    for (size_t i = 0; units && i <= power; ++i) units = std::min(*units * 1024, max);
     return units;
   }
   absl::ConsumePrefix(&text, "+");
@@ -46,7 +46,7 @@ std::optional<int64_t> ParseThousandths(string_view text, int64_t most) {
   int64_t units = 0;
   for (size_t i = 0; i < whole_digits; ++i) {
     units = units * 10 + (digits[i] - '0');
-    if (units >= most) return most;
+    if (units >= max) return max;
   }
   return digits.find_first_not_of('0', whole_digits) == std::string::npos ? units : units + 1;
 }

@@ -9,9 +9,7 @@
 
 namespace cpulens {
 
-CPULENS_NAMES(Recording::Scope, {{Recording::Scope::kNode, "node"},
-                                 {Recording::Scope::kItsNamespaces, "namespaces"},
-                                 {Recording::Scope::kItsWorkloads, "workloads"}})
+CPULENS_NAMES(Recording::Scope, kNode, kNamespaces, kWorkloads)
 
 namespace {
 
@@ -22,8 +20,7 @@ std::string Stored(const T& value) {
 
 template <typename T>
 void DecodeMember(const JsonIn& object, const char* key, T& value) {
-  if (!object.WithMember(key, [&](const JsonIn& member) { Decode(member, value); }))
-    throw DecodeError("is missing", key);
+  object.RequireMember(key, [&](const JsonIn& member) { Decode(member, value); });
 }
 
 // As far as it can be told.
@@ -86,7 +83,7 @@ absl::StatusOr<RecordingDecoder::Document> DecodeDocument(const JsonIn& document
   if (format < 1 || (kind != "recording" && kind != "index")) throw DecodeError("is no recording of cpulens");
   if (kind == "recording") return DecodeRecording(document);
   constexpr size_t kMaxIndexedPods = 1'000'000;
-  return Decoded<RecordingIndex>(document.Under({.cleans_text = true, .longest_list = kMaxIndexedPods}));
+  return Decoded<RecordingIndex>(document.Under({.cleans_text = true, .max_list_size = kMaxIndexedPods}));
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ struct Recording {
   };
 
   // What it has all the containers of.
-  enum class Scope { kNode, kItsNamespaces, kItsWorkloads };
+  enum class Scope { kNode, kNamespaces, kWorkloads };
 
   std::string release = CPULENS_VERSION;
   absl::Time time;

@@ -1,8 +1,7 @@
 #include "model/snapshot.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
-
-#include <algorithm>
 
 namespace cpulens {
 
@@ -43,7 +42,7 @@ std::string RuntimeReport::Reason() const {
 
 bool ContainerReport::HasUnknown() const {
   return state != State::kOk || !problems.empty() || !unseen.empty() ||
-         std::any_of(runtimes.begin(), runtimes.end(), [](const RuntimeReport& runtime) { return !runtime.cpus(); });
+         absl::c_any_of(runtimes, [](const RuntimeReport& runtime) { return !runtime.cpus(); });
 }
 
 std::optional<absl::Time> ContainerReport::LastResize() const {
@@ -57,7 +56,7 @@ std::optional<absl::Time> ContainerReport::LastResize() const {
 
 bool ContainerReport::HadLargerQuota() const {
   const auto quota = limits.value_or(Limits()).ContainerQuota();
-  return quota && std::any_of(timeline.begin(), timeline.end(), [&](const Moment& moment) {
+  return quota && absl::c_any_of(timeline, [&](const Moment& moment) {
            const auto then = moment.limits.ContainerQuota();
            return then && then->cpus() > quota->cpus();
          });

@@ -34,7 +34,7 @@ struct RuntimeReport {
   int pid = 0;
   int processes = 1;
 
-  // Two witnesses of what it believes now, neither of which changes the other.
+  // What it believes now, predicted and observed. Neither changes the other.
   Prediction by_rule;  // A value that is fixed at start stays as it was.
   std::optional<int> observed_cpus;
   Origin origin = Origin::kRule;

@@ -1,5 +1,6 @@
 #include "pipeline/current.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -49,7 +50,7 @@ void TakeInEarlier(RecordedNode earlier, RecordedNode& later, std::vector<Missin
   for (RecordedContainer& container : earlier.containers) {
     const bool has_namespace = namespaces.contains(NamespaceOf(container));
     const bool covered = later.scope == Recording::Scope::kNode || rows.contains(container.row) ||
-                         (later.scope == Recording::Scope::kItsNamespaces && has_namespace);
+                         (later.scope == Recording::Scope::kNamespaces && has_namespace);
     if (pods.contains({container.row, container.replica.pod})) {
       shares_a_pod = true;
     } else if (covered || !recent) {
@@ -76,7 +77,7 @@ void TakeInEarlier(RecordedNode earlier, RecordedNode& later, std::vector<Missin
 }
 
 std::vector<RecordedNode> JoinNamesakes(std::vector<RecordedNode> recordings, std::vector<Missing>& missing) {
-  std::sort(recordings.begin(), recordings.end(), [](const RecordedNode& a, const RecordedNode& b) {
+  absl::c_sort(recordings, [](const RecordedNode& a, const RecordedNode& b) {
     return std::tie(a.summary.report.name, b.summary.time, a.source.digest, a.source.input) <
            std::tie(b.summary.report.name, a.summary.time, b.source.digest, b.source.input);
   });

@@ -1,5 +1,7 @@
 #include "pipeline/row.h"
 
+#include <absl/algorithm/container.h>
+
 #include <algorithm>
 #include <tuple>
 
@@ -25,8 +27,7 @@ void AddLoad(const Load& load, std::optional<Load>& total) {
 }
 
 const Replica& WorstOf(const Cohort& cohort) {
-  return **std::min_element(cohort.replicas.begin(), cohort.replicas.end(),
-                            [](const Replica* a, const Replica* b) { return IsWorse(*a, *b); });
+  return **absl::c_min_element(cohort.replicas, [](const Replica* a, const Replica* b) { return IsWorse(*a, *b); });
 }
 
 // A container can have a runtime twice, and is still one replica.
@@ -39,7 +40,7 @@ void AddPrograms(const Verdict& verdict, int replicas, WorkloadRow& row) {
   for (size_t i = 0; i < verdict.runtimes.size(); ++i) {
     const Verdict::Program& program = verdict.runtimes[i];
     const auto same = [&](const auto& other) { return other.name == program.name && other.version == program.version; };
-    auto sum = std::find_if(row.runtimes.begin(), row.runtimes.end(), same);
+    auto sum = absl::c_find_if(row.runtimes, same);
     if (sum == row.runtimes.end()) sum = row.runtimes.insert(sum, {program.name, program.version});
     sum->replicas += IsFirstOfItsKind(verdict.runtimes, i, same) ? replicas : 0;
     sum->cpus.Add(program.cpus);
@@ -55,8 +56,7 @@ void AddFindings(const Cohort& cohort, const Replica& worst, const std::optional
       return other.kind == found.kind && other.runtime == found.runtime && other.severity == found.severity;
     };
     if (!IsFirstOfItsKind(findings, i, same)) continue;
-    auto sum = std::find_if(row.findings.begin(), row.findings.end(),
-                            [&](const WorkloadRow::Found& other) { return same(other.finding()); });
+    auto sum = absl::c_find_if(row.findings, [&](const WorkloadRow::Found& other) { return same(other.finding()); });
     if (sum == row.findings.end()) sum = row.findings.emplace(sum);
     if (!sum->example || (sum->finding().ignored && !found.ignored))
       *sum = {cohort.example->Report(what_if), i, worst.pod, sum->replicas};
@@ -83,8 +83,7 @@ void SumUp(const std::vector<const Cohort*>& cohorts, const std::optional<WhatIf
   std::vector<std::pair<const Replica*, const Cohort*>> by_worst;
   by_worst.reserve(cohorts.size());
   for (const Cohort* cohort : cohorts) by_worst.emplace_back(&WorstOf(*cohort), cohort);
-  std::stable_sort(by_worst.begin(), by_worst.end(),
-                   [](const auto& a, const auto& b) { return IsWorse(*a.first, *b.first); });
+  absl::c_stable_sort(by_worst, [](const auto& a, const auto& b) { return IsWorse(*a.first, *b.first); });
   row.worst_pod = by_worst.front().first->pod;
   if (what_if) row.what_if = std::make_unique<WorkloadRow::Change>();
   for (const auto& [worst, cohort] : by_worst) {
@@ -104,11 +103,10 @@ void SumUp(const std::vector<const Cohort*>& cohorts, const std::optional<WhatIf
       if (replica->load) AddLoad(*replica->load, row.load);
     }
   }
-  std::stable_sort(row.findings.begin(), row.findings.end(),
-                   [](const WorkloadRow::Found& a, const WorkloadRow::Found& b) {
-                     return std::pair(a.finding().severity, !a.finding().ignored) >
-                            std::pair(b.finding().severity, !b.finding().ignored);
-                   });
+  absl::c_stable_sort(row.findings, [](const WorkloadRow::Found& a, const WorkloadRow::Found& b) {
+    return std::pair(a.finding().severity, !a.finding().ignored) >
+           std::pair(b.finding().severity, !b.finding().ignored);
+  });
 }
 
 }  // namespace cpulens

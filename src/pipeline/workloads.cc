@@ -1,5 +1,6 @@
 #include "pipeline/workloads.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 namespace cpulens {
@@ -24,7 +25,7 @@ RecordedNode::Container WorkloadGrouper::AddContainer(Recording::Container conta
                                      "\n", identity.container))
            .first;
   Verdict verdict = VerdictOf(report);
-  auto sampled = std::find_if(cohorts.begin(), cohorts.end(), [&](const Sampled& one) {
+  auto sampled = absl::c_find_if(cohorts, [&](const Sampled& one) {
     const Cohort& cohort = one.cohort;
     return cohort.verdict.diagnosis == verdict.diagnosis && cohort.verdict == verdict &&
            (!cohort.example || cohort.example->IsSetUpLike(container.facts));

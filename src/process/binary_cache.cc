@@ -1,15 +1,14 @@
 #include "process/binary_cache.h"
 
-#include <algorithm>
+#include <absl/algorithm/container.h>
 
 namespace cpulens {
 
 BinaryCache::Entry& BinaryCache::EntryFor(const FileIdentity& file) {
   constexpr size_t kMaxEntries = 1024;
   if (entries_.size() == kMaxEntries && !entries_.contains(file)) {
-    entries_.erase(std::min_element(entries_.begin(), entries_.end(), [](const auto& a, const auto& b) {
-      return a.second.last_used < b.second.last_used;
-    }));
+    entries_.erase(absl::c_min_element(
+        entries_, [](const auto& a, const auto& b) { return a.second.last_used < b.second.last_used; }));
   }
   Entry& entry = entries_[file];
   entry.last_used = ++uses_;
@@ -19,10 +18,7 @@ BinaryCache::Entry& BinaryCache::EntryFor(const FileIdentity& file) {
 absl::StatusOr<std::any> BinaryCache::Examine(Binary& binary, const Examination& examination) {
   auto& results = EntryFor(binary.file.identity()).results;
   if (const auto found = results.find(examination.key); found != results.end()) return found->second;
-  if (!binary.elf) {
-    ++files_read_;
-    binary.elf = Elf::Open(binary.file, heartbeat_);
-  }
+  if (!binary.elf) binary.elf = Elf::Open(binary.file, heartbeat_);
   absl::StatusOr<Elf>& elf = *binary.elf;
   auto result = elf.ok() ? examination.run(*elf) : elf.status();
   // An I/O error may pass.

@@ -5,7 +5,6 @@
 #include <any>
 #include <map>
 #include <optional>
-#include <vector>
 
 #include "runtimes/process_view.h"
 
@@ -16,7 +15,6 @@ struct Binary {
   explicit Binary(File opened) : file(std::move(opened)) {}
   Binary(const Binary&) = delete;
   Binary& operator=(const Binary&) = delete;
-  ~Binary() = default;
 
   File file;
   std::optional<absl::StatusOr<Elf>> elf;  // Points at `file`.
@@ -29,7 +27,6 @@ class BinaryCache {
 
   // `binary` must not outlive the cache.
   absl::StatusOr<std::any> Examine(Binary& binary, const Examination& examination);
-  uint64_t files_read() const { return files_read_; }
 
  private:
   struct Entry {
@@ -41,7 +38,6 @@ class BinaryCache {
   Heartbeat heartbeat_;
   std::map<FileIdentity, Entry> entries_;
   uint64_t uses_ = 0;
-  uint64_t files_read_ = 0;
 };
 
 }  // namespace cpulens

@@ -1,6 +1,6 @@
 #include "process/grouping.h"
 
-#include <algorithm>
+#include <absl/algorithm/container.h>
 
 namespace cpulens {
 namespace {
@@ -44,8 +44,8 @@ class Grouper {
     }
     for (const Detected& found : record.runtimes.found) {
       const auto named = [&](size_t index) { return detected_runtimes_[index].runtime.name == found.runtime.name; };
-      if (fork && std::any_of(inherited.begin(), inherited.end(), named)) continue;
-      const auto is_parents = [&](size_t index) { return std::count(inherited.begin(), inherited.end(), index) > 0; };
+      if (fork && absl::c_any_of(inherited, named)) continue;
+      const auto is_parents = [&](size_t index) { return absl::c_count(inherited, index) > 0; };
       size_t index = 0;
       while (index < detected_runtimes_.size() &&
              !CountsAlike(detected_runtimes_[index], found, record, is_parents(index)))
@@ -105,7 +105,7 @@ std::vector<Pool::Owner> Grouping::OwnersOf(int pid) const {
 Grouping GroupRuntimes(const ProcessRecords& records, const std::function<bool(int pid)>& skip) {
   std::vector<std::pair<uint64_t, int>> by_age;
   for (const auto& [pid, record] : records) by_age.emplace_back(record.stat.start_ticks, pid);
-  std::sort(by_age.begin(), by_age.end());
+  absl::c_sort(by_age);
   Grouping grouping;
   Grouper grouper(records, grouping);
   for (const auto& [ticks, pid] : by_age) {

@@ -1,5 +1,6 @@
 #include "process/pools.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 
 #include <algorithm>
@@ -25,11 +26,10 @@ bool IsSamePool(const Pool& a, const Pool& b) {
 
 // Of the pools that are alike in several processes, the largest stands for all.
 void KeepLargest(std::vector<FoundPool>& found) {
-  std::stable_sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return a.pool.size > b.pool.size; });
+  absl::c_stable_sort(found, [](const auto& a, const auto& b) { return a.pool.size > b.pool.size; });
   std::vector<FoundPool> kept;
   for (FoundPool& one : found) {
-    const auto like = std::find_if(kept.begin(), kept.end(),
-                                   [&](const FoundPool& other) { return IsSamePool(one.pool, other.pool); });
+    const auto like = absl::c_find_if(kept, [&](const FoundPool& other) { return IsSamePool(one.pool, other.pool); });
     if (like != kept.end()) {
       ++like->pool.copies;
     } else if (kept.size() < kMaxPools) {
@@ -71,8 +71,7 @@ std::vector<FoundPool> ListPools(const ProcessRecords& records, const Grouping& 
 bool StartedPiecemeal(const std::vector<int>& pids, const ProcessRecords& records) {
   constexpr uint64_t kTogetherTicks = 10 * kTicksPerSecond;
   const auto started = [&](int pid) { return records.at(pid).stat.start_ticks; };
-  const auto [first, last] =
-      std::minmax_element(pids.begin(), pids.end(), [&](int a, int b) { return started(a) < started(b); });
+  const auto [first, last] = absl::c_minmax_element(pids, [&](int a, int b) { return started(a) < started(b); });
   return started(*last) - started(*first) > kTogetherTicks;
 }
 
@@ -98,13 +97,12 @@ bool IsBusy(const FoundPool& found, const ProcessRecords& records, const PoolSou
 void AddEvidence(FoundPool& found, const ProcessRecords& records, const PoolSources& sources) {
   Pool& pool = found.pool;
   const bool threads = pool.kind == Pool::Kind::kThreads;
-  const PoolMaker* maker = threads ? MakerOfThreads(pool.name) : sources.clues(found.pool.holder).manager;
+  const PoolMaker* maker = threads ? MakerOfThreads(pool.name) : sources.hints(found.pool.holder).manager;
   if (maker != nullptr) pool.maker = maker->id;
-  const bool runtimes_own = std::any_of(pool.owners.begin(), pool.owners.end(), [](const Pool::Owner& owner) {
-    return KindOf(owner.runtime).sizing == Sizing::kOwnPools;
-  });
+  const bool runtimes_own = absl::c_any_of(
+      pool.owners, [](const Pool::Owner& owner) { return KindOf(owner.runtime).sizing == Sizing::kOwnPools; });
   if (threads && (runtimes_own || pool.size < kSmallestJudged)) return;
-  for (const int count : sources.clues(found.pool.holder).stated_counts) {
+  for (const int count : sources.hints(found.pool.holder).stated_counts) {
     if (count <= pool.size) pool.stated = std::max(pool.stated, count);
   }
   pool.piecemeal = !threads && StartedPiecemeal(found.members, records);

@@ -14,7 +14,7 @@ std::vector<int> FindStatedCounts(const Launch& launch);
 
 // What finding pools needs beside the records. Each is called for few processes.
 struct PoolSources {
-  std::function<const PoolClues&(int pid)> clues;
+  std::function<const PoolHints&(int pid)> hints;
   std::function<std::optional<ProcStat>(int pid, int thread)> thread_stat;  // Empty if busy pools are of no interest.
 };
 

@@ -1,17 +1,18 @@
 #include "process/proc.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
 #include <fcntl.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <ctime>
 
 #include "host/cpu_list.h"
 #include "host/problem.h"
+#include "host/status_macros.h"
 #include "host/tasks.h"
 
 namespace cpulens {
@@ -22,9 +23,8 @@ constexpr size_t kMaxStatusBytes = 1 << 20;  // Its list of groups can be long.
 }  // namespace
 
 absl::StatusOr<std::string> ReadProcFile(const Dir& directory, bool live, string_view path, size_t max_bytes) {
-  const auto file = live ? directory.OpenFile(path) : directory.OpenUntrusted(path);
-  if (!file.ok()) return file.status();
-  return file->ReadAll(max_bytes);
+  ASSIGN_OR_RETURN(const auto file, live ? directory.OpenFile(path) : directory.OpenUntrusted(path));
+  return file.ReadAll(max_bytes);
 }
 
 Proc::Proc(const Dir& root, Dir directory, bool from_inside)
@@ -35,9 +35,8 @@ Proc::Proc(const Dir& root, Dir directory, bool from_inside)
       node_cgroup_namespace_(directory_.ReadLink(from_inside ? "self/ns/cgroup" : "1/ns/cgroup").value_or("")) {}
 
 absl::StatusOr<Proc> Proc::Open(const Dir& root, bool from_inside) {
-  auto directory = root.Subdir("proc");
-  if (!directory.ok()) return directory.status();
-  return Proc(root, *std::move(directory), from_inside);
+  ASSIGN_OR_RETURN(auto directory, root.Subdir("proc"));
+  return Proc(root, std::move(directory), from_inside);
 }
 
 std::string Proc::ReadOrEmpty(int pid, const char* name, size_t max_bytes) const {
@@ -57,9 +56,8 @@ double Proc::SecondsSinceBoot() const {
 // The small reads that come at every rescan. No container can put a link on these paths.
 absl::StatusOr<string_view> Proc::ReadLine(const std::string& path, LineBuffer& buffer) const {
   if (!live_) {
-    const auto text = ReadProcFile(directory_, false, path, buffer.size());
-    if (!text.ok()) return text.status();
-    return string_view(buffer.data(), text->copy(buffer.data(), buffer.size()));
+    ASSIGN_OR_RETURN(const auto text, ReadProcFile(directory_, false, path, buffer.size()));
+    return string_view(buffer.data(), text.copy(buffer.data(), buffer.size()));
   }
   const Fd file(::openat(directory_.fd(), path.c_str(), O_RDONLY | O_CLOEXEC));
   const ssize_t got = file.valid() ? ::read(file.get(), buffer.data(), buffer.size()) : -1;
@@ -69,9 +67,8 @@ absl::StatusOr<string_view> Proc::ReadLine(const std::string& path, LineBuffer& 
 
 absl::StatusOr<ProcStat> Proc::ReadStatAt(const std::string& path) const {
   LineBuffer buffer;  // NOLINT(*-member-init): ReadLine fills it.
-  const auto text = ReadLine(path, buffer);
-  if (!text.ok()) return text.status();
-  auto stat = ParseProcStat(*text);
+  ASSIGN_OR_RETURN(const auto text, ReadLine(path, buffer));
+  auto stat = ParseProcStat(text);
   if (!stat) return absl::DataLossError("not a stat file");
   return *std::move(stat);
 }
@@ -91,22 +88,20 @@ absl::StatusOr<ProcStat> Proc::ReadStat(int pid) const {
   return live;
 }
 
-absl::StatusOr<std::vector<int>> Proc::ListThreads(int pid, size_t most) const {
-  const auto entries = directory_.List(absl::StrCat(pid, "/task"), most);
-  if (!entries.ok()) return entries.status();
+absl::StatusOr<std::vector<int>> Proc::ListThreads(int pid, size_t max) const {
+  ASSIGN_OR_RETURN(const auto entries, directory_.List(absl::StrCat(pid, "/task"), max));
   std::vector<int> threads;
-  for (const DirEntry& entry : *entries) {
+  for (const DirEntry& entry : entries) {
     if (const auto id = ParseInteger<int>(entry.name)) threads.push_back(*id);
   }
-  std::sort(threads.begin(), threads.end());
+  absl::c_sort(threads);
   return threads;
 }
 
 absl::StatusOr<std::string> Proc::ReadThreadName(int pid, int thread) const {
   LineBuffer buffer;  // NOLINT(*-member-init): ReadLine fills it.
-  const auto text = ReadLine(absl::StrCat(pid, "/task/", thread, "/comm"), buffer);
-  if (!text.ok()) return text.status();
-  return std::string(absl::StripSuffix(*text, "\n").substr(0, kMaxTaskNameBytes));
+  ASSIGN_OR_RETURN(const auto text, ReadLine(absl::StrCat(pid, "/task/", thread, "/comm"), buffer));
+  return std::string(absl::StripSuffix(text, "\n").substr(0, kMaxTaskNameBytes));
 }
 
 absl::StatusOr<ProcStat> Proc::ReadThreadStat(int pid, int thread) const {

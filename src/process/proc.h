@@ -25,7 +25,7 @@ class Proc {
 
   double SecondsSinceBoot() const;
   absl::StatusOr<ProcStat> ReadStat(int pid) const;  // It is a zombie only once all of its threads have ended.
-  absl::StatusOr<std::vector<int>> ListThreads(int pid, size_t most) const;  // Ascending.
+  absl::StatusOr<std::vector<int>> ListThreads(int pid, size_t max) const;  // Ascending.
   absl::StatusOr<std::string> ReadThreadName(int pid, int thread) const;
   absl::StatusOr<ProcStat> ReadThreadStat(int pid, int thread) const;
   absl::StatusOr<Fd> OpenMemory(int pid) const;  // Read-only. REQUIRES: live().

@@ -1,5 +1,6 @@
 #include "process/proc_files.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
@@ -153,7 +154,7 @@ View ParseView(const std::vector<Mount>& mounts, string_view cgroups, CgroupVers
   view.has_optional_field = chosen->has_optional_field;
   for (const char* name : {"cpuacct", "cpuset", "memory"}) {
     const auto is_it = [&](const Mount& mount) { return has_v1(mount, name); };
-    if (v1 && std::none_of(mounts.begin(), mounts.end(), is_it)) view.has_v1_siblings = false;
+    if (v1 && absl::c_none_of(mounts, is_it)) view.has_v1_siblings = false;
   }
   const RelativePath root = SplitCgroupPath(chosen->root);
   const auto levels = LevelsBelow(root, SplitCgroupPath(*path));

@@ -1,5 +1,6 @@
 #include "process/process_reader.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 #include <absl/time/clock.h>
 
@@ -33,8 +34,7 @@ double StartSeconds(const ProcStat& stat) { return static_cast<double>(stat.star
 
 ProcessFacts::Kind KindOfProcesses(const ProcessRecords& records) {
   const auto count = [&](ProcessRecord::Role role) {
-    return static_cast<size_t>(
-        std::count_if(records.begin(), records.end(), [&](const auto& entry) { return entry.second.role == role; }));
+    return static_cast<size_t>(absl::c_count_if(records, [&](const auto& entry) { return entry.second.role == role; }));
   };
   if (count(ProcessRecord::Role::kLauncher) == records.size()) return ProcessFacts::Kind::kStarting;
   if (count(ProcessRecord::Role::kPause) == records.size()) return ProcessFacts::Kind::kPause;
@@ -51,12 +51,11 @@ void TakeInRuntimes(Detections fresh, const std::vector<Detected>& recalled, Pro
   for (Detected& found : fresh.found) {
     const auto is_it = [&](const Detected& old) { return old.runtime.name == found.runtime.name; };
     const std::vector<Detected>& own = record.runtimes.found;
-    if (const auto old = std::find_if(own.begin(), own.end(), is_it); old != own.end()) {
+    if (const auto old = absl::c_find_if(own, is_it); old != own.end()) {
       KeepWhatWasKnown(*old, found);
       continue;
     }
-    if (const auto old = std::find_if(recalled.begin(), recalled.end(), is_it); old != recalled.end())
-      KeepWhatWasKnown(*old, found);
+    if (const auto old = absl::c_find_if(recalled, is_it); old != recalled.end()) KeepWhatWasKnown(*old, found);
     OpenWindow(record, found);
   }
   record.runtimes = std::move(fresh);
@@ -129,9 +128,8 @@ void ProcessReader::Identify(const ReadRequest& request, const ProcessRecords& r
     process_facts.container_name = ContainerNameFromMounts(proc_->ReadMounts(records.begin()->second.stat.task));
   // Until it runs, its parent is the container runtime's passing process.
   if (request.provenance_of.empty() || process_facts.kind == ProcessFacts::Kind::kStarting) return;
-  const auto first = std::find_if(records.begin(), records.end(), [&](const auto& entry) {
-    return entry.second.stat.start_ticks == process_facts.first_start_ticks;
-  });
+  const auto first = absl::c_find_if(
+      records, [&](const auto& entry) { return entry.second.stat.start_ticks == process_facts.first_start_ticks; });
   heartbeat_();
   if (first != records.end())
     process_facts.provenance = FindProvenance(root_, *proc_, request.provenance_of, first->second.stat.task);
@@ -214,7 +212,7 @@ bool ProcessReader::IsVisitor(int pid, const ProcessRecords& records, double now
     pid = records.at(pid).stat.parent;
   }
   const ProcStat& entry = records.at(pid).stat;
-  const bool came_later = std::any_of(records.begin(), records.end(), [&](const auto& other) {
+  const bool came_later = absl::c_any_of(records, [&](const auto& other) {
     const bool works = other.second.role == ProcessRecord::Role::kWorkload || !other.second.runtimes.found.empty();
     return works && other.second.stat.start_ticks < entry.start_ticks;
   });
@@ -242,21 +240,21 @@ void ProcessReader::Observe(int pid, ProcessRecords& records, std::vector<Proble
 }
 
 // Pools are judged without these if need be, so what cannot be read is no problem.
-const PoolClues& ProcessReader::CluesOf(int pid, const ProcessFacts* known, ProcessRecords& records) {
+const PoolHints& ProcessReader::HintsOf(int pid, const ProcessFacts* known, ProcessRecords& records) {
   ProcessRecord& record = records.at(pid);
-  if (record.clues) return *record.clues;
-  if (record.maps_denied) return record.clues.emplace();
+  if (record.hints) return *record.hints;
+  if (record.maps_denied) return record.hints.emplace();
   heartbeat_();
   std::vector<Problem> ignored;
   Process process(pid, Around(records), ignored);
-  record.clues = {FindStatedCounts(process.ReadLaunch()), MakerOfWorkers(process.ReadArguments())};
-  if (known != nullptr) RecallClues(*known, pid, *record.clues);
-  return *record.clues;
+  record.hints = {FindStatedCounts(process.ReadLaunch()), MakerOfWorkers(process.ReadArguments())};
+  if (known != nullptr) RecallHints(*known, pid, *record.hints);
+  return *record.hints;
 }
 
 std::vector<Pool> ProcessReader::PoolsOf(const Grouping& grouping, const ReadRequest& request,
                                          ProcessRecords& records) {
-  PoolSources sources{[&](int pid) -> const PoolClues& { return CluesOf(pid, request.known.get(), records); }};
+  PoolSources sources{[&](int pid) -> const PoolHints& { return HintsOf(pid, request.known.get(), records); }};
   if (request.throttled) {
     sources.thread_stat = [this](int pid, int thread) {
       auto stat = proc_->ReadThreadStat(pid, thread);
@@ -313,20 +311,15 @@ ProcessFacts ProcessReader::Run(const ReadRequest& request) {
   process_facts.pools = PoolsOf(grouping, request, records);
   process_facts.detected_runtimes = std::move(grouping.detected_runtimes);
   // Those that size their own pools matter most.
-  std::stable_partition(
-      process_facts.detected_runtimes.begin(), process_facts.detected_runtimes.end(),
-      [](const DetectedRuntime& detected) { return KindOf(detected.runtime).sizing == Sizing::kOwnPools; });
+  absl::c_stable_partition(process_facts.detected_runtimes, [](const DetectedRuntime& detected) {
+    return KindOf(detected.runtime).sizing == Sizing::kOwnPools;
+  });
   if (process_facts.detected_runtimes.size() > kMaxRuntimes) {
     process_facts.detected_runtimes.resize(kMaxRuntimes);
     AddProblem(process_facts.problems, {"too_many", absl::StrCat("only ", kMaxRuntimes, " of its runtimes are shown")});
   }
   for (DetectedRuntime& detected : process_facts.detected_runtimes)
     detected.affinity_cpus = proc_->ReadAffinity(records.at(detected.process.pid).stat.task);
-  // Few pause containers are asked about again once they are this old.
-  constexpr double kSettledPauseSeconds = 10;
-  if (process_facts.kind == ProcessFacts::Kind::kPause && !process_facts.shows_work() &&
-      now - StartSeconds(records.begin()->second.stat) > kSettledPauseSeconds)
-    Forget(request.key);
   return process_facts;
 }
 

@@ -31,8 +31,6 @@ class ProcessReader {
   ProcessFacts Run(const ReadRequest& request);
   void Forget(uint64_t key) { containers_.erase(key); }
 
-  uint64_t binaries_read() const { return binaries_.files_read(); }
-
  private:
   bool IsCaller(int pid, const ProcStat& stat) const;
   void Refresh(const ReadRequest& request, double now, ProcessRecords& records, ProcessFacts& process_facts);
@@ -43,7 +41,7 @@ class ProcessReader {
   bool IsVisitor(int pid, const ProcessRecords& records, double now) const;
   void ReadThreads(int pid, double now, size_t room, ProcessRecord& record, std::vector<Problem>& problems);
   void Observe(int pid, ProcessRecords& records, std::vector<Problem>& problems);
-  const PoolClues& CluesOf(int pid, const ProcessFacts* known, ProcessRecords& records);
+  const PoolHints& HintsOf(int pid, const ProcessFacts* known, ProcessRecords& records);
   std::vector<Pool> PoolsOf(const Grouping& grouping, const ReadRequest& request, ProcessRecords& records);
   Process::Surroundings Around(const ProcessRecords& records);
 

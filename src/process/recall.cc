@@ -1,6 +1,6 @@
 #include "process/recall.h"
 
-#include <algorithm>
+#include <absl/algorithm/container.h>
 
 namespace cpulens {
 namespace {
@@ -16,17 +16,17 @@ bool KnowsLess(const Runtime& now, const Runtime& before) {
 std::vector<Detected> RecallRuntimes(const ProcessFacts& known, const ProcessId& process) {
   std::vector<Detected> runtimes;
   for (const DetectedRuntime& detected : known.detected_runtimes) {
-    if (detected.process == process || std::count(detected.peers.begin(), detected.peers.end(), process) > 0)
+    if (detected.process == process || absl::c_count(detected.peers, process) > 0)
       runtimes.push_back({.runtime = detected.runtime});
   }
   return runtimes;
 }
 
-void RecallClues(const ProcessFacts& known, int pid, PoolClues& clues) {
+void RecallHints(const ProcessFacts& known, int pid, PoolHints& hints) {
   for (const Pool& pool : known.pools) {
     if (pool.holder != pid) continue;
-    if (pool.stated > 0) clues.stated_counts.push_back(pool.stated);
-    if (clues.manager == nullptr && pool.kind == Pool::Kind::kProcesses) clues.manager = MakerOf(pool);
+    if (pool.stated > 0) hints.stated_counts.push_back(pool.stated);
+    if (hints.manager == nullptr && pool.kind == Pool::Kind::kProcesses) hints.manager = MakerOf(pool);
   }
 }
 

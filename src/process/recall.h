@@ -8,7 +8,7 @@ namespace cpulens {
 
 // What an earlier reader's answer says of one process.
 std::vector<Detected> RecallRuntimes(const ProcessFacts& known, const ProcessId& process);
-void RecallClues(const ProcessFacts& known, int pid, PoolClues& clues);
+void RecallHints(const ProcessFacts& known, int pid, PoolHints& hints);
 
 // Takes from an earlier detection of the same runtime in the same image what `found` no longer shows.
 void KeepWhatWasKnown(const Detected& old, Detected& found);

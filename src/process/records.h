@@ -14,7 +14,7 @@
 namespace cpulens {
 
 // What a process's launch says of its pools.
-struct PoolClues {
+struct PoolHints {
   std::vector<int> stated_counts;
   const PoolMaker* manager = nullptr;
 };
@@ -29,7 +29,7 @@ struct ProcessRecord {
   Detections runtimes;
   View view;
   ThreadList threads;
-  std::optional<PoolClues> clues;  // Read when it first has a pool.
+  std::optional<PoolHints> hints;  // Read when it first has a pool.
   std::string program_name;
   uint64_t program_inode = 0;
   bool maps_denied = false;

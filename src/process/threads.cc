@@ -2,7 +2,6 @@
 
 #include <absl/strings/ascii.h>
 
-#include <algorithm>
 #include <map>
 
 namespace cpulens {
@@ -50,12 +49,12 @@ void ThreadList::ForgetNames() {
   for (NamedThread& thread : threads_) thread.settled = false;
 }
 
-absl::Status ThreadList::Update(const Proc& proc, const Subject& process, size_t most, double now,
+absl::Status ThreadList::Update(const Proc& proc, const Subject& process, size_t max, double now,
                                 const Heartbeat& heartbeat) {
   constexpr double kNamingSeconds = 1;
   const bool up_to_date = (settled_ && page_faults_ == process.stat.page_faults) || (proc.live() && now == read_at_);
-  if (up_to_date && std::ssize(threads_) == process.stat.threads && threads_.size() <= most) return absl::OkStatus();
-  const auto ids = process.stat.threads > 1 ? proc.ListThreads(process.pid, most) : std::vector<int>();
+  if (up_to_date && std::ssize(threads_) == process.stat.threads && threads_.size() <= max) return absl::OkStatus();
+  const auto ids = process.stat.threads > 1 ? proc.ListThreads(process.pid, max) : std::vector<int>();
   if (!ids.ok() || ids->empty()) {
     *this = {};
     return ids.status();

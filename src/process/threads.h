@@ -37,8 +37,8 @@ class ThreadList {
     string_view program;  // Its executable's name.
   };
 
-  // ResourceExhausted if it has more than `most`.
-  absl::Status Update(const Proc& proc, const Subject& process, size_t most, double now, const Heartbeat& heartbeat);
+  // ResourceExhausted if it has more than `max`.
+  absl::Status Update(const Proc& proc, const Subject& process, size_t max, double now, const Heartbeat& heartbeat);
 
   // Has the next Update read the list and every name.
   void ForgetNames();

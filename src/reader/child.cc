@@ -1,11 +1,11 @@
 #include "reader/child.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
@@ -14,7 +14,6 @@
 
 #include "host/log.h"
 #include "host/sandbox.h"
-#include "model/encoding.h"
 
 namespace cpulens {
 namespace {
@@ -25,7 +24,7 @@ void CloseInheritedDescriptors(std::initializer_list<int> keep) {
   if (!own.ok()) return;
   for (const DirEntry& entry : own->List("", 1 << 20).value_or(std::vector<DirEntry>())) {
     const int fd = ParseInteger<int>(entry.name).value_or(STDERR_FILENO);
-    if (fd > STDERR_FILENO && fd != own->fd() && std::find(keep.begin(), keep.end(), fd) == keep.end()) ::close(fd);
+    if (fd > STDERR_FILENO && fd != own->fd() && !absl::c_linear_search(keep, fd)) ::close(fd);
   }
 }
 
@@ -82,7 +81,7 @@ class Reader {
         process_reader_(root, options, [&progress] { progress.heartbeat = SteadyNanoseconds(); }) {}
 
   void Serve(const Fd& socket, string_view body) {
-    for (const ReadRequest& request : DecodeRequests(body, DecodeDetails).value_or(std::vector<ReadRequest>())) {
+    for (const ReadRequest& request : DecodeRequests(body).value_or(std::vector<ReadRequest>())) {
       const int64_t began = SteadyNanoseconds();
       progress_.heartbeat = progress_.began = began;
       progress_.key = request.key;

@@ -1,6 +1,7 @@
 // The messages between the agent and its reader processes.
 #pragma once
 
+#include <absl/status/statusor.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -8,13 +9,15 @@
 #include <cstdint>
 #include <string>
 
+#include "model/process_facts.h"
+
 namespace cpulens {
 
 inline constexpr size_t kMaxMessageBytes = 96 << 10;
 
 // A message's first byte. The rest is in the model's encoding.
 enum class Message : char {
-  kRead = 'P',    // To a reader: requests.
+  kRead = 'P',    // To a reader: a list of requests.
   kFork = 'F',    // To a reader: start another, on the socket that comes with this message.
   kHello = 'H',   // From a new reader: its pid.
   kResult = 'R',  // From a reader: the facts of one container's processes.
@@ -22,6 +25,14 @@ enum class Message : char {
 };
 
 inline std::string Compose(Message type, const std::string& body = "") { return static_cast<char>(type) + body; }
+
+std::string EncodeRequest(const ReadRequest& request);
+std::string EncodeResult(const ReadResult& result);
+absl::StatusOr<std::vector<ReadRequest>> DecodeRequests(string_view list);
+
+// A reader handles hostile input, so what it sends is checked like any other input: text must be clean, and numbers
+// must be safe to compute with.
+absl::StatusOr<ReadResult> DecodeResult(string_view text);
 
 // In memory that the agent shares with its readers. It tells which container a silent reader is stuck on, and spares
 // a message for each of the many that are unchanged. Times are of the steady clock, in nanoseconds.
@@ -41,7 +52,6 @@ struct Envelope {
   }
   Envelope(const Envelope&) = delete;
   Envelope& operator=(const Envelope&) = delete;
-  ~Envelope() = default;
 
   iovec data;
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};

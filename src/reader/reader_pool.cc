@@ -1,5 +1,7 @@
 #include "reader/reader_pool.h"
 
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_join.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -12,9 +14,7 @@
 #include <cstring>
 
 #include "host/problem.h"
-#include "model/encoding.h"
 #include "reader/child.h"
-#include "runtimes/kinds.h"
 
 namespace cpulens {
 namespace {
@@ -118,9 +118,9 @@ bool ReaderPool::Accept(Child& child, string_view message, std::vector<Outcome>&
     busy_ = false;
     return true;
   }
-  auto result = DecodeResult(message.substr(1), DecodeDetails);
-  const auto request = std::find_if(batch_.begin(), batch_.end(),
-                                    [&](const ReadRequest& sent) { return result.ok() && sent.key == result->key; });
+  auto result = DecodeResult(message.substr(1));
+  const auto request =
+      absl::c_find_if(batch_, [&](const ReadRequest& sent) { return result.ok() && sent.key == result->key; });
   if (request == batch_.end()) return false;
   Finish(request - batch_.begin(), outcomes);
   batch_.pop_front();
@@ -168,23 +168,25 @@ void ReaderPool::RequestSpare() {
 
 void ReaderPool::SendBatch() {
   for (const uint64_t key : std::exchange(forgotten_, {})) queue_.push_back({.key = key, .groups = {}});
-  std::vector<ReadRequest> sent;
+  std::vector<std::string> sent;
   for (size_t bytes = sizeof "P[]"; !queue_.empty() && batch_.size() < kMaxBatchRequests; queue_.pop_front()) {
     ReadRequest request = queue_.front();
     // Without what is known, the largest request takes about half of a message.
-    if (introduced_.contains(request.key) || MostEncodedBytes(request) + sizeof "P[]" > kMaxMessageBytes)
+    if (request.known &&
+        (introduced_.contains(request.key) || EncodeRequest(request).size() + sizeof "P[]," > kMaxMessageBytes))
       request.known.reset();
-    bytes += MostEncodedBytes(request);
+    std::string text = EncodeRequest(request);
+    bytes += text.size() + 1;
     if (bytes > kMaxMessageBytes) break;
     if (request.groups.empty()) {
       introduced_.erase(request.key);
     } else {
       introduced_.insert(request.key);
     }
-    sent.push_back(std::move(request));
+    sent.push_back(std::move(text));
     batch_.push_back(std::move(queue_.front()));
   }
-  const std::string message = Compose(Message::kRead, EncodeRequests(sent));
+  const std::string message = Compose(Message::kRead, "[" + absl::StrJoin(sent, ",") + "]");
   progress_->key = 0;
   sent_at_ = SteadyNanoseconds();
   busy_ = true;

@@ -2,6 +2,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/strip.h>
 
+#include "host/status_macros.h"
 #include "runtimes/configuring.h"
 #include "runtimes/counting.h"
 #include "runtimes/detecting.h"
@@ -15,12 +16,10 @@ constexpr const char* kBunVariable = "WTF_numberOfProcessorCores";
 
 // It exports Node's interface for addons. A compiled application is the same binary under another name.
 absl::StatusOr<Interpreter> ExamineBun(Elf& elf) {
-  const auto exports = elf.Exports({"napi_create_object", "_ZN4node5StartEiPPc"});
-  if (!exports.ok()) return exports.status();
-  if (!exports->contains("napi_create_object") || exports->contains("_ZN4node5StartEiPPc")) return Interpreter();
-  const auto version = FindVersion(elf, "Bun v");
-  if (!version.ok()) return version.status();
-  return Interpreter{!version->empty(), *version};
+  ASSIGN_OR_RETURN(const auto exports, elf.Exports({"napi_create_object", "_ZN4node5StartEiPPc"}));
+  if (!exports.contains("napi_create_object") || exports.contains("_ZN4node5StartEiPPc")) return Interpreter();
+  ASSIGN_OR_RETURN(const auto version, FindVersion(elf, "Bun v"));
+  return Interpreter{!version.empty(), version};
 }
 
 std::optional<int> ParseBunCount(string_view text) {
@@ -82,19 +81,20 @@ std::vector<Fix> AdviseBun(const Runtime& /*runtime*/, const Target& target) {
 }  // namespace
 
 RuntimeKind BunKind() {
-  return {
-      .names = {"bun", "Bun"},
-      .releases = {.examples = {"1.3.12"}, .newest_tested = {1, 5}, .stretches = {1, kBunReadsQuota, kBunRoundsDown}},
-      .sizing = Sizing::kApplication,
-      // JavaScriptCore's helpers, which have a small cap.
-      .processes = {.idle_threads = 1, .idle_pools = {"HeapHelper", "JITWorker"}},
-      .detect = DetectBun,
-      .reads = {.variables = {kBunVariable}, .programs = {"bun"}},
-      .build_keys = {LibcKey()},
-      .configure = ConfigureBun,
-      .assume = AssumeLibc,
-      .predict = PredictBun,
-      .advise = AdviseBun};
+  return {.names = {"bun", "Bun"},
+          .releases = {.examples = {"1.3.12"},
+                       .newest_tested = {1, 5},
+                       .range_starts = {1, kBunReadsQuota, kBunRoundsDown}},
+          .sizing = Sizing::kApplication,
+          // JavaScriptCore's helpers, which have a small cap.
+          .processes = {.idle_threads = 1, .idle_pools = {"HeapHelper", "JITWorker"}},
+          .detect = DetectBun,
+          .reads = {.variables = {kBunVariable}, .programs = {"bun"}},
+          .build_keys = {LibcKey()},
+          .configure = ConfigureBun,
+          .assume = AssumeLibc,
+          .predict = PredictBun,
+          .advise = AdviseBun};
 }
 
 }  // namespace cpulens

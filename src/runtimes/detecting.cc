@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "host/cpu_list.h"
+#include "host/status_macros.h"
 #include "runtimes/kinds.h"
 
 namespace cpulens {
@@ -25,9 +26,8 @@ std::string NumberAfter(string_view text, string_view marker) {
 }
 
 absl::StatusOr<std::string> FindVersion(Elf& elf, const char* prefix) {
-  auto found = elf.Search(elf.ConstantData(), {{prefix, true}});
-  if (!found.ok()) return found.status();
-  return LeadingNumber((*found)[prefix]);
+  ASSIGN_OR_RETURN(auto found, elf.Search(elf.ConstantData(), {{prefix, true}}));
+  return LeadingNumber(found[prefix]);
 }
 
 std::string BytesOfExport(Elf& elf, const Elf::Symbols& exports, const char* name) {

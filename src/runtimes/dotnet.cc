@@ -1,10 +1,12 @@
 // .NET: coreclr/pal/src/misc/cgroup.cpp and coreclr/utilcode/util.cpp.
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
 #include <limits>
 
+#include "host/status_macros.h"
 #include "model/fields.h"
 #include "runtimes/configuring.h"
 #include "runtimes/counting.h"
@@ -38,16 +40,14 @@ std::string DotnetRelease(string_view file_version) {
 }
 
 absl::StatusOr<DotnetBinary> ExamineCoreclr(Elf& elf) {
-  const auto file_version = FindVersion(elf, "@(#)Version ");
-  if (!file_version.ok()) return file_version.status();
-  return DotnetBinary{true, DotnetRelease(*file_version)};
+  ASSIGN_OR_RETURN(const auto file_version, FindVersion(elf, "@(#)Version "));
+  return DotnetBinary{true, DotnetRelease(file_version)};
 }
 
 absl::StatusOr<DotnetBinary> ExamineSelfContained(Elf& elf) {
-  const auto exports = elf.Exports({"DotNetRuntimeInfo", "DotNetRuntimeDebugHeader"});
-  if (!exports.ok()) return exports.status();
-  if (exports->contains("DotNetRuntimeInfo")) return ExamineCoreclr(elf);
-  return exports->empty() ? DotnetBinary() : DotnetBinary{.found = true, .details = {.native_aot = true}};
+  ASSIGN_OR_RETURN(const auto exports, elf.Exports({"DotNetRuntimeInfo", "DotNetRuntimeDebugHeader"}));
+  if (exports.contains("DotNetRuntimeInfo")) return ExamineCoreclr(elf);
+  return exports.empty() ? DotnetBinary() : DotnetBinary{.found = true, .details = {.native_aot = true}};
 }
 
 std::optional<int> UsableProcessorCount(std::optional<int64_t> number) {
@@ -65,7 +65,7 @@ std::optional<int> ParseProcessorCount(string_view text) {
 // nativeaot/Runtime/RhConfig.cpp.
 std::optional<int> ParseAotProcessorCount(string_view text) {
   constexpr size_t kMaxDigits = 16;
-  if (text.size() > kMaxDigits || !std::all_of(text.begin(), text.end(), absl::ascii_isdigit)) return std::nullopt;
+  if (text.size() > kMaxDigits || !absl::c_all_of(text, absl::ascii_isdigit)) return std::nullopt;
   return UsableProcessorCount(ConsumeCInteger(text));
 }
 
@@ -134,7 +134,7 @@ RuntimeKind DotnetKind() {
   return {.names = {"dotnet", ".NET", {".net"}},
           .releases = {.examples = {"8.0.15"},
                        .newest_tested = 10,
-                       .stretches = {3, {3, 1}, {3, 1, 2}, 5, kDotnetV2Unsure, kDotnetWithV2, 6}},
+                       .range_starts = {3, {3, 1}, {3, 1, 2}, 5, kDotnetV2Unsure, kDotnetWithV2, 6}},
           .processes = {.idle_pools = {".NET T"}},  // The thread pool grows with the work.
           .decode_details = DecodeDetailsAs<DotnetDetails>,
           .detect = DetectDotnet,

@@ -7,7 +7,7 @@
 #include "runtimes/configuring.h"
 #include "runtimes/counting.h"
 #include "runtimes/detecting.h"
-#include "runtimes/go/build_info.h"
+#include "runtimes/go/binary.h"
 
 namespace cpulens {
 namespace {
@@ -98,7 +98,7 @@ RuntimeKind EnvoyKind() {
       .names = {"envoy", "Envoy", {"istio-proxy"}},
       .releases = {.examples = {"1.36.2"},
                    .newest_tested = kEnvoyQuotaByDefault,
-                   .stretches = {{1, 10}, kEnvoyReadsQuota, kEnvoyQuotaByDefault}},
+                   .range_starts = {{1, 10}, kEnvoyReadsQuota, kEnvoyQuotaByDefault}},
       .decode_details = DecodeDetailsAs<EnvoyDetails>,
       .detect = DetectEnvoy,
       .observe = [](ProcessView& envoy, const Detected&) { return Observation{CountThreads(envoy, kEnvoyWorkers)}; },

@@ -1,4 +1,5 @@
 // Erlang/OTP: erts/emulator/beam/erl_init.c and erts/lib_src/common/erl_misc_utils.c. Versions are OTP's.
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
@@ -7,6 +8,7 @@
 #include <algorithm>
 #include <array>
 
+#include "host/status_macros.h"
 #include "model/fields.h"
 #include "runtimes/configuring.h"
 #include "runtimes/counting.h"
@@ -131,8 +133,7 @@ void ConfigureErlang(const Launch& launch, Runtime& runtime) {
   runtime.inputs.args = ReduceErlangFlags(launch.args);
   NoteErlangVariables(launch, runtime);
   ApplyErlangInputs(runtime);
-  runtime.overrides_unknown = !std::all_of(kErlangVariables.begin(), kErlangVariables.end(),
-                                           [&](const char* name) { return launch.Knows(name); });
+  runtime.overrides_unknown = !absl::c_all_of(kErlangVariables, [&](const char* name) { return launch.Knows(name); });
 }
 
 // erl has already merged the variables into the command line. Each gets its own words back, if they are there.
@@ -156,10 +157,9 @@ void ConfigureRunningErlang(const Launch& launch, Runtime& runtime) {
 absl::StatusOr<std::optional<BeamMarkers>> ExamineBeam(Elf& elf) {
   const char* plain = "%*s%*[^-]-";
   const char* own_path = "%*d::%4095s";
-  const auto found = elf.Search(elf.ConstantData(), {{plain}, {own_path}, {"%*s %*[^-]-"}});
-  if (!found.ok()) return found.status();
-  if (found->empty()) return std::nullopt;
-  return BeamMarkers{found->contains(plain), found->contains(own_path)};
+  ASSIGN_OR_RETURN(const auto found, elf.Search(elf.ConstantData(), {{plain}, {own_path}, {"%*s %*[^-]-"}}));
+  if (found.empty()) return std::nullopt;
+  return BeamMarkers{found.contains(plain), found.contains(own_path)};
 }
 
 // The emulator is <root>/erts-<version>/bin/beam.smp. An application's release has no OTP_VERSION.
@@ -172,7 +172,7 @@ Runtime FindOtpVersion(ProcessView& process, const Version& erts) {
   Runtime runtime = MakeRuntime("erlang", LeadingNumber(text.value_or("")), "OTP_VERSION");
   if (runtime.version.empty()) return MakeRuntime("erlang", absl::StrCat(otp), "its erts directory");
   // OTP 27.3 is one release, not all of 27.3.x.
-  if (std::count(runtime.version.begin(), runtime.version.end(), '.') == 1) runtime.version += ".0";
+  if (absl::c_count(runtime.version, '.') == 1) runtime.version += ".0";
   return runtime;
 }
 
@@ -288,16 +288,16 @@ RuntimeKind ErlangKind() {
   return {.names = {"erlang", "Erlang/OTP", {"otp"}},
           .releases = {.examples = {"27.3.4"},
                        .newest_tested = 29,
-                       .stretches = {22,
-                                     23,
-                                     kSmallQuotaFixed,
-                                     kErlangWithV2,
-                                     kSwapped25,
-                                     {25, 3, 2, 12},
-                                     26,
-                                     kMountinfoFixed,
-                                     kSwapped26,
-                                     {26, 2, 5}}},
+                       .range_starts = {22,
+                                        23,
+                                        kSmallQuotaFixed,
+                                        kErlangWithV2,
+                                        kSwapped25,
+                                        {25, 3, 2, 12},
+                                        26,
+                                        kMountinfoFixed,
+                                        kSwapped26,
+                                        {26, 2, 5}}},
           // Schedulers that are offline have a thread too.
           .processes = {.idle_pools = {"N_scheduler", "N_dirty_", "async_N", "erts_"}},
           .decode_details = DecodeDetailsAs<ErlangDetails>,

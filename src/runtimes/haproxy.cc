@@ -1,5 +1,5 @@
 // HAProxy: thread_cpus_enabled and thread_detect_count in src/thread.c, and check_config_validity in src/cfgparse.c.
-#include <absl/strings/ascii.h>
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "host/cpu_list.h"
+#include "host/status_macros.h"
 #include "model/fields.h"
 #include "runtimes/configuring.h"
 #include "runtimes/counting.h"
@@ -52,13 +53,13 @@ void ApplyHaproxyConfig(string_view config, HaproxyDetails& haproxy, Runtime& ru
 // Each follows a -f, or comes after "--". A directory stands for its *.cfg files in order.
 std::vector<std::string> FindHaproxyConfigs(ProcessView& process) {
   const std::vector<std::string>& args = process.ReadLaunch().args;
-  const auto rest = std::find(args.begin(), args.end(), "--");
+  const auto rest = absl::c_find(args, "--");
   std::vector<std::string> paths;
   for (auto word = args.begin(); word != args.end(); ++word) {
     if (word <= rest && (word == args.begin() || word[-1] != "-f")) continue;
     std::vector<std::string> entries = process.List(*word);
     if (entries.empty()) paths.push_back(*word);
-    std::sort(entries.begin(), entries.end());
+    absl::c_sort(entries);
     for (const std::string& entry : entries) {
       if (absl::EndsWith(entry, ".cfg") && entry[0] != '.') paths.push_back(absl::StrCat(*word, "/", entry));
     }
@@ -68,9 +69,8 @@ std::vector<std::string> FindHaproxyConfigs(ProcessView& process) {
 }
 
 absl::StatusOr<Interpreter> ExamineHaproxy(Elf& elf) {
-  const auto exports = elf.Exports({"haproxy_version"});
-  if (!exports.ok()) return exports.status();
-  return Interpreter{!exports->empty(), LeadingNumber(BytesOfExport(elf, *exports, "haproxy_version"))};
+  ASSIGN_OR_RETURN(const auto exports, elf.Exports({"haproxy_version"}));
+  return Interpreter{!exports.empty(), LeadingNumber(BytesOfExport(elf, exports, "haproxy_version"))};
 }
 
 Detection DetectHaproxy(ProcessView& process) {
@@ -155,7 +155,7 @@ RuntimeKind HaproxyKind() {
   return {.names = {"haproxy", "HAProxy"},
           .releases = {.examples = {"2.6.12"},
                        .newest_tested = {3, 4},
-                       .stretches = {{1, 8}, kThreadsByDefault, kGroupsByDefault}},
+                       .range_starts = {{1, 8}, kThreadsByDefault, kGroupsByDefault}},
           .decode_details = DecodeDetailsAs<HaproxyDetails>,
           .detect = DetectHaproxy,
           .observe = CountHaproxyThreads,

@@ -1,12 +1,12 @@
 #include "runtimes/images.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
-#include <algorithm>
 #include <set>
 
 #include "runtimes/kinds.h"
@@ -103,9 +103,9 @@ std::string VersionOfImage(const ImageFamily& family, string_view name, string_v
   if (!version || !version->exact()) return text;
   // A tag moves on to each release that starts so: erlang:25.3.2 has been 25.3.2 and 25.3.2.12, which count
   // differently.
-  const auto& stretches = kind.releases.stretches;
-  const bool floats = std::any_of(stretches.begin(), stretches.end(),
-                                  [&](const Version& first) { return version->Covers(first) && first != *version; });
+  const auto& range_starts = kind.releases.range_starts;
+  const bool floats =
+      absl::c_any_of(range_starts, [&](const Version& first) { return version->Covers(first) && first != *version; });
   if (!floats && family.tag != kLineOnly) return text;
   version->given = 2;
   return version->ToString();
@@ -146,8 +146,7 @@ std::optional<KnownImage> RecogniseImage(string_view image) {
   const std::string path = absl::StrCat("/", TakeUntil(name, ':'));
   const string_view tag = name;
   for (const ImageFamily& family : ImageFamilies()) {
-    if (std::none_of(family.names.begin(), family.names.end(), [&](string_view known) { return IsNamed(path, known); }))
-      continue;
+    if (absl::c_none_of(family.names, [&](string_view known) { return IsNamed(path, known); })) continue;
     KnownImage known;
     if (family.runtime == nullptr) return known;
     const std::string whole = absl::StrCat(BaseName(path), "-", tag);

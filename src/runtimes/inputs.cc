@@ -4,8 +4,6 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
-#include <algorithm>
-
 #include "runtimes/kinds.h"
 #include "runtimes/pool_makers.h"
 

@@ -25,7 +25,7 @@ struct Names {
 struct Releases {
   std::vector<const char*> examples;  // One for each way of spelling a version.
   Version newest_tested;              // Only the parts that can bring a new rule: 25 for Java, 1.26 for Go; 0 for none.
-  std::vector<Version> stretches;     // The first release of every stretch of releases that count alike, ascending.
+  std::vector<Version> range_starts;  // The first release of each range that counts alike, ascending.
   std::optional<Version> (*parse)(string_view) = ParseVersion;
   std::optional<Version> mistaken_from;            // Whoever types this or more has given another product's version.
   const char* upgrade_note = nullptr;              // What else an upgrade takes.
@@ -68,7 +68,7 @@ enum class Search {
 struct Detection {
   std::optional<Runtime> runtime;
   bool owns_executable = false;  // The executable is this kind's own program, even if this process counts nothing.
-  bool still_starting = false;   // A later look may find more.
+  bool still_starting = false;   // A later read may find more.
   std::optional<int64_t> started_unix_ms;  // Where it records a time just before it counts.
   std::vector<uint64_t> addresses;         // In the process's memory, for `observe`. They never leave the reader.
 };
@@ -112,7 +112,7 @@ struct Start {
 // What a running process shows of the count that it started with.
 struct StartEvidence {
   CpuRange range;
-  std::string witness;  // The subject of "... mean a start with".
+  std::string what;  // The subject of "... mean a start with".
 };
 
 // All that cpulens knows of one runtime. Only `detect`, `predict` and `advise` must be given.

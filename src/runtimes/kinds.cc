@@ -77,7 +77,7 @@ Detections Detect(ProcessView& process) {
 std::string Describe(const Runtime& runtime) {
   const RuntimeKind& kind = KindOf(runtime);
   if (!runtime.version.empty()) return absl::StrCat(kind.names.title, " ", runtime.version);
-  return absl::StrCat(kind.names.title, kind.releases.stretches.size() > 1 ? " of unknown version" : "");
+  return absl::StrCat(kind.names.title, kind.releases.range_starts.size() > 1 ? " of unknown version" : "");
 }
 
 }  // namespace cpulens

@@ -1,8 +1,6 @@
 // The table of runtimes.
 #pragma once
 
-#include <absl/status/statusor.h>
-
 #include <string>
 #include <vector>
 

@@ -1,4 +1,5 @@
 // nginx: ngx_os_init in src/os/unix/ngx_posix_init.c.
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
@@ -16,11 +17,8 @@ namespace cpulens {
 namespace {
 
 // What writes its configuration anew at every start.
-enum class NginxWriter { kUnknown, kIngressController, kKong, kApisix };
-CPULENS_NAMES(NginxWriter, {{NginxWriter::kUnknown, "unknown"},
-                            {NginxWriter::kIngressController, "ingress"},
-                            {NginxWriter::kKong, "kong"},
-                            {NginxWriter::kApisix, "apisix"}})
+enum class NginxWriter { kUnknown, kIngress, kKong, kApisix };
+CPULENS_NAMES(NginxWriter, kUnknown, kIngress, kKong, kApisix)
 
 struct NginxDetails {
   NginxWriter writer = NginxWriter::kUnknown;
@@ -30,8 +28,8 @@ CPULENS_FIELDS(NginxDetails, writer)
 
 // Kong and APISIX exec nginx with their own directory as its prefix.
 NginxWriter FindNginxWriter(const std::vector<std::string>& args, const std::vector<std::string>& parent) {
-  if (!parent.empty() && absl::StartsWith(BaseName(parent[0]), "nginx-ingress")) return NginxWriter::kIngressController;
-  const auto option = std::find(args.begin(), args.end(), "-p");
+  if (!parent.empty() && absl::StartsWith(BaseName(parent[0]), "nginx-ingress")) return NginxWriter::kIngress;
+  const auto option = absl::c_find(args, "-p");
   const string_view prefix = args.end() - option > 1 ? string_view(option[1]) : "";
   if (absl::StrContains(prefix, "kong")) return NginxWriter::kKong;
   return absl::StrContains(prefix, "apisix") ? NginxWriter::kApisix : NginxWriter::kUnknown;
@@ -138,7 +136,7 @@ Detection DetectNginx(ProcessView& process) {
 
 Observation CountNginxWorkers(ProcessView& master, const Detected& /*nginx*/) {
   const std::vector<std::string> titles = master.ReadChildTitles();
-  const auto workers = std::count_if(titles.begin(), titles.end(), [](const std::string& title) {
+  const auto workers = absl::c_count_if(titles, [](const std::string& title) {
     return absl::StartsWith(title, "nginx: worker process") && !absl::StrContains(title, "shutting");
   });
   return {workers > 0 ? std::optional(static_cast<int>(workers)) : std::nullopt};
@@ -161,7 +159,7 @@ std::vector<Fix> AdviseNginx(const Runtime& runtime, const Target& target) {
                            {absl::StrCat("- name: ", name), "  value: " + quoted}}}};
   };
   switch (runtime.details.As<NginxDetails>().writer) {
-    case NginxWriter::kIngressController:
+    case NginxWriter::kIngress:
       return {
           {{ConfigLine{"the controller's ConfigMap, since it generates nginx.conf", {"worker-processes: " + quoted}}}}};
     case NginxWriter::kKong:
@@ -179,7 +177,7 @@ std::vector<Fix> AdviseNginx(const Runtime& runtime, const Target& target) {
 
 RuntimeKind NginxKind() {
   return {.names = {"nginx", "nginx"},
-          .releases = {.examples = {"1.27.3"}, .newest_tested = {1, 31}, .stretches = {{1, 3}}},
+          .releases = {.examples = {"1.27.3"}, .newest_tested = {1, 31}, .range_starts = {{1, 3}}},
           .processes = {.count_apart = true},
           .decode_details = DecodeDetailsAs<NginxDetails>,
           .detect = DetectNginx,

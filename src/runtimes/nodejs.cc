@@ -1,14 +1,16 @@
 // libuv: uv_available_parallelism in src/unix/core.c, and the cgroup readers in src/unix/linux.c.
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 #include <elf.h>
 
 #include <algorithm>
 
+#include "host/status_macros.h"
 #include "model/fields.h"
 #include "runtimes/configuring.h"
 #include "runtimes/counting.h"
 #include "runtimes/detecting.h"
-#include "runtimes/go/build_info.h"
+#include "runtimes/go/binary.h"
 #include "runtimes/predict.h"
 
 namespace cpulens {
@@ -55,13 +57,11 @@ std::string DecodeUvVersion(string_view code, uint16_t machine) {
 }
 
 absl::StatusOr<NodeBinary> ExamineNode(Elf& elf) {
-  const auto exports = elf.Exports({"node_module_register", "uv_version"});
-  if (!exports.ok()) return exports.status();
-  const std::string libuv = DecodeUvVersion(BytesOfExport(elf, *exports, "uv_version"), elf.machine());
-  if (!exports->contains("node_module_register")) return NodeBinary{false, "", libuv};
-  const auto version = FindVersion(elf, "node.js/v");
-  if (!version.ok()) return version.status();
-  return NodeBinary{true, *version, libuv};
+  ASSIGN_OR_RETURN(const auto exports, elf.Exports({"node_module_register", "uv_version"}));
+  const std::string libuv = DecodeUvVersion(BytesOfExport(elf, exports, "uv_version"), elf.machine());
+  if (!exports.contains("node_module_register")) return NodeBinary{false, "", libuv};
+  ASSIGN_OR_RETURN(const auto version, FindVersion(elf, "node.js/v"));
+  return NodeBinary{true, version, libuv};
 }
 
 void SetLibuv(string_view version, Runtime& runtime) {
@@ -173,11 +173,11 @@ std::vector<Fix> AdviseNode(const Runtime& /*runtime*/, const Target& target) {
 }  // namespace
 
 RuntimeKind NodeKind() {
-  std::vector<Version> stretches = {16, 19, {19, 4}};
-  for (const auto& [first, libuv] : BundledLibuv()) stretches.push_back(first);
-  std::sort(stretches.begin(), stretches.end());
+  std::vector<Version> range_starts = {16, 19, {19, 4}};
+  for (const auto& [first, libuv] : BundledLibuv()) range_starts.push_back(first);
+  absl::c_sort(range_starts);
   return {.names = {.id = "node", .title = "Node", .aliases = {"nodejs"}, .library = "libuv"},
-          .releases = {.examples = {"22.12.0"}, .newest_tested = 26, .stretches = stretches},
+          .releases = {.examples = {"22.12.0"}, .newest_tested = 26, .range_starts = range_starts},
           .sizing = Sizing::kApplication,
           .processes = {.idle_threads = 11, .idle_pools = {"VNWorker", "node-VNWorker", "libuv-worker"}},
           .decode_details = DecodeDetailsAs<NodeDetails>,

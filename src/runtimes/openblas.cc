@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "host/status_macros.h"
 #include "model/fields.h"
 #include "runtimes/configuring.h"
 #include "runtimes/counting.h"
@@ -38,9 +39,8 @@ void ConfigureOpenBlasBuild(const OpenBlasDetails& build, const Launch& launch, 
 }
 
 absl::StatusOr<bool> UsesOpenMp(Elf& elf) {
-  const auto imports = elf.Imports({"omp_get_max_threads"});
-  if (!imports.ok()) return imports.status();
-  return !imports->empty();
+  ASSIGN_OR_RETURN(const auto imports, elf.Imports({"omp_get_max_threads"}));
+  return !imports.empty();
 }
 
 Detection DetectOpenBlas(ProcessView& process) {
@@ -94,7 +94,7 @@ std::vector<Fix> AdviseOpenBlas(const Runtime& runtime, const Target& target) {
 
 RuntimeKind OpenBlasKind() {
   return {.names = {"openblas", "OpenBLAS"},
-          .releases = {.examples = {"0.3.28"}, .newest_tested = {0, 3}, .stretches = {{0, 3}}},
+          .releases = {.examples = {"0.3.28"}, .newest_tested = {0, 3}, .range_starts = {{0, 3}}},
           .sizing = Sizing::kLibrary,
           .decode_details = DecodeDetailsAs<OpenBlasDetails>,
           .search = Search::kEverywhere,

@@ -56,7 +56,7 @@ std::vector<std::string> SizedByOpenMp(const Runtime& /*runtime*/, int cpus) {
 RuntimeKind OpenMpKind() {
   return {
       .names = {"openmp", "OpenMP"},
-      .releases = {.examples = {"12"}, .newest_tested = 0, .stretches = {0}},
+      .releases = {.examples = {"12"}, .newest_tested = 0, .range_starts = {0}},
       .sizing = Sizing::kLibrary,
       .decode_details = DecodeDetailsAs<OpenMpDetails>,
       .search = Search::kEverywhere,

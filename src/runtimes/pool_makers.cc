@@ -45,9 +45,9 @@ Fix AdviseMariadb(const Target& target) {
           .cautions = {"That sizes only thread_handling=pool-of-threads."}};
 }
 
-const PoolMaker* FindMaker(Pool::Kind kind, string_view clue) {
+const PoolMaker* FindMaker(Pool::Kind kind, string_view hint) {
   for (const PoolMaker& maker : PoolMakers()) {
-    if (maker.kind == kind && StartsWithAny(clue, maker.names)) return &maker;
+    if (maker.kind == kind && StartsWithAny(hint, maker.names)) return &maker;
   }
   return nullptr;
 }

@@ -1,9 +1,9 @@
 #include "runtimes/predict.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
-#include <algorithm>
 #include <set>
 
 #include "runtimes/kinds.h"
@@ -13,11 +13,11 @@ namespace {
 
 // The releases to try for a version that may be partial or absent.
 std::vector<Version> Candidates(const Releases& releases, const std::optional<Version>& version) {
-  if (!version) return releases.stretches;
+  if (!version) return releases.range_starts;
   std::vector<Version> candidates = {*version};
   if (version->exact()) return candidates;
-  std::copy_if(releases.stretches.begin(), releases.stretches.end(), std::back_inserter(candidates),
-               [&](const Version& first) { return version->Covers(first) && first != *version; });
+  absl::c_copy_if(releases.range_starts, std::back_inserter(candidates),
+                  [&](const Version& first) { return version->Covers(first) && first != *version; });
   return candidates;
 }
 
@@ -41,8 +41,8 @@ Prediction Consensus(const std::vector<Prediction>& answers, string_view doubt) 
     // The cause stands only if they share it: 8 CPUs can be "no quota" to one release and "shares unset" to another.
     if (answer.cause != agreed.cause) agreed.cause = Cause::kUnknown;
     for (Count& count : agreed.counts) {
-      const auto other = std::find_if(answer.counts.begin(), answer.counts.end(),
-                                      [&](const Count& candidate) { return candidate.call == count.call; });
+      const auto other =
+          absl::c_find_if(answer.counts, [&](const Count& candidate) { return candidate.call == count.call; });
       if (other != answer.counts.end() && other->cpus != count.cpus) count.cpus = std::nullopt;
     }
   }

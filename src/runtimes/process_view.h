@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include <absl/strings/match.h>
 
 #include <any>
 #include <functional>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "elf/elf.h"
+#include "host/status_macros.h"
 #include "runtimes/launch.h"
 
 namespace cpulens {
@@ -36,9 +38,8 @@ struct Examination {
   template <typename Result>
   static Examination Of(Examiner<Result> examiner) {
     const auto run = [examiner](Elf& elf) -> absl::StatusOr<std::any> {
-      auto result = examiner(elf);
-      if (!result.ok()) return result.status();
-      return std::any(*std::move(result));
+      ASSIGN_OR_RETURN(auto result, examiner(elf));
+      return std::any(std::move(result));
     };
     return {reinterpret_cast<void (*)()>(examiner), run};
   }
@@ -58,7 +59,14 @@ class ProcessView {
   string_view ExecutableName() { return BaseName(Executable().path); }
 
   // The mapped file whose name, without its directory, starts with the earliest of these.
-  const MappedFile* FindMapping(std::initializer_list<string_view> name_prefixes);
+  const MappedFile* FindMapping(std::initializer_list<string_view> name_prefixes) {
+    for (const string_view prefix : name_prefixes) {
+      for (const MappedFile& file : Mappings()) {
+        if (absl::StartsWith(BaseName(file.path), prefix)) return &file;
+      }
+    }
+    return nullptr;
+  }
 
   virtual const Launch& ReadLaunch() = 0;
   virtual const std::string& ReadTitle() = 0;   // argv[0].

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "host/status_macros.h"
 #include "runtimes/configuring.h"
 #include "runtimes/counting.h"
 #include "runtimes/detecting.h"
@@ -61,10 +62,9 @@ void ConfigurePython(const Launch& launch, Runtime& runtime) {
 }
 
 absl::StatusOr<Interpreter> ExaminePython(Elf& elf) {
-  const auto exports = elf.Exports({"Py_Initialize", "Py_Version"});
-  if (!exports.ok()) return exports.status();
-  if (!exports->contains("Py_Initialize")) return Interpreter();
-  const uint32_t hex = Word32(BytesOfExport(elf, *exports, "Py_Version"), 0);
+  ASSIGN_OR_RETURN(const auto exports, elf.Exports({"Py_Initialize", "Py_Version"}));
+  if (!exports.contains("Py_Initialize")) return Interpreter();
+  const uint32_t hex = Word32(BytesOfExport(elf, exports, "Py_Version"), 0);
   return Interpreter{true, hex == 0 ? "" : absl::StrCat(hex >> 24U, ".", hex >> 16U & 0xFFU, ".", hex >> 8U & 0xFFU)};
 }
 
@@ -122,7 +122,7 @@ std::vector<Fix> AdvisePython(const Runtime& runtime, const Target& target) {
 
 RuntimeKind PythonKind() {
   return {.names = {"python", "Python", {"cpython"}},
-          .releases = {.examples = {"3.13.1"}, .newest_tested = {3, 14}, .stretches = {{3, 4}, kPythonWithOverride}},
+          .releases = {.examples = {"3.13.1"}, .newest_tested = {3, 14}, .range_starts = {{3, 4}, kPythonWithOverride}},
           .sizing = Sizing::kApplication,
           .processes = {.idle_threads = 1, .threads_take_turns = true},
           .detect = DetectPython,

@@ -1,11 +1,10 @@
 // Ray: get_num_cpus in python/ray/_private/utils.py, and _private/resource_and_label_spec.py.
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
-
-#include <algorithm>
 
 #include "model/fields.h"
 #include "runtimes/configuring.h"
@@ -136,7 +135,7 @@ Detection DetectRay(ProcessView& process) {
   runtime.resources = std::move(offer.custom);
   // The raylet has the environment of `ray start`, which is still its parent if it was run with --block.
   launch.args = process.ReadParentArguments();
-  if (std::find(launch.args.begin(), launch.args.end(), "start") == launch.args.end()) launch.args.clear();
+  if (!absl::c_linear_search(launch.args, "start")) launch.args.clear();
   runtime.details = Details::Of(RayDetails{.head = offer.head, .start_command_seen = !launch.args.empty()});
   ConfigureRay(launch, runtime);
   return {.runtime = std::move(runtime), .owns_executable = true};
@@ -251,7 +250,7 @@ bool IsIdleHead(const Runtime& runtime, int cpus) { return cpus == 0 && runtime.
 RuntimeKind RayKind() {
   return {
       .names = {"ray", "Ray"},
-      .releases = {.examples = {"2.54.0"}, .newest_tested = {2, 54}, .stretches = {1, {1, 3}, kRayWithV2}},
+      .releases = {.examples = {"2.54.0"}, .newest_tested = {2, 54}, .range_starts = {1, {1, 3}, kRayWithV2}},
       .processes = {.count_apart = true, .started_by_kuberay = true, .run_others = true},
       .decode_details = DecodeDetailsAs<RayDetails>,
       .detect = DetectRay,

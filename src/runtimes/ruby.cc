@@ -1,4 +1,5 @@
 // Ruby: etc_nprocessors in ext/etc/etc.c.
+#include "host/status_macros.h"
 #include "runtimes/configuring.h"
 #include "runtimes/counting.h"
 #include "runtimes/detecting.h"
@@ -7,10 +8,9 @@ namespace cpulens {
 namespace {
 
 absl::StatusOr<Interpreter> ExamineRuby(Elf& elf) {
-  const auto exports = elf.Exports({"ruby_init", "ruby_version"});
-  if (!exports.ok()) return exports.status();
-  if (!exports->contains("ruby_init")) return Interpreter();
-  return Interpreter{true, LeadingNumber(BytesOfExport(elf, *exports, "ruby_version"))};
+  ASSIGN_OR_RETURN(const auto exports, elf.Exports({"ruby_init", "ruby_version"}));
+  if (!exports.contains("ruby_init")) return Interpreter();
+  return Interpreter{true, LeadingNumber(BytesOfExport(elf, exports, "ruby_version"))};
 }
 
 Detection DetectRuby(ProcessView& process) {
@@ -39,7 +39,7 @@ std::vector<Fix> AdviseRuby(const Runtime& /*runtime*/, const Target& target) {
 
 RuntimeKind RubyKind() {
   return {.names = {"ruby", "Ruby"},
-          .releases = {.examples = {"3.3.6"}, .newest_tested = 4, .stretches = {{2, 2}}},
+          .releases = {.examples = {"3.3.6"}, .newest_tested = 4, .range_starts = {{2, 2}}},
           .sizing = Sizing::kApplication,
           .processes = {.idle_threads = 2, .threads_take_turns = true},
           .detect = DetectRuby,

@@ -1,4 +1,5 @@
 // Rust: available_parallelism in library/std/src/sys/thread/unix.rs. Versions are the compiler's.
+#include "host/status_macros.h"
 #include "model/fields.h"
 #include "runtimes/configuring.h"
 #include "runtimes/counting.h"
@@ -34,19 +35,18 @@ absl::StatusOr<RustBinary> ExamineRust(Elf& elf) {
   RustBinary binary;
   const char* stamp = "rustc version ";
   if (const auto comment = elf.Section(".comment")) {
-    auto found = elf.Search({*comment}, {{stamp, true}});
-    if (!found.ok()) return found.status();
-    binary.version = LeadingNumber((*found)[stamp]);
+    ASSIGN_OR_RETURN(auto found, elf.Search({*comment}, {{stamp, true}}));
+    binary.version = LeadingNumber(found[stamp]);
   }
   if (binary.version.empty() && LacksRustsImports(elf)) return binary;
   // Older compilers leave no stamp, but panic messages have the standard library's paths: "/rustc/<commit>/", or a
   // distribution's "/rustc-1.63.0/". A fixed string would not do, since this program has it too.
-  auto found =
-      elf.Search(elf.ConstantData(), {{"/rustc/"}, {"/rustc-", true}, {"/num_cpus-", true}, {"/rayon-core-", true}});
-  if (!found.ok()) return found.status();
-  binary.details = {found->contains("/num_cpus-"), found->contains("/rayon-core-")};
-  if (binary.version.empty()) binary.version = LeadingNumber((*found)["/rustc-"]);
-  const string_view commit = (*found)["/rustc/"];
+  ASSIGN_OR_RETURN(
+      auto found,
+      elf.Search(elf.ConstantData(), {{"/rustc/"}, {"/rustc-", true}, {"/num_cpus-", true}, {"/rayon-core-", true}}));
+  binary.details = {found.contains("/num_cpus-"), found.contains("/rayon-core-")};
+  if (binary.version.empty()) binary.version = LeadingNumber(found["/rustc-"]);
+  const string_view commit = found["/rustc/"];
   binary.found = !binary.version.empty() || (commit.find('/') == 40 && IsHex(commit.substr(0, 40)));
   return binary;
 }
@@ -90,17 +90,18 @@ std::vector<Fix> AdviseRust(const Runtime& runtime, const Target& target) {
 }  // namespace
 
 RuntimeKind RustKind() {
-  return {
-      .names = {"rust", "Rust"},
-      .releases = {.examples = {"1.85.0"}, .newest_tested = {1, 95}, .stretches = {{1, 59}, kRustWithV2, kRustWithV1}},
-      .sizing = Sizing::kApplication,
-      .processes = {.idle_threads = 1},
-      .decode_details = DecodeDetailsAs<RustDetails>,
-      // Other runtimes link Rust code without counting through it.
-      .search = Search::kLastResort,
-      .detect = DetectRust,
-      .predict = PredictRust,
-      .advise = AdviseRust};
+  return {.names = {"rust", "Rust"},
+          .releases = {.examples = {"1.85.0"},
+                       .newest_tested = {1, 95},
+                       .range_starts = {{1, 59}, kRustWithV2, kRustWithV1}},
+          .sizing = Sizing::kApplication,
+          .processes = {.idle_threads = 1},
+          .decode_details = DecodeDetailsAs<RustDetails>,
+          // Other runtimes link Rust code without counting through it.
+          .search = Search::kLastResort,
+          .detect = DetectRust,
+          .predict = PredictRust,
+          .advise = AdviseRust};
 }
 
 }  // namespace cpulens

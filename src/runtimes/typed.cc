@@ -1,5 +1,6 @@
 #include "runtimes/typed.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
@@ -19,7 +20,7 @@ namespace {
 const RuntimeKind* FindKindByAnyName(const std::string& name) {
   for (const RuntimeKind& kind : AllKinds()) {
     const auto& aliases = kind.names.aliases;
-    if (name == kind.names.id || std::find(aliases.begin(), aliases.end(), name) != aliases.end()) return &kind;
+    if (name == kind.names.id || absl::c_linear_search(aliases, name)) return &kind;
   }
   return nullptr;
 }
@@ -72,7 +73,7 @@ absl::StatusOr<Runtime> ParseRuntime(string_view typed) {
   }
   Runtime runtime{.name = kind->names.id, .version = VersionInTag(*kind, tag), .musl = IsMuslTag(tag)};
   if (runtime.version.empty()) {
-    const bool counts_alike = kind->releases.stretches.size() == 1 && (tag.empty() || runtime.musl);
+    const bool counts_alike = kind->releases.range_starts.size() == 1 && (tag.empty() || runtime.musl);
     if (tag == "unknown" || counts_alike) return runtime;
     return absl::InvalidArgumentError(absl::StrCat("write it like ", SpellingsOf(*kind)));
   }
@@ -103,7 +104,7 @@ std::vector<std::string> Configure(Launch launch, Runtime& runtime) {
 bool IsProgramOf(const Runtime& runtime, string_view word) {
   const string_view name = BaseName(word);
   const auto& programs = KindOf(runtime).reads.programs;
-  return std::count(programs.begin(), programs.end(), name.substr(0, name.find_last_not_of("0123456789.") + 1)) > 0;
+  return absl::c_count(programs, name.substr(0, name.find_last_not_of("0123456789.") + 1)) > 0;
 }
 
 }  // namespace cpulens

@@ -1,5 +1,6 @@
 #include "runtimes/version.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
@@ -36,8 +37,7 @@ bool NamesABuild(string_view suffix) {
 
 bool IsBuildSuffix(string_view suffix) {
   return suffix.size() > 1 && (suffix[0] == '-' || suffix[0] == '+') &&
-         std::all_of(suffix.begin(), suffix.end(),
-                     [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("-+._~", c); });
+         absl::c_all_of(suffix, [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("-+._~", c); });
 }
 
 }  // namespace

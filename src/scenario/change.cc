@@ -6,6 +6,7 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
+#include "host/status_macros.h"
 #include "runtimes/typed.h"
 
 namespace cpulens {
@@ -69,7 +70,7 @@ absl::Status AddChange(string_view value, WhatIf& change) {
 absl::StatusOr<WhatIf> ParseWhatIf(string_view text) {
   WhatIf change;
   for (const std::string& part : SplitChanges(text)) {
-    if (auto status = AddChange(part, change); !status.ok()) return status;
+    RETURN_IF_ERROR(AddChange(part, change));
   }
   if (change.request && change.limit && IsRefused({*change.request, *change.limit})) {
     return absl::InvalidArgumentError("the request is above the limit, which Kubernetes refuses");

@@ -1,5 +1,4 @@
-#include "scenario/changed_limits.h"
-
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -7,6 +6,7 @@
 #include "diagnosis/diagnose.h"
 #include "findings/rules.h"
 #include "model/phrases.h"
+#include "scenario/changed.h"
 #include "scenario/kubelet.h"
 
 namespace cpulens {
@@ -131,9 +131,9 @@ class LimitChanger {
   bool GetsQuota(bool exclusive) {
     if (old_.ContainerQuota()) return true;
     if (was_exclusive_ && exclusive) return false;
-    const bool unenforced = !facts_.can_have_quota ||
-                            std::any_of(before_.findings.begin(), before_.findings.end(),
-                                        [](const Finding& finding) { return finding.kind == &kSpecNotEnforced.kind; });
+    const bool unenforced = !facts_.can_have_quota || absl::c_any_of(before_.findings, [](const Finding& finding) {
+      return finding.kind == &kSpecNotEnforced.kind;
+    });
     if (unenforced) assumptions_.emplace_back("This node enforces no limit.");
     return !unenforced;
   }

@@ -4,7 +4,7 @@
 #include "findings/pool_evidence.h"
 #include "runtimes/kinds.h"
 #include "runtimes/pool_makers.h"
-#include "scenario/changed_programs.h"
+#include "scenario/changed.h"
 
 namespace cpulens {
 namespace {

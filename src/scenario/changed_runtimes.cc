@@ -1,11 +1,12 @@
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
-#include "diagnosis/next_start.h"
+#include "diagnosis/diagnose.h"
 #include "kube/env_values.h"
 #include "runtimes/inputs.h"
 #include "runtimes/kinds.h"
-#include "scenario/changed_programs.h"
+#include "scenario/changed.h"
 
 namespace cpulens {
 namespace {
@@ -85,9 +86,8 @@ void ChangeRuntimes(const Present& now, const WhatIf& change, const CpuResources
     }
     runtime = FollowNewSpec(runtime, now, change, after);
     auto variables = ChangedVariables(change, spec, after, runtime.inputs);
-    std::erase_if(variables, [&](const auto& variable) {
-      return std::count(kind.reads.variables.begin(), kind.reads.variables.end(), variable.first) == 0;
-    });
+    std::erase_if(variables,
+                  [&](const auto& variable) { return absl::c_count(kind.reads.variables, variable.first) == 0; });
     if (!variables.empty()) runtime = Relaunched(runtime, variables);
     const bool set_by_hand = change.own_setting && change.own_setting->runtime == i;
     if (set_by_hand) {

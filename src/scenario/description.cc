@@ -1,6 +1,6 @@
 #include "scenario/description.h"
 
-#include <algorithm>
+#include <absl/algorithm/container.h>
 
 namespace cpulens {
 namespace {
@@ -43,7 +43,7 @@ void TakeAwayControllers(const Description& description, Settings& settings) {
   settings.view.has_v1_siblings = description.missing_controllers.empty();
   settings.view.has_v1_lines = !description.v1_controllers.empty();
   if (!missing(Controller::kCpu)) return;
-  std::fill(settings.limits.quotas.begin(), settings.limits.quotas.end(), std::nullopt);
+  absl::c_fill(settings.limits.quotas, std::nullopt);
   settings.limits.share.reset();
 }
 

@@ -1,5 +1,6 @@
 #include "scenario/fixes.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 
@@ -26,7 +27,7 @@ using Advice = std::function<std::vector<Fix>(const Target&)>;
 template <typename Item>
 void AppendNew(const std::vector<Item>& items, std::vector<Item>& to) {
   for (const Item& item : items) {
-    if (std::find(to.begin(), to.end(), item) == to.end()) to.push_back(item);
+    if (!absl::c_linear_search(to, item)) to.push_back(item);
   }
 }
 
@@ -38,8 +39,7 @@ void Join(const Fix& more, Fix& fix) {
 
 template <typename... Kinds>
 bool HasOnly(const Fix& fix) {
-  return std::all_of(fix.edits.begin(), fix.edits.end(),
-                     [](const Edit& edit) { return (std::holds_alternative<Kinds>(edit) || ...); });
+  return absl::c_all_of(fix.edits, [](const Edit& edit) { return (std::holds_alternative<Kinds>(edit) || ...); });
 }
 
 // Its name stays out of it: a fix is there to be pasted.
@@ -55,9 +55,9 @@ std::string RestartStep(const Platform& platform) {
 }
 
 // The fix of one finding.
-class Prescriber {
+class FixSearch {
  public:
-  Prescriber(const Finding& finding, const FixGoal& goal, const ContainerFacts& facts, const Site& site, Prover& prover)
+  FixSearch(const Finding& finding, const FixGoal& goal, const ContainerFacts& facts, const Site& site, Prover& prover)
       : finding_(finding),
         goal_(goal),
         facts_(facts),
@@ -66,8 +66,8 @@ class Prescriber {
         runtime_(goal.runtime ? &container_.runtimes[*goal.runtime] : nullptr),
         prover_(prover) {}
 
-  Fix Prescribe() {
-    Fix fix = Remedy();
+  Fix Run() {
+    Fix fix = BestFix();
     const bool limit_was_offered = std::erase(fix.alternatives, kRaiseLimit) > 0;
     const bool in_excess = finding_.kind->miscount == Miscount::kTooMany;
     if (in_excess && (limit_was_offered || !container_.in_pod())) OfferHigherLimit(fix);
@@ -75,7 +75,7 @@ class Prescriber {
   }
 
  private:
-  Fix Remedy() {
+  Fix BestFix() {
     if (!goal_.pools.empty())
       return Search([this](const Target& target) { return AdvisePools(target); }).value_or(SizePoolByHand(goal_.cpus));
     if (goal_.restart) return Restart();
@@ -265,7 +265,7 @@ class Prescriber {
   const ContainerFacts& facts_;
   const Site& site_;
   const ContainerReport& container_;
-  const RuntimeReport* runtime_;  // Null only where the aim has pools.
+  const RuntimeReport* runtime_;  // Null only where the goal has pools.
   Prover& prover_;
 };
 
@@ -276,7 +276,7 @@ void AddFixes(const ContainerFacts& facts, const NodeModel& node, const OwnFile*
   Prover prover(facts, report, node);
   for (Finding& finding : report.findings) {
     if (finding.goal) {
-      finding.fix = Prescriber(finding, *finding.goal, facts, site, prover).Prescribe();
+      finding.fix = FixSearch(finding, *finding.goal, facts, site, prover).Run();
     } else if (finding.fix.Has<SetResources>() && !prover.Prove(finding, ChangeOf(finding.fix, finding, 0, facts))) {
       finding.fix.edits = {Manual{"State the request and the limit that it needs in the template"}};
     }

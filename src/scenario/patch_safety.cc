@@ -1,8 +1,7 @@
 #include "scenario/patch_safety.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
-
-#include <algorithm>
 
 #include "diagnosis/diagnose.h"
 #include "kube/cgroup_values.h"
@@ -16,8 +15,8 @@ bool MayBeResized(const ContainerReport& container) {
 }
 
 bool StartedWithMore(const ContainerReport& container) {
-  return std::any_of(container.findings.begin(), container.findings.end(),
-                     [](const Finding& finding) { return finding.goal && finding.goal->shrank; });
+  return absl::c_any_of(container.findings,
+                        [](const Finding& finding) { return finding.goal && finding.goal->shrank; });
 }
 
 // The template's numbers, if a resize or a rollout has parted them from the pod's. What admission did to this pod it
@@ -31,7 +30,7 @@ std::optional<CpuResources> NextPodsResources(const ContainerReport& container) 
 
 template <typename Test>
 bool AnySetEnv(const Fix& fix, const Test& test) {
-  return std::any_of(fix.edits.begin(), fix.edits.end(), [&](const Edit& edit) {
+  return absl::c_any_of(fix.edits, [&](const Edit& edit) {
     const auto* set = std::get_if<SetEnv>(&edit);
     return set != nullptr && test(*set);
   });

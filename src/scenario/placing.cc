@@ -1,9 +1,9 @@
 #include "scenario/placing.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
-#include <algorithm>
 #include <array>
 
 #include "runtimes/inputs.h"
@@ -71,10 +71,10 @@ class Placer {
     const auto& runtimes = site_.container.runtimes;
     const auto reads = [&](const RuntimeReport& one) {
       const auto& variables = KindOf(one.runtime).reads.variables;
-      return std::count(variables.begin(), variables.end(), name) > 0;
+      return absl::c_count(variables, name) > 0;
     };
-    if (std::none_of(runtimes.begin(), runtimes.end(), reads)) return !for_sure;
-    return std::any_of(runtimes.begin(), runtimes.end(), [&](const RuntimeReport& one) {
+    if (absl::c_none_of(runtimes, reads)) return !for_sure;
+    return absl::c_any_of(runtimes, [&](const RuntimeReport& one) {
       return for_sure ? one.runtime.inputs.variables.contains(name) : one.runtime.inputs.MayHave(name);
     });
   }
@@ -95,8 +95,7 @@ class Placer {
       return true;
     }
     // A reference finds only what stands before it, and a patch moves nothing.
-    for (auto name = std::find(values.names.begin(), values.names.end(), edit.name); name != values.names.end();
-         ++name) {
+    for (auto name = absl::c_find(values.names, edit.name); name != values.names.end(); ++name) {
       if (absl::StrContains(edit.words, ReferenceTo(*name))) return false;
     }
     AddReferenced(edit.words, fix);
@@ -119,7 +118,7 @@ class Placer {
     const auto& present = manifest_.to_patch().env;
     if (const auto found = present.find(variable.name); found != present.end()) variable.replaces = found->second;
     const Edit edit = std::move(variable);
-    if (std::count(fix.edits.begin(), fix.edits.end(), edit) == 0) fix.edits.push_back(edit);
+    if (absl::c_count(fix.edits, edit) == 0) fix.edits.push_back(edit);
   }
 
   const Site& site_;

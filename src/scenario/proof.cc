@@ -1,8 +1,7 @@
 #include "scenario/proof.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
-
-#include <algorithm>
 
 #include "runtimes/pool_makers.h"
 
@@ -57,14 +56,13 @@ bool Prover::HoldsFor(const CpuResources& resources, const Finding& finding, Wha
   const ContainerReport before = Suppose(facts_, report_, {change.request, change.limit}, node_).report;
   const ContainerReport after = Suppose(facts_, report_, change, node_).report;
   return FindingsOnlyIn(after, before).empty() &&
-         std::none_of(after.findings.begin(), after.findings.end(),
-                      [&](const Finding& other) { return Remains(finding, other); });
+         absl::c_none_of(after.findings, [&](const Finding& other) { return Remains(finding, other); });
 }
 
 // What a restart alone would bring is not the fix's doing.
 bool Prover::WasWarnedOf(const Finding& finding) {
   const auto warns = [&](const ContainerReport& report) {
-    return std::any_of(report.findings.begin(), report.findings.end(), [&](const Finding& other) {
+    return absl::c_any_of(report.findings, [&](const Finding& other) {
       return other.severity == Severity::kWarning && IsAboutTheSame(finding, other);
     });
   };

@@ -39,7 +39,7 @@ std::optional<ProvenUpgrade> FindUpgrade(const Finding& finding, const RuntimeRe
 
   std::optional<ProvenUpgrade> first;
   int line = 0;
-  for (const Version& release : releases.stretches) {
+  for (const Version& release : releases.range_starts) {
     if (release <= *present) continue;
     if (first && release.line() != line) break;
     const std::string version = releases.spell != nullptr ? releases.spell(release) : release.ToString();

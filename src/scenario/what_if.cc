@@ -1,11 +1,10 @@
 #include "scenario/what_if.h"
 
-#include <algorithm>
+#include <absl/algorithm/container.h>
 
 #include "diagnosis/diagnose.h"
 #include "runtimes/predict.h"
-#include "scenario/changed_limits.h"
-#include "scenario/changed_programs.h"
+#include "scenario/changed.h"
 
 namespace cpulens {
 namespace {
@@ -55,7 +54,7 @@ std::vector<Finding> FindingsOnlyIn(const ContainerReport& a, const ContainerRep
     const auto same = [&](const Finding& other) {
       return other.kind == finding.kind && other.severity == finding.severity;
     };
-    if (std::none_of(b.findings.begin(), b.findings.end(), same) && std::none_of(only.begin(), only.end(), same)) {
+    if (absl::c_none_of(b.findings, same) && absl::c_none_of(only, same)) {
       only.push_back(finding);
     }
   }

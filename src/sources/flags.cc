@@ -1,11 +1,11 @@
 #include "sources/flags.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 
-#include <algorithm>
-
+#include "host/status_macros.h"
 #include "runtimes/inputs.h"
 #include "runtimes/typed.h"
 
@@ -27,8 +27,7 @@ std::vector<std::string> SplitArgument(const std::string& text) {
     } else {
       words.emplace_back(piece);
     }
-    if (std::count_if(piece.begin(), piece.end(), [](char c) { return c == '"' || c == '\''; }) % 2 == 1)
-      in_quotes = !in_quotes;
+    if (absl::c_count_if(piece, [](char c) { return c == '"' || c == '\''; }) % 2 == 1) in_quotes = !in_quotes;
   }
   return any_option ? words : std::vector{text};
 }
@@ -111,19 +110,18 @@ void ListDefaults(const PredictFlags& flags, const Description& description, std
 
 absl::StatusOr<Description> DescribeByFlags(const PredictFlags& flags, std::vector<std::string>& assumptions) {
   Description description = DescriptionFrom(flags);
-  if (auto status = FindContradiction(flags, description); !status.ok()) return status;
+  RETURN_IF_ERROR(FindContradiction(flags, description));
   ListDefaults(flags, description, assumptions);
   return description;
 }
 
 absl::StatusOr<SourceSummary> ReadFlags(const PredictFlags& flags, FactSink& sink) {
   std::vector<std::string> defaults;
-  auto description = DescribeByFlags(flags, defaults);
-  if (!description.ok()) return description.status();
-  if (description->spec) AddServiceVariables(description->launch);
-  std::vector<std::string> assumptions = Configure(description->launch, description->runtime);
+  ASSIGN_OR_RETURN(auto description, DescribeByFlags(flags, defaults));
+  if (description.spec) AddServiceVariables(description.launch);
+  std::vector<std::string> assumptions = Configure(description.launch, description.runtime);
   assumptions.insert(assumptions.end(), defaults.begin(), defaults.end());
-  sink.TakeDescribed({SetUp(*description, description->runtime), NodeModel(description->formula)});
+  sink.TakeDescribed({SetUp(description, description.runtime), NodeModel(description.formula)});
   return SourceSummary{.gaps = {.assumptions = std::move(assumptions)}};
 }
 

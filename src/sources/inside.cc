@@ -1,5 +1,6 @@
 #include "sources/inside.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
@@ -10,7 +11,6 @@
 #include "cgroup/members.h"
 #include "cgroup/read.h"
 #include "host/tasks.h"
-#include "sources/inside_names.h"
 
 namespace cpulens {
 namespace {
@@ -27,13 +27,13 @@ std::vector<ContainerCgroup> ReadAllContainers(std::unique_ptr<Node> node) {
 
 bool Holds(const ContainerCgroup& container, int pid) {
   const std::vector<int> pids = container.Pids();
-  return std::binary_search(pids.begin(), pids.end(), pid);
+  return absl::c_binary_search(pids, pid);
 }
 
 // A container has either its own cgroup mounted, or the whole tree with most of the processes hidden. One that runs
 // containers itself is a node.
 bool IsOneContainer(const std::vector<ContainerCgroup>& containers, bool sees_a_part, int self) {
-  const auto any = [&](auto holds) { return std::any_of(containers.begin(), containers.end(), holds); };
+  const auto any = [&](auto holds) { return absl::c_any_of(containers, holds); };
   if (!any([&](const ContainerCgroup& one) { return Holds(one, self); })) return false;
   if (sees_a_part) return containers.size() == 1;
   return any([](const ContainerCgroup& one) { return Holds(one, 1); }) &&
@@ -110,7 +110,7 @@ std::optional<Inside> Inside::Find(Node::Options options) {
     if (pids == std::vector{*self}) inside.idle_self_ = self;
   }
   for (const auto& [path, pids] : groups) {
-    const bool seen = std::any_of(pids.begin(), pids.end(), [&](int pid) { return in_view.contains(pid); });
+    const bool seen = absl::c_any_of(pids, [&](int pid) { return in_view.contains(pid); });
     if (!seen && inside.views_.size() + inside.unreachable_.size() <= kMaxNeighbours)
       inside.AddNeighbour(options, pids);
   }
@@ -148,15 +148,14 @@ Recording Inside::Combine(std::vector<Recording> recordings) const {
   containers.insert(containers.end(), unreachable_.begin(), unreachable_.end());
   // A debug container is there for another's sake.
   if (idle_self_ && containers.size() > 1) {
-    std::erase_if(containers,
-                  [&](const auto& one) { return std::count(one.pids.begin(), one.pids.end(), idle_self_) > 0; });
+    std::erase_if(containers, [&](const auto& one) { return absl::c_count(one.pids, idle_self_) > 0; });
   }
   NameFromInside(*views_.front(), containers);
-  std::sort(containers.begin(), containers.end(),
-            [](const auto& a, const auto& b) { return a.facts.identity.container < b.facts.identity.container; });
+  absl::c_sort(containers,
+               [](const auto& a, const auto& b) { return a.facts.identity.container < b.facts.identity.container; });
   Recording combined = std::move(recordings.front());
   combined.containers = std::move(containers);
-  combined.scope = Recording::Scope::kItsWorkloads;
+  combined.scope = Recording::Scope::kWorkloads;
   return combined;
 }
 

@@ -1,8 +1,6 @@
 // cpulens in a container, with no view of the node: that container, and the others that share its pid namespace.
 #pragma once
 
-#include <absl/status/statusor.h>
-
 #include <memory>
 #include <optional>
 #include <vector>
@@ -31,5 +29,9 @@ class Inside {
   std::vector<Recording::Container> unreachable_;
   std::optional<int> idle_self_;  // This process, if its container has no other.
 };
+
+// Names the containers of one pid namespace, each differently, by the files that the kubelet or their engine has put
+// into cpulens's own. REQUIRES: each has a process.
+void NameFromInside(const Node& own, std::vector<Recording::Container>& containers);
 
 }  // namespace cpulens

@@ -1,5 +1,3 @@
-#include "sources/inside_names.h"
-
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
@@ -9,6 +7,7 @@
 
 #include "host/mounts.h"
 #include "process/proc_files.h"
+#include "sources/inside.h"
 
 namespace cpulens {
 namespace {

@@ -7,6 +7,7 @@
 #include "agent/process_reads.h"
 #include "agent/snapshots.h"
 #include "agent/state_file.h"
+#include "host/status_macros.h"
 #include "kube/client.h"
 
 namespace cpulens {
@@ -23,10 +24,9 @@ absl::StatusOr<std::set<uint64_t>> FindTargets(const Inventory& inventory, const
         {evidence.identity, evidence.cgroup.Pids(), evidence.manifest().workload, PlatformOf(evidence)});
     keys.push_back(container.key());
   }
-  const auto found = ResolveTarget(query.target->text, candidates, query.target->narrowing);
-  if (!found.ok()) return found.status();
+  ASSIGN_OR_RETURN(const auto found, ResolveTarget(query.target->text, candidates, query.target->narrowing));
   std::set<uint64_t> targets;
-  for (const size_t index : *found) targets.insert(keys[index]);
+  for (const size_t index : found) targets.insert(keys[index]);
   return targets;
 }
 
@@ -72,10 +72,9 @@ absl::StatusOr<Recording> ReadView(const NodeQuery& query, const NodeAccess& acc
   // Only its processes tell the name of a container outside the pods, and whether a pod has started it.
   if (inspect && !NamesOneContainer(query.target->text))
     ReadAllProcesses(inventory, clock, [](const WatchedContainer& one) { return one.evidence().is_outside_pods(); });
-  const auto targets = inspect ? FindTargets(inventory, query) : std::set<uint64_t>();
-  if (!targets.ok()) return targets.status();
+  ASSIGN_OR_RETURN(const auto targets, inspect ? FindTargets(inventory, query) : std::set<uint64_t>());
   const auto is_wanted = [&](const WatchedContainer& container) {
-    return !inspect || targets->contains(container.key());
+    return !inspect || targets.contains(container.key());
   };
   SampleLoad(inventory, state.ReadLoad(), is_wanted);
   ReadAllProcesses(inventory, clock, is_wanted);
@@ -90,13 +89,12 @@ absl::StatusOr<Recording> ReadNode(const NodeQuery& query, const NodeAccess& acc
   if (!access.inside) return ReadView(query, access, *access.node);
   std::vector<Recording> recordings;
   for (const auto& view : access.inside->views()) {
-    auto recording = ReadView(query, access, *view);
-    if (!recording.ok()) return recording.status();
-    recordings.push_back(*std::move(recording));
+    ASSIGN_OR_RETURN(auto recording, ReadView(query, access, *view));
+    recordings.push_back(std::move(recording));
   }
   Recording combined = access.inside->Combine(std::move(recordings));
   if (!query.target) return combined;
-  if (auto status = KeepTargets(*query.target, combined.containers); !status.ok()) return status;
+  RETURN_IF_ERROR(KeepTargets(*query.target, combined.containers));
   return combined;
 }
 

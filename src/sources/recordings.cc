@@ -1,5 +1,6 @@
 #include "sources/recordings.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 
@@ -62,7 +63,7 @@ class RecordingReader {
     size_t too_large = 0;
     std::vector<std::pair<size_t, Missing>> unusable;  // With the number of each.
 
-    bool hopeless() const { return too_large >= kMaxTooLarge || unusable.size() >= kMaxUnusable; }
+    bool is_over_limit() const { return too_large >= kMaxTooLarge || unusable.size() >= kMaxUnusable; }
   };
 
   struct Index {
@@ -92,9 +93,9 @@ class RecordingReader {
     DocumentSplitter splitter([&](const absl::StatusOr<string_view>& text) { TakeDocument(text, input); });
     absl::Status status = ReadSavedText(*fd, [&](string_view text) {
       splitter.Add(text);
-      return !input.hopeless();
+      return !input.is_over_limit();
     });
-    if (!input.hopeless()) splitter.Finish();
+    if (!input.is_over_limit()) splitter.Finish();
     if (status.ok() && input.documents == 0) status = absl::DataLossError("it is empty");
     NoteUnusable(input, status);
     // An index reaches beyond its file only if it is alone there.
@@ -104,15 +105,15 @@ class RecordingReader {
   // A foreign file falls into any number of pieces, and is named once.
   void NoteUnusable(Input& input, const absl::Status& status) {
     const auto names_node = [](const auto& one) { return !one.second.node.empty(); };
-    const bool foreign = input.unusable.size() == input.documents &&
-                         std::none_of(input.unusable.begin(), input.unusable.end(), names_node);
+    const bool foreign = input.unusable.size() == input.documents && absl::c_none_of(input.unusable, names_node);
     if (foreign) input.unusable.resize(status.ok() ? 1 : 0);
     for (auto& [number, missing] : input.unusable) {
       if (!foreign && input.documents > 1) missing.reason = absl::StrCat("document ", number, ": ", missing.reason);
       Miss(std::move(missing));
     }
     if (!status.ok()) Miss({input.name, "", std::string(status.message())});
-    if (!foreign && input.hopeless()) Miss({input.name, "", "so much of it is unusable that the rest was not read"});
+    if (!foreign && input.is_over_limit())
+      Miss({input.name, "", "so much of it is unusable that the rest was not read"});
   }
 
   void TakeDocument(const absl::StatusOr<string_view>& text, Input& input) {
@@ -141,7 +142,7 @@ class RecordingReader {
     (index_ != nullptr ? index_->nodes : nodes_without_index_).insert(node);
     if (index_ != nullptr && index_->pods) {
       const size_t all = recording.containers.size();
-      recording.KeepOnly(Recording::Scope::kItsWorkloads, [&](const Identity& identity) {
+      recording.KeepOnly(Recording::Scope::kWorkloads, [&](const Identity& identity) {
         return index_->pods->contains(absl::StrCat(identity.pod_namespace, "/", identity.pod));
       });
       left_out_.unlisted += all - recording.containers.size();

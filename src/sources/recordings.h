@@ -1,10 +1,13 @@
 // Recordings in the files, folders and pipes that a person names.
 #pragma once
 
+#include <absl/status/statusor.h>
+
 #include <functional>
 #include <string>
 #include <vector>
 
+#include "model/recording.h"
 #include "sources/source.h"
 
 namespace cpulens {
@@ -21,5 +24,8 @@ Omissions ReadRecordings(const std::vector<std::string>& paths, const RecordingT
 
 // The source of --audit.
 SourceSummary ReadFleet(const std::vector<std::string>& paths, FactSink& sink);
+
+// The latest recording of one node. Of several nodes, `node_name` chooses one.
+absl::StatusOr<Recording> ReadReplay(const std::vector<std::string>& paths, const std::string& node_name);
 
 }  // namespace cpulens

@@ -1,5 +1,3 @@
-#include "sources/replay.h"
-
 #include <absl/strings/str_cat.h>
 
 #include <map>

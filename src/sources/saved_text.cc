@@ -1,5 +1,6 @@
 #include "sources/saved_text.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 #include <zlib.h>
 
@@ -57,7 +58,7 @@ bool DecodePieces(GzipPieces& pieces, std::endian order, absl::FunctionRef<bool(
     for (string_view rest = pieces.current(); rest.size() >= sizeof(Unit); rest.remove_prefix(sizeof(Unit))) {
       std::array<char, sizeof(Unit)> bytes{};
       rest.copy(bytes.data(), bytes.size());
-      if (order != std::endian::native) std::reverse(bytes.begin(), bytes.end());
+      if (order != std::endian::native) absl::c_reverse(bytes);
       units += std::bit_cast<Unit>(bytes);
     }
     if (!take(TakeAsUtf8(units))) return false;

@@ -1,5 +1,6 @@
 #include "sources/target.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
@@ -11,6 +12,7 @@
 #include <map>
 #include <set>
 
+#include "host/status_macros.h"
 #include "model/phrases.h"
 
 namespace cpulens {
@@ -34,7 +36,7 @@ size_t DistanceToPart(string_view typed, string_view name) {
           std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (typed[i] == name[j - 1] ? 0 : 1)}));
     }
   }
-  return *std::min_element(row.begin(), row.end());
+  return *absl::c_min_element(row);
 }
 
 absl::Status NoSuchTarget(string_view target, const std::vector<Candidate>& candidates,
@@ -43,8 +45,7 @@ absl::Status NoSuchTarget(string_view target, const std::vector<Candidate>& cand
   constexpr size_t kNearMiss = 1;  // A node has many units, and few are ever meant.
   std::string error = absl::StrCat("no pod or container on this node matches \"", Sanitize(target), "\"",
                                    pod_namespace.empty() ? "" : " in namespace " + Sanitize(pod_namespace));
-  const bool no_workloads =
-      std::all_of(candidates.begin(), candidates.end(), [](const Candidate& one) { return one.workload.kind.empty(); });
+  const bool no_workloads = absl::c_all_of(candidates, [](const Candidate& one) { return one.workload.kind.empty(); });
   if (no_workloads && absl::StrContains(target, '/'))
     error += " (a workload's name needs the Kubernetes API or --kube-objects)";
   std::set<std::pair<size_t, std::string>> nearest;
@@ -111,7 +112,7 @@ absl::StatusOr<std::vector<size_t>> FindTarget(string_view target, const std::ve
     return c.identity.pod.empty() ? c.identity.container : c.identity.pod;
   };
   const std::vector<Way> ways = {
-      {[&](const Candidate& c) { return pid && std::count(c.pids.begin(), c.pids.end(), *pid) > 0; }, of_container},
+      {[&](const Candidate& c) { return pid && absl::c_count(c.pids, *pid) > 0; }, of_container},
       {[&](const Candidate& c) { return !IsUnit(c) && (target == PodLabel(c.identity) || target == pod_or_name(c)); },
        of_pod},
       {[&](const Candidate& c) { return !IsUnit(c) && target == FullName(c.identity); }, of_container},
@@ -129,8 +130,8 @@ absl::StatusOr<std::vector<size_t>> FindTarget(string_view target, const std::ve
       {[&](const Candidate& c) { return NamesWorkload(target, c.identity, c.workload); }, WorkloadLabel},
       {[&](const Candidate& c) { return target == c.identity.container && IsUnit(c); }, of_container},
       {[&](const Candidate& c) { return GoesBy(target, c); }, of_container}};
-  const bool is_a_name = std::any_of(candidates.begin(), candidates.end(),
-                                     [&](const Candidate& c) { return c.platform && target == c.platform->name; });
+  const bool is_a_name =
+      absl::c_any_of(candidates, [&](const Candidate& c) { return c.platform && target == c.platform->name; });
   for (const Way& way : ways) {
     std::vector<size_t> found;
     std::set<std::string> labels;
@@ -184,10 +185,9 @@ absl::Status KeepTargets(const InspectTarget& target, std::vector<Recording::Con
   for (const auto& container : containers)
     candidates.push_back(
         {container.facts.identity, container.pids, container.facts.manifest.workload, container.facts.platform});
-  const auto found = ResolveTarget(target.text, candidates, target.narrowing);
-  if (!found.ok()) return found.status();
+  ASSIGN_OR_RETURN(const auto found, ResolveTarget(target.text, candidates, target.narrowing));
   std::vector<Recording::Container> targets;
-  for (const size_t index : *found) targets.push_back(std::move(containers[index]));
+  for (const size_t index : found) targets.push_back(std::move(containers[index]));
   containers = std::move(targets);
   return absl::OkStatus();
 }

@@ -6,11 +6,9 @@
 
 #include <stdexcept>
 
-#include "agent/load_format.h"
-#include "agent/state_format.h"
+#include "agent/stored.h"
 #include "cgroup/files.h"
 #include "cgroup/names.h"
-#include "cgroup/units.h"
 #include "diagnosis/diagnose.h"
 #include "exporter/http_server.h"
 #include "findings/rules.h"
@@ -21,10 +19,10 @@
 #include "host/cpu_list.h"
 #include "kube/log_links.h"
 #include "kube/manifest.h"
-#include "model/encoding.h"
 #include "pipeline/pipeline.h"
 #include "process/pools.h"
 #include "process/proc_files.h"
+#include "reader/messages.h"
 #include "runtimes/detecting.h"
 #include "runtimes/images.h"
 #include "runtimes/java/perf_data.h"
@@ -121,7 +119,7 @@ void DetectUnderEveryName(MadeUpProcess& process) {
     for (const Detected& found : Detect(process).found) {
       DetectedRuntime detected{found.runtime};
       if (const auto observe = KindOf(found.runtime).observe) detected.observed = observe(process, found);
-      const auto sent = DecodeResult(EncodeResult({.process_facts = {.detected_runtimes = {detected}}}), DecodeDetails);
+      const auto sent = DecodeResult(EncodeResult({.process_facts = {.detected_runtimes = {detected}}}));
       Require(sent.ok() && sent->process_facts.detected_runtimes.at(0) == detected,
               "what a reader finds reaches the agent");
       DiagnoseUnder(detected, UsualLimits());
@@ -255,8 +253,8 @@ void FuzzRecording(string_view input) {
 }
 
 void FuzzWire(string_view input) {
-  DecodeRequests(input, DecodeDetails).IgnoreError();
-  const auto result = DecodeResult(input, DecodeDetails);
+  DecodeRequests(input).IgnoreError();
+  const auto result = DecodeResult(input);
   if (!result.ok()) return;
   for (const DetectedRuntime& detected : result->process_facts.detected_runtimes)
     DiagnoseUnder(detected, UsualLimits(), result->process_facts.pools);
@@ -281,7 +279,7 @@ void FuzzThreads(string_view input) {
     grouped += group.ids.size();
   }
   Require(grouped == threads.size(), "each thread is in one group");
-  const auto sent = DecodeResult(EncodeResult({.process_facts = process_facts}), DecodeDetails);
+  const auto sent = DecodeResult(EncodeResult({.process_facts = process_facts}));
   Require(sent.ok() && sent->process_facts == process_facts, "a pool of any name reaches the agent");
   DiagnoseUnder({{"rust"}}, UsualLimits(), process_facts.pools);
 }

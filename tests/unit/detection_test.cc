@@ -6,7 +6,7 @@
 #include "fuzz/made_up_process.h"
 #include "host/dir.h"
 #include "process/binary_cache.h"
-#include "runtimes/go/build_info.h"
+#include "runtimes/go/binary.h"
 #include "runtimes/kinds.h"
 #include "runtimes/predict.h"
 #include "support/files.h"
@@ -38,8 +38,8 @@ TEST(Kinds, EachHasWhatIsRequiredAndNamesOfItsOwn) {
     EXPECT_TRUE(kind.detect != nullptr && kind.predict != nullptr && kind.advise != nullptr);
     EXPECT_TRUE(names.insert(kind.names.id).second);
     for (const char* alias : kind.names.aliases) EXPECT_TRUE(names.insert(alias).second) << alias;
-    ASSERT_THAT(kind.releases.stretches, Not(IsEmpty()));
-    EXPECT_TRUE(std::is_sorted(kind.releases.stretches.begin(), kind.releases.stretches.end()));
+    ASSERT_THAT(kind.releases.range_starts, Not(IsEmpty()));
+    EXPECT_TRUE(std::is_sorted(kind.releases.range_starts.begin(), kind.releases.range_starts.end()));
     ASSERT_THAT(kind.releases.examples, Not(IsEmpty()));
     for (const std::string example : kind.releases.examples)
       EXPECT_TRUE(ParseRuntime(kind.names.id + ("@" + example)).ok());
@@ -78,7 +78,7 @@ TEST(Kinds, TheAlertOnSharesNamesThoseThatCanReadThemAsUnset) {
   std::set<std::string> expected;
   for (const RuntimeKind& kind : AllKinds()) {
     const Runtime runtime{.name = kind.names.id, .details = DetailsOf(kind.names.id, "{}")};
-    for (const Version& version : kind.releases.stretches) {
+    for (const Version& version : kind.releases.range_starts) {
       if (kind.predict(runtime, version, settings).cause == Cause::kSharesReadAsUnset) expected.insert(kind.names.id);
     }
   }

@@ -1,11 +1,13 @@
-#include "model/encoding.h"
 
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 
 #include <limits>
 
+#include "model/facts_fields.h"
 #include "reader/messages.h"
+#include "runtimes/java/options.h"
 #include "runtimes/kinds.h"
 #include "unit/forecasts.h"
 
@@ -26,9 +28,8 @@ ReadResult RayResult() {
 
 TEST(Encoding, AResultSurvivesTheTripAndNoPartOfOneIsAccepted) {
   const std::string text = EncodeResult(RayResult());
-  EXPECT_EQ(DecodeResult(text, DecodeDetails).value().process_facts, RayResult().process_facts);
-  for (size_t size = 0; size < text.size(); ++size)
-    EXPECT_FALSE(DecodeResult(text.substr(0, size), DecodeDetails).ok());
+  EXPECT_EQ(DecodeResult(text).value().process_facts, RayResult().process_facts);
+  for (size_t size = 0; size < text.size(); ++size) EXPECT_FALSE(DecodeResult(text.substr(0, size)).ok());
 }
 
 TEST(Encoding, EveryRuntimesDetailsSurviveTheTrip) {
@@ -39,15 +40,14 @@ TEST(Encoding, EveryRuntimesDetailsSurviveTheTrip) {
         "openmp env=OMP_PLACES=cores", "openblas@0.3.28 build=max_threads=4"}) {
     const Runtime runtime = Foretell(words).runtimes[0].runtime;
     ASSERT_GT(runtime.details.CountKnown(), 1U) << words;
-    const auto result =
-        DecodeResult(EncodeResult({.process_facts = {.detected_runtimes = {{runtime}}}}), DecodeDetails);
+    const auto result = DecodeResult(EncodeResult({.process_facts = {.detected_runtimes = {{runtime}}}}));
     EXPECT_EQ(result.value().process_facts.detected_runtimes.at(0).runtime, runtime) << words;
   }
 }
 
 TEST(Encoding, AMissingKeyGivesTheDefaultAndAnUnknownOneIsSkipped) {
-  const auto result = DecodeResult(
-      R"({"later": 1, "process_facts": {"detected_runtimes": [{"runtime": {"name": "go"}}]}})", DecodeDetails);
+  const auto result =
+      DecodeResult(R"({"later": 1, "process_facts": {"detected_runtimes": [{"runtime": {"name": "go"}}]}})");
   EXPECT_THAT(result.value().process_facts.detected_runtimes, ElementsAre(DetectedRuntime{{"go"}}));
 }
 
@@ -69,31 +69,62 @@ TEST(Encoding, WhatAReaderCouldNotHaveFoundIsRefused) {
       {R"("head":true)", R"("deep":)" + std::string(40000, '[') + std::string(40000, ']')}};
   for (const auto& [honest, forged] : forgeries) {
     ASSERT_THAT(text, HasSubstr(honest));
-    EXPECT_FALSE(DecodeResult(absl::StrReplaceAll(text, {{honest, forged}}), DecodeDetails).ok())
-        << forged.substr(0, 40);
+    EXPECT_FALSE(DecodeResult(absl::StrReplaceAll(text, {{honest, forged}})).ok()) << forged.substr(0, 40);
   }
 }
 
 TEST(Encoding, ARequestWithANumberThatDoesNotFitIsRefused) {
-  EXPECT_TRUE(DecodeRequests("[[1,[[7]],false,false,false,false]]", DecodeDetails).ok());
-  for (const char* numbers : {"1e80,[[7]]", "-1,[[7]]", "1,[[1e80]]", "1,[[7.5]]", "1,[[4294967303]]"})
-    EXPECT_FALSE(DecodeRequests(absl::StrCat("[[", numbers, ",false,false,false,false]]"), DecodeDetails).ok())
-        << numbers;
+  EXPECT_TRUE(DecodeRequests(R"([{"key":1,"groups":[[7]]}])").ok());
+  for (const char* member :
+       {R"("key":1e80)", R"("key":-1)", R"("groups":[[1e80]])", R"("groups":[[7.5]])", R"("groups":[[4294967303]])"})
+    EXPECT_FALSE(DecodeRequests(absl::StrCat("[{", member, "}]")).ok()) << member;
 }
 
 TEST(Encoding, ARequestWhosePidsAreNotInArraysIsRefused) {
   for (const char* groups : {"null", "7", "[7]", "[null]", R"({"a":[7]})"})
-    EXPECT_FALSE(DecodeRequests(absl::StrCat("[[1,", groups, ",false,false,false,false]]"), DecodeDetails).ok())
-        << groups;
+    EXPECT_FALSE(DecodeRequests(absl::StrCat(R"([{"key":1,"groups":)", groups, "}]")).ok()) << groups;
 }
 
-TEST(Encoding, TheLargestRequestFitsItsBoundAndAMessage) {
+TEST(Encoding, TheLargestRequestFitsAMessage) {
   const std::vector<std::vector<int>> groups(kMaxProcesses, {std::numeric_limits<int>::max()});
-  const ReadRequest request{std::numeric_limits<uint64_t>::max(), groups};
-  const std::string text = EncodeRequests({request});
-  EXPECT_LE(text.size(), MostEncodedBytes(request) + 2);
-  EXPECT_LT(MostEncodedBytes(request) + 4, kMaxMessageBytes);
-  EXPECT_THAT(DecodeRequests(text, DecodeDetails).value(), ElementsAre(request));
+  const ReadRequest request{std::numeric_limits<uint64_t>::max(), groups, true, true, true, true, std::string(64, 'f')};
+  const std::string text = "[" + EncodeRequest(request) + "]";
+  EXPECT_LT(text.size() + sizeof "P,", kMaxMessageBytes);
+  EXPECT_THAT(DecodeRequests(text).value(), ElementsAre(request));
+}
+
+TEST(Encoding, WhatIsKnownTravelsWithARequest) {
+  const ReadRequest request{.key = 1, .known = std::make_shared<const ProcessFacts>(RayResult().process_facts)};
+  EXPECT_EQ(*DecodeRequests("[" + EncodeRequest(request) + "]").value().at(0).known, *request.known);
+}
+
+template <typename T>
+std::string StoredNames() {
+  return absl::StrJoin(NamesOf(T{}), " ", [](std::string* out, const auto& named) { *out += named.second; });
+}
+
+// Recordings hold these, so a value that is renamed in the code would make them unreadable.
+TEST(Encoding, EnumValuesKeepTheirStoredNames) {
+  EXPECT_EQ(StoredNames<CgroupVersion>(), "v1 v2");
+  EXPECT_EQ(StoredNames<FromResources::Amount>(), "limit request");
+  EXPECT_EQ(StoredNames<Rewriter>(), "unknown limit_ranger vpa autopilot");
+  EXPECT_EQ(StoredNames<EnvSource>(), "value config_map secret field file resources");
+  EXPECT_EQ(StoredNames<Obstacle>(),
+            "none no_api bare_pod static_pod running_job custom_resource operator injected owner_unknown");
+  EXPECT_EQ(StoredNames<ContainerKind>(), "app init sidecar");
+  EXPECT_EQ(StoredNames<RayCpus>(), "not_kuberay resources stated unknown");
+  EXPECT_EQ(StoredNames<RayCountPlace>(), "start_params group_resources command");
+  EXPECT_EQ(StoredNames<Deployer::Tool>(), "helm argo_cd flux_helm flux_kustomize");
+  EXPECT_EQ(StoredNames<State>(), "ok denied timeout opaque unreadable");
+  EXPECT_EQ(StoredNames<Qos>(), "guaranteed burstable best_effort");
+  EXPECT_EQ(StoredNames<View::Access>(), "unknown mounted none");
+  EXPECT_EQ(StoredNames<View::LastMount>(), "unknown own_cgroup no_quota");
+  EXPECT_EQ(StoredNames<Pool::Kind>(), "threads processes");
+  EXPECT_EQ(StoredNames<Platform::Kind>(), "pod container docker podman service nomad lxc cgroup");
+  EXPECT_EQ(StoredNames<ProcessFacts::Kind>(), "running starting pause opaque gone");
+  EXPECT_EQ(StoredNames<Recording::Scope>(), "node namespaces workloads");
+  EXPECT_EQ(StoredNames<Collector>(), "serial parallel g1 cms z shenandoah");
+  EXPECT_EQ(StoredNames<NginxWriter>(), "unknown ingress kong apisix");
 }
 
 }  // namespace

@@ -151,7 +151,7 @@ class Generator {
  public:
   Words Next() {
     const RuntimeKind& kind = Pick(AllKinds());
-    const Version& release = Pick(kind.releases.stretches);
+    const Version& release = Pick(kind.releases.range_starts);
     Words words = {absl::StrCat(kind.names.id, "@",
                                 kind.releases.spell != nullptr ? kind.releases.spell(release) : release.ToString()),
                    Pick<std::string>({"cgroup=v1", "cgroup=v2"}), "node_cpus=" + Pick<std::string>({"4", "12", "64"}),

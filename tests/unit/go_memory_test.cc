@@ -8,7 +8,7 @@
 #include <filesystem>
 
 #include "host/dir.h"
-#include "runtimes/go/gomaxprocs.h"
+#include "runtimes/go/binary.h"
 #include "support/files.h"
 #include "support/process.h"
 

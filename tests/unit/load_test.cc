@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "agent/load_format.h"
+#include "agent/stored.h"
 #include "cgroup/files.h"
 #include "formats/text/load_text.h"
 #include "support/files.h"

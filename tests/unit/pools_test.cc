@@ -22,7 +22,7 @@ TEST(ThreadNames, AreCleanedFoldedAndJoinedWhereTheKernelCutThem) {
   EXPECT_EQ(FoldProcessName("app --key=abc"), "app");
 }
 
-TEST(Clues, AreTheCountsThatOptionsAndVariablesStateAndTheManager) {
+TEST(Hints, AreTheCountsThatOptionsAndVariablesStateAndTheManager) {
   EXPECT_THAT(FindStatedCounts({.args = {"app.py", "7", "-w", "4", "--threads=16", "-p2", "--bind", ":80"},
                                 .env = {"PORT=8080", "WEB_CONCURRENCY=9"}}),
               ElementsAre(4, 16, 2, 9));

@@ -207,7 +207,8 @@ TEST_F(RuleProperty, CountsLieBetweenOneAndTheNodeAndHaveAReason) {
   for (const RuntimeKind& kind : AllKinds()) {
     for (int i = 0; i < kCases && string_view(kind.names.id) != "ray"; ++i) {
       const Settings settings = RandomSettings();
-      const Version version = kind.releases.stretches[Between(0, static_cast<int>(kind.releases.stretches.size()) - 1)];
+      const Version version =
+          kind.releases.range_starts[Between(0, static_cast<int>(kind.releases.range_starts.size()) - 1)];
       const Prediction prediction = Predict({kind.names.id, version.ToString()}, settings);
       ASSERT_THAT(prediction.reason, ::testing::EndsWith(".")) << kind.names.id;
       ASSERT_GE(prediction.cpus.value_or(1), 1) << kind.names.id;

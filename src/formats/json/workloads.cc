@@ -1,4 +1,5 @@
 // The JSON of --audit. It can be large, so each element of its lists is one line, written as soon as it is made.
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include "formats/fix_text.h"
@@ -100,8 +101,8 @@ void WriteList(const char* key, const std::vector<Element>& list, Convert to_jso
 }  // namespace
 
 void WriteWorkloadsJson(const Result& result, Writer write) {
-  const auto latest = std::max_element(result.nodes.begin(), result.nodes.end(),
-                                       [](const Result::Node& a, const Result::Node& b) { return a.time < b.time; });
+  const auto latest =
+      absl::c_max_element(result.nodes, [](const Result::Node& a, const Result::Node& b) { return a.time < b.time; });
   const Json time = latest == result.nodes.end() ? Json() : Json(FormatUtc(latest->time));
   write(absl::StrCat("{\n  \"schema\": ", kSchema,
                      ",\n  \"cpulens\": \"" CPULENS_VERSION "\",\n  \"time\": ", time.dump()));

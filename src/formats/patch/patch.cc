@@ -1,9 +1,9 @@
 // -o patch: a strategic merge patch for each workload that has a warning. What is left to a person is in comments.
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
-#include <algorithm>
 #include <map>
 
 #include "formats/fix_text.h"
@@ -39,7 +39,7 @@ const char* ApiVersionOf(const std::string& kind) {
 // All of the fix but what the patch does.
 std::string CommentOn(const Finding& finding, const ContainerReport& container, const std::vector<Edit>& patched) {
   Fix rest = finding.fix;
-  std::erase_if(rest.edits, [&](const Edit& edit) { return std::count(patched.begin(), patched.end(), edit) > 0; });
+  std::erase_if(rest.edits, [&](const Edit& edit) { return absl::c_count(patched, edit) > 0; });
   if (!patched.empty()) rest.alternatives.clear();
   if (patched.empty() && container.in_pod() && !rest.Patchable().empty()) rest.edits.emplace_back(NoPatch{});
   const std::string& kind = container.manifest.workload.kind;
@@ -67,8 +67,7 @@ class WorkloadPatches {
         container.manifest.obstacle == Obstacle::kNone ? finding.fix.Patchable() : std::vector<Edit>();
     for (const Edit& edit : patched) patch.pod.Add(edit, container, written != nullptr ? &written->env_names : nullptr);
     std::string comment = CommentOn(finding, container, patched);
-    if (std::count(patch.comments.begin(), patch.comments.end(), comment) == 0)
-      patch.comments.push_back(std::move(comment));
+    if (absl::c_count(patch.comments, comment) == 0) patch.comments.push_back(std::move(comment));
   }
 
   const std::vector<WorkloadPatch>& all() const { return patches_; }
@@ -126,7 +125,7 @@ std::string PatchText(const std::vector<WorkloadPatch>& patches, const Gaps& gap
   const auto has_namespace = [](const WorkloadPatch& patch) {
     return !patch.pod.empty() && !patch.object_namespace.empty();
   };
-  if (std::any_of(patches.begin(), patches.end(), has_namespace)) by_hand.emplace_back(kKustomizeAdvice);
+  if (absl::c_any_of(patches, has_namespace)) by_hand.emplace_back(kKustomizeAdvice);
   AddGaps("Missing", gaps.missing, by_hand);
   AddGaps("Cannot tell", gaps.unknown, by_hand);
   if (!documents.empty()) by_hand.insert(by_hand.begin(), absl::StrJoin(documents, "---\n"));

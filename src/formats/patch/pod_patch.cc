@@ -1,5 +1,6 @@
 #include "formats/patch/pod_patch.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -33,7 +34,7 @@ Json EnvPatch(const AppendToEnv& edit) {
 }
 
 const Json* FindEntry(const std::vector<Json>& env, const Json& name) {
-  const auto found = std::find_if(env.begin(), env.end(), [&](const Json& entry) { return entry.at("name") == name; });
+  const auto found = absl::c_find_if(env, [&](const Json& entry) { return entry.at("name") == name; });
   return found == env.end() ? nullptr : &*found;
 }
 
@@ -42,7 +43,7 @@ void MergeOrder(std::vector<std::string> more, std::vector<std::string>& order) 
   if (more.size() > order.size()) std::swap(more, order);
   if (std::equal(more.begin(), more.end(), order.begin())) return;
   for (std::string& name : more) {
-    if (std::count(order.begin(), order.end(), name) == 0) order.push_back(std::move(name));
+    if (absl::c_count(order, name) == 0) order.push_back(std::move(name));
   }
 }
 
@@ -81,7 +82,7 @@ Json PodPatch::OrderedEnv(const Container& container) {
   Json env = Json::array();
   const auto add_new = [&](bool downward) {
     for (const Json& entry : container.env) {
-      const bool is_new = std::count(order.begin(), order.end(), entry.at("name").get<std::string>()) == 0;
+      const bool is_new = absl::c_count(order, entry.at("name").get<std::string>()) == 0;
       if (is_new && entry.value("valueFrom", Json()).is_object() == downward) env.push_back(entry);
     }
   };

@@ -1,10 +1,10 @@
 #include "formats/patch/yaml_text.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <yaml.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -14,9 +14,8 @@ namespace {
 bool IsPlainWord(const std::string& text) {
   static const std::set<std::string> kOtherTypes = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"};
   return !text.empty() && (absl::ascii_isalpha(text[0]) || (text[0] == '_' && absl::ascii_isalpha(text[1]))) &&
-         !kOtherTypes.contains(absl::AsciiStrToLower(text)) && std::all_of(text.begin(), text.end(), [](char c) {
-           return absl::ascii_isalnum(c) || absl::StrContains("_-./", c);
-         });
+         !kOtherTypes.contains(absl::AsciiStrToLower(text)) &&
+         absl::c_all_of(text, [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("_-./", c); });
 }
 
 int AddYamlScalar(yaml_document_t& document, const std::string& text, bool plain) {

@@ -1,11 +1,11 @@
 // The parts that the reports for people share.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "formats/text/terminal.h"
 #include "model/result.h"
+#include "model/snapshot.h"
 
 namespace cpulens {
 
@@ -32,5 +32,8 @@ std::string FindingsBlock(const ContainerReport& container, const Identity* iden
 
 // The counts and findings that a what-if changes. REQUIRES: the report has one.
 std::string DescribeChange(const ContainerReport& container, const Terminal& terminal);
+
+// A container's history, drawn as one bar for each change. Empty if it has had none.
+std::string TimelineBlock(const ContainerReport& container, const Terminal& terminal);
 
 }  // namespace cpulens

@@ -7,7 +7,6 @@
 #include "formats/text/blocks.h"
 #include "formats/text/load_text.h"
 #include "formats/text/text.h"
-#include "formats/text/timeline.h"
 #include "model/phrases.h"
 
 namespace cpulens {

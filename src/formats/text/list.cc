@@ -1,4 +1,5 @@
 // --list for people.
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
@@ -101,7 +102,7 @@ std::vector<Result::Container> ContainersToList(const Result& result) {
 
 std::string ListSummary(const std::vector<Result::Container>& containers, bool any_shown) {
   const auto count = [&](bool (*holds)(const ContainerReport&)) {
-    return std::count_if(containers.begin(), containers.end(), [&](const auto& one) { return holds(*one.report); });
+    return absl::c_count_if(containers, [&](const auto& one) { return holds(*one.report); });
   };
   const auto units = static_cast<double>(count([](const ContainerReport& one) { return one.platform.is_unit(); }));
   const double others = static_cast<double>(containers.size()) - units;
@@ -121,8 +122,7 @@ std::string ListSummary(const std::vector<Result::Container>& containers, bool a
 
 // A command cannot be broken, so a long name gives way to the id.
 std::string NextStep(const std::vector<Result::Container>& shown, size_t width) {
-  const auto worst =
-      std::find_if(shown.begin(), shown.end(), [](const auto& one) { return HasWarning(one.report->findings); });
+  const auto worst = absl::c_find_if(shown, [](const auto& one) { return HasWarning(one.report->findings); });
   if (worst == shown.end()) return "";
   const Identity& identity = worst->report->identity;
   const std::string lead =

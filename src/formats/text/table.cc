@@ -1,5 +1,6 @@
 #include "formats/text/table.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -38,7 +39,7 @@ class TableWriter {
   void Write(const Table::Row& row) {
     std::vector<string_view> cells(row.cells.begin(), row.cells.end());
     if (VisibleWidth(cells[0]) > widths_[0]) PlaceLongName(std::exchange(cells[0], ""));
-    while (!std::all_of(cells.begin(), cells.end(), [](string_view cell) { return cell.empty(); })) {
+    while (!absl::c_all_of(cells, [](string_view cell) { return cell.empty(); })) {
       for (size_t i = 0, column = 0; i < cells.size(); column += widths_[i++] + kColumnGap) {
         if (!cells[i].empty()) Place(TakeUntil(cells[i], '\n'), column);
       }

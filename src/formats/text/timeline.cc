@@ -1,5 +1,3 @@
-#include "formats/text/timeline.h"
-
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 

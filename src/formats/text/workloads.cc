@@ -1,8 +1,7 @@
 // --audit for people.
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
-
-#include <algorithm>
 
 #include "formats/fix_text.h"
 #include "formats/text/blocks.h"
@@ -48,7 +47,7 @@ std::vector<std::string> FixNotes(const WorkloadRow& row, const char* lead) {
   for (const WorkloadRow::Found& found : row.findings) {
     if (!found.finding().warns()) continue;
     std::string note = lead + FixSummary(found.finding().fix);
-    if (std::count(notes.begin(), notes.end(), note) == 0) notes.push_back(std::move(note));
+    if (absl::c_count(notes, note) == 0) notes.push_back(std::move(note));
   }
   return notes;
 }
@@ -112,9 +111,7 @@ Table NodeTable(const Result& result, const Terminal& terminal) {
 }
 
 std::string WorkloadSummary(const Result& result) {
-  const auto count = [&](bool (*holds)(const WorkloadRow&)) {
-    return std::count_if(result.workloads.begin(), result.workloads.end(), holds);
-  };
+  const auto count = [&](bool (*holds)(const WorkloadRow&)) { return absl::c_count_if(result.workloads, holds); };
   const std::string all = Counted(static_cast<double>(result.workloads.size()), "row");
   std::string text =
       absl::StrCat(Counted(static_cast<double>(result.nodes.size()), "node"),
@@ -140,8 +137,8 @@ std::string WorkloadsText(const Result& result, const Terminal& terminal) {
   if (!result.gaps.missing.empty()) absl::StrAppend(&out, terminal.Paint(Terminal::Style::kBold, "Missing"), "\n");
   for (const Missing& missing : result.gaps.missing) out += terminal.Wrap("  ", Describe(missing));
   absl::StrAppend(&out, result.gaps.missing.empty() ? "" : "\n", terminal.Wrap("", WorkloadSummary(result)));
-  const auto worst = std::find_if(result.workloads.begin(), result.workloads.end(),
-                                  [](const WorkloadRow& row) { return IsInTable(row) && row.HasWarning(); });
+  const auto worst =
+      absl::c_find_if(result.workloads, [](const WorkloadRow& row) { return IsInTable(row) && row.HasWarning(); });
   if (worst == result.workloads.end()) return out;
   return absl::StrCat(out, result.what_if ? "For the reason, add the same --what-if to: " : "For the reason: ",
                       InspectCommand({worst->pod_namespace, worst->findings[0].pod, worst->container}),

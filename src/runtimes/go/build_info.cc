@@ -1,6 +1,4 @@
 // The format is described in Go's debug/buildinfo/buildinfo.go.
-#include "runtimes/go/build_info.h"
-
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
@@ -8,6 +6,9 @@
 
 #include <algorithm>
 #include <cstring>
+
+#include "host/status_macros.h"
+#include "runtimes/go/binary.h"
 
 namespace cpulens {
 namespace {
@@ -43,9 +44,8 @@ uint64_t NativeWord(string_view bytes, size_t index, size_t width) {
 
 // Before Go 1.18 the header points at string headers.
 absl::StatusOr<std::string> ReadGoString(Elf& elf, uint64_t address, size_t width) {
-  const auto header = elf.ReadAddress(address, 2 * width);
-  if (!header.ok()) return header.status();
-  return elf.ReadAddress(NativeWord(*header, 0, width), std::min(NativeWord(*header, 1, width), kMaxBuildInfoBytes));
+  ASSIGN_OR_RETURN(const auto header, elf.ReadAddress(address, 2 * width));
+  return elf.ReadAddress(NativeWord(header, 0, width), std::min(NativeWord(header, 1, width), kMaxBuildInfoBytes));
 }
 
 // The bytes from the header on; empty if there is none.
@@ -55,10 +55,9 @@ absl::StatusOr<std::string> LocateBuildInfo(Elf& elf) {
   }
   if (elf.has_sections()) return "";
   for (const Elf::Region& segment : elf.writable_segments()) {
-    const auto data = elf.Read(segment.offset, std::min(segment.size, 16 * kMaxBuildInfoBytes));
-    if (!data.ok()) return data.status();
-    const size_t at = string_view(*data).find(kBuildInfoMagic);
-    if (at != string_view::npos) return data->substr(at, kMaxBuildInfoBytes);
+    ASSIGN_OR_RETURN(const auto data, elf.Read(segment.offset, std::min(segment.size, 16 * kMaxBuildInfoBytes)));
+    const size_t at = string_view(data).find(kBuildInfoMagic);
+    if (at != string_view::npos) return data.substr(at, kMaxBuildInfoBytes);
   }
   return "";
 }
@@ -99,41 +98,39 @@ absl::Status CheckAutomaxprocs(Elf& elf, GoBuildInfo& info) {
     if (const auto section = elf.Section(name)) regions = {*section};
   }
   const char* on_import = "go.uber.org/automaxprocs.init";
-  const auto found = elf.Search(regions, {{"go.uber.org/automaxprocs/maxprocs.Set"}, {on_import}});
-  if (!found.ok()) return found.status();
-  info.automaxprocs_runs = found->contains(on_import);
-  if (!found->empty() && !info.automaxprocs) info.automaxprocs = "";
-  if (found->empty() && elf.Section(".gopclntab")) info.automaxprocs.reset();
+  ASSIGN_OR_RETURN(const auto found, elf.Search(regions, {{"go.uber.org/automaxprocs/maxprocs.Set"}, {on_import}}));
+  info.automaxprocs_runs = found.contains(on_import);
+  if (!found.empty() && !info.automaxprocs) info.automaxprocs = "";
+  if (found.empty() && elf.Section(".gopclntab")) info.automaxprocs.reset();
   return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::StatusOr<std::optional<GoBuildInfo>> ReadGoBuildInfo(Elf& elf) {
-  const auto blob = LocateBuildInfo(elf);
-  if (!blob.ok()) return blob.status();
+  ASSIGN_OR_RETURN(const auto blob, LocateBuildInfo(elf));
   GoBuildInfo info;
-  if (blob->empty()) return elf.Section(".gopclntab") ? std::optional(info) : std::nullopt;
-  if (blob->size() < kBuildInfoHeaderBytes || !absl::StartsWith(*blob, kBuildInfoMagic)) return MalformedBuildInfo();
+  if (blob.empty()) return elf.Section(".gopclntab") ? std::optional(info) : std::nullopt;
+  if (blob.size() < kBuildInfoHeaderBytes || !absl::StartsWith(blob, kBuildInfoMagic)) return MalformedBuildInfo();
 
   std::string modules;
-  if ((static_cast<unsigned char>((*blob)[15]) & 2U) != 0) {
-    string_view rest = string_view(*blob).substr(kBuildInfoHeaderBytes);
+  if ((static_cast<unsigned char>(blob[15]) & 2U) != 0) {
+    string_view rest = string_view(blob).substr(kBuildInfoHeaderBytes);
     const auto version = TakeVarintString(rest);
     const auto text = TakeVarintString(rest);
     if (!version || !text) return MalformedBuildInfo();
     info.version = GoRelease(*version);
     modules = std::string(*text);
   } else {
-    const size_t width = (*blob)[14] == 4 ? 4 : 8;
-    const string_view pointers = string_view(*blob).substr(16);
+    const size_t width = blob[14] == 4 ? 4 : 8;
+    const string_view pointers = string_view(blob).substr(16);
     info.version = GoRelease(ReadGoString(elf, NativeWord(pointers, 0, width), width).value_or(""));
     modules = ReadGoString(elf, NativeWord(pointers, 1, width), width).value_or("");
   }
   ParseModuleInfo(modules, info);
   // Builds outside module mode list no dependencies.
   if (info.automaxprocs || !absl::StrContains(modules, "\nmod\t")) {
-    if (auto status = CheckAutomaxprocs(elf, info); !status.ok()) return status;
+    RETURN_IF_ERROR(CheckAutomaxprocs(elf, info));
   }
   return info;
 }

@@ -1,12 +1,12 @@
 // The pclntab, as Go's runtime/symtab.go and debug/gosym/pclntab.go describe it.
-#include "runtimes/go/function_table.h"
-
 #include <absl/strings/str_cat.h>
 #include <elf.h>
 
 #include <algorithm>
 
+#include "host/status_macros.h"
 #include "runtimes/detecting.h"
+#include "runtimes/go/binary.h"
 
 namespace cpulens {
 namespace {
@@ -75,14 +75,12 @@ absl::StatusOr<uint64_t> ReadTextStart(Elf& elf, const Elf::Region& table) {
 absl::StatusOr<GoFunction> ReadBounds(Elf& elf, const Elf::Region& table, uint64_t row_at, uint64_t width) {
   if (width == 8) {
     const auto entry = elf.ReadPointer(table.address + row_at);
-    const auto end = entry.ok() ? elf.ReadPointer(table.address + row_at + 16) : entry;
-    if (!end.ok()) return end.status();
-    return GoFunction{*entry, *end};
+    ASSIGN_OR_RETURN(const auto end, entry.ok() ? elf.ReadPointer(table.address + row_at + 16) : entry);
+    return GoFunction{*entry, end};
   }
   const auto text = ReadTextStart(elf, table);
-  const auto rows = text.ok() ? elf.Read(table.offset + row_at, 12) : text.status();
-  if (!rows.ok()) return rows.status();
-  return GoFunction{*text + Word32(*rows, 0), *text + Word32(*rows, 8)};
+  ASSIGN_OR_RETURN(const auto rows, text.ok() ? elf.Read(table.offset + row_at, 12) : text.status());
+  return GoFunction{*text + Word32(rows, 0), *text + Word32(rows, 8)};
 }
 
 absl::StatusOr<GoFunction> FindInTable(Elf& elf, const Elf::Region& table, string_view name) {

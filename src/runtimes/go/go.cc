@@ -8,8 +8,7 @@
 #include "runtimes/configuring.h"
 #include "runtimes/counting.h"
 #include "runtimes/detecting.h"
-#include "runtimes/go/build_info.h"
-#include "runtimes/go/gomaxprocs.h"
+#include "runtimes/go/binary.h"
 #include "runtimes/predict.h"
 
 namespace cpulens {
@@ -197,7 +196,7 @@ RuntimeKind GoKind() {
   return {.names = {.id = "go", .title = "Go", .aliases = {"golang"}, .library = "automaxprocs"},
           .releases = {.examples = {"1.25.1"},
                        .newest_tested = {1, 26},
-                       .stretches = {{1, 5}, kContainerAwareGo, {1, 26}},
+                       .range_starts = {{1, 5}, kContainerAwareGo, {1, 26}},
                        .upgrade_note = "with that version in go.mod",
                        .rebuild_step = "Rebuild it with go 1.25 or later in go.mod, and without containermaxprocs=0"},
           .decode_details = DecodeDetailsAs<GoDetails>,

@@ -1,12 +1,12 @@
 // runtime.procresize, in Go's runtime/proc.go, begins by loading gomaxprocs, and then grows the slice allp to fit.
-#include "runtimes/go/gomaxprocs.h"
-
+#include <absl/algorithm/container.h>
 #include <elf.h>
 
 #include <algorithm>
 #include <set>
 
-#include "runtimes/go/function_table.h"
+#include "host/status_macros.h"
+#include "runtimes/go/binary.h"
 
 namespace cpulens {
 namespace {
@@ -63,15 +63,13 @@ std::vector<Reference> ReferencesOnArm64(string_view code, uint64_t entry) {
 absl::StatusOr<Variables> LocateGomaxprocs(Elf& elf) {
   constexpr uint64_t kMaxCodeBytes = 16 << 10;
   if (elf.machine() != EM_X86_64 && elf.machine() != EM_AARCH64) return Variables();
-  const auto function = FindGoFunction(elf, "runtime.procresize");
-  if (!function.ok()) return function.status();
-  const auto code = elf.ReadAddress(function->entry, std::min(function->end - function->entry, kMaxCodeBytes));
-  if (!code.ok()) return code.status();
-  auto references = (elf.machine() == EM_X86_64 ? ReferencesOnAmd64 : ReferencesOnArm64)(*code, function->entry);
+  ASSIGN_OR_RETURN(const auto function, FindGoFunction(elf, "runtime.procresize"));
+  ASSIGN_OR_RETURN(const auto code,
+                   elf.ReadAddress(function.entry, std::min(function.end - function.entry, kMaxCodeBytes)));
+  auto references = (elf.machine() == EM_X86_64 ? ReferencesOnAmd64 : ReferencesOnArm64)(code, function.entry);
   std::erase_if(references, [&](const Reference& reference) { return !elf.IsZeroedData(reference.address); });
 
-  const auto count = std::find_if(references.begin(), references.end(),
-                                  [](const Reference& reference) { return reference.loads_int32; });
+  const auto count = absl::c_find_if(references, [](const Reference& reference) { return reference.loads_int32; });
   if (count == references.end()) return Variables();
   // A slice's length lies between its pointer and its capacity, and allp is the first slice that it uses.
   std::set<uint64_t> used;

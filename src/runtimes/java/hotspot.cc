@@ -32,18 +32,18 @@ std::string SpellJavaVersion(const Version& version) {
 }  // namespace
 
 RuntimeKind HotspotKind() {
-  const std::vector<Version> stretches = {8,           {8, 0, 131}, {8, 0, 191}, {8, 0, 372}, {8, 0, 382}, 9,
-                                          10,          11,          {11, 0, 16}, {11, 0, 17}, {11, 0, 20}, {11, 0, 30},
-                                          {11, 0, 32}, 12,          15,          {17, 0, 5},  {17, 0, 18}, {17, 0, 21},
-                                          18,          {18, 0, 2},  20,          21,          {21, 0, 7},  {21, 0, 9},
-                                          {21, 0, 10}, 22,          24,          {24, 0, 1},  {24, 0, 2},  25};
+  const std::vector<Version> range_starts = {
+      8,           {8, 0, 131}, {8, 0, 191}, {8, 0, 372}, {8, 0, 382}, 9,  10,         11,
+      {11, 0, 16}, {11, 0, 17}, {11, 0, 20}, {11, 0, 30}, {11, 0, 32}, 12, 15,         {17, 0, 5},
+      {17, 0, 18}, {17, 0, 21}, 18,          {18, 0, 2},  20,          21, {21, 0, 7}, {21, 0, 9},
+      {21, 0, 10}, 22,          24,          {24, 0, 1},  {24, 0, 2},  25};
   return {.names = {"jvm",
                     "JVM",
                     {"java", "hotspot", "jdk", "jre", "openjdk", "temurin", "eclipse-temurin", "corretto",
                      "amazoncorretto", "zulu", "liberica"}},
           .releases = {.examples = {"17.0.8", "8u212", "1.8.0_212"},
                        .newest_tested = 25,
-                       .stretches = stretches,
+                       .range_starts = range_starts,
                        .parse = ParseJavaVersion,
                        .spell = SpellJavaVersion},
           .decode_details = DecodeDetailsAs<HotspotDetails>,

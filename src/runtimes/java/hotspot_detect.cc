@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "host/status_macros.h"
 #include "runtimes/detecting.h"
 #include "runtimes/java/hotspot.h"
 #include "runtimes/java/jdk.h"
@@ -29,19 +30,18 @@ absl::StatusOr<Libjvm> ExamineLibjvm(Elf& elf) {
        {"Adjusting controller path for cpu", &HotspotMarkers::ancestors}}};
   std::vector<Elf::Needle> needles = {{" VM (", true}, {" JRE (1.", true}};
   for (const auto& [text, marker] : kMarks) needles.push_back({text});
-  auto found = elf.Search(elf.ConstantData(), needles);
-  if (!found.ok()) return found.status();
+  ASSIGN_OR_RETURN(auto found, elf.Search(elf.ConstantData(), needles));
   // The absence of a string says something only in a library that is HotSpot.
-  if (found->empty()) return absl::DataLossError("not HotSpot");
+  if (found.empty()) return absl::DataLossError("not HotSpot");
   HotspotMarkers markers;
-  for (const auto& [text, marker] : kMarks) markers.*marker = found->contains(text);
+  for (const auto& [text, marker] : kMarks) markers.*marker = found.contains(text);
 
   // "OpenJDK 64-Bit Server VM (17.0.8+7) for linux-amd64 JRE (17.0.8+7)"; Java 8 has "VM (25.<update>-b08)".
-  string_view vm = (*found)[" VM ("];
+  string_view vm = found[" VM ("];
   vm = vm.substr(0, vm.find(')'));
   const auto number = ParseVersion(LeadingNumber(vm));
   const bool legacy = number && number->line() >= 24 && number->line() <= 25 && number->given == 2;
-  if (const std::string& jre = (*found)[" JRE (1."]; absl::StrContains(jre.substr(0, 4), '_')) {
+  if (const std::string& jre = found[" JRE (1."]; absl::StrContains(jre.substr(0, 4), '_')) {
     return Libjvm{absl::StrCat("1.", jre.substr(0, jre.find_first_not_of("0123456789._"))), markers};
   }
   return Libjvm{legacy ? absl::StrCat(number->line() - 17, "u", number->parts[1]) : LeadingNumber(vm), markers};

@@ -1,4 +1,5 @@
 // Reading off a process the count that HotSpot started with. The variables are in OpenJDK's runtime/os.hpp.
+#include "host/status_macros.h"
 #include "runtimes/java/hotspot.h"
 
 namespace cpulens {
@@ -6,15 +7,14 @@ namespace cpulens {
 absl::StatusOr<Variables> LocateHotspotCounts(Elf& elf) {
   const std::vector<std::string> names = {"_ZN2os31_initial_active_processor_countE", "_ZN2os16_processor_countE",
                                           "ActiveProcessorCount"};
-  const auto symbols = elf.Internals(names);
-  if (!symbols.ok()) return symbols.status();
+  ASSIGN_OR_RETURN(const auto symbols, elf.Internals(names));
   // The flag came later than the other two.
   Variables variables;
   for (const std::string& name : names) {
-    if (!symbols->contains(name)) break;
-    variables.push_back(elf.FromCodeBase(symbols->at(name)));
+    if (!symbols.contains(name)) break;
+    variables.push_back(elf.FromCodeBase(symbols.at(name)));
   }
-  return variables.size() >= 2 && elf.IsZeroedData(symbols->at(names[0])) ? variables : Variables();
+  return variables.size() >= 2 && elf.IsZeroedData(symbols.at(names[0])) ? variables : Variables();
 }
 
 Observation ObserveHotspot(ProcessView& process, const Detected& jvm) {

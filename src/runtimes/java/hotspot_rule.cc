@@ -1,4 +1,5 @@
 // OpenJDK: cgroupSubsystem_linux.cpp, cgroupUtil_linux.cpp and cgroupV2Subsystem_linux.cpp.
+#include <absl/algorithm/container.h>
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
@@ -28,7 +29,7 @@ constexpr const char* kAvailableProcessors = "Runtime.availableProcessors";
 
 // Whether `version` has a change that came with `mainline` and went back to the given updates of older lines.
 bool HasChange(const Version& version, Version mainline, std::initializer_list<Version> backports = {}) {
-  return version >= mainline || std::any_of(backports.begin(), backports.end(), [&](const Version& first) {
+  return version >= mainline || absl::c_any_of(backports, [&](const Version& first) {
            return first.line() == version.line() && version >= first;
          });
 }

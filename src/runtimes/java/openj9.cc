@@ -83,7 +83,7 @@ RuntimeKind OpenJ9Kind() {
           // Java's version in the place of OpenJ9's own would get the newest rule.
           .releases = {.examples = {"0.43.0"},
                        .newest_tested = {0, 61},
-                       .stretches = {{0, 11}, {0, 33}},
+                       .range_starts = {{0, 11}, {0, 33}},
                        .mistaken_from = 1},
           .decode_details = DecodeDetailsAs<JavaOptions>,
           .search = Search::kEverywhere,

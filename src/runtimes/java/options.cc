@@ -1,8 +1,8 @@
 #include "runtimes/java/options.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
 
@@ -32,9 +32,7 @@ struct JavaOption {
   Origin origin;
 };
 
-bool IsOneOf(string_view word, std::initializer_list<string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
+bool IsOneOf(string_view word, std::initializer_list<string_view> words) { return absl::c_linear_search(words, word); }
 
 std::vector<std::string> SplitJavaWords(string_view text, bool arg_file) {
   std::vector<std::string> words;
@@ -192,8 +190,8 @@ bool ApplySwitch(string_view name, bool on, JavaOptions& options) {
          set("PreferContainerQuotaForCPUCount", options.prefer_quota, on) ||
          set("AlwaysActAsServerClassMachine", options.always_server, on) ||
          set("NeverActAsServerClassMachine", options.never_server, on) ||
-         (on && std::any_of(kCollectors.begin(), kCollectors.end(),
-                            [&](const auto& known) { return set(known.first, options.collector, known.second); }));
+         (on && absl::c_any_of(kCollectors,
+                               [&](const auto& known) { return set(known.first, options.collector, known.second); }));
 }
 
 // With any of these, the number of compiler threads says nothing about the CPUs.
@@ -202,7 +200,7 @@ bool TunesCompilers(string_view option) {
   constexpr std::array kWords = {"CICompilerCount", "Tiered",          "CodeCacheSize",     "JVMCI",
                                  "UseCompiler",     "CompilationMode", "ServerClassMachine"};
   return absl::StartsWith(option, "-XX:") && option != "-XX:+TieredCompilation" &&
-         std::any_of(kWords.begin(), kWords.end(), [&](const char* word) { return absl::StrContains(option, word); });
+         absl::c_any_of(kWords, [&](const char* word) { return absl::StrContains(option, word); });
 }
 
 // Returns the option as cpulens spells it; empty if it does not matter.
@@ -258,7 +256,7 @@ const JavaProgram* ProgramOf(const Launch& launch, const JavaSources& sources) {
 }
 
 bool Discards(const JavaProgram* program, string_view variable) {
-  return program != nullptr && std::count(program->discards.begin(), program->discards.end(), variable) > 0;
+  return program != nullptr && absl::c_count(program->discards, variable) > 0;
 }
 
 // The JVM's own record has lost the quoting, so -Dx="a -XX:b" would mislead. It is the better source only where the

@@ -11,12 +11,7 @@
 namespace cpulens {
 
 enum class Collector { kSerial, kParallel, kG1, kCms, kZ, kShenandoah };
-CPULENS_NAMES(Collector, {{Collector::kSerial, "serial"},
-                          {Collector::kParallel, "parallel"},
-                          {Collector::kG1, "g1"},
-                          {Collector::kCms, "cms"},
-                          {Collector::kZ, "z"},
-                          {Collector::kShenandoah, "shenandoah"}})
+CPULENS_NAMES(Collector, kSerial, kParallel, kG1, kCms, kZ, kShenandoah)
 
 // Those of a JVM's options that bear on its count, or on what that sizes. Nothing means not given.
 struct JavaOptions {

@@ -2,14 +2,14 @@
 // bin/logstash.lib.sh.
 #include "runtimes/java/programs.h"
 
-#include <algorithm>
+#include <absl/algorithm/container.h>
 
 namespace cpulens {
 namespace {
 
 template <typename Test>
 const JavaProgram* FindJavaProgramIf(const Test& test) {
-  const auto found = std::find_if(JavaPrograms().begin(), JavaPrograms().end(), test);
+  const auto found = absl::c_find_if(JavaPrograms(), test);
   return found == JavaPrograms().end() ? nullptr : &*found;
 }
 
@@ -37,8 +37,7 @@ const JavaProgram* FindJavaProgram(string_view id) {
 const JavaProgram* JavaProgramIn(const std::vector<std::string>& args) {
   return FindJavaProgramIf([&](const JavaProgram& program) {
     // A module's name can come first.
-    return std::any_of(args.begin(), args.end(),
-                       [&](string_view word) { return BaseName(word) == program.main_class; });
+    return absl::c_any_of(args, [&](string_view word) { return BaseName(word) == program.main_class; });
   });
 }
 

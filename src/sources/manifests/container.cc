@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_cat.h>
 
+#include "host/status_macros.h"
 #include "runtimes/images.h"
 #include "runtimes/kinds.h"
 #include "runtimes/typed.h"
@@ -104,9 +105,7 @@ Launched LaunchAsSeen(const WrittenContainer& container, const SeenImage& seen, 
 
 absl::StatusOr<Launched> LaunchAsNamed(const WrittenContainer& container, const std::optional<KnownImage>& image,
                                        const CheckOptions& options) {
-  auto chosen = ChooseRuntime(container, image);
-  if (!chosen.ok()) return chosen.status();
-  std::optional<Runtime>& runtime = *chosen;
+  ASSIGN_OR_RETURN(std::optional<Runtime> runtime, ChooseRuntime(container, image));
   Launched launched;
   const Runs runs = IsRuntimeGuessed(container, image) ? ReadCommand(container, runtime ? &*runtime : nullptr).runs
                                                        : Runs::kEntrypoint;

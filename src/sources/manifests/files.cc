@@ -2,6 +2,7 @@
 
 #include "findings/rules.h"
 #include "host/log.h"
+#include "host/status_macros.h"
 #include "sources/manifests/container.h"
 #include "sources/recordings.h"
 
@@ -24,13 +25,11 @@ absl::StatusOr<SeenImages> ReadSeenImages(const std::vector<std::string>& paths)
 
 absl::StatusOr<SourceSummary> ReadManifests(const ManifestQuery& query, FactSink& sink) {
   std::vector<std::string> assumptions;
-  const auto node = DescribeByFlags(query.node, assumptions);
-  if (!node.ok()) return node.status();
-  auto seen = ReadSeenImages(query.recordings);
-  if (!seen.ok()) return seen.status();
-  const CheckOptions options{*node, query.node.cgroupns.has_value(), *std::move(seen)};
+  ASSIGN_OR_RETURN(const auto node, DescribeByFlags(query.node, assumptions));
+  ASSIGN_OR_RETURN(auto seen, ReadSeenImages(query.recordings));
+  const CheckOptions options{node, query.node.cgroupns.has_value(), std::move(seen)};
   const WrittenFiles files = ReadWorkloadFiles(
-      query.paths, {KnownNames(), Millicpus{1000} * node->node_cpus, query.default_namespace, query.admits_namespace},
+      query.paths, {KnownNames(), Millicpus{1000} * node.node_cpus, query.default_namespace, query.admits_namespace},
       [&](const WrittenContainer& container) { sink.TakeDescribed(DescribeWritten(container, options)); });
 
   for (const absl::Status& error : files.errors) Log(error.message());

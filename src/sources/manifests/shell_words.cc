@@ -1,5 +1,4 @@
-#include "sources/manifests/shell_words.h"
-
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
@@ -8,6 +7,7 @@
 #include <set>
 
 #include "kube/env_values.h"
+#include "sources/manifests/written_command.h"
 
 namespace cpulens {
 namespace {
@@ -109,8 +109,7 @@ class ScriptSplitter {
       return unknown;
     }
     const bool braced = absl::ConsumePrefix(&rest_, "{");
-    const auto* end =
-        std::find_if(rest_.begin(), rest_.end(), [](char c) { return !absl::ascii_isalnum(c) && c != '_'; });
+    const auto* end = absl::c_find_if(rest_, [](char c) { return !absl::ascii_isalnum(c) && c != '_'; });
     const std::string name(rest_.begin(), end);
     rest_.remove_prefix(name.size());
     string_view operation = braced ? TakeUntil(rest_, '}') : "";

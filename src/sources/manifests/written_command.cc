@@ -1,16 +1,15 @@
 #include "sources/manifests/written_command.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
-#include <optional>
 #include <set>
 
 #include "runtimes/kinds.h"
 #include "runtimes/typed.h"
-#include "sources/manifests/shell_words.h"
 
 namespace cpulens {
 namespace {
@@ -64,8 +63,7 @@ Word FindProgram(Word word, Word end) {
 }
 
 bool IsProgramOfAnyRuntime(string_view word) {
-  return std::any_of(AllKinds().begin(), AllKinds().end(),
-                     [&](const RuntimeKind& kind) { return IsProgramOf({kind.names.id}, word); });
+  return absl::c_any_of(AllKinds(), [&](const RuntimeKind& kind) { return IsProgramOf({kind.names.id}, word); });
 }
 
 class CommandReader {

@@ -26,4 +26,8 @@ struct WrittenCommand {
 // `runtime` is the one to look for, and may be null.
 WrittenCommand ReadCommand(const WrittenContainer& container, const Runtime* runtime);
 
+// The simple commands of a script for `sh -c`, each as its words. Variables come from `env`; what only running it would
+// tell becomes kUnknownText.
+std::vector<std::vector<std::string>> SplitScript(string_view script, const WrittenEnv& env);
+
 }  // namespace cpulens

@@ -1,12 +1,11 @@
 #include "sources/manifests/written_launch.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
-
-#include <algorithm>
 
 #include "runtimes/inputs.h"
 #include "runtimes/kinds.h"
@@ -97,8 +96,7 @@ class LaunchWriter {
       std::erase_if(launch_.env, [&](const std::string& entry) { return entry.starts_with(name + "="); });
       if (!variable_doubt_.empty()) return;
       const auto& open_ends = container_.env.open_ends;
-      const auto end = std::find_if(open_ends.begin(), open_ends.end(),
-                                    [&](const auto& one) { return name.starts_with(one.first); });
+      const auto end = absl::c_find_if(open_ends, [&](const auto& one) { return name.starts_with(one.first); });
       variable_doubt_ = container_.env.values.contains(name) || end == open_ends.end()
                             ? absl::StrCat("The value of ", name, " is not in the files")
                             : absl::StrCat(end->second, " is not in the files, and may set ", name);
@@ -122,8 +120,8 @@ class LaunchWriter {
     const string_view option = reads_.option;
     const Inputs& inputs = runtime_.inputs;
     if (HidesASetting(launch_.args, reads_.option)) certain_doubt_ = "Its command has words that are not in the files";
-    const bool in_arguments = std::any_of(inputs.args.begin(), inputs.args.end(),
-                                          [&](string_view word) { return absl::StrContains(word, option); });
+    const bool in_arguments =
+        absl::c_any_of(inputs.args, [&](string_view word) { return absl::StrContains(word, option); });
     if (!in_arguments && !Mention(command_line_, option).empty())
       certain_doubt_ = absl::StrCat("Its command has ", option, " where it may not reach the runtime");
 
@@ -132,7 +130,7 @@ class LaunchWriter {
       if (!words.empty()) absl::StrAppend(&read, " ", launch_.Env(name).value_or(""));
     }
     for (const auto& [name, value] : container_.env.values) {
-      const bool its_own = std::count(reads_.variables.begin(), reads_.variables.end(), name) > 0;
+      const bool its_own = absl::c_count(reads_.variables, name) > 0;
       if (!its_own && !absl::StrContains(read, Mention(value, option)))
         certain_doubt_ = absl::StrCat(Sanitize(name), " has ", option, ", which only a start script would pass on");
     }

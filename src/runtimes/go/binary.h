@@ -1,11 +1,14 @@
+// What is read from a Go program: its build info, its functions, and runtime.gomaxprocs.
 #pragma once
 
 #include <absl/status/statusor.h>
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
 #include "elf/elf.h"
+#include "runtimes/detecting.h"
 
 namespace cpulens {
 
@@ -18,5 +21,18 @@ struct GoBuildInfo {
 
 // Nothing if this is not a Go program. Stripping leaves the build info in place.
 absl::StatusOr<std::optional<GoBuildInfo>> ReadGoBuildInfo(Elf& elf);
+
+struct GoFunction {
+  uint64_t entry = 0;
+  uint64_t end = 0;
+};
+
+// A function of Go's runtime in a 64-bit program, from the table that stripping leaves in place.
+absl::StatusOr<GoFunction> FindGoFunction(Elf& elf, string_view name);
+
+// runtime.gomaxprocs, and the length of runtime.allp, which has one entry for each that it counts.
+absl::StatusOr<Variables> LocateGomaxprocs(Elf& elf);
+
+Observation ObserveGo(ProcessView& process, const Detected& go);
 
 }  // namespace cpulens

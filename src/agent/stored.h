@@ -1,4 +1,4 @@
-// The state file's content. docs/history.md describes it; every later release must be able to read it.
+// The content of state.json and load.json. See docs/internals/formats.md: every later release must read them.
 #pragma once
 
 #include <absl/status/statusor.h>
@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "host/text.h"
 #include "model/history.h"
+#include "model/load.h"
 
 namespace cpulens {
 
@@ -24,5 +26,13 @@ std::string EncodeState(const std::string& boot_id, const std::vector<std::strin
 
 // Empty for another boot. Unimplemented for a newer format, DataLoss for anything that is not whole and valid.
 absl::StatusOr<StoredContainers> DecodeState(string_view text, const std::string& boot_id);
+
+// By the cgroup's path and inode. Through it a one-shot call learns the running agent's last samples.
+using StoredLoad = std::map<std::pair<std::string, uint64_t>, std::vector<LoadSample>>;
+
+std::string EncodeLoad(const std::string& boot_id, const StoredLoad& load);
+
+// Empty for another boot or format, and for anything that is not whole: the next minute brings a new one.
+StoredLoad DecodeLoad(string_view text, const std::string& boot_id);
 
 }  // namespace cpulens

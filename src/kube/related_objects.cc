@@ -1,4 +1,4 @@
-#include "kube/companions.h"
+#include "kube/related_objects.h"
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_cat.h>
@@ -29,12 +29,12 @@ bool AreSame(const json* a, const json* b) { return a != nullptr && b != nullptr
 
 }  // namespace
 
-bool Companions::Takes(string_view kind) {
+bool RelatedObjects::Takes(string_view kind) {
   return kind == "ConfigMap" || kind == "Secret" || kind == "LimitRange" || kind == "RuntimeClass";
 }
 
-void Companions::Add(const std::string& kind, const json& object, const std::string& object_namespace,
-                     const std::string& file) {
+void RelatedObjects::Add(const std::string& kind, const json& object, const std::string& object_namespace,
+                         const std::string& file) {
   if (kind == "LimitRange") {
     for (const json& range : Items(At(object, {"spec", "limits"}))) {
       if (At(range, {"type"}) == "Container") limit_ranges_[object_namespace].push_back(&contents_.emplace_back(range));
@@ -51,8 +51,8 @@ void Companions::Add(const std::string& kind, const json& object, const std::str
   }
 }
 
-const json* Companions::Find(string_view kind, const std::string& object_namespace, string_view name,
-                             const std::string& file) const {
+const json* RelatedObjects::Find(string_view kind, const std::string& object_namespace, string_view name,
+                                 const std::string& file) const {
   using Text = std::optional<std::string>;
   const std::vector<Text> namespaces =
       object_namespace.empty() ? std::vector<Text>(1) : std::vector<Text>{object_namespace, ""};
@@ -67,7 +67,7 @@ const json* Companions::Find(string_view kind, const std::string& object_namespa
   return nullptr;
 }
 
-std::vector<const json*> Companions::LimitRanges(const std::string& object_namespace) const {
+std::vector<const json*> RelatedObjects::LimitRanges(const std::string& object_namespace) const {
   const auto found = limit_ranges_.find(object_namespace);
   return found == limit_ranges_.end() ? std::vector<const json*>() : found->second;
 }

@@ -13,7 +13,7 @@
 namespace cpulens {
 
 // The objects that stand beside the workloads: ConfigMaps, Secrets, LimitRanges and RuntimeClasses.
-class Companions {
+class RelatedObjects {
  public:
   static bool Takes(string_view kind);
 

@@ -1,12 +1,18 @@
-// The annotation cpulens/ignore.
+// What an object's labels and annotations say.
 #pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
 
 #include "host/text.h"
 #include "model/manifest.h"
 
 namespace cpulens {
 
-// The annotation's text, cut after the last item that ends within 4 KiB.
+// The tool that an object's labels and annotations name.
+std::optional<Deployer> DeployerOf(const nlohmann::json& metadata);
+
+// The text of cpulens/ignore, cut after the last item that ends within 4 KiB.
 std::string OptOutNote(string_view annotation);
 
 // `note` lists "true", containers, kinds of finding and CONTAINER/KIND. Of its text only known kinds are kept.

@@ -1,8 +1,9 @@
-#include "kube/deployer.h"
+#include "kube/annotations.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "kube/object_fields.h"
@@ -10,11 +11,14 @@
 namespace cpulens {
 namespace {
 
+// People also write a list as in JSON, or in YAML's block style.
+constexpr const char* kItemSeparators = ", \t\r\n[]\"'";
+
 // Any other text is no name of a release or an application, and is not kept.
 std::string IfObjectName(string_view text) {
   constexpr size_t kMaxNameBytes = 253;
   const auto fits = [](char c) { return absl::ascii_isalnum(c) || c == '-' || c == '.' || c == '_'; };
-  return text.size() <= kMaxNameBytes && std::all_of(text.begin(), text.end(), fits) ? std::string(text) : "";
+  return text.size() <= kMaxNameBytes && absl::c_all_of(text, fits) ? std::string(text) : "";
 }
 
 }  // namespace
@@ -35,6 +39,23 @@ std::optional<Deployer> DeployerOf(const nlohmann::json& metadata) {
   if (label("app.kubernetes.io/managed-by") != "Helm" && label("heritage") != "Helm") return std::nullopt;
   const string_view instance = label("app.kubernetes.io/instance");
   return Deployer{kHelm, IfObjectName(instance.empty() ? label("release") : instance)};
+}
+
+std::string OptOutNote(string_view annotation) {
+  constexpr size_t kMaxBytes = 4096;
+  if (annotation.size() > kMaxBytes)
+    annotation = annotation.substr(0, annotation.find_last_of(kItemSeparators, kMaxBytes) + 1);
+  return absl::AsciiStrToLower(annotation);
+}
+
+void ApplyOptOut(string_view note, string_view container, const Vocabulary* known, Manifest& manifest) {
+  for (const string_view item : absl::StrSplit(note, absl::ByAnyChar(kItemSeparators), absl::SkipEmpty())) {
+    if (item == "true" || item == container) manifest.ignored = true;
+    const string_view kind = BaseName(item);
+    if ((kind == item || DirName(item) == container) && known != nullptr &&
+        absl::c_linear_search(known->finding_kinds, kind))
+      manifest.ignored_kinds.emplace(kind);
+  }
 }
 
 }  // namespace cpulens
