@@ -28,7 +28,7 @@ void CheckQuickly(Inventory& inventory, WatchedContainer& container, Trigger tri
   const absl::Time now = inventory.Now();
   container.Update(now, inventory.events_until, *check);
   const Scheduler::Next next = inventory.scheduler.PlanAfterQuickCheck(container, now, trigger);
-  if (next == Scheduler::Next::kPids && !HasSameProcesses(*inventory.node.tree, container.cgroup()))
+  if (next == Scheduler::Next::kPids && !CheckProcesses(*inventory.node.tree, container.cgroup()))
     return ReadInFull(inventory, container, trigger);
   if (Scheduler::IsLoadReadDue(container)) ReadLoad(inventory, container);
 }
@@ -37,8 +37,7 @@ void CheckQuickly(Inventory& inventory, WatchedContainer& container, Trigger tri
 
 void ReadAtRescan(Inventory& inventory, WatchedContainer& container) {
   const Scheduler::Next next = inventory.scheduler.BeginTurn(container);
-  // Descriptors are kept only for what every rescan reads. Those of pause containers would add 7% to the memory.
-  if (next == Scheduler::Next::kNothing) return inventory.node.tree->ContainerAt(container.cgroup().path).CloseFiles();
+  if (next == Scheduler::Next::kNothing) return;
   if (next == Scheduler::Next::kFullRead) {
     ReadInFull(inventory, container, Trigger::kRescan);
   } else {

@@ -73,7 +73,7 @@ void Rescan(Inventory& inventory, const StoredContainers& restored) {
   const int online_before = tree.online().size();
   const bool saw_every_write = tree.BeginRescan();
   inventory.scheduler.BeginRescan(inventory.containers.CountActive(), saw_every_write);
-  if (tree.rescan() == 1U || tree.online().size() != online_before)
+  if (!inventory.health.ready || tree.online().size() != online_before)
     inventory.context.cores = inventory.node.ReadCores();
 
   const bool sweeps = inventory.namer.WatchLinks() || inventory.scheduler.IsSweepDue();

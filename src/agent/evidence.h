@@ -18,7 +18,7 @@ namespace cpulens {
 struct NodeContext {
   KernelGaps gaps;
   std::optional<absl::Time> booted;  // Unknown on a recorded node.
-  absl::Duration clock_step;         // How far the wall clock is ahead of the AgentClock.
+  absl::Duration clock_step;         // How far the wall clock is ahead of Inventory::Now.
   std::optional<int> cores;
   std::optional<double> uptime;  // Of a recorded node.
   bool may_trace = false;

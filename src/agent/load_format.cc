@@ -1,5 +1,4 @@
 #include "agent/stored.h"
-#include "agent/stored_document.h"
 
 namespace cpulens {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "model/throttling.h"
+#include "model/load.h"
 
 namespace cpulens {
 namespace {

@@ -1,7 +1,5 @@
 #include "agent/namer.h"
 
-#include <absl/strings/match.h>
-
 #include "kube/manifest.h"
 
 namespace cpulens {

@@ -1,9 +1,6 @@
 #include "agent/node.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
-#include <absl/strings/strip.h>
 
 #include <cmath>
 #include <set>

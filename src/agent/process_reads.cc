@@ -1,7 +1,5 @@
 #include "agent/process_reads.h"
 
-#include <absl/strings/str_cat.h>
-
 #include "agent/cgroup_reads.h"
 
 namespace cpulens {

@@ -124,14 +124,10 @@ Scheduler::Next Scheduler::PlanAfterCpuTime(const WatchedContainer& container, a
   constexpr double kMinStartSeconds = 0.0003;  // No program starts with less CPU time.
   Plan& plan = PlanOf(container);
   const bool worked = check.usage_seconds - std::exchange(plan.cpu_at_poll, check.usage_seconds) > kMinStartSeconds;
-  const bool written_above = std::exchange(plan.writes_above_at_poll, check.writes_above) != check.writes_above;
   // One more read follows the last work, since a reader does not examine a process twice in quick succession.
   const bool worked_lately = std::exchange(plan.worked_before_last_poll, worked) || worked;
-  // A start can be observed only if a process read has come since the last write. That read is in vain if a write comes
-  // before each poll, and the polls are too far apart to rule out a resize and back.
-  const bool writes_go_on = std::exchange(plan.written_before_last_poll, written_above) && written_above;
-  const bool in_vain = writes_go_on && container.Age(now) > absl::Seconds(4);
-  if (worked_lately || AwaitsProcessRead(container) || (check.written && !in_vain)) return Next::kQuickCheck;
+  // A start can be observed only if a process read has come since the last write.
+  if (worked_lately || AwaitsProcessRead(container) || check.written) return Next::kQuickCheck;
   SetNextPoll(plan, NextPollByAge(container, now, true));
   return Next::kNothing;
 }

@@ -83,9 +83,7 @@ class Scheduler {
 
     double cpu_at_poll = 0;
     absl::Time next_poll = absl::InfiniteFuture();
-    uint64_t writes_above_at_poll = 0;
     bool worked_before_last_poll = true;
-    bool written_before_last_poll = false;
 
     bool process_read_wanted = false;
     bool afresh = false;

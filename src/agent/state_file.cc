@@ -1,6 +1,5 @@
 #include "agent/state_file.h"
 
-#include <absl/strings/str_cat.h>
 #include <absl/time/clock.h>
 #include <fcntl.h>
 #include <sys/file.h>

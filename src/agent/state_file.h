@@ -4,7 +4,7 @@
 #include <string>
 
 #include "agent/stored.h"
-#include "host/fd.h"
+#include "host/file.h"
 
 namespace cpulens {
 

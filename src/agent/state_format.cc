@@ -1,8 +1,5 @@
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 
 #include "agent/stored.h"
-#include "agent/stored_document.h"
 #include "model/facts_fields.h"
 
 namespace cpulens {

@@ -3,11 +3,13 @@
 
 #include <absl/status/statusor.h>
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "host/text.h"
+#include "model/fields.h"
 #include "model/history.h"
 #include "model/load.h"
 
@@ -34,5 +36,22 @@ std::string EncodeLoad(const std::string& boot_id, const StoredLoad& load);
 
 // Empty for another boot or format, and for anything that is not whole: the next minute brings a new one.
 StoredLoad DecodeLoad(string_view text, const std::string& boot_id);
+
+// Both files are {"format": N, "boot_id": "...", "containers": [...]}.
+// Returns the document's format. If that is `format` and the document is of this boot, `take` gets each container.
+// Throws DecodeError.
+inline int DecodeStoredDocument(string_view text, int format, const std::string& boot_id,
+                                absl::FunctionRef<void(const JsonIn&)> take) {
+  int its_format = 0;
+  JsonParser().Parse(text, {.cleans_text = true, .max_list_size = SIZE_MAX}, [&](const JsonIn& document) {
+    DecodeMember(document, "format", its_format);
+    if (its_format != format) return;
+    std::string its_boot_id;
+    DecodeMember(document, "boot_id", its_boot_id);
+    if (its_boot_id != Sanitize(boot_id)) return;
+    document.RequireMember("containers", [&](const JsonIn& in) { in.ForEachElement(take); });
+  });
+  return its_format;
+}
 
 }  // namespace cpulens

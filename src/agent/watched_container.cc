@@ -1,7 +1,6 @@
 #include "agent/watched_container.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 
@@ -309,12 +308,10 @@ ContainerFacts WatchedContainer::Facts() const {
   facts.limits = evidence_.cgroup.limits;
   facts.can_have_quota = evidence_.cgroup.can_have_quota;
   facts.pod_share = evidence_.cgroup.pod_share;
-  if (facts.state == State::kOk || facts.state == State::kDenied) facts.runtimes = RuntimesOf(evidence_, node_);
+  const bool was_read = facts.state == State::kOk || facts.state == State::kDenied;
+  if (was_read) facts.runtimes = RuntimesOf(evidence_, node_);
+  if (was_read && evidence_.process_facts && evidence_.has_processes()) facts.pools = evidence_.process_facts->pools;
   facts.node_cores = node_.cores;
-  if (evidence_.process_facts && evidence_.has_processes() &&
-      (facts.state == State::kOk || facts.state == State::kDenied)) {
-    facts.pools = evidence_.process_facts->pools;
-  }
   facts.throttled = evidence_.throttled;
   facts.manifest = evidence_.manifest();
   // While only the container runtime is there, the limits are not yet the spec's.

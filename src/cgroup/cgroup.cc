@@ -1,7 +1,5 @@
 #include "cgroup/cgroup.h"
 
-#include <absl/strings/str_cat.h>
-
 #include "host/status_macros.h"
 
 namespace cpulens {
@@ -125,23 +123,6 @@ std::optional<double> Cgroup::ReadPressure() {
   if (files_.hierarchies.version == CgroupVersion::kV1) return std::nullopt;
   return ParsePressure(
       rare_file_.Read(files_.hierarchies.cpu, path, "cpu.pressure", ControlFile::Kind::kRareValue).value_or(""));
-}
-
-void Cgroup::CloseLimitsUnlessReadSince(uint64_t pass) {
-  if (quota_pass_ < pass) {
-    quota_file_.Release();
-    period_file_.Release();
-  }
-  if (cpuset_pass_ >= pass) return;
-  cpuset_file_.Release();
-  configured_cpuset_file_.Release();
-}
-
-void Cgroup::CloseFiles() {
-  for (ControlFile* file : {&share_file_, &quota_file_, &period_file_, &cpuset_file_, &configured_cpuset_file_,
-                            &procs_file_, &stat_file_, &usage_file_}) {
-    file->Release();
-  }
 }
 
 }  // namespace cpulens

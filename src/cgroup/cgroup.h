@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "cgroup/activity_log.h"
+#include "cgroup/container.h"
 #include "cgroup/control_file.h"
 #include "cgroup/hierarchies.h"
 
@@ -49,13 +49,9 @@ class Cgroup {
   Counters ReadThrottling();                    // Without v1's usage, and keeps no descriptor.
   std::optional<double> ReadLocalThrottling();  // Nothing before Linux 6.6.
   std::optional<double> ReadPressure();
-  void CloseFiles();
   ActivityLog& SyncLog();  // A container's, after adding the writes above it.
   uint64_t WritesAbove() const { return parent == nullptr ? 0 : parent->limit_writes + parent->WritesAbove(); }
   bool InWorkload() const;  // It is a container or a unit, or lies in one.
-
-  // An ancestor's files are often needed just for a while, as for a pause container or a cpuset that is still empty.
-  void CloseLimitsUnlessReadSince(uint64_t pass);
 
   Cgroup* const parent;
   const std::string path;  // "" for the root, else "/kubepods/...".
@@ -71,8 +67,6 @@ class Cgroup {
   bool allows_quick_check = false;  // At a container's last full read, its processes were in one cgroup, and aligned.
   std::optional<int> allowed_cpus;  // By the affinity mask of the first of them.
   uint64_t limit_writes = 0;        // Those that events have reported.
-  std::vector<int> aligned_pids;    // Those that were last found under this path in all of v1's hierarchies.
-  uint64_t aligned_cleared_at = 0;  // The rescan at which that list was last cleared.
 
  private:
   absl::StatusOr<std::optional<Quota>> ReadQuota();

@@ -39,8 +39,7 @@ struct QuickCheck {
 // The least that can be read of a container.
 struct CpuTimeCheck {
   double usage_seconds = 0;
-  bool written = false;       // A limit of its own or a parent's was written since it was last read.
-  uint64_t writes_above = 0;  // To its parents' limits, so far.
+  bool written = false;  // A limit of its own or a parent's was written since it was last read.
 };
 
 struct ContainerCgroup {
@@ -64,6 +63,40 @@ struct ContainerCgroup {
     absl::c_sort(pids);
     return pids;
   }
+};
+
+// Sums up one container's events between two readings. They must be noted in their order.
+class ActivityLog {
+ public:
+  void NoteWrite() { NoteAnyWrite(activity_.written); }
+  void NoteWriteAbove() { NoteAnyWrite(activity_.written_above); }
+  void NoteEntry() { entered_ = may_have_entered_ = true; }
+
+  // cgroup.events reports an entry late, and a new sub-cgroup or a lost event can hide one.
+  void NotePossibleEntry() { may_have_entered_ = true; }
+
+  bool has_write() const { return activity_.written || activity_.written_above; }
+
+  // `watched`: it has all its watches now.
+  Activity Take(bool watched) {
+    Activity activity = activity_;
+    activity.watched = activity.watched && watched;
+    activity.entered_after_writes = entered_ && !written_after_entry_;
+    *this = {};
+    activity_.watched = watched;
+    return activity;
+  }
+
+ private:
+  void NoteAnyWrite(bool& flag) {
+    flag = true;
+    written_after_entry_ = written_after_entry_ || may_have_entered_;
+  }
+
+  Activity activity_;
+  bool entered_ = false;
+  bool may_have_entered_ = false;
+  bool written_after_entry_ = false;
 };
 
 }  // namespace cpulens

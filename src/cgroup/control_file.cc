@@ -1,6 +1,5 @@
 #include "cgroup/control_file.h"
 
-#include <absl/strings/str_cat.h>
 #include <fcntl.h>
 
 #include <cerrno>

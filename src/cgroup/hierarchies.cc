@@ -1,8 +1,6 @@
 #include "cgroup/hierarchies.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
 
 #include "cgroup/files.h"
 #include "host/mounts.h"

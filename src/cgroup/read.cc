@@ -2,13 +2,10 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/cleanup/cleanup.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 
 #include "cgroup/members.h"
-#include "cgroup/places.h"
 #include "host/mounts.h"
 #include "host/tasks.h"
 
@@ -84,21 +81,18 @@ bool CheckLimits(CgroupTree& tree, Cgroup& cgroup, const Limits& limits, std::op
     if (quota && tree.version() == CgroupVersion::kV1) break;
     level = level->parent;
   }
-  // No process may run outside its cpuset.
+  // No process may run outside its cpuset. Not reading it saves a tenth of the agent's CPU time at rest.
   if (allowed_cpus == limits.online_cpus && limits.cpuset_cpus == limits.online_cpus) return true;
   const auto cpus = ReadEffectiveCpus(tree, cgroup);
   return cpus.ok() && cpus->ToString() == limits.cpuset;
 }
 
-Places ReadPlaces(CgroupTree& tree, int pid, Cgroup& cgroup) {
-  std::vector<int>& known = cgroup.aligned_pids;
-  if (absl::c_linear_search(known, pid)) return {};
-  std::string cgroups = CgroupsOf(tree.root_dir(), pid);
+Places ReadPlaces(CgroupTree& tree, int pid, const Cgroup& cgroup) {
+  std::string cgroups = ReadOfProcess(tree.root_dir(), pid, "cgroup");
   // v1 shows a main thread that has ended in the root of each hierarchy.
-  if (FindCgroupLine(cgroups, "cpu") == "/") cgroups = CgroupsOf(tree.root_dir(), LiveThreadOf(tree.root_dir(), pid));
-  Places places = ParsePlaces(cgroups, cgroup.path);
-  if (places == Places()) known.push_back(pid);
-  return places;
+  if (FindCgroupLine(cgroups, "cpu") == "/")
+    cgroups = ReadOfProcess(tree.root_dir(), LiveThreadOf(tree.root_dir(), pid), "cgroup");
+  return ParsePlaces(cgroups, cgroup.path);
 }
 
 void MoveToCpuset(CgroupTree& tree, const std::string& path, Limits& limits) {
@@ -112,13 +106,6 @@ void MoveToCpuset(CgroupTree& tree, const std::string& path, Limits& limits) {
 // first process.
 void SplitByCpuset(CgroupTree& tree, Cgroup& cgroup, ProcessGroup group, ContainerCgroup& container, Places& first) {
   constexpr size_t kMaxPlaced = 16;  // The rest go with the last of these.
-  // A move raises an event only in the cgroup that is entered.
-  constexpr uint64_t kRescansBetweenChecks = 6;
-  if (const auto rescan = tree.rescan(); rescan && *rescan - cgroup.aligned_cleared_at >= kRescansBetweenChecks) {
-    cgroup.aligned_pids.clear();
-    cgroup.aligned_cleared_at = *rescan;
-  }
-  std::erase_if(cgroup.aligned_pids, [&](int pid) { return !absl::c_binary_search(group.pids, pid); });
 
   std::vector<std::optional<std::string>> cpusets;  // Of the groups that this call adds.
   const size_t base = container.groups.size();
@@ -218,10 +205,7 @@ std::optional<QuickCheck> ReadQuickCheck(CgroupTree& tree, const ContainerCgroup
   if (occupied == nullptr) return std::nullopt;
   // The mask also tells when the process has ended, or has been pinned or moved to another cpuset.
   const auto allowed_cpus = AllowedCpus(tree, last.groups[0].pids[0]);
-  if (allowed_cpus != cgroup.allowed_cpus) {
-    cgroup.aligned_pids.clear();
-    return std::nullopt;
-  }
+  if (allowed_cpus != cgroup.allowed_cpus) return std::nullopt;
   const bool was_keeping = std::exchange(tree.files().pool.keeping, true);
   const absl::Cleanup restore = [&] { tree.files().pool.keeping = was_keeping; };
   if (!CheckLimits(tree, *occupied, *last.limits, allowed_cpus)) return std::nullopt;
@@ -241,10 +225,10 @@ std::optional<CpuTimeCheck> ReadCpuTime(CgroupTree& tree, const ContainerCgroup&
   Cgroup& cgroup = tree.ContainerAt(last.path);
   if (!cgroup.allows_quick_check || !tree.is_fully_watched()) return std::nullopt;
   const auto usage = tree.files().hierarchies.cpuacct ? cgroup.ReadCpuacctUsage() : cgroup.ReadCounters().usage_seconds;
-  return usage ? std::optional(CpuTimeCheck{*usage, cgroup.SyncLog().has_write(), cgroup.WritesAbove()}) : std::nullopt;
+  return usage ? std::optional(CpuTimeCheck{*usage, cgroup.SyncLog().has_write()}) : std::nullopt;
 }
 
-bool HasSameProcesses(CgroupTree& tree, const ContainerCgroup& last) {
+bool CheckProcesses(CgroupTree& tree, const ContainerCgroup& last) {
   Cgroup& cgroup = tree.ContainerAt(last.path);
   const auto list = InnermostOf(cgroup, *last.limits)->ReadPids();
   return list.ok() && list->pids == last.groups[0].pids && list->hidden == last.hidden_processes;

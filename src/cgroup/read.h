@@ -18,8 +18,8 @@ ContainerCgroup ReadContainer(CgroupTree& tree, const std::string& path);
 // a full read can tell. Against a full read at every rescan, it saves 60% of the agent's CPU time at rest.
 std::optional<QuickCheck> ReadQuickCheck(CgroupTree& tree, const ContainerCgroup& last);
 
-// REQUIRES: ReadQuickCheck has just succeeded for it.
-bool HasSameProcesses(CgroupTree& tree, const ContainerCgroup& last);
+// Reads its pids, and says whether they are the same. REQUIRES: ReadQuickCheck has just succeeded for it.
+bool CheckProcesses(CgroupTree& tree, const ContainerCgroup& last);
 
 // Nothing if the CPU time and the events cannot show that the container is unchanged. Against a quick check at every
 // poll, it saves 11% of the agent's CPU time while pods come and go.

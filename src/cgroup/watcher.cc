@@ -1,7 +1,5 @@
 #include "cgroup/watcher.h"
 
-#include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
 
@@ -28,17 +26,13 @@ std::optional<int> Watcher::Add(const Dir& base, string_view path) {
     return std::nullopt;
   }
   // A directory that is watched gives its watch again. IN_MASK_CREATE would refuse that, but takes Linux 4.19.
-  const auto place = absl::c_lower_bound(watches_, watch);
-  if (place != watches_.end() && *place == watch) return std::nullopt;
-  watches_.insert(place, watch);
-  return watch;
+  return watches_.insert(watch).second ? std::optional(watch) : std::nullopt;
 }
 
 void Watcher::Remove(int watch) {
   // The kernel does not drop a watch when a cgroup is removed.
   ::inotify_rm_watch(fd_.get(), watch);
-  const auto [begin, end] = absl::c_equal_range(watches_, watch);
-  watches_.erase(begin, end);
+  watches_.erase(watch);
 }
 
 bool Watcher::HasEvents() const {

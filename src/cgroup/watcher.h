@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -39,7 +40,7 @@ class Watcher {
  private:
   Fd fd_;
   size_t max_watches_;
-  std::vector<int> watches_;  // Ascending.
+  std::set<int> watches_;
   bool refused_ = false;
 };
 

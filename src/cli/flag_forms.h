@@ -2,8 +2,6 @@
 #pragma once
 
 #include <absl/status/statusor.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -44,9 +42,7 @@ CLI::Validator Between(Number min, Number max, const std::string& form) {
 template <typename Number>
 CLI::Option* AddNumber(CLI::App& app, const char* name, std::optional<Number>& value, Number min, Number max,
                        const std::string& help) {
-  return app
-      .add_option_function<Number>(
-          name, [&value](Number number) { value = number; }, help)
+  return app.add_option(name, value, help)
       ->transform(Between(min, max, absl::StrCat("write a whole number from ", min, " to ", max)))
       ->type_name("N");
 }

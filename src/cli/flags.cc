@@ -1,11 +1,6 @@
 #include "cli/flags.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
-#include <absl/strings/strip.h>
 #include <unistd.h>
 
 #include <cstdlib>

@@ -1,4 +1,3 @@
-#include <absl/strings/match.h>
 
 #include "cli/calls.h"
 #include "cli/flag_forms.h"

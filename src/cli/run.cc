@@ -1,6 +1,5 @@
 #include "cli/run.h"
 
-#include <absl/strings/str_split.h>
 #include <malloc.h>
 
 #include <cerrno>

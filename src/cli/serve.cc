@@ -1,5 +1,4 @@
 // The agent as a server.
-#include <absl/strings/str_cat.h>
 #include <malloc.h>
 #include <sys/signalfd.h>
 

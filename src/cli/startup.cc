@@ -1,6 +1,5 @@
 #include "cli/startup.h"
 
-#include <absl/strings/str_cat.h>
 #include <unistd.h>
 
 #include "findings/rules.h"

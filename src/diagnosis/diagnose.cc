@@ -1,11 +1,8 @@
 #include "diagnosis/diagnose.h"
 
-#include <absl/strings/str_cat.h>
-
 #include "findings/rules.h"
-#include "kube/cgroup_values.h"
+#include "kube/derived_values.h"
 #include "runtimes/kinds.h"
-#include "runtimes/predict.h"
 
 namespace cpulens {
 namespace {

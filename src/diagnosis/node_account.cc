@@ -1,14 +1,12 @@
 #include "diagnosis/node_account.h"
 
-#include <absl/strings/str_cat.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "findings/rules.h"
 #include "host/cpu_list.h"
-#include "kube/cgroup_values.h"
+#include "kube/derived_values.h"
 #include "kube/manifest.h"
 #include "model/phrases.h"
 

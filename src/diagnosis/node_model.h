@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "host/cpu_list.h"
-#include "kube/cgroup_values.h"
+#include "kube/derived_values.h"
 #include "model/facts.h"
 #include "model/node.h"
 

@@ -1,8 +1,6 @@
 #include "elf/elf.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <elf.h>
 
 #include <algorithm>
@@ -69,9 +67,8 @@ absl::StatusOr<Elf> Elf::Open(const File& file, const Heartbeat& heartbeat) {
   const char native = std::endian::native == std::endian::little ? ELFDATA2LSB : ELFDATA2MSB;
   if (!absl::StartsWith(ident, ELFMAG) || ident[EI_DATA] != native) return MalformedElf();
   elf.wide_ = ident[EI_CLASS] == ELFCLASS64;
-  const absl::Status status = elf.wide_ ? elf.ReadTables<Elf64_Ehdr, Elf64_Phdr, Elf64_Shdr>()
-                                        : elf.ReadTables<Elf32_Ehdr, Elf32_Phdr, Elf32_Shdr>();
-  if (!status.ok()) return status;
+  RETURN_IF_ERROR(elf.wide_ ? elf.ReadTables<Elf64_Ehdr, Elf64_Phdr, Elf64_Shdr>()
+                            : elf.ReadTables<Elf32_Ehdr, Elf32_Phdr, Elf32_Shdr>());
   return elf;
 }
 

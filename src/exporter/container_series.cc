@@ -17,8 +17,8 @@ std::optional<double> ShareOn(const Entry& entry, CgroupVersion cgroup) {
 }
 
 // Two runtimes of one name and version would make duplicate series, so the one with the larger count stands for both.
-template <typename Visit>
-void ForEachRuntime(const Entry& entry, const Visit& visit) {
+template <typename ValueOf>
+void EmitForRuntimes(const Entry& entry, const Emit& emit, const ValueOf& value_of, bool with_basis = false) {
   const auto& runtimes = entry.report->runtimes;
   for (const RuntimeReport& runtime : runtimes) {
     const bool outranked = absl::c_any_of(runtimes, [&](const RuntimeReport& other) {
@@ -27,8 +27,23 @@ void ForEachRuntime(const Entry& entry, const Visit& visit) {
              (other.cpus() > runtime.cpus() || (other.cpus() == runtime.cpus() && &other < &runtime));
     });
     if (outranked) continue;
-    visit(runtime, runtime.runtime.version.empty() ? string_view("unknown") : runtime.runtime.version);
+    const string_view version = runtime.runtime.version.empty() ? string_view("unknown") : runtime.runtime.version;
+    const char* basis = runtime.start_observed() ? "observed" : "assumed";
+    emit({{"runtime", runtime.runtime.name}, {"version", version}, {"basis", with_basis ? basis : ""}},
+         std::invoke(value_of, runtime));
   }
+}
+
+std::optional<int> RuleCpus(const RuntimeReport& runtime) {
+  return runtime.by_rule.cpus != runtime.cpus() ? runtime.by_rule.cpus : std::nullopt;
+}
+
+std::optional<double> Changes(const RuntimeReport& runtime) {
+  return runtime.cpus() ? std::optional(runtime.changes) : std::nullopt;
+}
+
+std::optional<double> Discrepancy(const RuntimeReport& runtime) {
+  return runtime.cpus() ? std::optional(*runtime.cpus() - std::ceil(runtime.limits.EffectiveCpus())) : std::nullopt;
 }
 
 // Visits the worst finding of each kind.
@@ -83,42 +98,15 @@ constexpr std::array<Family<Entry>, 4> kCounterFamilies = {{
 
 constexpr std::array<Family<Entry>, 7> kDiagnosisFamilies = {{
     {"cpulens_runtime_cpus", "How many CPUs the runtime believes it has now.",
-     [](const Entry& entry, const Emit& emit) {
-       ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {
-         emit({{"runtime", runtime.runtime.name}, {"version", version}}, runtime.cpus());
-       });
-     }},
+     [](const Entry& entry, const Emit& emit) { EmitForRuntimes(entry, emit, &RuntimeReport::cpus); }},
     {"cpulens_runtime_rule_cpus", "What the runtime's rule gives, where another count was read off the process.",
-     [](const Entry& entry, const Emit& emit) {
-       ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {
-         if (runtime.by_rule.cpus == runtime.cpus()) return;
-         emit({{"runtime", runtime.runtime.name}, {"version", version}}, runtime.by_rule.cpus);
-       });
-     }},
+     [](const Entry& entry, const Emit& emit) { EmitForRuntimes(entry, emit, RuleCpus); }},
     {"cpulens_runtime_start_cpus", "How many CPUs the runtime counted when it started.",
-     [](const Entry& entry, const Emit& emit) {
-       ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {
-         emit({{"runtime", runtime.runtime.name},
-               {"version", version},
-               {"basis", runtime.start_observed() ? "observed" : "assumed"}},
-              runtime.cpus_at_start);
-       });
-     }},
+     [](const Entry& entry, const Emit& emit) { EmitForRuntimes(entry, emit, &RuntimeReport::cpus_at_start, true); }},
     {"cpulens_runtime_cpu_changes_total", "How often the runtime's count has changed.",
-     [](const Entry& entry, const Emit& emit) {
-       ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {
-         if (runtime.cpus()) emit({{"runtime", runtime.runtime.name}, {"version", version}}, runtime.changes);
-       });
-     }},
+     [](const Entry& entry, const Emit& emit) { EmitForRuntimes(entry, emit, Changes); }},
     {"cpulens_runtime_cpu_discrepancy", "The runtime's count minus the effective CPUs rounded up.",
-     [](const Entry& entry, const Emit& emit) {
-       ForEachRuntime(entry, [&](const RuntimeReport& runtime, string_view version) {
-         const auto cpus = runtime.cpus();
-         if (!cpus) return;
-         emit({{"runtime", runtime.runtime.name}, {"version", version}},
-              *cpus - std::ceil(runtime.limits.EffectiveCpus()));
-       });
-     }},
+     [](const Entry& entry, const Emit& emit) { EmitForRuntimes(entry, emit, Discrepancy); }},
     {"cpulens_container_finding", "1 while a finding holds for the container.",
      [](const Entry& entry, const Emit& emit) {
        ForEachKindFound(entry, [&](const Finding& finding) {

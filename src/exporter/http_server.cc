@@ -1,8 +1,6 @@
 #include "exporter/http_server.h"
 
 #include <CivetServer.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/strip.h>
 #include <arpa/inet.h>
 #include <netdb.h>
 
@@ -10,7 +8,7 @@
 #include <future>
 
 #include "host/clock.h"
-#include "host/fd.h"
+#include "host/file.h"
 #include "host/log.h"
 
 namespace cpulens {

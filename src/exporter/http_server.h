@@ -36,8 +36,6 @@ class HttpServer {
 
   // `routes` must outlive the server.
   static absl::StatusOr<std::unique_ptr<HttpServer>> Start(const ListenAddress& address, Role role, Routes& routes);
-  HttpServer(const HttpServer&) = delete;
-  HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();
 
   int port() const;

@@ -8,7 +8,7 @@
 #include <memory>
 #include <mutex>
 
-#include "host/fd.h"
+#include "host/file.h"
 
 namespace cpulens {
 

@@ -1,9 +1,5 @@
 #include "exporter/routes.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/strip.h>
-
 namespace cpulens {
 namespace {
 
@@ -108,8 +104,7 @@ HttpResponse Routes::Answer(string_view method, string_view path, string_view ac
   HttpResponse page = TextResponse(200, "<!DOCTYPE html><title>cpulens</title><h1>cpulens " CPULENS_VERSION
                                         "</h1>\n"
                                         "<p><a href=\"metrics\">metrics</a> <a href=\"facts\">facts</a> "
-                                        "<a href=\"healthz\">healthz</a> "
-                                        "<a href=\"readyz\">readyz</a>\n");
+                                        "<a href=\"healthz\">healthz</a> <a href=\"readyz\">readyz</a>\n");
   page.content_type = "text/html; charset=utf-8";
   return page;
 }

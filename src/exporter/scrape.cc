@@ -1,7 +1,6 @@
 #include "exporter/scrape.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 

@@ -1,7 +1,6 @@
 #include "findings/pool_evidence.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 
@@ -94,7 +93,7 @@ std::optional<PoolFit> PoolEvidence::BestFit(const Pool& pool, const std::vector
 }
 
 // Whether a runtime that only offers a count is the one to ask about this pool.
-bool PoolEvidence::IsItsBusiness(const RuntimeReport& runtime, const Pool& pool) const {
+bool PoolEvidence::MayHaveSized(const RuntimeReport& runtime, const Pool& pool) const {
   const RuntimeKind& kind = KindOf(runtime.runtime);
   if (kind.sizing == Sizing::kOwnPools || !Owns(runtime, pool) || IsIdlePool(kind, pool)) return false;
   const bool threads = pool.kind == Pool::Kind::kThreads;
@@ -107,7 +106,7 @@ bool PoolEvidence::IsItsBusiness(const RuntimeReport& runtime, const Pool& pool)
 bool PoolEvidence::IsALibrarys(const Pool& pool) const {
   return absl::c_any_of(runtimes_, [&](const RuntimeReport& runtime) {
     const RuntimeKind& kind = KindOf(runtime.runtime);
-    return kind.sizing == Sizing::kLibrary && IsItsBusiness(runtime, pool) &&
+    return kind.sizing == Sizing::kLibrary && MayHaveSized(runtime, pool) &&
            BestFit(pool, ReferenceCountsOf(runtime), &kind);
   });
 }
@@ -115,7 +114,7 @@ bool PoolEvidence::IsALibrarys(const Pool& pool) const {
 std::vector<PoolFit> PoolEvidence::InExcess(const RuntimeReport& runtime) const {
   std::vector<PoolFit> fits;
   for (const Pool* pool : pools_) {
-    if (!IsItsBusiness(runtime, *pool)) continue;
+    if (!MayHaveSized(runtime, *pool)) continue;
     if (auto fit = BestFit(*pool, ReferenceCountsOf(runtime), &KindOf(runtime.runtime)))
       fits.push_back(*std::move(fit));
   }
@@ -125,7 +124,7 @@ std::vector<PoolFit> PoolEvidence::InExcess(const RuntimeReport& runtime) const 
 
 std::optional<PoolFit> PoolEvidence::SizedBy(const RuntimeReport& runtime, int cpus) const {
   for (const Pool* pool : pools_) {
-    if (!IsItsBusiness(runtime, *pool)) continue;
+    if (!MayHaveSized(runtime, *pool)) continue;
     auto fit = FitPool(*pool, {cpus, ReferenceCount::Source::kOwnCount, "that count"}, &KindOf(runtime.runtime), false);
     if (fit && fit->convincing) return fit;
   }
@@ -136,7 +135,7 @@ bool PoolEvidence::AccountsFor(const RuntimeReport& runtime, const Pool& pool) c
   const RuntimeKind& kind = KindOf(runtime.runtime);
   if (!Owns(runtime, pool) || kind.sizing == Sizing::kLibrary) return false;
   if (IsIdlePool(kind, pool)) return true;
-  if (kind.sizing == Sizing::kApplication) return IsItsBusiness(runtime, pool);
+  if (kind.sizing == Sizing::kApplication) return MayHaveSized(runtime, pool);
   const int largest = std::max(runtime.cpus().value_or(0), runtime.cpus_at_start.value_or(0));
   return pool.unnamed || pool.kind == Pool::Kind::kProcesses || IsInExcess(largest, runtime.limits.EffectiveQuota());
 }

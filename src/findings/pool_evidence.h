@@ -38,7 +38,7 @@ class PoolEvidence {
   std::vector<ReferenceCount> ReferenceCountsOf(const RuntimeReport& runtime) const;
   std::optional<PoolFit> BestFit(const Pool& pool, const std::vector<ReferenceCount>& references,
                                  const RuntimeKind* kind) const;
-  bool IsItsBusiness(const RuntimeReport& runtime, const Pool& pool) const;
+  bool MayHaveSized(const RuntimeReport& runtime, const Pool& pool) const;
   bool IsALibrarys(const Pool& pool) const;
   bool AccountsFor(const RuntimeReport& runtime, const Pool& pool) const;
 

@@ -1,7 +1,6 @@
 #include "findings/pool_fit.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 // The kernel's quota is not the spec's limit.
 #include "findings/rule.h"
-#include "kube/cgroup_values.h"
+#include "kube/derived_values.h"
 
 namespace cpulens {
 namespace {

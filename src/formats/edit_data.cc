@@ -7,8 +7,6 @@
 namespace cpulens {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 struct EditJson {
   Json operator()(const SetEnv& edit) const {
     Json object = {{"kind", "set_env"}};

@@ -1,11 +1,5 @@
 #include "formats/fix_text.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
-
 #include "formats/edit_data.h"
 #include "formats/patch/yaml_text.h"
 #include "formats/platform_text.h"
@@ -31,7 +25,7 @@ class FixWriter {
       Introduce("Add to the container");
       Paste("env:");
     }
-    PasteYaml(nlohmann::ordered_json::array({EnvEntry(edit)}));
+    PasteYaml(Json::array({EnvEntry(edit)}));
     in_env_list_ = !edit.replaces;
   }
 
@@ -105,7 +99,7 @@ class FixWriter {
     for (const std::string& line : manual.lines) Paste(line);
   }
   void Paste(const std::string& line) { lines_.push_back({"  " + line, true}); }
-  void PasteYaml(const nlohmann::ordered_json& part) {
+  void PasteYaml(const Json& part) {
     for (const string_view line : absl::StrSplit(YamlText(part), '\n', absl::SkipEmpty())) Paste(std::string(line));
   }
 

@@ -1,10 +1,5 @@
 // -o markdown: the list and the audit as tables, and any other report as its text in a block.
 #include <absl/algorithm/container.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
-#include <absl/strings/str_replace.h>
 
 #include "formats/format.h"
 #include "formats/text/text.h"

@@ -1,8 +1,5 @@
 #include "formats/platform_text.h"
 
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_replace.h>
-
 #include "host/text.h"
 
 namespace cpulens {

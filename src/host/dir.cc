@@ -1,7 +1,5 @@
 #include "host/dir.h"
 
-#include <absl/strings/str_cat.h>
-#include <absl/strings/strip.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -119,10 +117,7 @@ absl::StatusOr<File> Dir::FollowToFile(string_view name) const {
 }
 
 absl::StatusOr<std::string> Dir::ReadLink(string_view path) const {
-  Fd parent;
-  if (!DirName(path).empty()) {
-    ASSIGN_OR_RETURN(parent, Resolve(DirName(path), O_PATH | O_DIRECTORY));
-  }
+  ASSIGN_OR_RETURN(const Fd parent, DirName(path).empty() ? Fd() : Resolve(DirName(path), O_PATH | O_DIRECTORY));
   auto target = ReadLinkAt(parent.valid() ? parent.get() : fd_.get(), std::string(BaseName(path)));
   const int error = errno;
   if (!target) return ErrnoError(error, "read the link", FullPath(path));

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "host/fd.h"
 #include "host/file.h"
 #include "host/text.h"
 

@@ -1,6 +1,5 @@
 #include "host/file.h"
 
-#include <absl/strings/str_cat.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
@@ -31,6 +30,16 @@ FileIdentity IdentityOf(const struct stat& info) {
 }
 
 }  // namespace
+
+bool WriteAll(const Fd& file, string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = ::write(file.get(), text.data(), text.size());
+    if (written < 0 && errno == EINTR) continue;
+    if (written <= 0) return false;
+    text.remove_prefix(written);
+  }
+  return true;
+}
 
 absl::StatusOr<File> File::FromPathFd(const Fd& path_fd, string_view name) {
   struct stat info {};

@@ -1,7 +1,5 @@
 #include "host/log.h"
 
-#include <absl/strings/str_cat.h>
-
 #include <cstdio>
 
 namespace cpulens {

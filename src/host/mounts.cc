@@ -1,27 +1,20 @@
 #include "host/mounts.h"
 
+#include <absl/strings/escaping.h>
+
 namespace cpulens {
 namespace {
 
 // The kernel writes space, tab, newline and backslash as three octal digits.
 std::string UnescapeMountPath(string_view text) {
   std::string path;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto code =
-        text[i] == '\\' && i + 3 < text.size() ? ParseInteger<uint8_t>(text.substr(i + 1, 3), 8) : std::nullopt;
-    path += code ? static_cast<char>(*code) : text[i];
-    if (code) i += 3;
-  }
-  return path;
+  return absl::CUnescape(text, &path) ? path : std::string(text);
 }
 
 }  // namespace
 
 bool ListHas(string_view list, string_view item) {
-  while (!list.empty()) {
-    if (TakeUntil(list, ',') == item) return true;
-  }
-  return false;
+  return absl::StrContains(absl::StrCat(",", list, ","), absl::StrCat(",", item, ","));
 }
 
 std::optional<string_view> FindCgroupLine(string_view cgroups, string_view controller) {

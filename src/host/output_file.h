@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "host/fd.h"
+#include "host/file.h"
 #include "host/text.h"
 
 namespace cpulens {

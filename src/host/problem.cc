@@ -1,7 +1,6 @@
 #include "host/problem.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
 
 #include <cerrno>
 #include <system_error>
@@ -49,9 +48,8 @@ Problem ProblemFrom(const absl::Status& status, string_view what) {
 
 void AddProblem(std::vector<Problem>& problems, Problem problem) {
   constexpr size_t kMaxProblems = 16;
-  if (problems.size() < kMaxProblems && !absl::c_linear_search(problems, problem)) {
+  if (problems.size() < kMaxProblems && !absl::c_linear_search(problems, problem))
     problems.push_back(std::move(problem));
-  }
 }
 
 }  // namespace cpulens

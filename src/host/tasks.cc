@@ -1,7 +1,5 @@
 #include "host/tasks.h"
 
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
 #include <sched.h>
 
 #include <mutex>
@@ -30,16 +28,18 @@ std::optional<int> CountAllowedCpus(int pid) {
   return ::sched_getaffinity(pid, sizeof mask, &mask) == 0 ? std::optional(CPU_COUNT(&mask)) : std::nullopt;
 }
 
+std::string ReadOfProcess(const Dir& root, int pid, const char* name) {
+  return root.Read(absl::StrCat("proc/", pid, "/", name), 1 << 20).value_or("");
+}
+
 int LiveThreadOf(const Dir& root, int pid) {
   constexpr size_t kMaxTasks = 1 << 16;
-  const auto status_of = [&](string_view id) {
-    return root.Read(absl::StrCat("proc/", id, "/status"), 1 << 20).value_or("");
-  };
-  if (!absl::StartsWith(FindLineValue(status_of(absl::StrCat(pid)), "State:").value_or(""), "Z")) return pid;
+  if (!absl::StartsWith(FindLineValue(ReadOfProcess(root, pid, "status"), "State:").value_or(""), "Z")) return pid;
   // /proc lists only processes, but has a directory for each thread too. One that is ending has no memory left.
   for (const DirEntry& task :
        root.List(absl::StrCat("proc/", pid, "/task"), kMaxTasks).value_or(std::vector<DirEntry>())) {
-    if (FindLineValue(status_of(task.name), "VmSize:")) return ParseInteger<int>(task.name).value_or(pid);
+    const int thread = ParseInteger<int>(task.name).value_or(pid);
+    if (FindLineValue(ReadOfProcess(root, thread, "status"), "VmSize:")) return thread;
   }
   return pid;
 }

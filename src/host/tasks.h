@@ -14,6 +14,9 @@ absl::Status CheckRoomForTasks(int count);
 // The online CPUs in the affinity mask of a process of this pid namespace. It waits for no lock of that process.
 std::optional<int> CountAllowedCpus(int pid);
 
+// A file of /proc/<pid> that waits for no lock of the process. Empty if it is gone.
+std::string ReadOfProcess(const Dir& root, int pid, const char* name);
+
 // The id under which `root`'s /proc shows a process's memory, files and cgroups. Once its main thread has ended, that
 // is another thread's. It is `pid` for any other process, also for one that has ended.
 int LiveThreadOf(const Dir& root, int pid);

@@ -1,11 +1,6 @@
 #include "host/text.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_replace.h>
-#include <absl/strings/strip.h>
 #include <utf8proc.h>
 
 namespace cpulens {

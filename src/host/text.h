@@ -1,6 +1,15 @@
+// Text: cpulens's own functions, and Abseil's, which nearly every file needs.
 #pragma once
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <absl/strings/string_view.h>
+#include <absl/strings/strip.h>
 
 #include <charconv>
 #include <cstdint>

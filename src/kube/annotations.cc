@@ -1,10 +1,6 @@
 #include "kube/annotations.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_split.h>
-
-#include <nlohmann/json.hpp>
 
 #include "kube/object_fields.h"
 
@@ -24,7 +20,7 @@ std::string IfObjectName(string_view text) {
 }  // namespace
 
 // Argo CD and Flux deploy charts too, so their marks come before Helm's.
-std::optional<Deployer> DeployerOf(const nlohmann::json& metadata) {
+std::optional<Deployer> DeployerOf(const json& metadata) {
   using enum Deployer::Tool;
   const auto label = [&](const char* key) { return RawText(At(metadata, {"labels", key})); };
   const auto annotation = [&](const char* key) { return RawText(At(metadata, {"annotations", key})); };

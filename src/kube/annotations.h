@@ -1,16 +1,16 @@
 // What an object's labels and annotations say.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 
 #include "host/text.h"
+#include "kube/object_fields.h"
 #include "model/manifest.h"
 
 namespace cpulens {
 
 // The tool that an object's labels and annotations name.
-std::optional<Deployer> DeployerOf(const nlohmann::json& metadata);
+std::optional<Deployer> DeployerOf(const json& metadata);
 
 // The text of cpulens/ignore, cut after the last item that ends within 4 KiB.
 std::string OptOutNote(string_view annotation);

@@ -1,7 +1,5 @@
 #include "kube/api_session.h"
 
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
 #include <curl/curl.h>
 #include <fcntl.h>
 
@@ -10,7 +8,7 @@
 #include <cerrno>
 #include <fstream>
 
-#include "host/fd.h"
+#include "host/file.h"
 #include "host/problem.h"
 
 namespace cpulens {
@@ -101,10 +99,8 @@ ApiResponse ApiSession::Get(const ApiRequest& request) {
   ApiResponse response;
   Download download{response.body, request.max_bytes};
   std::string token;
-  if (!config_.token_file.empty() && !(std::ifstream(config_.token_file) >> token)) {
-    response.error = absl::StrCat("cannot read a token from ", config_.token_file);
-    return response;
-  }
+  if (!config_.token_file.empty() && !(std::ifstream(config_.token_file) >> token))
+    return {.error = absl::StrCat("cannot read a token from ", config_.token_file)};
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
       curl_slist_append(nullptr, "Accept: application/json"), curl_slist_free_all);
   if (!token.empty()) curl_slist_append(headers.get(), absl::StrCat("Authorization: Bearer ", token).c_str());

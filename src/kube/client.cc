@@ -1,6 +1,5 @@
 #include "kube/client.h"
 
-#include <absl/strings/str_cat.h>
 #include <absl/time/clock.h>
 #include <sys/eventfd.h>
 

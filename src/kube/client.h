@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "host/fd.h"
+#include "host/file.h"
 #include "kube/fetcher.h"
 #include "kube/owner_cache.h"
 #include "kube/pacer.h"
@@ -29,8 +29,6 @@ class ApiClient {
   static constexpr int kThreads = 4;  // Each of the two has another while it resolves a name.
 
   explicit ApiClient(ApiConfig config);
-  ApiClient(const ApiClient&) = delete;
-  ApiClient& operator=(const ApiClient&) = delete;
   ~ApiClient();
 
   // A container came, went or was resized.

@@ -16,10 +16,10 @@ inline constexpr size_t kMaxYamlDepth = 200;
 inline constexpr size_t kMaxAliasedValues = 1'000'000;  // That the anchors and aliases of one file stand for.
 inline constexpr size_t kMaxAliasedBytes = 64 << 20;
 
-using TakeDocument = std::function<absl::Status(const nlohmann::json&)>;
+using TakeDocument = std::function<absl::Status(const json&)>;
 
 // One JSON value in UTF-8, as the API server sends it.
-absl::StatusOr<nlohmann::json> ParsePruned(string_view bytes, const Pruning& pruning);
+absl::StatusOr<json> ParsePruned(string_view bytes, const Pruning& pruning);
 
 // A file as people save it: any number of documents, in JSON or YAML. Empty documents are left out.
 absl::Status ParseSaved(string_view bytes, const Pruning& pruning, const TakeDocument& take);
@@ -31,7 +31,7 @@ inline constexpr const char* kStatusInPlaceOfObjects = "it holds an error from t
 
 // Hands over each object of a saved file, however they are put into documents and lists, and after its items each list
 // itself. The kind is empty for a value that has none. `whole` is as in Pruning. Returns the number of documents.
-using TakeObject = std::function<absl::Status(const std::string& kind, const nlohmann::json& object)>;
+using TakeObject = std::function<absl::Status(const std::string& kind, const json& object)>;
 absl::StatusOr<size_t> ForEachObject(string_view bytes, bool whole, const TakeObject& take);
 
 }  // namespace cpulens

@@ -1,7 +1,5 @@
 #include "kube/fetcher.h"
 
-#include <absl/strings/str_cat.h>
-
 #include <algorithm>
 
 #include "host/status_macros.h"

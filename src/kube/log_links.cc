@@ -1,11 +1,6 @@
 #include "kube/log_links.h"
 
-#include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
-
+#include <set>
 #include <vector>
 
 namespace cpulens {
@@ -70,28 +65,15 @@ bool LogLinks::Update(const Dir& root, const std::string& name) {
 }
 
 bool LogLinks::Rescan(const Dir& root) {
-  const auto entries = root.List(kLogLinkDirectory, kMaxLinks).value_or(std::vector<DirEntry>());
+  std::set<std::string> gone;
+  for (const auto& [name, link] : by_name_) gone.insert(gone.end(), name);
   bool changed = false;
-  size_t present = 0;
-  for (const DirEntry& entry : entries) {
-    const auto known = by_name_.find(entry.name);
+  for (const DirEntry& entry : root.List(kLogLinkDirectory, kMaxLinks).value_or(std::vector<DirEntry>())) {
     // A name that was cut can pass to a new pod.
-    const bool settled = known != by_name_.end() && !known->second.cut;
-    if (!settled) changed = Update(root, entry.name) || changed;
-    if (settled || by_name_.contains(entry.name)) ++present;
-  }
-  if (present == by_name_.size()) return changed;
-
-  std::vector<std::string> names;
-  names.reserve(entries.size());
-  for (const DirEntry& entry : entries) names.push_back(entry.name);
-  absl::c_sort(names);
-  std::vector<std::string> gone;
-  for (const auto& [name, link] : by_name_) {
-    if (!absl::c_binary_search(names, name)) gone.push_back(name);
+    if (gone.erase(entry.name) == 0 || by_name_.at(entry.name).cut) changed = Update(root, entry.name) || changed;
   }
   for (const std::string& name : gone) Set(name, std::nullopt);
-  return true;
+  return changed || !gone.empty();
 }
 
 const LogLink* LogLinks::FindByName(const std::string& name) const {

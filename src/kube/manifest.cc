@@ -1,8 +1,6 @@
 #include "kube/manifest.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/strip.h>
 
 #include <algorithm>
 #include <cstdlib>

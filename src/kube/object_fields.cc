@@ -1,13 +1,8 @@
 #include "kube/object_fields.h"
 
-#include <absl/strings/match.h>
-#include <absl/strings/str_split.h>
-
 #include <set>
 
 namespace cpulens {
-
-using nlohmann::json;
 
 bool IsNeededKey(const std::string& key) {
   static const std::set<std::string> kKeys = absl::StrSplit(

@@ -8,21 +8,23 @@
 
 namespace cpulens {
 
+using nlohmann::json;
+
 // The keys that cpulens reads of objects that run. Of the annotations, only a few are among them.
 bool IsNeededKey(const std::string& key);
 
 // Null where the path leads nowhere.
-const nlohmann::json& At(const nlohmann::json& from, std::initializer_list<const char*> path);
+const json& At(const json& from, std::initializer_list<const char*> path);
 
 // Each gives nothing, or 0, for a value of another type.
-const nlohmann::json::array_t& Items(const nlohmann::json& value);
-string_view RawText(const nlohmann::json& value);
-std::string ScalarText(const nlohmann::json& value);  // Of a number or a truth value too.
-std::string Text(const nlohmann::json& value);        // Cleaned.
-int64_t Integer(const nlohmann::json& value);
-bool IsTrue(const nlohmann::json& value);
+const json::array_t& Items(const json& value);
+string_view RawText(const json& value);
+std::string ScalarText(const json& value);  // Of a number or a truth value too.
+std::string Text(const json& value);        // Cleaned.
+int64_t Integer(const json& value);
+bool IsTrue(const json& value);
 
 // Whether an object, or a reference to one, is of one of Kubernetes' own groups.
-bool IsBuiltIn(const nlohmann::json& object);
+bool IsBuiltIn(const json& object);
 
 }  // namespace cpulens

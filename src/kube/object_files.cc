@@ -34,9 +34,7 @@ absl::StatusOr<Cluster> ReadObjectFiles(const std::vector<std::string>& paths, c
   Cluster cluster{.vocabulary = &vocabulary, .from_files = true};
   for (const std::string& path : paths) {
     ASSIGN_OR_RETURN(const auto files, ListSavedFiles(path, MayHoldObjects));
-    for (const SavedFile& file : files) {
-      RETURN_IF_ERROR(ReadObjectFile(file, cluster));
-    }
+    for (const SavedFile& file : files) RETURN_IF_ERROR(ReadObjectFile(file, cluster));
   }
   KeepLatestPods(cluster.pods);
   return cluster;

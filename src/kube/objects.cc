@@ -1,10 +1,6 @@
 #include "kube/objects.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
 
 #include <algorithm>
 
@@ -14,8 +10,6 @@
 
 namespace cpulens {
 namespace {
-
-using nlohmann::json;
 
 absl::Time TimeOf(const json& value) {
   absl::Time time = absl::InfinitePast();

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "kube/object_fields.h"
 #include "kube/pod_spec.h"
 #include "model/facts.h"
 #include "model/quantity.h"
@@ -99,7 +100,7 @@ struct Cluster {
   absl::Duration read_at = absl::InfiniteDuration();  // By Clock::Steady.
 };
 
-std::optional<ObjectName> ControllerOf(const nlohmann::json& metadata);
+std::optional<ObjectName> ControllerOf(const json& metadata);
 
 // Whether a strategic merge patch can change the template of such a built-in workload.
 bool IsPatchableKind(string_view kind);

@@ -1,7 +1,6 @@
 #include "kube/owner_cache.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 #include <array>

@@ -1,10 +1,6 @@
 #include "kube/pod_spec.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/strip.h>
 
 #include <algorithm>
 #include <array>
@@ -15,7 +11,6 @@
 namespace cpulens {
 namespace {
 
-using nlohmann::json;
 using DownwardVariables = std::map<std::string, FromResources, std::less<>>;
 
 constexpr size_t kMaxContainersInPod = 1000;

@@ -1,11 +1,11 @@
 // The spec of a pod or of a template.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "kube/object_fields.h"
 #include "model/manifest.h"
 
 namespace cpulens {
@@ -43,29 +43,29 @@ class SpecReader {
   // Without a vocabulary no variable is kept.
   explicit SpecReader(const Vocabulary* vocabulary) : vocabulary_(vocabulary) {}
 
-  PodSpec Read(const nlohmann::json& spec);
-  std::optional<Millicpus> Cpu(const nlohmann::json& amounts);
-  CpuResources Resources(const nlohmann::json& resources);
+  PodSpec Read(const json& spec);
+  std::optional<Millicpus> Cpu(const json& amounts);
+  CpuResources Resources(const json& resources);
 
   void Refuse(std::string why);
   const std::string& error() const { return error_; }
 
  private:
-  ContainerSpec ReadContainer(const nlohmann::json& entry, ContainerKind kind);
+  ContainerSpec ReadContainer(const json& entry, ContainerKind kind);
 
   const Vocabulary* vocabulary_;
   std::string error_;
 };
 
-EnvSource SourceOf(const nlohmann::json& env_entry);
+EnvSource SourceOf(const json& env_entry);
 
 // Nothing unless the entry takes the CPU request or limit of `container` itself.
-std::optional<FromResources> DownwardCpusOf(const nlohmann::json& env_entry, string_view container);
+std::optional<FromResources> DownwardCpusOf(const json& env_entry, string_view container);
 
 // Whether this group of `cluster` runs the `ray start` command that KubeRay writes.
-bool KubeRayStarts(const nlohmann::json& cluster, const nlohmann::json& group);
-const nlohmann::json& StatedRayCpus(const nlohmann::json& group);
-RayCountPlace RayCountPlaceOf(const nlohmann::json& cluster, const nlohmann::json& group);
-bool StartParamsHaveResources(const nlohmann::json& group);
+bool KubeRayStarts(const json& cluster, const json& group);
+const json& StatedRayCpus(const json& group);
+RayCountPlace RayCountPlaceOf(const json& cluster, const json& group);
+bool StartParamsHaveResources(const json& group);
 
 }  // namespace cpulens

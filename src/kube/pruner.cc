@@ -1,11 +1,7 @@
 #include "kube/pruner.h"
 
-#include <absl/strings/str_cat.h>
-
 namespace cpulens {
 namespace {
-
-using nlohmann::json;
 
 constexpr size_t kMaxKeptDepth = 64;
 constexpr const char* kMergeKey = "# merge";

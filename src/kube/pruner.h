@@ -12,6 +12,8 @@
 
 namespace cpulens {
 
+using nlohmann::json;
+
 inline constexpr size_t kMaxJsonDepth = 10'000;  // As the API server allows.
 inline constexpr size_t kMaxJsonTokenBytes = 4 << 20;
 inline constexpr size_t kMaxKeptValues = 200'000;  // In one item of a list, and outside the items.
@@ -26,7 +28,7 @@ struct Pruning {
 
   // Gets each element of the document, or of its "items", as soon as it is complete, with the document so far. An item
   // with too many values comes as null. If it returns false, the item stays in the document.
-  std::function<bool(const nlohmann::json& item, const nlohmann::json& document)> take_item;
+  std::function<bool(const json& item, const json& document)> take_item;
 
   bool whole = false;  // Keep the other keys too, except for the schemas of custom resources.
 };
@@ -39,32 +41,32 @@ class Pruner {
 
   bool Key(const std::string& name);
   bool MergeKey();  // YAML's <<.
-  bool Add(nlohmann::json value);
-  bool Open(nlohmann::json::value_t type);
+  bool Add(json value);
+  bool Open(json::value_t type);
   bool Close();
   bool Fail(string_view why);
 
   size_t depth() const { return open_.size() + skipped_depth_; }
-  absl::StatusOr<nlohmann::json> Result() &&;
+  absl::StatusOr<json> Result() &&;
 
  private:
   bool in_items() const { return items_ != nullptr; }
   bool at_item() const { return in_items() && open_.back() == items_; }
 
-  nlohmann::json* Place();
+  json* Place();
   bool FailTwice(const std::string& key);
-  bool CheckMerge(const nlohmann::json& object);
-  bool Finish(const nlohmann::json* kept);
+  bool CheckMerge(const json& object);
+  bool Finish(const json* kept);
 
   const Pruning& pruning_;
   const int& line_;
-  nlohmann::json document_;
-  std::vector<nlohmann::json*> open_;  // The kept arrays and objects around the next value.
+  json document_;
+  std::vector<json*> open_;  // The kept arrays and objects around the next value.
   size_t skipped_depth_ = 0;
   std::string key_;
   bool skips_value_ = false;
   bool repeats_key_ = false;
-  nlohmann::json* items_ = nullptr;  // The list's array, while it is open.
+  json* items_ = nullptr;  // The list's array, while it is open.
   size_t item_values_ = 0;
   size_t other_values_ = 0;
   std::string error_;

@@ -1,7 +1,6 @@
 #include "kube/related_objects.h"
 
 #include <absl/strings/escaping.h>
-#include <absl/strings/str_cat.h>
 
 #include "kube/object_fields.h"
 #include "kube/pruner.h"
@@ -9,8 +8,6 @@
 
 namespace cpulens {
 namespace {
-
-using nlohmann::json;
 
 json DataOf(const json& object, bool secret) {
   json data = json::object();

@@ -1,7 +1,6 @@
 #include "kube/saved_files.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>

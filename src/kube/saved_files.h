@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "host/fd.h"
+#include "host/file.h"
 #include "host/text.h"
 
 namespace cpulens {

@@ -1,11 +1,9 @@
 #include "kube/workloads.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
 
 #include "kube/annotations.h"
-#include "kube/cgroup_values.h"
+#include "kube/derived_values.h"
 #include "kube/documents.h"
 #include "kube/manifest.h"
 #include "kube/object_fields.h"
@@ -15,8 +13,6 @@
 
 namespace cpulens {
 namespace {
-
-using nlohmann::json;
 
 struct WrittenObject {
   std::string file;

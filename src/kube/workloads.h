@@ -5,12 +5,12 @@
 
 #include <functional>
 #include <map>
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "kube/object_fields.h"
 #include "model/result.h"
 
 namespace cpulens {
@@ -45,8 +45,8 @@ struct WrittenRay {
 struct WrittenMount {
   std::string path;
   std::string sub_path;
-  const nlohmann::json* data = nullptr;   // Of its ConfigMap; null for any other volume.
-  const nlohmann::json* items = nullptr;  // The volume's choice of that.
+  const json* data = nullptr;   // Of its ConfigMap; null for any other volume.
+  const json* items = nullptr;  // The volume's choice of that.
 };
 
 // It refers to the objects that it was read from, and lasts only while it is handed over.

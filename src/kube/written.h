@@ -1,11 +1,10 @@
 // The steps by which workloads.cc reads a manifest's containers.
 #pragma once
 
-#include <nlohmann/json.hpp>
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
+#include "kube/object_fields.h"
 #include "kube/related_objects.h"
 #include "kube/workloads.h"
 
@@ -13,31 +12,30 @@ namespace cpulens {
 
 // One of the pods that an object makes.
 struct WrittenPod {
-  const nlohmann::json& pod;  // Or its template.
-  const nlohmann::json* ray_cluster = nullptr;
-  const nlohmann::json* ray_group = nullptr;
+  const json& pod;  // Or its template.
+  const json* ray_cluster = nullptr;
+  const json* ray_group = nullptr;
 };
 
 // Those that cpulens can judge.
-std::vector<WrittenPod> PodsOf(const std::string& kind, const nlohmann::json& object);
+std::vector<WrittenPod> PodsOf(const std::string& kind, const json& object);
 
 // Whether it has a container, an image or a CPU limit anywhere but in `pods`.
-bool HoldsOtherContainers(const nlohmann::json& object, const std::vector<WrittenPod>& pods);
+bool HoldsOtherContainers(const json& object, const std::vector<WrittenPod>& pods);
 
-bool HasListOfContainers(const nlohmann::json& value);  // At any depth.
+bool HasListOfContainers(const json& value);  // At any depth.
 
 // As in WrittenContainer.
-std::string FindSandbox(const nlohmann::json& object, const nlohmann::json& pod, const RelatedObjects& related);
+std::string FindSandbox(const json& object, const json& pod, const RelatedObjects& related);
 
 // Fills in `env`, `command` and `mounts`. REQUIRES: its source, identity and manifest are set.
-void ResolveValues(const nlohmann::json& pod, const nlohmann::json& entry, const RelatedObjects& related,
-                   WrittenContainer& container);
+void ResolveValues(const json& pod, const json& entry, const RelatedObjects& related, WrittenContainer& container);
 
 // Gives the first container of a Ray group's pod what KubeRay would. REQUIRES: `pod` is a group's.
-void AddKubeRay(const nlohmann::json& object, const WrittenPod& pod, WrittenContainer& container);
+void AddKubeRay(const json& object, const WrittenPod& pod, WrittenContainer& container);
 
 // A slip in a container of a manifest, by which cpulens would read something else than its author meant. Empty if there
 // is none. The API server refuses each of them, or drops the field.
-std::string FindWrittenFault(const nlohmann::json& container);
+std::string FindWrittenFault(const json& container);
 
 }  // namespace cpulens

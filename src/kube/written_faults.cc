@@ -1,8 +1,6 @@
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
 
-#include "kube/cgroup_values.h"
+#include "kube/derived_values.h"
 #include "kube/object_fields.h"
 #include "kube/pod_spec.h"
 #include "kube/pruner.h"
@@ -10,8 +8,6 @@
 
 namespace cpulens {
 namespace {
-
-using nlohmann::json;
 
 bool IsListOf(const json& value, bool mappings) {
   return value.is_null() || (value.is_array() && absl::c_all_of(value, [&](const json& item) {

@@ -1,7 +1,4 @@
 #include <absl/algorithm/container.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
 
 #include <set>
 
@@ -11,8 +8,6 @@
 
 namespace cpulens {
 namespace {
-
-using nlohmann::json;
 
 // Custom resources have many spellings: image, imageName, dockerImage; limits.cpu, resource.cpu, coreLimit.
 bool NamesImageOrLimit(const std::string& key, const json& value) {

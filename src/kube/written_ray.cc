@@ -1,11 +1,8 @@
-#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 
-#include "kube/env_values.h"
+#include "kube/derived_values.h"
 #include "kube/object_fields.h"
 #include "kube/pod_spec.h"
 #include "kube/pruner.h"
@@ -13,8 +10,6 @@
 
 namespace cpulens {
 namespace {
-
-using nlohmann::json;
 
 // rayStartParams has JSON, quoted once more for a shell.
 std::map<std::string, double> CustomRayResources(const json& group) {

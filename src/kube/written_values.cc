@@ -1,17 +1,12 @@
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/strip.h>
 
-#include "kube/env_values.h"
+#include "kube/derived_values.h"
 #include "kube/object_fields.h"
 #include "kube/pod_spec.h"
 #include "kube/written.h"
 
 namespace cpulens {
 namespace {
-
-using nlohmann::json;
 
 const std::string kUnknown(1, kUnknownText);
 

@@ -1,6 +1,4 @@
 // libyaml's events, with aliases resolved. It reads UTF-8 and UTF-16.
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_replace.h>
 #include <yaml.h>
 
 #include <map>
@@ -10,8 +8,6 @@
 
 namespace cpulens {
 namespace {
-
-using nlohmann::json;
 
 struct YamlEvent {
   yaml_event_type_t type = YAML_NO_EVENT;

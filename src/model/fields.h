@@ -1,7 +1,6 @@
 // How a struct takes part in the model's encoding, for the readers' pipe, recordings and the agent's files.
 #pragma once
 
-#include <absl/strings/ascii.h>
 #include <absl/time/time.h>
 
 #include <concepts>
@@ -232,6 +231,11 @@ void Decode(const JsonIn& in, T& value) {
   if constexpr (requires { IsSound(value); }) {
     if (!IsSound(value)) throw DecodeError("has a value that is out of range");
   }
+}
+
+template <typename T>
+void DecodeMember(const JsonIn& object, const char* key, T& value) {
+  object.RequireMember(key, [&](const JsonIn& member) { Decode(member, value); });
 }
 
 // Values without keys, as a list.

@@ -1,9 +1,10 @@
 #include "model/json_io.h"
 
-#include <absl/strings/str_cat.h>
 #include <simdjson.h>
 
 #include <nlohmann/json.hpp>
+
+#include "model/details.h"
 
 namespace cpulens {
 namespace {
@@ -15,6 +16,13 @@ T ElementAs(const simdjson::dom::element& element, const char* otherwise) {
   return value;
 }
 
+size_t CountKnownIn(const nlohmann::json& value) {
+  if (!value.is_structured()) return value.is_null() || value == false ? 0 : 1;
+  size_t known = 1;
+  for (const nlohmann::json& member : value) known += CountKnownIn(member);
+  return known;
+}
+
 }  // namespace
 
 void DecodeError::NoteKey(string_view key) { path_ = absl::StrCat(key, path_.empty() ? "" : ".", path_); }
@@ -22,7 +30,9 @@ void DecodeError::NoteKey(string_view key) { path_ = absl::StrCat(key, path_.emp
 std::string DecodeError::Describe() const { return absl::StrCat(path_.empty() ? "it" : path_, " ", what()); }
 
 bool JsonIn::is_null() const { return element_.is_null(); }
-bool JsonIn::is_object() const { return element_.is_object(); }
+bool JsonIn::Has(string_view key) const {
+  return element_.at_key({key.data(), key.size()}).error() == simdjson::SUCCESS;
+}
 bool JsonIn::Truth() const { return ElementAs<bool>(element_, "is neither true nor false"); }
 int64_t JsonIn::Signed() const { return ElementAs<int64_t>(element_, "is no whole number in range"); }
 uint64_t JsonIn::Unsigned() const { return ElementAs<uint64_t>(element_, "is no whole number in range"); }
@@ -98,6 +108,12 @@ std::string WriteJson(absl::FunctionRef<void(JsonOut)> write, Charset charset) {
   nlohmann::json document;
   write(JsonOut(document));
   return document.dump(-1, ' ', charset == Charset::kAscii, nlohmann::json::error_handler_t::replace);
+}
+
+size_t Details::CountKnown() const {
+  nlohmann::json fields;
+  EncodeTo(JsonOut(fields));
+  return CountKnownIn(fields);
 }
 
 }  // namespace cpulens

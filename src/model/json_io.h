@@ -53,7 +53,7 @@ class JsonIn {
   const ReadingRules& rules() const { return rules_; }
 
   bool is_null() const;
-  bool is_object() const;
+  bool Has(string_view key) const;  // False if it is no object.
   bool Truth() const;
   int64_t Signed() const;
   uint64_t Unsigned() const;
@@ -75,8 +75,6 @@ class JsonIn {
 class JsonParser {
  public:
   JsonParser();
-  JsonParser(const JsonParser&) = delete;
-  JsonParser& operator=(const JsonParser&) = delete;
   ~JsonParser();
 
   // Throws DecodeError unless `text` is one JSON value.

@@ -1,4 +1,4 @@
-// How much CPU a container used, and how much it was kept from using.
+// How much CPU a container used, and how much of the throttling at each level of the cgroup tree was its own.
 #pragma once
 
 #include <cstdint>
@@ -62,5 +62,15 @@ bool LeadsTo(const LoadSample& earlier, const LoadSample& now);
 // The load from the first usable one of `samples` to the last. With no such pair it is since the container's start,
 // `age_seconds` before the last. REQUIRES: at least one sample.
 Load MeasureLoad(const std::vector<LoadSample>& samples, std::optional<double> age_seconds);
+
+struct ContainerThrottling {
+  Throttling own;          // By its own quota.
+  Throttling all;          // By any. No part of it is below `own`.
+  bool by_parent = false;  // As in Load.
+};
+
+// Nothing if no level counts periods. REQUIRES: LeadsTo(earlier, now).
+std::optional<ContainerThrottling> ThrottlingBetween(const LoadSample& earlier, const LoadSample& now);
+std::optional<ContainerThrottling> ThrottlingSinceStart(const LoadSample& now, std::optional<double> age_seconds);
 
 }  // namespace cpulens

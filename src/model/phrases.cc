@@ -1,12 +1,12 @@
 #include "model/phrases.h"
 
-#include <absl/strings/str_cat.h>
-
 namespace cpulens {
 
 std::string Counted(double number, string_view noun) { return absl::StrCat(number, " ", noun, number == 1 ? "" : "s"); }
 
-std::string CountOrUnknown(std::optional<int> cpus) { return cpus ? absl::StrCat(*cpus) : "unknown"; }
+std::string CountOrUnknown(std::optional<int64_t> count, const char* unknown) {
+  return count ? absl::StrCat(*count) : unknown;
+}
 
 std::string Describe(const Pool& pool) { return absl::StrCat(pool.name, ", ", pool.size, " ", Name(pool.kind)); }
 
@@ -42,22 +42,11 @@ std::string FullName(const Identity& identity) {
 }
 
 const char* NounFor(const Platform& platform) {
-  switch (platform.kind) {
-    case Platform::Kind::kService:
-      return "service";
-    case Platform::Kind::kNomad:
-      return "task";
-    case Platform::Kind::kLxc:
-      return "guest";
-    case Platform::Kind::kCgroup:
-      return "cgroup";
-    case Platform::Kind::kPod:
-    case Platform::Kind::kContainer:
-    case Platform::Kind::kDocker:
-    case Platform::Kind::kPodman:
-      break;
-  }
-  return "container";
+  using enum Platform::Kind;
+  if (platform.kind == kService) return "service";
+  if (platform.kind == kNomad) return "task";
+  if (platform.kind == kLxc) return "guest";
+  return platform.kind == kCgroup ? "cgroup" : "container";
 }
 
 }  // namespace cpulens

@@ -12,7 +12,7 @@ namespace cpulens {
 
 std::string Counted(double number, string_view noun);  // "1 CPU", "2.5 CPUs".
 inline std::string Cpus(double cpus) { return Counted(cpus, "CPU"); }
-std::string CountOrUnknown(std::optional<int> cpus);
+std::string CountOrUnknown(std::optional<int64_t> count, const char* unknown = "unknown");
 std::string Describe(const Pool& pool);               // "pub-#N, 36 threads".
 std::string DescribeShare(const Limits& limits);      // "cpu.shares 1024".
 std::string Describe(const CpuResources& resources);  // "request 664m, no limit".

@@ -1,9 +1,5 @@
 #include "model/recording.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/strip.h>
-
 #include "model/facts_fields.h"
 #include "model/phrases.h"
 
@@ -16,11 +12,6 @@ namespace {
 template <typename T>
 std::string Stored(const T& value) {
   return WriteJson([&](JsonOut out) { Encode(value, out); }, Charset::kAscii);
-}
-
-template <typename T>
-void DecodeMember(const JsonIn& object, const char* key, T& value) {
-  object.RequireMember(key, [&](const JsonIn& member) { Decode(member, value); });
 }
 
 // As far as it can be told.
@@ -66,12 +57,9 @@ Recording DecodeRecording(const JsonIn& document) {
 
 absl::StatusOr<RecordingDecoder::Document> DecodeDocument(const JsonIn& document) {
   std::string kind;
-  const auto has = [&](const char* key) {
-    return document.is_object() && document.WithMember(key, [](const JsonIn&) {});
-  };
-  if (!has("cpulens_document")) {
-    return absl::DataLossError(has("schema") ? "it is a report, not a recording; make one with --record"
-                                             : "it is JSON, but no recording of cpulens");
+  if (!document.Has("cpulens_document")) {
+    return absl::DataLossError(document.Has("schema") ? "it is a report, not a recording; make one with --record"
+                                                      : "it is JSON, but no recording of cpulens");
   }
   int format = 0;
   DecodeMember(document, "cpulens_document", kind);

@@ -1,7 +1,6 @@
 #include "model/snapshot.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
 
 namespace cpulens {
 

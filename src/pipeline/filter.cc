@@ -1,8 +1,5 @@
 #include "pipeline/filter.h"
 
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
-
 namespace cpulens {
 
 bool Filter::Names(const ContainerFacts& facts) const {

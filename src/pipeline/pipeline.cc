@@ -1,7 +1,5 @@
 #include "pipeline/pipeline.h"
 
-#include <absl/strings/str_cat.h>
-
 #include "diagnosis/node_account.h"
 #include "host/log.h"
 #include "model/phrases.h"

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/examples.h"
 #include "pipeline/verdict.h"
 
 namespace cpulens {

@@ -1,11 +1,13 @@
-// What replicas are compared by.
+// What replicas are compared by, and the example that speaks for those that are alike.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
-#include "model/result.h"
+#include "scenario/explain.h"
 
 namespace cpulens {
 
@@ -46,5 +48,34 @@ Verdict VerdictOf(const ContainerReport& report);
 
 // As in WorkloadRow. A static pod's name ends in its node's, which becomes a star.
 std::string WorkloadOfRow(const ContainerFacts& facts, const std::string& node);
+
+// The container whose findings speak for others. Proving a fix takes many diagnoses, so it waits until it is needed.
+class Example {
+ public:
+  Example(ContainerFacts facts, NodeTraits traits) : facts_(std::move(facts)), traits_(std::move(traits)) {}
+
+  // The same manifest and programs, whatever their node, limits and pools.
+  bool IsSetUpLike(const ContainerFacts& facts) const;
+
+  // Whether those would bring the same fixes, given the same Verdict::diagnosis.
+  bool IsLike(const ContainerFacts& facts, const NodeTraits& traits) const;
+
+  const std::shared_ptr<const ContainerReport>& Report(const std::optional<WhatIf>& change);
+
+ private:
+  const ContainerFacts facts_;
+  const NodeTraits traits_;
+  std::shared_ptr<const ContainerReport> report_;
+};
+
+// Lets alike containers of different rows share an example. Without the API every pod is a row of its own.
+class Examples {
+ public:
+  std::shared_ptr<Example> For(ContainerFacts facts, const NodeTraits& traits, size_t diagnosis);
+
+ private:
+  std::unordered_map<std::string, std::weak_ptr<Example>> latest_;  // By their names, image and diagnosis.
+  size_t prune_at_ = 1024;
+};
 
 }  // namespace cpulens

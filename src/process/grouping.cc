@@ -53,7 +53,12 @@ class Grouper {
       // One past the limit is kept, so that the caller can tell.
       if (index > kMaxRuntimes) continue;
       if (index == detected_runtimes_.size()) {
-        detected_runtimes_.push_back(Lead(pid, found));
+        detected_runtimes_.push_back({.runtime = found.runtime,
+                                      .process = record.Id(pid),
+                                      .group = record.group,
+                                      .view = record.view,
+                                      .start = found.start,
+                                      .processes = 0});
       } else if (detected_runtimes_[index].peers.size() < kMaxPeers) {
         detected_runtimes_[index].peers.push_back(record.Id(pid));
       }
@@ -62,18 +67,6 @@ class Grouper {
   }
 
  private:
-  DetectedRuntime Lead(int pid, const Detected& found) const {
-    const ProcessRecord& record = records_.at(pid);
-    DetectedRuntime detected;
-    detected.runtime = found.runtime;
-    detected.process = record.Id(pid);
-    detected.group = record.group;
-    detected.view = record.view;
-    detected.start = found.start;
-    detected.processes = 0;
-    return detected;
-  }
-
   void Join(size_t index, int pid) {
     DetectedRuntime& detected = detected_runtimes_[index];
     member_of_[pid].push_back(index);

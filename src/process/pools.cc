@@ -1,7 +1,6 @@
 #include "process/pools.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
 
 #include <algorithm>
 #include <map>

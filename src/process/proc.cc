@@ -1,15 +1,13 @@
 #include "process/proc.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/strip.h>
 #include <fcntl.h>
 
 #include <cerrno>
 #include <ctime>
 
+#include "host/clock.h"
 #include "host/cpu_list.h"
 #include "host/problem.h"
 #include "host/status_macros.h"
@@ -44,10 +42,7 @@ std::string Proc::ReadOrEmpty(int pid, const char* name, size_t max_bytes) const
 }
 
 double Proc::SecondsSinceBoot() const {
-  timespec now{};
-  if (live_ && ::clock_gettime(CLOCK_BOOTTIME, &now) == 0) {
-    return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e9;
-  }
+  if (live_) return absl::ToDoubleSeconds(SystemClock().Steady());
   const std::string uptime = directory_.Read("uptime", 256).value_or("");
   double seconds = 0;
   return absl::SimpleAtod(uptime.substr(0, uptime.find(' ')), &seconds) ? seconds : 0;

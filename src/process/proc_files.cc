@@ -1,10 +1,6 @@
 #include "process/proc_files.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
 
 #include <algorithm>
 #include <array>
@@ -139,16 +135,10 @@ View ParseView(const std::vector<Mount>& mounts, string_view cgroups, CgroupVers
     if (chosen == nullptr || mount.point == chosen->point || (is_usual(mount) && !is_usual(*chosen))) chosen = &mount;
   }
 
+  const auto path = FindCgroupLine(cgroups, v1 ? "cpu" : "");
+  if (mounts.empty() || !path) return {.access = View::Access::kUnknown};
+  if (chosen == nullptr) return {.access = View::Access::kNone};
   View view;
-  const auto path = FindCgroupLine(cgroups, version == CgroupVersion::kV1 ? "cpu" : "");
-  if (mounts.empty() || !path) {
-    view.access = View::Access::kUnknown;
-    return view;
-  }
-  if (chosen == nullptr) {
-    view.access = View::Access::kNone;
-    return view;
-  }
   view.has_v1_lines = !v1 && !absl::StartsWith(cgroups, "0::");
   view.at_usual_path = is_usual(*chosen);
   view.has_optional_field = chosen->has_optional_field;

@@ -1,9 +1,5 @@
 #include "process/process.h"
 
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/strip.h>
-
 #include "host/cpu_list.h"
 
 namespace cpulens {

@@ -1,15 +1,13 @@
 #include "process/process_reader.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
 #include <absl/time/clock.h>
 
 #include <algorithm>
 
 #include "process/pools.h"
 #include "process/provenance.h"
-#include "process/recall.h"
-#include "process/start_window.h"
+#include "process/records.h"
 
 namespace cpulens {
 namespace {
@@ -79,17 +77,16 @@ bool ProcessReader::IsCaller(int pid, const ProcStat& stat) const {
 }
 
 // Updates the records from each process's stat file, and starts a new record where a process is new or has exec'ed.
-void ProcessReader::Refresh(const ReadRequest& request, double now, ProcessRecords& records,
-                            ProcessFacts& process_facts) {
+void ProcessReader::Refresh(const ReadRequest& request, double now, ProcessRecords& records, ProcessFacts& facts) {
   ProcessRecords current;
   bool has_caller = false;
   for (size_t group = 0; group < request.groups.size(); ++group) {
     for (const int pid : request.groups[group]) {
       heartbeat_();
       auto stat = proc_->ReadStat(pid);
-      process_facts.maps_denied = process_facts.maps_denied || absl::IsPermissionDenied(stat.status());
+      facts.maps_denied = facts.maps_denied || absl::IsPermissionDenied(stat.status());
       if (!stat.ok() && !absl::IsNotFound(stat.status())) {
-        AddProblem(process_facts.problems, ProblemFrom(stat.status(), "a process's stat"));
+        AddProblem(facts.problems, ProblemFrom(stat.status(), "a process's stat"));
       }
       if (!stat.ok() || stat->zombie) continue;
       if (IsCaller(pid, *stat)) {
@@ -119,20 +116,19 @@ void ProcessReader::Refresh(const ReadRequest& request, double now, ProcessRecor
     if (const auto parent = records.find(record.stat.parent); parent != records.end())
       parent->second.children = parent->second.children * 1'000'003 + pid;
   }
-  if (records.empty() && !has_caller) process_facts.kind = ProcessFacts::Kind::kGone;
+  if (records.empty() && !has_caller) facts.kind = ProcessFacts::Kind::kGone;
 }
 
-void ProcessReader::Identify(const ReadRequest& request, const ProcessRecords& records,
-                             ProcessFacts& process_facts) const {
+void ProcessReader::Identify(const ReadRequest& request, const ProcessRecords& records, ProcessFacts& facts) const {
   if (request.wants_name)
-    process_facts.container_name = ContainerNameFromMounts(proc_->ReadMounts(records.begin()->second.stat.task));
+    facts.container_name = ContainerNameFromMounts(proc_->ReadMounts(records.begin()->second.stat.task));
   // Until it runs, its parent is the container runtime's passing process.
-  if (request.provenance_of.empty() || process_facts.kind == ProcessFacts::Kind::kStarting) return;
+  if (request.provenance_of.empty() || facts.kind == ProcessFacts::Kind::kStarting) return;
   const auto first = absl::c_find_if(
-      records, [&](const auto& entry) { return entry.second.stat.start_ticks == process_facts.first_start_ticks; });
+      records, [&](const auto& entry) { return entry.second.stat.start_ticks == facts.first_start_ticks; });
   heartbeat_();
   if (first != records.end())
-    process_facts.provenance = FindProvenance(root_, *proc_, request.provenance_of, first->second.stat.task);
+    facts.provenance = FindProvenance(root_, *proc_, request.provenance_of, first->second.stat.task);
 }
 
 bool ProcessReader::NeedsExamining(const ProcessRecord& record, double now, bool afresh) const {
@@ -265,15 +261,12 @@ std::vector<Pool> ProcessReader::PoolsOf(const Grouping& grouping, const ReadReq
 }
 
 ProcessFacts ProcessReader::Run(const ReadRequest& request) {
-  ProcessFacts process_facts;
-  if (!proc_.ok()) {
-    process_facts.kind = ProcessFacts::Kind::kGone;
-    return process_facts;
-  }
+  if (!proc_.ok()) return {.kind = ProcessFacts::Kind::kGone};
+  ProcessFacts facts;
   const double now = proc_->SecondsSinceBoot();
   ProcessRecords& records = containers_[request.key];
-  Refresh(request, now, records, process_facts);
-  if (records.empty()) return process_facts;
+  Refresh(request, now, records, facts);
+  if (records.empty()) return facts;
 
   std::map<int, int> forks;
   size_t thread_room = kMaxThreads;
@@ -292,35 +285,34 @@ ProcessFacts ProcessReader::Run(const ReadRequest& request) {
       const double later = proc_->SecondsSinceBoot();
       NarrowWindows(later, absl::ToDoubleSeconds(absl::Now() - absl::UnixEpoch()) - later, record);
     }
-    if (record.role != ProcessRecord::Role::kSandbox)
-      ReadThreads(pid, now, thread_room, record, process_facts.problems);
+    if (record.role != ProcessRecord::Role::kSandbox) ReadThreads(pid, now, thread_room, record, facts.problems);
     thread_room -= record.threads.size();
-    Observe(pid, records, process_facts.problems);
-    process_facts.maps_denied = process_facts.maps_denied || record.maps_denied;
-    process_facts.environment_denied = process_facts.environment_denied || record.environment_denied;
-    for (const Problem& problem : record.problems) AddProblem(process_facts.problems, problem);
-    if (process_facts.first_start_ticks == 0 || record.stat.start_ticks < process_facts.first_start_ticks) {
-      process_facts.first_start_ticks = record.stat.start_ticks;
+    Observe(pid, records, facts.problems);
+    facts.maps_denied = facts.maps_denied || record.maps_denied;
+    facts.environment_denied = facts.environment_denied || record.environment_denied;
+    for (const Problem& problem : record.problems) AddProblem(facts.problems, problem);
+    if (facts.first_start_ticks == 0 || record.stat.start_ticks < facts.first_start_ticks) {
+      facts.first_start_ticks = record.stat.start_ticks;
     }
   }
-  process_facts.kind = KindOfProcesses(records);
-  Identify(request, records, process_facts);
-  if (process_facts.kind == ProcessFacts::Kind::kOpaque) return process_facts;
+  facts.kind = KindOfProcesses(records);
+  Identify(request, records, facts);
+  if (facts.kind == ProcessFacts::Kind::kOpaque) return facts;
 
   Grouping grouping = GroupRuntimes(records, [&](int pid) { return IsVisitor(pid, records, now); });
-  process_facts.pools = PoolsOf(grouping, request, records);
-  process_facts.detected_runtimes = std::move(grouping.detected_runtimes);
+  facts.pools = PoolsOf(grouping, request, records);
+  facts.detected_runtimes = std::move(grouping.detected_runtimes);
   // Those that size their own pools matter most.
-  absl::c_stable_partition(process_facts.detected_runtimes, [](const DetectedRuntime& detected) {
+  absl::c_stable_partition(facts.detected_runtimes, [](const DetectedRuntime& detected) {
     return KindOf(detected.runtime).sizing == Sizing::kOwnPools;
   });
-  if (process_facts.detected_runtimes.size() > kMaxRuntimes) {
-    process_facts.detected_runtimes.resize(kMaxRuntimes);
-    AddProblem(process_facts.problems, {"too_many", absl::StrCat("only ", kMaxRuntimes, " of its runtimes are shown")});
+  if (facts.detected_runtimes.size() > kMaxRuntimes) {
+    facts.detected_runtimes.resize(kMaxRuntimes);
+    AddProblem(facts.problems, {"too_many", absl::StrCat("only ", kMaxRuntimes, " of its runtimes are shown")});
   }
-  for (DetectedRuntime& detected : process_facts.detected_runtimes)
+  for (DetectedRuntime& detected : facts.detected_runtimes)
     detected.affinity_cpus = proc_->ReadAffinity(records.at(detected.process.pid).stat.task);
-  return process_facts;
+  return facts;
 }
 
 }  // namespace cpulens

@@ -33,8 +33,8 @@ class ProcessReader {
 
  private:
   bool IsCaller(int pid, const ProcStat& stat) const;
-  void Refresh(const ReadRequest& request, double now, ProcessRecords& records, ProcessFacts& process_facts);
-  void Identify(const ReadRequest& request, const ProcessRecords& records, ProcessFacts& process_facts) const;
+  void Refresh(const ReadRequest& request, double now, ProcessRecords& records, ProcessFacts& facts);
+  void Identify(const ReadRequest& request, const ProcessRecords& records, ProcessFacts& facts) const;
   bool NeedsExamining(const ProcessRecord& record, double now, bool afresh) const;
   void Examine(int pid, double now, size_t thread_room, const ProcessFacts* known, ProcessRecords& records);
   void DiscardIfReplaced(int pid, ProcessRecord& record) const;

@@ -1,10 +1,5 @@
 #include "process/provenance.h"
 
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
-
 #include "model/json_io.h"
 
 namespace cpulens {

@@ -1,3 +1,4 @@
+// What the process reader remembers of a process, and how that carries over from one read to the next.
 #pragma once
 
 #include <map>
@@ -6,6 +7,7 @@
 #include <vector>
 
 #include "host/problem.h"
+#include "model/process_facts.h"
 #include "process/proc_files.h"
 #include "process/threads.h"
 #include "runtimes/kinds.h"
@@ -48,5 +50,23 @@ struct ProcessRecord {
   ProcessId Id(int pid) const { return {pid, stat.start_ticks, program_inode}; }
 };
 using ProcessRecords = std::map<int, ProcessRecord>;  // Of one container, by pid.
+
+// A process that retitles itself, or whose files are replaced, still is what it was.
+// What an earlier reader's answer says of one process.
+std::vector<Detected> RecallRuntimes(const ProcessFacts& known, const ProcessId& process);
+void RecallHints(const ProcessFacts& known, int pid, PoolHints& hints);
+
+// Takes from an earlier detection of the same runtime in the same image what `found` no longer shows.
+void KeepWhatWasKnown(const Detected& old, Detected& found);
+
+// These bound the time at which a runtime read its limits, in seconds since boot.
+// For the record of an image that a reader has just met. `before` is the same process's last record, or null.
+void BoundImage(const ProcessRecord* before, ProcessRecord& record);
+
+// For a runtime that is new to the record.
+void OpenWindow(const ProcessRecord& record, Detected& found);
+
+// Narrows the windows by the record's stat, which must have been read after its runtimes were found, and before `now`.
+void NarrowWindows(double now, double booted_unix_seconds, ProcessRecord& record);
 
 }  // namespace cpulens

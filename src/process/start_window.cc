@@ -1,7 +1,7 @@
-#include "process/start_window.h"
-
 #include <algorithm>
 #include <utility>
+
+#include "process/records.h"
 
 namespace cpulens {
 namespace {

@@ -1,7 +1,5 @@
 #include "process/threads.h"
 
-#include <absl/strings/ascii.h>
-
 #include <map>
 
 namespace cpulens {

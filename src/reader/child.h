@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/dir.h"
-#include "host/fd.h"
+#include "host/file.h"
 #include "process/process_reader.h"
 #include "reader/messages.h"
 

@@ -20,7 +20,7 @@ absl::StatusOr<T> DecodeMessage(string_view text, const char* required_key = nul
   try {
     T value;
     JsonParser().Parse(text, {DecodeDetails}, [&](const JsonIn& document) {
-      if (required_key != nullptr) document.RequireMember(required_key, [](const JsonIn&) {});
+      if (required_key != nullptr && !document.Has(required_key)) throw DecodeError("is missing", required_key);
       Decode<PipeDialect>(document, value);
     });
     return value;

@@ -1,7 +1,6 @@
 #include "reader/reader_pool.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_join.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>

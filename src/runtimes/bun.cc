@@ -1,6 +1,4 @@
 // Bun: its count is WTF::numberOfProcessorCores of its own fork of WebKit.
-#include <absl/strings/ascii.h>
-#include <absl/strings/strip.h>
 
 #include "host/status_macros.h"
 #include "runtimes/configuring.h"

@@ -1,7 +1,5 @@
 #include "runtimes/configuring.h"
 
-#include <absl/strings/str_cat.h>
-
 #include <algorithm>
 
 namespace cpulens {

@@ -1,7 +1,5 @@
 #include "runtimes/counting.h"
 
-#include <absl/strings/str_cat.h>
-
 namespace cpulens {
 namespace {
 

@@ -1,7 +1,5 @@
 #include "runtimes/detecting.h"
 
-#include <absl/strings/strip.h>
-
 #include <cstring>
 
 #include "host/cpu_list.h"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <absl/status/statusor.h>
-#include <absl/strings/str_cat.h>
 
 #include <cstdint>
 #include <string>

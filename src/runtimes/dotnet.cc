@@ -1,7 +1,5 @@
 // .NET: coreclr/pal/src/misc/cgroup.cpp and coreclr/utilcode/util.cpp.
 #include <absl/algorithm/container.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 #include <limits>

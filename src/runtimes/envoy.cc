@@ -1,7 +1,5 @@
 // Envoy: source/server/options_impl.cc, options_impl_platform_linux.cc and cgroup_cpu_util.cc.
 // Istio: pilot/cmd/pilot-agent/config/config.go.
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
 
 #include "model/fields.h"
 #include "runtimes/configuring.h"

@@ -1,9 +1,5 @@
 // Erlang/OTP: erts/emulator/beam/erl_init.c and erts/lib_src/common/erl_misc_utils.c. Versions are OTP's.
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
 
 #include <algorithm>
 #include <array>

@@ -1,8 +1,5 @@
 // HAProxy: thread_cpus_enabled and thread_detect_count in src/thread.c, and check_config_validity in src/cfgparse.c.
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
 
 #include <algorithm>
 

@@ -1,9 +1,5 @@
 #include "runtimes/inputs.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
-
 #include "runtimes/kinds.h"
 #include "runtimes/pool_makers.h"
 

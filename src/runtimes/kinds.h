@@ -1,9 +1,12 @@
-// The table of runtimes.
+// The table of runtimes, and the questions that go to each by it.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "host/text.h"
+#include "model/limits.h"
+#include "model/runtime.h"
 #include "runtimes/kind.h"
 
 namespace cpulens {
@@ -26,5 +29,12 @@ Detections Detect(ProcessView& process);
 
 // "JVM 11.0.15", "Go of unknown version".
 std::string Describe(const Runtime& runtime);
+
+// What the runtime counts when it starts under `settings`. Where the version or the view is not known, every
+// candidate is tried, and a count stands only if they all give it.
+Prediction Predict(const Runtime& runtime, const Settings& settings);
+
+// Keeps what all `answers` agree on. `doubt` completes "It is not known ...". REQUIRES: at least one answer.
+Prediction Consensus(const std::vector<Prediction>& answers, string_view doubt);
 
 }  // namespace cpulens

@@ -1,7 +1,5 @@
 #include "runtimes/launch.h"
 
-#include <absl/strings/match.h>
-
 namespace cpulens {
 
 std::optional<string_view> Launch::Env(string_view name) const {

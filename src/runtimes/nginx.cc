@@ -1,10 +1,5 @@
 // nginx: ngx_os_init in src/os/unix/ngx_posix_init.c.
 #include <absl/algorithm/container.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
 
 #include <algorithm>
 

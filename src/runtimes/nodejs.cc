@@ -1,6 +1,5 @@
 // libuv: uv_available_parallelism in src/unix/core.c, and the cgroup readers in src/unix/linux.c.
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
 #include <elf.h>
 
 #include <algorithm>
@@ -11,7 +10,7 @@
 #include "runtimes/counting.h"
 #include "runtimes/detecting.h"
 #include "runtimes/go/binary.h"
-#include "runtimes/predict.h"
+#include "runtimes/kinds.h"
 
 namespace cpulens {
 namespace {

@@ -1,6 +1,4 @@
 // OpenBLAS: blas_get_cpu_number in driver/others/memory.c.
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
 
 #include <array>
 

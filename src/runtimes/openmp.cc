@@ -1,6 +1,4 @@
 // GCC: libgomp/env.c and libgomp/config/linux/proc.c. LLVM's libomp and Intel's libiomp5 have the same default.
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_cat.h>
 
 #include "model/fields.h"
 #include "runtimes/configuring.h"

@@ -1,7 +1,5 @@
 #include "runtimes/pool_makers.h"
 
-#include <absl/strings/str_cat.h>
-
 #include <algorithm>
 
 #include "runtimes/configuring.h"

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <absl/status/statusor.h>
-#include <absl/strings/match.h>
 
 #include <any>
 #include <functional>

@@ -1,7 +1,4 @@
 // CPython: Lib/os.py, Python/initconfig.c and Lib/multiprocessing/pool.py.
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/strip.h>
 
 #include <algorithm>
 

@@ -1,17 +1,13 @@
 // Ray: get_num_cpus in python/ray/_private/utils.py, and _private/resource_and_label_spec.py.
 #include <absl/algorithm/container.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/strip.h>
 
 #include "model/fields.h"
 #include "runtimes/configuring.h"
 #include "runtimes/counting.h"
 #include "runtimes/detecting.h"
 #include "runtimes/inputs.h"
-#include "runtimes/predict.h"
+#include "runtimes/kinds.h"
 
 namespace cpulens {
 namespace {

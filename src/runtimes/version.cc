@@ -1,10 +1,6 @@
 #include "runtimes/version.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_join.h>
-#include <absl/strings/strip.h>
 
 #include <algorithm>
 

@@ -1,11 +1,5 @@
 #include "scenario/change.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
-
 #include "host/status_macros.h"
 #include "runtimes/typed.h"
 
@@ -69,9 +63,7 @@ absl::Status AddChange(string_view value, WhatIf& change) {
 
 absl::StatusOr<WhatIf> ParseWhatIf(string_view text) {
   WhatIf change;
-  for (const std::string& part : SplitChanges(text)) {
-    RETURN_IF_ERROR(AddChange(part, change));
-  }
+  for (const std::string& part : SplitChanges(text)) RETURN_IF_ERROR(AddChange(part, change));
   if (change.request && change.limit && IsRefused({*change.request, *change.limit})) {
     return absl::InvalidArgumentError("the request is above the limit, which Kubernetes refuses");
   }

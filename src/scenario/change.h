@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "kube/cgroup_values.h"
+#include "kube/derived_values.h"
 #include "model/fix.h"
 #include "model/runtime.h"
 

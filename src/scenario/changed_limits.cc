@@ -1,13 +1,12 @@
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 
 #include "diagnosis/diagnose.h"
 #include "findings/rules.h"
 #include "model/phrases.h"
-#include "scenario/changed.h"
 #include "scenario/kubelet.h"
+#include "scenario/what_if.h"
 
 namespace cpulens {
 namespace {

@@ -4,7 +4,7 @@
 #include "findings/pool_evidence.h"
 #include "runtimes/kinds.h"
 #include "runtimes/pool_makers.h"
-#include "scenario/changed.h"
+#include "scenario/what_if.h"
 
 namespace cpulens {
 namespace {

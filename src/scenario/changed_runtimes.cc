@@ -1,12 +1,10 @@
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 
 #include "diagnosis/diagnose.h"
-#include "kube/env_values.h"
+#include "kube/derived_values.h"
 #include "runtimes/inputs.h"
 #include "runtimes/kinds.h"
-#include "scenario/changed.h"
+#include "scenario/what_if.h"
 
 namespace cpulens {
 namespace {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "diagnosis/diagnose.h"
-#include "scenario/fixes.h"
 #include "scenario/what_if.h"
 
 namespace cpulens {

@@ -26,4 +26,8 @@ struct Question {
 // The container's diagnosis with a fix for each finding; with a change, as it would be after that and a restart.
 ContainerReport Explain(const ContainerFacts& facts, const Question& question, const OwnFile* own_file = nullptr);
 
+// Gives each finding that has a goal the best fix that what-if proves: it removes the finding and adds no warning.
+// Where there is none, the fix is a step for a person. REQUIRES: `report` is that of `facts`, and the limits are known.
+void AddFixes(const ContainerFacts& facts, const NodeModel& node, const OwnFile* own_file, ContainerReport& report);
+
 }  // namespace cpulens

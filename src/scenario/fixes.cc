@@ -1,21 +1,17 @@
-#include "scenario/fixes.h"
-
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <functional>
 
 #include "diagnosis/diagnose.h"
-#include "kube/env_values.h"
+#include "kube/derived_values.h"
 #include "model/phrases.h"
 #include "runtimes/kinds.h"
 #include "runtimes/pool_makers.h"
+#include "scenario/explain.h"
 #include "scenario/patch_safety.h"
 #include "scenario/placing.h"
 #include "scenario/proof.h"
-#include "scenario/upgrades.h"
 
 namespace cpulens {
 namespace {

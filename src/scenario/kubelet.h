@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "host/cpu_list.h"
-#include "kube/cgroup_values.h"
+#include "kube/derived_values.h"
 #include "model/limits.h"
 #include "model/quantity.h"
 

@@ -1,10 +1,9 @@
 #include "scenario/patch_safety.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
 
 #include "diagnosis/diagnose.h"
-#include "kube/cgroup_values.h"
+#include "kube/derived_values.h"
 #include "model/phrases.h"
 
 namespace cpulens {

@@ -1,8 +1,6 @@
 #include "scenario/placing.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
 
 #include <array>
 

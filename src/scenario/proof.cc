@@ -1,7 +1,6 @@
 #include "scenario/proof.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
 
 #include "runtimes/pool_makers.h"
 

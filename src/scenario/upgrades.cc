@@ -1,10 +1,8 @@
-#include "scenario/upgrades.h"
-
-#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 
 #include "runtimes/kinds.h"
+#include "scenario/proof.h"
 
 namespace cpulens {
 namespace {

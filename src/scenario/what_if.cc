@@ -3,8 +3,7 @@
 #include <absl/algorithm/container.h>
 
 #include "diagnosis/diagnose.h"
-#include "runtimes/predict.h"
-#include "scenario/changed.h"
+#include "runtimes/kinds.h"
 
 namespace cpulens {
 namespace {

@@ -1,9 +1,6 @@
 #include "sources/flags.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
 
 #include "host/status_macros.h"
 #include "runtimes/inputs.h"

@@ -1,16 +1,17 @@
 #include "sources/inside.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <set>
 
 #include "cgroup/members.h"
 #include "cgroup/read.h"
+#include "host/mounts.h"
 #include "host/tasks.h"
+#include "process/proc_files.h"
 
 namespace cpulens {
 namespace {
@@ -48,7 +49,7 @@ std::map<std::string, std::vector<int>> GroupProcesses(const Node& node) {
     if (!pid) continue;
     const int thread = LiveThreadOf(node.root, *pid);
     const std::string path = CgroupOf(node.root, thread, node.tree->version());
-    const std::string status = StatusOf(node.root, thread);
+    const std::string status = ReadOfProcess(node.root, thread, "status");
     const bool ended = absl::StartsWith(FindLineValue(status, "State:").value_or("Z"), "Z");
     const bool pause =
         pid == 1 && FindLineValue(status, "Name:") == "pause" && FindLineValue(status, "Threads:") == "1";
@@ -68,7 +69,7 @@ Recording::Container Unreachable(const Node& node, const std::vector<int>& pids,
                                            .problems = {{"io", "its cgroup is not mounted in it"}}},
                                  .pids = pids};
   if (!absl::IsPermissionDenied(why)) return container;
-  const std::string status = StatusOf(node.root, pids.front());
+  const std::string status = ReadOfProcess(node.root, pids.front(), "status");
   const auto id = [&](const char* key) {
     string_view ids = FindLineValue(status, key).value_or("");
     return ParseInteger<uint32_t>(TakeUntil(ids, '\t')).value_or(0);
@@ -80,6 +81,26 @@ Recording::Container Unreachable(const Node& node, const std::vector<int>& pids,
   return container;
 }
 
+constexpr size_t kMaxOwnFileBytes = 1 << 20;
+
+std::string ReadOwnFile(const Dir& root, const char* path) { return root.Read(path, kMaxOwnFileBytes).value_or(""); }
+
+// Without a service account, the first search domain tells: "shop.svc.cluster.local".
+std::string NamespaceFromInside(const Dir& root) {
+  const std::string stated = ReadOwnFile(root, "var/run/secrets/kubernetes.io/serviceaccount/namespace");
+  if (!stated.empty()) return Sanitize(absl::StripAsciiWhitespace(stated));
+  const std::string resolver = ReadOwnFile(root, "etc/resolv.conf");
+  string_view domains = FindLineValue(resolver, "search").value_or("");
+  const string_view first = TakeUntil(domains, '.');
+  return absl::StartsWith(domains, "svc.") && !absl::StrContains(first, ' ') ? Sanitize(first) : "";
+}
+
+// CRI-O writes podman's mark too.
+Platform::Kind EngineByMark(const Dir& root) {
+  if (root.OpenFile("run/.containerenv").ok()) return Platform::Kind::kPodman;
+  return root.OpenFile(".dockerenv").ok() ? Platform::Kind::kDocker : Platform::Kind::kContainer;
+}
+
 }  // namespace
 
 std::optional<Inside> Inside::Find(Node::Options options) {
@@ -87,7 +108,7 @@ std::optional<Inside> Inside::Find(Node::Options options) {
   const auto self = ParseInteger<int>(root.ok() ? root->ReadLink("proc/self").value_or("") : "");
   if (!self) return std::nullopt;
   // A guest that runs systemd has units of its own to be asked about.
-  if (options.units && FindLineValue(StatusOf(*root, 1), "Name:") == "systemd") return std::nullopt;
+  if (options.units && FindLineValue(ReadOfProcess(*root, 1, "status"), "Name:") == "systemd") return std::nullopt;
   options = {.root = options.root, .read_once = true, .view_of = self};
   auto own = Node::Open(options);
   auto survey = Node::Open(options);
@@ -127,7 +148,7 @@ void Inside::AddNeighbour(Node::Options options, const std::vector<int>& pids) {
     if (view.ok()) return views_.push_back(*std::move(view));
     why.Update(view.status());
   }
-  if (!StatusOf(views_.front()->root, pids.front()).empty())
+  if (!ReadOfProcess(views_.front()->root, pids.front(), "status").empty())
     unreachable_.push_back(Unreachable(*views_.front(), pids, why));
 }
 
@@ -157,6 +178,36 @@ Recording Inside::Combine(std::vector<Recording> recordings) const {
   combined.containers = std::move(containers);
   combined.scope = Recording::Scope::kWorkloads;
   return combined;
+}
+
+void NameFromInside(const Node& own, std::vector<Recording::Container>& containers) {
+  const std::string hosts = ReadOwnFile(own.root, "etc/hosts");
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets a variable.
+  const bool has_service = std::getenv("KUBERNETES_SERVICE_HOST") != nullptr;
+  const bool in_pod = has_service || absl::StartsWith(hosts, "# Kubernetes-managed");
+  // On the host's network, a pod has the node's hostname.
+  const std::string pod = absl::StartsWith(hosts, "# Kubernetes-managed hosts file (host network)") ? "" : own.hostname;
+  const std::string pod_namespace = NamespaceFromInside(own.root);
+  const Platform::Kind engine = EngineByMark(own.root);
+
+  std::set<std::string> taken;
+  for (auto& [facts, counters, load, pids] : containers) {
+    const std::string table = absl::StrCat("proc/", pids.front(), "/mountinfo");
+    const std::string name =
+        ContainerNameFromMounts(ParseMountinfo(own.root.Read(table, kMaxMountinfoBytes).value_or("")));
+    Identity& identity = facts.identity;
+    facts.from_inside = true;
+    if (!name.empty()) identity.container = name;
+    if (in_pod || facts.qos || !name.empty()) {
+      facts.platform = Platform();
+      if (identity.pod.empty()) std::tie(identity.pod_namespace, identity.pod) = std::tie(pod_namespace, pod);
+    } else {
+      if (!facts.platform) facts.platform = Platform{engine};
+      if (identity.container.empty()) identity.container = own.hostname;
+    }
+    if (identity.container.empty() || !taken.insert(identity.container).second)
+      identity.container = absl::StrCat("pid:", pids.front());
+  }
 }
 
 }  // namespace cpulens

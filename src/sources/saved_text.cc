@@ -1,7 +1,6 @@
 #include "sources/saved_text.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/match.h>
 #include <zlib.h>
 
 #include <algorithm>

@@ -3,7 +3,7 @@
 #include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
 
-#include "host/fd.h"
+#include "host/file.h"
 #include "host/text.h"
 
 namespace cpulens {

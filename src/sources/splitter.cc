@@ -1,10 +1,5 @@
 #include "sources/splitter.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/strip.h>
-
 #include <algorithm>
 #include <cstring>
 

@@ -8,7 +8,6 @@
 #include "process/binary_cache.h"
 #include "runtimes/go/binary.h"
 #include "runtimes/kinds.h"
-#include "runtimes/predict.h"
 #include "support/files.h"
 #include "support/process.h"
 #include "unit/forecasts.h"
@@ -227,16 +226,19 @@ TEST(Binaries, AStrippedGoProgramIsReadOnceAndAgainWhenItChanges) {
   UnpackNode("node-a", node.path());
   const std::string path = node / "root/proc/1965/root/app/bin/server";
   BinaryCache cache([] {});
+  unsigned files_read = 0;
   const auto examine = [&] {
     Binary binary(OpenBinary(path));
-    return cache.Examine(binary, Examination::Of(ReadGoBuildInfo));
+    auto result = cache.Examine(binary, Examination::Of(ReadGoBuildInfo));
+    files_read += binary.elf.has_value() ? 1 : 0;
+    return result;
   };
   const auto build_info = [&] { return std::any_cast<std::optional<GoBuildInfo>>(examine().value()).value(); };
   for (int i = 0; i < 3; ++i) {
     EXPECT_EQ(build_info().version, "1.25.10");
     EXPECT_THAT(build_info().default_godebug, HasSubstr("containermaxprocs=0"));
   }
-  EXPECT_EQ(cache.files_read(), 1U);
+  EXPECT_EQ(files_read, 1U);
 
   // Without section headers, as sstrip leaves it.
   WriteFile(path, ReadFile(path).replace(40, 8, 8, '\0') + " ");

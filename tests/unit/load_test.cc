@@ -5,7 +5,7 @@
 
 #include "agent/stored.h"
 #include "cgroup/files.h"
-#include "formats/text/load_text.h"
+#include "formats/text/blocks.h"
 #include "support/files.h"
 
 namespace cpulens::test {

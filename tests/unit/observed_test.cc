@@ -2,7 +2,6 @@
 #include "diagnosis/diagnose.h"
 #include "formats/fix_text.h"
 #include "runtimes/kinds.h"
-#include "runtimes/predict.h"
 #include "unit/forecasts.h"
 
 namespace cpulens::test {

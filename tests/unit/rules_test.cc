@@ -3,7 +3,6 @@
 
 #include "runtimes/java/hotspot.h"
 #include "runtimes/kinds.h"
-#include "runtimes/predict.h"
 #include "unit/forecasts.h"
 
 namespace cpulens::test {

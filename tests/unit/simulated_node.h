@@ -9,7 +9,7 @@
 #include <random>
 #include <utility>
 
-#include "process/start_window.h"
+#include "process/records.h"
 #include "reader/readers.h"
 #include "unit/test_clock.h"
 

@@ -6,8 +6,6 @@
 namespace cpulens {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 Json QuotaAmount(const std::optional<Quota>& quota) { return quota ? Amount(quota->cpus()) : nullptr; }
 
 Json ResourcesJson(const std::optional<CpuResources>& resources) {
@@ -68,11 +66,8 @@ Json HistoryJson(const ContainerReport& container) {
   return history;
 }
 
-Json PoolsJson(const std::vector<Pool>& pools) {
-  Json list = Json::array();
-  for (const Pool& pool : pools) list.push_back({{"name", pool.name}, {"kind", Name(pool.kind)}, {"size", pool.size}});
-  return list;
-}
+Json PoolJson(const Pool& pool) { return {{"name", pool.name}, {"kind", Name(pool.kind)}, {"size", pool.size}}; }
+Json ProblemJson(const Problem& problem) { return {{"reason", problem.reason}, {"text", problem.text}}; }
 
 // One that does not run has no cgroup.
 Json ContainerJson(const ContainerReport& container, const Snapshot::Container& entry) {
@@ -85,11 +80,6 @@ Json ContainerJson(const ContainerReport& container, const Snapshot::Container& 
   cgroup["periods"] = Amount(counters.periods);
   cgroup["throttled_periods"] = Amount(counters.throttled_periods);
   cgroup["throttled_seconds"] = Amount(counters.throttled_seconds);
-  Json runtimes = Json::array();
-  for (const RuntimeReport& runtime : container.runtimes) runtimes.push_back(RuntimeJson(runtime));
-  Json problems = Json::array();
-  for (const Problem& problem : container.problems)
-    problems.push_back({{"reason", problem.reason}, {"text", problem.text}});
   Json object = {
       {"namespace", TextOrNull(identity.pod_namespace)},
       {"pod", runs ? TextOrNull(identity.pod) : Json()},
@@ -103,50 +93,37 @@ Json ContainerJson(const ContainerReport& container, const Snapshot::Container& 
       {"template", ResourcesJson(container.manifest.from_template)},
       {"spec", ResourcesJson(container.manifest.spec)},
       {"cgroup", std::move(cgroup)},
-      {"runtimes", std::move(runtimes)},
-      {"pools", PoolsJson(container.pools)},
+      {"runtimes", ListJson(container.runtimes, RuntimeJson)},
+      {"pools", ListJson(container.pools, PoolJson)},
       {"load", LoadJson(entry.load)},
       {"harm_cpus", runs ? RoundedAmount(HarmOf(container, entry.load).cpus()) : Json()},
       {"history", HistoryJson(container)},
       {"findings", FindingsJson(container.findings, runs ? &identity : nullptr, container.manifest.workload)},
-      {"problems", std::move(problems)},
+      {"problems", ListJson(container.problems, ProblemJson)},
       {"unseen", container.unseen}};
   if (!container.what_if) return object;
 
   const ContainerReport& before = *container.what_if->before;
-  const auto kinds = [](const std::vector<Finding>& findings) {
-    Json list = Json::array();
-    for (const Finding& finding : findings) list.push_back(finding.name());
-    return list;
-  };
-  object["what_if"] = {{"findings_added", kinds(container.what_if->added)},
-                       {"findings_removed", kinds(container.what_if->removed)},
+  object["what_if"] = {{"findings_added", ListJson(container.what_if->added, &Finding::name)},
+                       {"findings_removed", ListJson(container.what_if->removed, &Finding::name)},
                        {"assumptions", container.what_if->assumptions},
                        {"before", ContainerJson(before, entry)}};
   return object;
 }
 
-Json RemarksJson(const std::vector<Remark>& remarks) {
-  Json list = Json::array();
-  for (const Remark& remark : remarks) {
-    list.push_back({{"file", remark.source.file},
-                    {"line", remark.source.line > 0 ? Json(remark.source.line) : Json()},
-                    {"subject", TextOrNull(remark.subject)},
-                    {"reason", remark.reason}});
-  }
-  return list;
+Json RemarkJson(const Remark& remark) {
+  return {{"file", remark.source.file},
+          {"line", remark.source.line > 0 ? Json(remark.source.line) : Json()},
+          {"subject", TextOrNull(remark.subject)},
+          {"reason", remark.reason}};
 }
 
-Json ContainersJson(const Result& result) {
-  Json list = Json::array();
-  for (const Result::Container& entry : result.containers) {
-    const auto& written = entry.in_manifest;
-    Json& object = list.emplace_back(written ? Json{{"file", written->source.file}, {"line", written->source.line}}
-                                             : Json::object());
-    object.update(ContainerJson(*entry.report, entry));
-    if (written) object["assumptions"] = written->assumptions;
-  }
-  return list;
+Json EntryJson(const Result::Container& entry) {
+  const auto& written = entry.in_manifest;
+  Json object = written ? Json{{"file", written->source.file}, {"line", written->source.line}} : Json::object();
+  object.update(ContainerJson(*entry.report, entry));
+  if (written) object["assumptions"] = written->assumptions;
+  return object;
 }
 
 Json ResultJson(const Result& result) {
@@ -168,16 +145,16 @@ Json ResultJson(const Result& result) {
     return {schema,
             release,
             {"assumptions", gaps.assumptions},
-            {"containers", ContainersJson(result)},
-            {"unknown", RemarksJson(gaps.unknown)},
-            {"skipped", RemarksJson(gaps.skipped)}};
+            {"containers", ListJson(result.containers, EntryJson)},
+            {"unknown", ListJson(gaps.unknown, RemarkJson)},
+            {"skipped", ListJson(gaps.skipped, RemarkJson)}};
   }
   const Result::Node& node = result.nodes.front();
   return {schema,
           release,
           {"time", FormatUtc(node.time)},
           {"node", NodeJson(node.report)},
-          {"containers", ContainersJson(result)}};
+          {"containers", ListJson(result.containers, EntryJson)}};
 }
 
 void WriteJson(const Result& result, const Terminal& /*terminal*/, Writer write) {

@@ -6,11 +6,7 @@
 #include "formats/fix_text.h"
 
 namespace cpulens {
-namespace {
-
-using Json = nlohmann::ordered_json;
-
-}  // namespace
+namespace {}  // namespace
 
 Json Amount(std::optional<double> value) {
   if (!value) return nullptr;
@@ -32,10 +28,8 @@ Json FindingJson(const Finding& finding, const std::string& confirm) {
 }
 
 Json FindingsJson(const std::vector<Finding>& findings, const Identity* container, const Workload& workload) {
-  Json list = Json::array();
-  for (const Finding& finding : findings)
-    list.push_back(FindingJson(finding, ConfirmCommand(finding, container, workload)));
-  return list;
+  return ListJson(findings,
+                  [&](const Finding& one) { return FindingJson(one, ConfirmCommand(one, container, workload)); });
 }
 
 Json LoadJson(const std::optional<Load>& load) {

@@ -1,6 +1,5 @@
 // The JSON of --audit. It can be large, so each element of its lists is one line, written as soon as it is made.
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
 
 #include "formats/fix_text.h"
 #include "formats/json/parts.h"
@@ -8,8 +7,6 @@
 
 namespace cpulens {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 // `name` where the replicas agree, and `range_name` where any has a value.
 void AddSpread(const Spread& spread, const char* name, const char* range_name, Json& object) {

@@ -1,8 +1,5 @@
 // -o patch: a strategic merge patch for each workload that has a warning. What is left to a person is in comments.
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
 
 #include <map>
 
@@ -15,8 +12,6 @@
 
 namespace cpulens {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr const char* kKustomizeAdvice =
     "# kustomize applies `patches` before it sets a namespace. Where the kustomization sets it, use this instead:\n"

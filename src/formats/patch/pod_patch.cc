@@ -1,7 +1,6 @@
 #include "formats/patch/pod_patch.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 
@@ -9,8 +8,6 @@
 
 namespace cpulens {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 // A patch merges an entry into the one of its name, and the API server refuses one with two sources.
 Json EnvPatch(const SetEnv& edit) {

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <map>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
+#include "formats/edit_data.h"
 #include "model/snapshot.h"
 
 namespace cpulens {
@@ -18,21 +18,21 @@ class PodPatch {
   void Add(const Edit& edit, const ContainerReport& container, const std::vector<std::string>* env_names);
 
   bool empty() const { return lists_.empty(); }
-  nlohmann::ordered_json ToJson() const;
+  Json ToJson() const;
 
  private:
   struct Container {
-    std::vector<nlohmann::ordered_json> env;
+    std::vector<Json> env;
     std::vector<std::string> env_order;
     bool env_order_is_whole = false;
-    nlohmann::ordered_json others = nlohmann::ordered_json::object();
+    Json others = Json::object();
   };
   struct List {
     std::vector<std::string> order;
     std::map<std::string, Container> changed;
   };
 
-  static nlohmann::ordered_json OrderedEnv(const Container& container);
+  static Json OrderedEnv(const Container& container);
 
   std::map<std::string, List> lists_;  // By their keys.
 };

@@ -1,8 +1,6 @@
 #include "formats/patch/yaml_text.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <yaml.h>
 
 #include <nlohmann/json.hpp>
@@ -25,7 +23,7 @@ int AddYamlScalar(yaml_document_t& document, const std::string& text, bool plain
 }
 
 // Returns the node's id, or 0 for text that is not UTF-8.
-int AddYamlNode(yaml_document_t& document, const nlohmann::ordered_json& value) {
+int AddYamlNode(yaml_document_t& document, const Json& value) {
   if (value.is_string()) return AddYamlScalar(document, value, IsPlainWord(value));
   if (value.is_primitive()) return AddYamlScalar(document, value.dump(), true);
   const int node = value.is_array() ? yaml_document_add_sequence(&document, nullptr, YAML_BLOCK_SEQUENCE_STYLE)
@@ -49,7 +47,7 @@ int AppendYaml(void* text, unsigned char* bytes, size_t size) {
 
 }  // namespace
 
-std::string YamlText(const nlohmann::ordered_json& document) {
+std::string YamlText(const Json& document) {
   yaml_document_t nodes{};
   yaml_document_initialize(&nodes, nullptr, nullptr, nullptr, 1, 1);
   AddYamlNode(nodes, document);

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
 #include <string>
+
+#include "formats/edit_data.h"
 
 namespace cpulens {
 
 // One document in block style, in printable ASCII. No string can be taken for another type.
-std::string YamlText(const nlohmann::ordered_json& document);
+std::string YamlText(const Json& document);
 
 }  // namespace cpulens

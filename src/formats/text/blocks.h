@@ -1,7 +1,9 @@
 // The parts that the reports for people share.
 #pragma once
 
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "formats/text/terminal.h"
 #include "model/result.h"
@@ -35,5 +37,15 @@ std::string DescribeChange(const ContainerReport& container, const Terminal& ter
 
 // A container's history, drawn as one bar for each change. Empty if it has had none.
 std::string TimelineBlock(const ContainerReport& container, const Terminal& terminal);
+
+// "0.52 CPUs used; throttled in 34% of periods, for 12s over all CPUs; pressure 8%". Empty if nothing is known.
+std::string DescribeLoad(const Load& load);
+std::string DescribeWindow(const Load& load);  // "over the last 1m13s".
+
+// The cells for usage, the throttled share and pressure, and the sentence that says which time they cover.
+std::vector<std::string> LoadCells(const std::optional<Load>& load);
+std::string DescribeWindows(const std::vector<Result::Container>& containers);
+
+std::string HarmCell(const Harm& harm);
 
 }  // namespace cpulens

@@ -1,11 +1,8 @@
 // --inspect and --predict for people.
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 
 #include <algorithm>
 
 #include "formats/text/blocks.h"
-#include "formats/text/load_text.h"
 #include "formats/text/text.h"
 #include "model/phrases.h"
 

@@ -1,13 +1,10 @@
 // --list for people.
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 
 #include <algorithm>
 
 #include "formats/text/blocks.h"
-#include "formats/text/load_text.h"
-#include "formats/text/table.h"
+#include "formats/text/terminal.h"
 #include "formats/text/text.h"
 #include "model/phrases.h"
 
@@ -31,10 +28,9 @@ std::string NodeSummary(const NodeReport& node, const Terminal& terminal) {
     absl::StrAppend(&out, "  exclusive pool ", CountOrUnknown(node.exclusive_cpus), ", shared pool ",
                     CountOrUnknown(node.shared_cpus), "\n");
   if (node.slot_size) {
-    const auto slots = [](std::optional<int64_t> count) { return count ? absl::StrCat(*count) : "unknown"; };
-    absl::StrAppend(&out, "  ", slots(node.slots), " slots of ", Cpus(ToCpus(*node.slot_size)), ", ",
-                    slots(node.free_slots), " free", node.slots ? "" : " (needs the Kubernetes API or --kube-objects)",
-                    "\n");
+    absl::StrAppend(&out, "  ", CountOrUnknown(node.slots), " slots of ", Cpus(ToCpus(*node.slot_size)), ", ",
+                    CountOrUnknown(node.free_slots), " free",
+                    node.slots ? "" : " (needs the Kubernetes API or --kube-objects)", "\n");
   }
   for (const Finding& finding : node.findings)
     absl::StrAppend(&out, "\n", FindingBlock(finding, finding.confirm, terminal));
@@ -42,9 +38,8 @@ std::string NodeSummary(const NodeReport& node, const Terminal& terminal) {
 }
 
 std::string CountCell(const RuntimeReport& runtime, const RuntimeReport* before) {
-  const auto text = [](std::optional<int> cpus) { return cpus ? absl::StrCat(*cpus) : "?"; };
   const bool changes = before != nullptr && before->cpus() != runtime.cpus();
-  return absl::StrCat(changes ? text(before->cpus()) + "->" : "", text(runtime.cpus()));
+  return absl::StrCat(changes ? CountOrUnknown(before->cpus(), "?") + "->" : "", CountOrUnknown(runtime.cpus(), "?"));
 }
 
 std::string FindingsCell(const ContainerReport& container, const Terminal& terminal) {

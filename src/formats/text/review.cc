@@ -1,6 +1,4 @@
 // --check for people. Each entry starts with FILE:LINE, which editors and CI systems turn into a link.
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 
 #include "formats/text/blocks.h"
 #include "formats/text/text.h"

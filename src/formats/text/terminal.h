@@ -1,3 +1,4 @@
+// Laying text out for a terminal: colours, wrapping and tables.
 #pragma once
 
 #include <string>
@@ -27,5 +28,18 @@ size_t VisibleWidth(string_view text);  // Characters, without the colour codes.
 
 // Columns as wide as their widest cell. Cells may be painted.
 std::string Tabulate(const std::vector<std::vector<std::string>>& rows);
+
+struct Table {
+  struct Row {
+    std::vector<std::string> cells;  // But for the first, they may be painted and have several lines.
+    std::vector<std::string> notes;  // Lines below the row; in Markdown, one more cell.
+  };
+  std::vector<std::string> titles;
+  std::string notes_title;  // For Markdown. Empty if no row has notes.
+  std::vector<Row> rows;
+};
+
+// It fits `width`, and nothing is cut: a first cell that is too long gets a line of its own.
+std::string FitTable(const Table& table, const Terminal& terminal, size_t width);
 
 }  // namespace cpulens

@@ -1,7 +1,7 @@
 // The reports for people, and the parts of them that Markdown arranges in its own way.
 #pragma once
 
-#include "formats/text/table.h"
+#include "formats/text/terminal.h"
 #include "model/result.h"
 
 namespace cpulens {

@@ -1,5 +1,3 @@
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 
 #include <algorithm>
 #include <cmath>

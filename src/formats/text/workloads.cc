@@ -1,12 +1,9 @@
 // --audit for people.
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 
 #include "formats/fix_text.h"
 #include "formats/text/blocks.h"
-#include "formats/text/load_text.h"
-#include "formats/text/table.h"
+#include "formats/text/terminal.h"
 #include "formats/text/text.h"
 #include "model/phrases.h"
 
@@ -90,7 +87,6 @@ Table WorkloadTable(const Result& result, const Terminal& terminal, const char* 
 
 Table NodeTable(const Result& result, const Terminal& terminal) {
   const auto amount = [](std::optional<Millicpus> cpus) { return cpus ? absl::StrCat(ToCpus(*cpus)) : "?"; };
-  const auto number = [](std::optional<int64_t> value) { return value ? absl::StrCat(*value) : "?"; };
   const bool with_slots = result.nodes.front().report.slot_size.has_value();
   Table table{{"NODE", "CGROUP", "CPUS", "ALLOCATABLE", "REQUESTED", "LIMITED", "EXCLUSIVE", "WARNED", "RECORDED"}};
   if (with_slots) table.titles.emplace_back("FREE/SLOTS");
@@ -99,9 +95,10 @@ Table NodeTable(const Result& result, const Terminal& terminal) {
     Table::Row& row = table.rows.emplace_back(
         Table::Row{{report.name.empty() ? "?" : report.name, Name(report.cgroup), absl::StrCat(report.online_cpus),
                     amount(report.allocatable), amount(report.requested), amount(report.limited),
-                    number(report.exclusive_cpus), absl::StrCat(node.with_warnings, "/", node.containers),
+                    CountOrUnknown(report.exclusive_cpus, "?"), absl::StrCat(node.with_warnings, "/", node.containers),
                     absl::FormatTime("%Y-%m-%dT%H:%MZ", node.time, absl::UTCTimeZone())}});
-    if (with_slots) row.cells.push_back(absl::StrCat(number(report.free_slots), "/", number(report.slots)));
+    if (with_slots)
+      row.cells.push_back(absl::StrCat(CountOrUnknown(report.free_slots, "?"), "/", CountOrUnknown(report.slots, "?")));
     for (const Finding& finding : report.findings) {
       row.notes.push_back(absl::StrCat(PaintKind(finding, terminal), ": ", finding.why, " ", FixSummary(finding.fix)));
       table.notes_title = "FINDINGS";

@@ -1,8 +1,4 @@
 // The format is described in Go's debug/buildinfo/buildinfo.go.
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,5 +1,4 @@
 // The pclntab, as Go's runtime/symtab.go and debug/gosym/pclntab.go describe it.
-#include <absl/strings/str_cat.h>
 #include <elf.h>
 
 #include <algorithm>

@@ -1,6 +1,4 @@
 // Go: runtime/cgroup_linux.go and runtime/proc.go. automaxprocs: maxprocs/maxprocs.go.
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
 
 #include <algorithm>
 
@@ -9,7 +7,7 @@
 #include "runtimes/counting.h"
 #include "runtimes/detecting.h"
 #include "runtimes/go/binary.h"
-#include "runtimes/predict.h"
+#include "runtimes/kinds.h"
 
 namespace cpulens {
 namespace {

@@ -1,8 +1,6 @@
 // HotSpot's kind, and its advice.
 #include "runtimes/java/hotspot.h"
 
-#include <absl/strings/str_cat.h>
-
 namespace cpulens {
 namespace {
 

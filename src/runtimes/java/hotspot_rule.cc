@@ -1,6 +1,5 @@
 // OpenJDK: cgroupSubsystem_linux.cpp, cgroupUtil_linux.cpp and cgroupV2Subsystem_linux.cpp.
 #include <absl/algorithm/container.h>
-#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 

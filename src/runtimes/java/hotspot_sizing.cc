@@ -1,5 +1,4 @@
 // What HotSpot's ergonomics make of the count at start.
-#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 #include <array>

@@ -1,9 +1,5 @@
 #include "runtimes/java/jdk.h"
 
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/strip.h>
-
 namespace cpulens {
 
 // The `release` file is in the JDK's top directory, up to five levels above its libraries.

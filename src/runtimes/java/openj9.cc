@@ -1,5 +1,4 @@
 // Eclipse OMR: port/unix/omrsysinfo.c. The version is OpenJ9's own, such as 0.43.0.
-#include <absl/strings/match.h>
 
 #include <algorithm>
 #include <array>

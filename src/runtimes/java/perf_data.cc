@@ -1,9 +1,5 @@
 #include "runtimes/java/perf_data.h"
 
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
-
 #include <map>
 
 namespace cpulens {

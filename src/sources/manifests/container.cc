@@ -1,7 +1,5 @@
 #include "sources/manifests/container.h"
 
-#include <absl/strings/str_cat.h>
-
 #include "host/status_macros.h"
 #include "runtimes/images.h"
 #include "runtimes/kinds.h"

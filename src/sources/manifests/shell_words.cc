@@ -1,12 +1,9 @@
 #include <absl/algorithm/container.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/strip.h>
 
 #include <algorithm>
 #include <set>
 
-#include "kube/env_values.h"
+#include "kube/derived_values.h"
 #include "sources/manifests/written_command.h"
 
 namespace cpulens {

@@ -1,11 +1,6 @@
 #include "sources/manifests/written_launch.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
 
 #include "runtimes/inputs.h"
 #include "runtimes/kinds.h"

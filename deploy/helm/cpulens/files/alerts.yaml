@@ -91,7 +91,7 @@ groups:
         expr: |
           cpulens:container:warned{kind="shares_read_as_unset"}
           and on (cluster, namespace, pod, container)
-            max by (cluster, namespace, pod, container) (cpulens_runtime_cpus{runtime=~"jvm|openj9"})
+            max by (cluster, namespace, pod, container) (cpulens_runtime_cpus{runtime=~"jvm"})
             >= 4 * (
               ceil(max by (cluster, namespace, pod, container) (cpulens_container_request_cpus))
               or group by (cluster, namespace, pod, container) (cpulens:container:warned)

@@ -1,8 +1,49 @@
-#include "kube/env_values.h"
+#include "kube/derived_values.h"
 
-#include <absl/strings/match.h>
+#include <algorithm>
+#include <cmath>
 
 namespace cpulens {
+namespace {
+
+constexpr int kMinShares = 2;
+
+}  // namespace
+
+CpuResources Admit(CpuResources written) {
+  if (written.limit == 0) written.limit.reset();
+  if (!written.request) written.request = written.limit;
+  return written;
+}
+
+bool IsRefused(const CpuResources& spec) { return spec.limit > 0 && spec.request > spec.limit; }
+
+int SharesFor(Millicpus request) {
+  return static_cast<int>(std::clamp<int64_t>(request * 1024 / 1000, kMinShares, kMaxShares));
+}
+
+int WeightFor(int shares, WeightFormula formula) {
+  if (shares <= kMinShares) return 1;
+  if (shares >= kMaxShares) return kMaxWeight;
+  if (formula == WeightFormula::kLinear) return static_cast<int>(1 + (int64_t{shares} - 2) * 9999 / 262142);
+  // The curve passes exactly through (1024, 100); the margin keeps a last-bit error from rounding that up.
+  const double log = std::log2(shares);
+  return static_cast<int>(std::ceil(std::pow(10, (log * log + 125 * log) / 612 - 7.0 / 34) - 1e-9));
+}
+
+int ShareFor(Millicpus request, CgroupVersion cgroup, WeightFormula formula) {
+  return cgroup == CgroupVersion::kV1 ? SharesFor(request) : WeightFor(SharesFor(request), formula);
+}
+
+Quota QuotaFor(Millicpus limit, int64_t period_us) {
+  return {std::max<int64_t>(limit * period_us / 1000, 1000), period_us};
+}
+
+std::optional<Millicpus> RequestFromShares(int shares) {
+  if (shares <= kMinShares) return 0;
+  const Millicpus request = (int64_t{shares} * 1000 + 1023) / 1024;
+  return shares < kMaxShares && SharesFor(request) == shares ? std::optional(request) : std::nullopt;
+}
 
 std::optional<std::string> ExpandVariables(string_view text, const FindVariable& find) {
   std::string expanded;

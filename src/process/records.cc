@@ -1,4 +1,4 @@
-#include "process/recall.h"
+#include "process/records.h"
 
 #include <absl/algorithm/container.h>
 

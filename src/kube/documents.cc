@@ -1,15 +1,12 @@
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_cat.h>
 
 #include <iterator>
 
 #include "host/status_macros.h"
 #include "kube/documents.h"
+#include "kube/object_fields.h"
 
 namespace cpulens {
 namespace {
-
-using nlohmann::json;
 
 struct Cursor {
   string_view rest;
@@ -106,6 +103,19 @@ bool IsJson(string_view bytes) {
   return ParseJsonValues(bytes, nothing, [](const json&) { return absl::OkStatus(); }).ok();
 }
 
+absl::Status Unpack(const json& value, string_view assumed_kind, int depth, const TakeObject& take) {
+  constexpr int kMaxNesting = 3;
+  std::string kind = Text(At(value, {"kind"}));
+  if (kind.empty() && value.is_object()) kind = std::string(assumed_kind);
+  if (kind == "Status") return absl::DataLossError(kStatusInPlaceOfObjects);
+  if (!value.is_array() && !absl::EndsWith(kind, "List")) return take(kind, value);
+  if (depth > kMaxNesting) return absl::DataLossError("its lists are nested too deeply");
+  const json& items = value.is_array() ? value : At(value, {"items"});
+  if (!items.is_null() && !items.is_array()) return absl::DataLossError("the items of its list are no sequence");
+  for (const json& item : Items(items)) RETURN_IF_ERROR(Unpack(item, absl::StripSuffix(kind, "List"), depth + 1, take));
+  return value.is_array() ? absl::OkStatus() : take(kind, value);
+}
+
 }  // namespace
 
 absl::StatusOr<json> ParsePruned(string_view bytes, const Pruning& pruning) {
@@ -117,6 +127,23 @@ absl::StatusOr<json> ParsePruned(string_view bytes, const Pruning& pruning) {
 // YAML 1.1 does not cover JSON: it refuses a character beyond U+FFFF as jq and Python escape it, and a raw U+007F.
 absl::Status ParseSaved(string_view bytes, const Pruning& pruning, const TakeDocument& take) {
   return (IsJson(bytes) ? ParseJsonValues : ParseYaml)(bytes, pruning, take);
+}
+
+absl::StatusOr<size_t> ForEachObject(string_view bytes, bool whole, const TakeObject& take) {
+  absl::Status of_items;
+  const auto take_item = [&](const json& item, const json& list) {
+    const string_view kind = absl::StripSuffix(RawText(At(list, {"kind"})), "List");
+    // The list may still say what its items are.
+    if (kind.empty() && item.is_object() && !item.contains("kind")) return false;
+    if (of_items.ok()) of_items = Unpack(item, kind, 1, take);
+    return true;
+  };
+  size_t documents = 0;
+  RETURN_IF_ERROR(ParseSaved(bytes, {IsNeededKey, take_item, whole}, [&](const json& document) {
+    ++documents;
+    return of_items.ok() ? Unpack(document, "", 0, take) : of_items;
+  }));
+  return documents;
 }
 
 }  // namespace cpulens
