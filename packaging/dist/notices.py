@@ -37,7 +37,7 @@ architecture installed:
 
   ./link OUTPUT FOLDER
 
-docs/static.md in the source of cpulens has more.
+docs/internals/releases.md in the source of cpulens has more.
 """
 
 

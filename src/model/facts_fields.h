@@ -94,6 +94,7 @@ inline bool IsSound(const Load& load) {
          AreWithin<double>({load.pressure_ratio, load.throttled_ratio}, 0, 1);
 }
 
+CPULENS_NAMES(Recording::Scope, kNode, kNamespaces, kWorkloads)
 CPULENS_FIELDS(Recording::Container, facts, counters, load, pids)
 inline bool IsSound(const Recording::Container& container) { return !container.facts.identity.container.empty(); }
 

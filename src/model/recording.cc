@@ -4,9 +4,6 @@
 #include "model/phrases.h"
 
 namespace cpulens {
-
-CPULENS_NAMES(Recording::Scope, kNode, kNamespaces, kWorkloads)
-
 namespace {
 
 template <typename T>

@@ -1,4 +1,4 @@
-"""kubectl-cpulens on many nodes. Its PATH has the fakes, and only the programs that docs/plugin.md names."""
+"""kubectl-cpulens on many nodes. Its PATH has the fakes, and only the programs that the audit guide names."""
 
 import http.server
 import json
