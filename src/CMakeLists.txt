@@ -46,6 +46,10 @@ if(CPULENS_TWO_UNITS)
   add_library(product ALIAS halves)
 else()
   add_library(product ALIAS cli)
+  # These have next to no work at a rescan, and compile sooner for size.
+  foreach(name IN ITEMS cli diagnosis findings formats kube runtimes scenario)
+    target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Os>)
+  endforeach()
 endif()
 
 add_executable(cpulens cli/main.cc)

@@ -15,12 +15,6 @@ bool SameLimits(const std::vector<ProcessGroup>& a, const std::vector<ProcessGro
                     [](const auto& x, const auto& y) { return x.limits == y.limits; });
 }
 
-size_t CountProcesses(const std::vector<ProcessGroup>& groups) {
-  size_t processes = 0;
-  for (const ProcessGroup& group : groups) processes += group.pids.size();
-  return processes;
-}
-
 absl::Time AtTicks(absl::Time booted, uint64_t ticks) {
   return booted + absl::Seconds(static_cast<double>(ticks) / kTicksPerSecond);
 }
@@ -63,7 +57,7 @@ void WatchedContainer::NoteHistoryChanged() {
 }
 
 void WatchedContainer::Update(absl::Time now, absl::Time events_until, ContainerCgroup cgroup, bool seen_live) {
-  if (CountProcesses(cgroup.groups) > kMaxProcesses) {
+  if (cgroup.Pids().size() > kMaxProcesses) {
     AddProblem(cgroup.problems, {"too_many", absl::StrCat("only ", kMaxProcesses, " of its processes are examined")});
   }
   const ContainerCgroup& before = evidence_.cgroup;

@@ -13,8 +13,8 @@ namespace cpulens {
 using Writer = absl::FunctionRef<void(string_view)>;
 
 struct Format {
-  const char* name;
-  void (*write)(const Result&, const Terminal&, Writer);
+  const char* name = nullptr;
+  void (*write)(const Result&, const Terminal&, Writer) = nullptr;
   bool lists_fixes = false;  // Even in Layout::kList.
   bool shows_prediction = true;
 };

@@ -19,7 +19,7 @@ enum class Miscount { kNeither, kTooMany, kTooFew };
 
 // There is one of each, in its file of findings/, so kinds are compared by address.
 struct FindingKind {
-  const char* name;
+  const char* name = nullptr;
   Miscount miscount = Miscount::kNeither;
 };
 

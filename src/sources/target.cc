@@ -182,6 +182,7 @@ absl::Status KeepTargets(const InspectTarget& target, std::vector<Recording::Con
         {container.facts.identity, container.pids, container.facts.manifest.workload, container.facts.platform});
   ASSIGN_OR_RETURN(const auto found, ResolveTarget(target.text, candidates, target.narrowing));
   std::vector<Recording::Container> targets;
+  targets.reserve(found.size());
   for (const size_t index : found) targets.push_back(std::move(containers[index]));
   containers = std::move(targets);
   return absl::OkStatus();

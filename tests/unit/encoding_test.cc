@@ -117,8 +117,8 @@ TEST(Encoding, EnumValuesKeepTheirStoredNames) {
   EXPECT_EQ(StoredNames<Deployer::Tool>(), "helm argo_cd flux_helm flux_kustomize");
   EXPECT_EQ(StoredNames<State>(), "ok denied timeout opaque unreadable");
   EXPECT_EQ(StoredNames<Qos>(), "guaranteed burstable best_effort");
-  EXPECT_EQ(StoredNames<View::Access>(), "unknown mounted none");
-  EXPECT_EQ(StoredNames<View::LastMount>(), "unknown own_cgroup no_quota");
+  EXPECT_EQ(StoredNames<View::Access>(), "mounted none unknown");
+  EXPECT_EQ(StoredNames<View::LastMount>(), "own_cgroup no_quota unknown");
   EXPECT_EQ(StoredNames<Pool::Kind>(), "threads processes");
   EXPECT_EQ(StoredNames<Platform::Kind>(), "pod container docker podman service nomad lxc cgroup");
   EXPECT_EQ(StoredNames<ProcessFacts::Kind>(), "running starting pause opaque gone");

@@ -24,6 +24,7 @@ std::string RowFindingsCell(const WorkloadRow& row, const Terminal& terminal) {
     return replicas == row.replicas ? "" : absl::StrCat(":", replicas, "/", row.replicas);
   };
   std::vector<std::string> words;
+  words.reserve(row.unread.size() + row.findings.size());
   for (const auto& [state, replicas] : row.unread)
     words.push_back(absl::StrCat("[", Name(state), share(replicas), "]"));
   std::set<std::string> kinds;

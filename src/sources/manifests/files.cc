@@ -33,7 +33,7 @@ absl::StatusOr<SourceSummary> ReadManifests(const ManifestQuery& query, FactSink
       [&](const WrittenContainer& container) { sink.TakeDescribed(DescribeWritten(container, options)); });
 
   for (const absl::Status& error : files.errors) Log(error.message());
-  const absl::Status failure = files.errors.empty() ? absl::OkStatus() : absl::DataLossError("");
+  absl::Status failure = files.errors.empty() ? absl::OkStatus() : absl::DataLossError("");
   // A step before it in a pipe may have failed.
   if (files.objects == 0 && files.unknown.empty()) {
     if (!failure.ok()) return failure;
