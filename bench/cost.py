@@ -80,14 +80,15 @@ def run(top: Cgroup, seconds: int, report: Report) -> None:
         print(f"cost: two nodes, each of {busy.describe()}; {seconds} s")
         busy.settle()
         quiet_api, busy_api = (stack.enter_context(api.serve(node)) for node in (quiet, busy))
-        quiet_peer, busy_peer = peers = Cadvisor(quiet, "rest-cadvisor", 8080), Cadvisor(busy, "churn-cadvisor", 8081)
+        quiet_peer, busy_peer = Cadvisor(quiet, "rest-cadvisor", 8080), Cadvisor(busy, "churn-cadvisor", 8081)
         in_churn = [*start_agents(stack, busy, busy_api), busy_peer]
-        for peer in peers:
-            stack.enter_context(peer).wait_until_complete()
+        stack.enter_context(busy_peer).wait_until_complete()
         with api.serve(busy, api.FLEET_NODES) as fleet_api, Cpulens(busy, api.flags(fleet_api), "in-a-fleet"):
-            steady.watch([*in_churn, quiet_peer], steady.YOUTH_SECONDS // 2, [busy])
+            steady.watch(in_churn, steady.YOUTH_SECONDS // 2, [busy])
             # These start late, so that the run ends before the first timed list, which comes at a random moment.
             agents = start_agents(stack, quiet, quiet_api)
+            # After their warm-up, whose passing cgroups would leave cAdvisor's scrapes empty.
+            stack.enter_context(quiet_peer).wait_until_complete()
             at_rest = [*agents, quiet_peer]
             steady.watch([*at_rest, *in_churn], steady.YOUTH_SECONDS // 2, [busy])
         api.wait_for_owners(quiet_api, quiet)
