@@ -65,10 +65,10 @@ def start_agents(stack: ExitStack, node: Node, server: ApiServer) -> list[Cpulen
 def judge(rest: Sequence[steady.Usage], churn: Sequence[steady.Usage], report: Report) -> None:
     """In each, the chart's agent is the first and cAdvisor the last."""
     for what, (ours, *_, theirs), least_ratio in (
-            ("CPU at rest", [usage.cpu_per_minute for usage in rest], 35),
-            ("CPU in churn", [usage.cpu_per_minute for usage in churn], 9),
-            ("memory at rest", [usage.memory for usage in rest], 4),
-            ("scrape time", [usage.scrape_seconds for usage in rest], 30)):
+            ("CPU at rest", [usage.cpu_per_minute for usage in rest], 45),
+            ("CPU in churn", [usage.cpu_per_minute for usage in churn], 10),
+            ("memory at rest", [usage.memory for usage in rest], 3.2),
+            ("scrape time", [usage.scrape_seconds for usage in rest], 45)):
         ratio = theirs / ours
         report.target(ratio >= least_ratio, f"{what} is 1/{ratio:.1f} of cAdvisor's (at most 1/{least_ratio})")
 

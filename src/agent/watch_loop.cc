@@ -12,7 +12,7 @@ namespace {
 
 // The changes of one start share a write. Where the file is very large, so do several starts.
 absl::Duration SaveDelay(const ContainerTable& containers) {
-  return std::max(absl::Milliseconds(400), static_cast<int64_t>(containers.CountActive()) * absl::Microseconds(1600));
+  return std::max(absl::Milliseconds(400), static_cast<int64_t>(containers.CountActive()) * absl::Milliseconds(1));
 }
 
 void MergeHistories(const StoredContainers& stored, ContainerTable& containers) {
