@@ -6,7 +6,7 @@
 
 namespace cpulens {
 
-// A finding with a goal has no fix yet: the agent exports none, and scenario/fixes.h proves one for the reports.
+// A finding with a goal has no fix yet: the agent exports none, and scenario/fixes.cc proves one for the reports.
 ContainerReport Diagnose(const ContainerFacts& facts);
 
 // Joins the rule's answers for the start and for now with what was observed. `start` may be null.

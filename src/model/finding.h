@@ -23,7 +23,7 @@ struct FindingKind {
   Miscount miscount = Miscount::kNeither;
 };
 
-// What a fix is to achieve. scenario/fixes.h looks for one that does.
+// What a fix is to achieve. scenario/fixes.cc looks for one that does.
 struct FixGoal {
   std::optional<size_t> runtime;  // Indexes into the container's, as are the pools.
   std::vector<size_t> pools;

@@ -144,7 +144,7 @@ struct RuntimeKind {
   Prediction (*predict)(const Runtime&, const Version&, const Settings&) = nullptr;
   std::vector<std::string> (*sized)(const Runtime&, int cpus) = nullptr;
 
-  // Advice: the fixes to try, best first. scenario/fixes.h shows the first that it can prove.
+  // Advice: the fixes to try, best first. scenario/fixes.cc shows the first that it can prove.
   std::vector<Fix> (*advise)(const Runtime&, const Target&) = nullptr;
   std::optional<std::string> (*side_effect)(const Start& now, const Start& fixed) = nullptr;  // A caution.
   bool (*is_deliberate)(const Runtime&, int cpus) = nullptr;  // A low count that is no fault.

@@ -33,8 +33,6 @@ CPULENS_FIELDS(HotspotDetails, options, markers, compiler_threads, collector)
 // hotspot_detect.cc
 Detection DetectHotspot(ProcessView& process);
 void ConfigureHotspot(const Launch& launch, Runtime& runtime);
-
-// hotspot_memory.cc
 absl::StatusOr<Variables> LocateHotspotCounts(Elf& elf);
 Observation ObserveHotspot(ProcessView& process, const Detected& jvm);
 
