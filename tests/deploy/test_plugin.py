@@ -121,6 +121,12 @@ class Plugin(unittest.TestCase):
                               "-A x": "cannot go with --all-namespaces", "-l a=b x": "cannot go with --selector",
                               "-A -o yaml": "--output takes", "-A --parallel 0": "--parallel takes",
                               "-A --timeout 1h": "--timeout takes", "x --save d": "--save goes with an audit",
+                              "x --baseline .": "--baseline goes with an audit",
+                              "-A --baseline=. --what-if limit=2": "--baseline cannot go with --what-if",
+                              "-A --baseline . --baseline no/such": "cannot read the baseline no/such",
+                              "-n shop --sample 10s": "--sample goes with one pod",
+                              "Deployment/x --sample 10s": "--sample goes with one pod",
+                              "x --sample 10s --debug": "use --debug-node in place of --debug",
                               "-A --strict=yes": "true or false"}.items():
             with self.subTest(line):
                 result = plugin(*line.split())
@@ -130,4 +136,5 @@ class Plugin(unittest.TestCase):
     def test_help(self):
         result = plugin("--help", kubectl=False)
         self.assertEqual(result.returncode, 0)
-        self.assertIn("Usage: kubectl cpulens", result.stdout)
+        for words in "Usage: kubectl cpulens", "--sample TIME", "--baseline PATH":
+            self.assertIn(words, result.stdout)

@@ -47,7 +47,7 @@ ANSWERS = fleet(3) | {
     "pod": ("", 'Error from server (NotFound): namespaces "deploy" not found', 1),
     "workload": lines('shop|Deployment|{"app":"web","a.b/c":"d"}|'),
     "proxy": (RECORDING, "", 0), "record": FORBIDDEN, "merge": FORBIDDEN, "exec": FORBIDDEN,
-    "help": ("--audit --replay", "", 0), "local": ("report", "", 0)}
+    "help": ("--audit --baseline --replay", "", 0), "local": ("report", "", 0)}
 NO_LOCAL = {"help": ("", "", 126)}
 
 
@@ -286,6 +286,34 @@ class Merging(Case):
         saved, merged = self.fake / "current/a b", self.read("input")
         self.assert_error(self.plugin(f"-A --save '{saved}'"), "is not empty")
         self.assertEqual("".join(path.read_text() for path in sorted(saved.iterdir())), merged)
+
+
+class Baseline(Case):
+    def setUp(self):
+        self.before = Path(self.enterContext(tempfile.TemporaryDirectory(suffix=" before")))
+        (self.before / "node-n1.json").write_text(RECORDING)
+
+    def test_it_reaches_the_local_cpulens_and_goes_with_save(self):
+        file = self.before / "node-n1.json"
+        result = self.plugin(f"deploy/web --baseline '{self.before}' '--baseline={file}' --baseline - --save after")
+        self.assertEqual((result, self.calls("pod")), ((0, "report"), []))
+        self.assertEqual(self.options(), [f"--baseline={self.before}", f"--baseline={file}", "--baseline=-",
+                                          "--namespace=shop", "--workload=Deployment/web"])
+        self.assertEqual(len(list((self.fake / "current/after").iterdir())), 3)
+
+    def test_no_report_leaves_out_the_comparison(self):
+        for answers in NO_LOCAL, {"help": ("--audit --replay", "", 0)}:
+            self.assert_error(self.plugin(f"-A --baseline '{self.before}'", answers | {"merge": ("report", "", 0)}),
+                              "the comparison needs a cpulens with --baseline on your PATH")
+            [saved] = (self.fake / "current").iterdir()
+            self.assertEqual(shlex.split(self.stderr.splitlines()[-1]),
+                             ["cpulens", "--audit", str(saved), f"--baseline={self.before}"])
+            self.assertEqual(len(list(saved.iterdir())), 4)
+
+    def test_an_audit_is_not_compared_with_itself(self):
+        for folder, message in (".", "the baseline . is an empty folder"), ("new", "cannot read the baseline new"):
+            self.assert_error(self.plugin(f"-A --save {folder} --baseline {folder}"), message)
+            self.assertEqual(self.read("calls"), "")
 
 
 class OnePodWithoutExec(Case):
