@@ -82,7 +82,10 @@ class Container:
     used: float = 0.1
     periods_per_second: float = 10
     throttled: float = 0
-    throttled_seconds: float = 0
+    # None is an agent that does not export it.
+    stalled: float | None = 0
+    state: str = "quiet"
+    harm: float = 0
     # Where the counters stand at the first sample.
     counted: float = 1000
 
@@ -100,7 +103,10 @@ class Container:
         add("cpulens_container_cpu_usage_seconds_total", self.counted, self.used)
         add("cpulens_container_cpu_periods_total", self.counted, self.periods_per_second)
         add("cpulens_container_cpu_throttled_periods_total", self.counted, self.periods_per_second * self.throttled)
-        add("cpulens_container_cpu_throttled_seconds_total", self.counted, self.throttled_seconds)
+        add("cpulens_container_harm_cpus", self.harm or None)
+        if self.limit is not None and self.stalled is not None:
+            add("cpulens_container_cpu_stalled_seconds_total", self.counted, self.stalled)
+            add("cpulens_container_load_state", None if self.state == "quiet" else 1, state=self.state)
         for kind in self.ignored_kinds:
             add("cpulens_container_finding_ignored", 1, kind=kind)
         for kind, severity in self.findings.items():
@@ -117,15 +123,18 @@ def warned(kind: str, **settings: Any) -> Container:
     return Container(findings={kind: "warning"}, **settings)
 
 
+BURSTS: Object = {"throttled": 0.3, "stalled": 0.12, "state": "bursts"}
+
 # By alert, a container that just meets its condition.
 HARMED = {
-    "CpulensOversizedAndThrottled": warned("exceeds_limit", counts={"jvm@8": 16}, throttled=0.3),
+    "CpulensOversizedAndThrottled": warned("exceeds_limit", counts={"jvm@8": 16}, **BURSTS),
     "CpulensUndersizedAndBusy": warned("undersized", counts={"jvm@11": 1}, used=0.85),
     "CpulensSharesReadAsUnset": warned("shares_read_as_unset", counts={"jvm@11": 4}, used=1.1, limit=None,
                                        periods_per_second=0),
-    "CpulensSizedBeforeResize": warned("changed_since_start", start_count=8, throttled=0.3),
+    "CpulensSizedBeforeResize": warned("changed_since_start", start_count=8, **BURSTS),
     "CpulensSpecNotEnforced": warned("spec_not_enforced", used=1.1),
     "CpulensRewrittenOnAdmission": warned("rewritten_on_admission", used=1.1),
+    "CpulensPoolSpins": warned("pool_spins", counts={"openblas@0.3": 2}, used=0.2, harm=0.11),
 }
 
 

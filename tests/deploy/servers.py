@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from shipped import RULES_FILE
+from shipped import Object
 from support.agent import BINARY, Agent, call
 from support.processes import Server
 from support.recordings import unpack_node
@@ -52,11 +52,13 @@ class Servers(ExitStack):
             return call("--once", f"--root={self.directory}/{node}/root", f"--state-dir={self.directory}/unused",
                         f"--node-name={node}", f"--kube-api=http://127.0.0.1:{closed.getsockname()[1]}").stdout
 
-    def start_prometheus(self, targets: Sequence[str]) -> None:
+    def start_prometheus(self, targets: Sequence[str], rules: Object) -> None:
+        rule_file = self.directory / "rules.yaml"
+        rule_file.write_text(json.dumps(rules))
         config = self.directory / "prometheus.yaml"
         config.write_text(json.dumps({
             "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
-            "rule_files": [str(RULES_FILE)],
+            "rule_files": [str(rule_file)],
             "scrape_configs": [{"job_name": "cpulens", "honor_labels": True, "static_configs": [
                 # As in a cluster, where each target is a pod too.
                 {"targets": targets, "labels": {"namespace": "monitoring", "pod": "agent", "container": "cpulens"}}]}],

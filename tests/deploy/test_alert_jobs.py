@@ -83,6 +83,10 @@ class Jobs(unittest.TestCase):
             *runs(replace(HARMED[BUSY], namespace="not quite busy", used=0.75), [0, 30, 60]),
         ], (range(95), []))
 
+    def test_the_stalled_share_is_that_of_the_pods_life(self):
+        check({self.id(): {"input_series": runs(HARMED[OVERSIZED], [0]), "promql_expr_test": [
+            yields("round(max(cpulens:container_stalled:ratio5m), 0.001)", 2, ({}, 0.12))]}}, RULES)
+
     def test_usage_is_that_of_the_pods_life(self):
         job = replace(HARMED[BUSY], used=0.5)
         restarted = {"series": 'cpulens_container_cpu_usage_seconds_total{namespace="shop",pod="again",container="c"}',

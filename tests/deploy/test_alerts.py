@@ -3,7 +3,7 @@
 import unittest
 from dataclasses import replace
 
-from scenario import HARMED, MINUTES, Agent, Container, check, firing, fleet, groups, of_node, of_workload
+from scenario import BURSTS, HARMED, MINUTES, Agent, Container, check, firing, fleet, groups, of_node, of_workload
 
 OLD, NEW = Agent(until=45), Agent(instance="second", since=35)
 THROUGH_ROLLOUT = range(31, MINUTES)
@@ -59,17 +59,44 @@ class Thresholds(unittest.TestCase):
             "room left on a shrunk cpuset": {**shrunk, "used": 1.5}})
 
     def test_spec_not_enforced(self):
-        variations("CpulensSpecNotEnforced", {"above its request": {}, "throttled": {"used": 0.1, "throttled": 0.3}},
+        variations("CpulensSpecNotEnforced", {"above its request": {}, "throttled": {"used": 0.1, **BURSTS}},
                    {"within its request": {"used": 0.9}})
 
     def test_rewritten_on_admission(self):
         def idle_with(kind):
             return {"used": 0.1, "findings": {"rewritten_on_admission": "warning", kind: "info"}}
         variations("CpulensRewrittenOnAdmission", {
-            "above the new request": {}, "throttled": {"used": 0.1, "throttled": 0.3},
+            "above the new request": {}, "throttled": {"used": 0.1, **BURSTS},
             "sized by the new request": idle_with("sized_by_request")}, {
             "within the new request": {"used": 0.9}, "an unrelated finding": idle_with("whole_node"),
             "an ignored finding": {**idle_with("sized_by_request"), "ignored_kinds": ["sized_by_request"]}})
+
+    def test_pool_spins(self):
+        variations("CpulensPoolSpins", {"under a limit": {}, "without one": {"limit": None}}, {
+            "little harm": {"harm": 0.09}, "no harm": {"harm": 0},
+            "held by its limit alone": {"findings": {"throttled_by_limit": "info"}, "harm": 1, "used": 2, **BURSTS}})
+
+
+class Floors(unittest.TestCase):
+    THROTTLED = ["CpulensOversizedAndThrottled", "CpulensSizedBeforeResize", "CpulensSpecNotEnforced",
+                 "CpulensRewrittenOnAdmission"]
+
+    def test_a_tiny_sidecar_raises_nothing_by_any_path(self):
+        findings = {kind: "warning" for container in HARMED.values() for kind in container.findings}
+        sidecar = Container(findings=findings | {"sized_by_request": "info"}, counts={"jvm@11": 8}, request=0.001,
+                            limit=0.005, effective=0.005, used=0.005, throttled=1, stalled=0.9, harm=0.005)
+        job = [item for start in range(0, MINUTES, 5) for item in replace(
+            sidecar, pod=f"run-{start}", workload="CronJob/report").series(Agent(since=start, until=start + 4))]
+        check({self.id(): firing(fleet(sidecar, replace(sidecar, pod="api-2", counts={"jvm@11": 64})) + job)})
+
+    def test_throttling_counts_from_a_small_limit_on_unless_it_hardly_stalls(self):
+        fires = {"saturated at 0.05": {"limit": 0.05, "used": 0.05, "throttled": 1, "stalled": 0.9},
+                 "just over both floors": {"used": 0.021, "stalled": 0.011}, "an older agent": {"stalled": None}}
+        silent = {"hardly stalled": {"stalled": 0.009}, "hardly used": {"used": 0.019}}
+        containers = [replace(HARMED[name], namespace=case, name=name, **{"used": 0.1, **BURSTS, **change})
+                      for name in self.THROTTLED for case, change in (fires | silent).items()]
+        check({self.id(): firing(fleet(*containers), *(of_workload(name, namespace=case)
+                                                       for name in self.THROTTLED for case in fires), at=[30])})
 
 
 class EveryHarmAlert(unittest.TestCase):
@@ -132,6 +159,9 @@ class EveryHarmAlert(unittest.TestCase):
     def test_overlapping_agents(self):
         self.expect_one(lambda c: fleet(c, agent=OLD) + fleet(c, agent=NEW), at=THROUGH_ROLLOUT)
 
+    def test_an_upgrade_from_an_agent_without_the_stalled_time(self):
+        self.expect_one(lambda c: fleet(replace(c, stalled=None), agent=OLD) + fleet(c, agent=NEW), at=THROUGH_ROLLOUT)
+
     def test_a_gap_between_agents(self):
         self.expect_one(lambda c: fleet(c, agent=Agent(until=32)) + fleet(c, agent=NEW), at=THROUGH_ROLLOUT)
 
@@ -156,8 +186,11 @@ class Comparisons(unittest.TestCase):
 
         def pair(first, second):
             return [(first, agent), (second, agent)]
-        fires = {"fourfold": both(), "overlapping agents": both(OLD) + both(NEW)}
+        fires = {"fourfold": both(), "overlapping agents": both(OLD) + both(NEW),
+                 "a gap between agents": both(Agent(until=32)) + both(NEW),
+                 "one is idle": pair(small, replace(large, used=0))}
         silent = {
+            "both are idle": both(used=0.019),
             "under fourfold": pair(small, replace(large, counts={"jvm@11": 7})),
             "a rollout that ends": [(large, agent), (small, Agent(until=40))],
             "opted out": pair(small, replace(large, ignored=True)),

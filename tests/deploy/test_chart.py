@@ -133,6 +133,27 @@ class Viewer(unittest.TestCase):
                               ["DaemonSet", "ServiceAccount"])
 
 
+class RunbookUrl(unittest.TestCase):
+    def links(self, rules):
+        return [alert["annotations"]["runbook_url"] for alert in shipped.alerts_of(rules).values()
+                if "runbook_url" in alert["annotations"]]
+
+    def test_there_is_none_without_a_url(self):
+        self.assertEqual(self.links(shipped.RULES), [])
+        # The last was once the default, so an upgrade with --reuse-values carries it.
+        for value in "", None, "https://", "wiki.test/?from=https://a.test", "docs/alerts.md":
+            self.assertEqual(self.links(shipped.rules_with({"runbookUrl": value})), [], value)
+
+    def test_the_notes_say_when_the_value_is_not_used(self):
+        chart = Path(self.enterContext(tempfile.TemporaryDirectory())) / "cpulens"
+        shutil.copytree(shipped.CHART, chart)
+        (chart / "templates/notes.yaml").write_text(
+            '{kind: Notes, metadata: {name: notes}, text: {{ include "cpulens/templates/NOTES.txt" . | toJson }} }')
+        for value, said in {"": False, "http://wiki.test": False, "wiki.test/alerts": True}.items():
+            notes = render({"prometheus": {"rules": {"enabled": True, "runbookUrl": value}}}, chart=chart)["Notes"]
+            self.assertEqual("The alerts have no runbook_url" in notes["text"], said, value)
+
+
 class ReusedValues(unittest.TestCase):
     """helm upgrade --reuse-values puts the earlier chart's values in the place of values.yaml."""
 
@@ -300,6 +321,8 @@ class Options(unittest.TestCase):
             ("namespace", {"rbac": {"viewer": {"subjects": [{"kind": "ServiceAccount", "name": "audit"}]}}}),
             ("throttledShare", {"prometheus": {"rules": {"thresholds": {"throttledShare": 25}}}}),
             ("busyShare", {"prometheus": {"rules": {"thresholds": {"busyShare": "1.5"}}}}),
+            ("usedCpus", {"prometheus": {"rules": {"thresholds": {"usedCpus": "20m"}}}}),
+            ("stalledShare", {"prometheus": {"rules": {"thresholds": {"stalledShare": 5}}}}),
             ("replicaFactor", {"prometheus": {"rules": {"thresholds": {"replicaFactor": "1.0"}}}}),
             ("resolveAfter", {"prometheus": {"rules": {"durations": {"resolveAfter": "0m"}}}}),
             ("CpulensAbsent", {"prometheus": {"rules": {"for": {"CpulensAbsent": "30"}}}}),

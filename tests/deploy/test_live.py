@@ -6,10 +6,12 @@ import time
 import unittest
 
 import shipped
+from scenario import selector
 from servers import Servers
 
 # shop/legacy is a JVM 8u121 that counts 8 CPUs under a limit of 1, so it has something for every panel.
-VARIABLES = {"$namespace": ".*", "$pod": "legacy", "$__rate_interval": "1m"}
+VARIABLES = {"$namespace": ".*", "$workload": "Pod/legacy", "$pod": "legacy", "$__rate_interval": "1m",
+             "$__range": "1h"}
 
 
 def expand(query, variables=VARIABLES):
@@ -18,6 +20,8 @@ def expand(query, variables=VARIABLES):
 
 def chart_arguments(values):
     """The agent's arguments as the chart passes them, apart from the addresses."""
+    # With no rescan, the load stays that since each container's start. Later samples of a recording show none.
+    values = values | {"interval": "10m"}
     [agent] = shipped.render(values)["DaemonSet"]["spec"]["template"]["spec"]["containers"]
     return [argument for argument in agent["args"] if not argument.startswith(("--web.listen-", "--web.health-"))]
 
@@ -27,12 +31,14 @@ class Live(unittest.TestCase):
     def setUpClass(cls):
         cls.servers = cls.enterClassContext(Servers())
         filtered = {"findingsOnly": True, "namespaces": {"include": ["s*", "web"], "exclude": ["kube-*"]}}
+        # A recording's counters stand still, so with a floor on the usage no alert could fire.
+        rules = shipped.rules_with({"thresholds": {"usedCpus": 0}})
         cls.servers.start_prometheus([
             cls.servers.start_agent("node-a", chart_arguments({})),
             cls.servers.start_agent("node-b", chart_arguments({})),
             # A second agent on one node, as in a rollout that changes the settings.
             cls.servers.start_agent("node-b", chart_arguments(filtered)),
-        ])
+        ], rules)
 
     def panel(self, title, legend=None, column="A"):
         [target] = [target for name, target in shipped.panel_queries() if name == title and
@@ -58,10 +64,17 @@ class Live(unittest.TestCase):
 
     def test_every_variable_offers_its_values(self):
         offered = {}
-        for name, query in shipped.variable_queries().items():
-            selector, label = re.fullmatch(r"label_values\((.+), (\w+)\)", expand(query)).groups()
-            offered[name] = self.servers.api(f"label/{label}/values", {"match[]": selector})
-        self.assertCountEqual(offered, ["namespace", "pod"])
+        for variable in shipped.DASHBOARD["templating"]["list"][1:]:
+            name, query = variable["name"], expand(variable["query"])
+            if result := re.fullmatch(r"query_result\((.+)\)", query):
+                # Grafana matches the variable's regex against each series as Prometheus prints it.
+                printed = " ".join(selector("", series["metric"]) for series in self.servers.query(result[1]))
+                offered[name] = re.findall(variable["regex"].strip("/"), printed)
+            else:
+                series, label = re.fullmatch(r"label_values\((.+), (\w+)\)", query).groups()
+                offered[name] = self.servers.api(f"label/{label}/values", {"match[]": series})
+        self.assertCountEqual(offered, ["namespace", "workload", "pod"])
+        self.assertLess({"Deployment/search", "Pod/legacy"}, set(offered["workload"]))
         self.assertIn("shop", offered["namespace"])
         self.assertIn("legacy", offered["pod"])
 
@@ -72,12 +85,18 @@ class Live(unittest.TestCase):
         self.assertEqual(values(self.panel("Count against limit", "{{container}}: {{runtime}} counts")), [8])
         self.assertEqual(values(self.panel("Count against limit", "{{container}}: limit")), [1])
         # Both nodes have a pod of that name, and one node has two agents.
-        for column, expected in {"A": 0, "B": 2, "C": 8, "D": 1, "G": 2}.items():
+        for column, expected in {"B": 2, "C": 8, "D": 1, "G": 2}.items():
             self.assertEqual(values(self.panel("Worst workloads", column=column), workload="Pod/legacy"), [expected])
+        harm = {series["metric"]["node"]: float(series["value"][1])
+                for series in self.servers.query('cpulens_container_harm_cpus{pod="legacy"}')}
+        self.assertCountEqual(harm, ["node-a", "node-b"])
+        for [shown] in (values(self.panel("Worst workloads"), workload="Pod/legacy"),
+                        values(self.panel("Harm of all replicas"))):
+            self.assertAlmostEqual(shown, sum(harm.values()))
         self.assertEqual(values(self.panel("Worst workloads"), workload="Pod/ignite-guaranteed"), [])
 
     def test_rules_find_the_harm_in_the_recordings_and_nothing_else(self):
-        # A recording's counters stand still, which leaves the one harm that needs no load.
+        # The one harm that needs neither throttling nor usage.
         expected = {("CpulensRewrittenOnAdmission", "Deployment/search")}
 
         def active():
@@ -86,7 +105,7 @@ class Live(unittest.TestCase):
         self.servers.wait_until("the expected alerts are pending", lambda: expected <= active())
         self.assertEqual(active(), expected)
         [alert] = self.servers.api("alerts")["alerts"]
-        self.assertIn("jvm 11.0.15 counts 1 CPU; no limit, request 0.664; no throttling data. "
+        self.assertIn("jvm 11.0.15 counts 1 CPU; no limit, request 0.664; uses 0.00 CPUs; no throttling data. "
                       "Run: kubectl cpulens -n staging search-", alert["annotations"]["description"])
         self.assertEqual({rule["name"]: rule.get("lastError") for rule in shipped.rules_of(self.servers.api("rules"))
                           if rule["health"] != "ok"}, {})

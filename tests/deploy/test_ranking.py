@@ -11,8 +11,8 @@ TITLES = PANEL["transformations"][-1]["options"]["renameByName"]
 QUERIES = {TITLES[f"Value #{target['refId']}"]: shipped.expand(target["expr"], {"$namespace": ".*",
                                                                                 "$__rate_interval": "4m"})
            for target in PANEL["targets"]}
-THROTTLED = warned("exceeds_limit", counts={"jvm@8": 16}, throttled=0.5, throttled_seconds=1.5, used=2)
-IDLE = warned("undersized", counts={"jvm@11": 1}, request=4, limit=8, used=0.5)
+THROTTLED = warned("exceeds_limit", counts={"jvm@8": 16}, stalled=0.75, state="bursts", harm=1.5, used=1.5)
+IDLE = warned("undersized", counts={"jvm@11": 1}, request=4, limit=8, used=0.5, harm=3)
 
 
 def row(namespace="shop", workload="Deployment/api", container="app", **labels):
@@ -31,22 +31,16 @@ class Ranking(unittest.TestCase):
         self.assertEqual((PANEL["type"], PANEL["gridPos"]["y"]), ("table", 0))
         self.assertEqual(PANEL["options"]["sortBy"], [{"displayName": "Harm", "desc": True}])
 
-    def test_the_harm_of_one_replica(self):
-        pinned = {"pinned_below_limit": "info", "spec_not_enforced": "warning"}
-        cases = {
-            "throttled": (THROTTLED, 1.5),
-            "idle": (IDLE, 3),
-            "both": (replace(IDLE, throttled_seconds=0.25), 3.25),
-            "using more than it counts": (replace(IDLE, used=2.5), 1.5),
-            "using more than it pays for": (replace(IDLE, used=5, throttled_seconds=0.25), 0.25),
-            "request unknown": (replace(IDLE, request=None), 7),
-            "neither request nor limit": (replace(IDLE, request=None, limit=None), 0),
-            "the larger count": (replace(IDLE, counts={"jvm@11": 1, "go@1.24": 3}), 1),
-            "pinned beside a warning": (replace(IDLE, findings=pinned), 3),
-            "idle for another reason": (replace(IDLE, findings={"spec_not_enforced": "warning"}), 0),
-            "pinned and ignored": (replace(IDLE, findings=pinned, ignored_kinds=["pinned_below_limit"]), 0)}
-        self.expect(fleet(*(replace(container, namespace=name) for name, (container, _) in cases.items())),
-                    column("Harm", *((row(name), harm) for name, (_, harm) in cases.items())))
+    def test_the_harm_state_and_stalled_share_of_one_replica(self):
+        cases = {"quiet": replace(THROTTLED, stalled=0, state="quiet", harm=0), "bursts": THROTTLED,
+                 "at_limit": replace(THROTTLED, state="at_limit"), "no limit": replace(IDLE, limit=None)}
+        [states] = [item["properties"][0]["value"][0]["options"] for item in PANEL["fieldConfig"]["overrides"]
+                    if item["matcher"]["options"] == "State"]
+        self.assertEqual([state["text"] for state in states.values()], ["quiet", "bursts", "at_limit"])
+        self.expect(fleet(*(replace(container, namespace=name) for name, container in cases.items())),
+                    column("Harm", *((row(name), container.harm) for name, container in cases.items())),
+                    column("Stalled", (row("quiet"), 0), (row("bursts"), 0.75), (row("at_limit"), 0.75)),
+                    column("State", *((row(state["text"]), int(value)) for value, state in states.items())))
 
     def test_what_has_a_row(self):
         both = {"exceeds_limit": "warning", "pool_exceeds_limit": "warning"}
@@ -61,24 +55,24 @@ class Ranking(unittest.TestCase):
         series += replace(THROTTLED, pod="new", name="new").series(Agent(since=10))
         rows = [(row(), "pool_exceeds_limit"), (row(workload="Pod/debug"), "exceeds_limit"),
                 (row(cluster="eu"), "exceeds_limit")]
-        self.expect(series, column("Harm", (row(container="new"), 0), *((labels, 1.5) for labels, _ in rows)),
+        self.expect(series, column("Harm", (row(container="new"), 1.5), *((labels, 1.5) for labels, _ in rows)),
                     column("Affected", (row(container="new", kind="exceeds_limit"), 1),
                            *((labels | {"kind": kind}, 1) for labels, kind in rows)))
 
     def test_a_row_sums_its_replicas_once_and_has_one_value_in_each_column(self):
         first = [THROTTLED, replace(THROTTLED, pod="ignored", ignored=True),
-                 replace(THROTTLED, pod="api-2", counts={"jvm@11": 32, "python@3.12": 8}, limit=4, throttled=0.75,
-                         findings={"exceeds_limit": "warning", "spec_not_enforced": "warning"})]
+                 replace(THROTTLED, pod="api-2", counts={"jvm@11": 32, "python@3.12": 8}, limit=4, stalled=0.875,
+                         state="at_limit", findings={"exceeds_limit": "warning", "spec_not_enforced": "warning"})]
         self.expect(
             fleet(*first) + fleet(*(replace(one, workload="") for one in first), agent=Agent(instance="second")) +
-            fleet(Container(pod="healthy", limit=16, throttled_seconds=0.25), agent=Agent("n2")),
+            fleet(Container(pod="healthy", limit=16, harm=0.25), agent=Agent("n2")),
             column("Harm", (row(), 3.25)), column("Replicas", (row(), 3)),
             column("Count", (row(runtime="jvm", version="11"), 32)), column("Limit", (row(), 4)),
-            column("Used", (row(), 2)), column("Throttled", (row(), 0.75)),
+            column("Used", (row(), 1.5)), column("Stalled", (row(), 0.875)), column("State", (row(), 2)),
             column("Affected", (row(kind="exceeds_limit"), 2)))
 
     def test_many_mild_replicas_outrank_one_bad_one(self):
-        mild = [replace(THROTTLED, namespace="mild", pod=f"api-{n}", throttled_seconds=0.5) for n in range(4)]
+        mild = [replace(THROTTLED, namespace="mild", pod=f"api-{n}", harm=0.5) for n in range(4)]
         series = fleet(replace(THROTTLED, namespace="bad"), *mild, replace(IDLE, namespace="idle"))
         # promtool sorts a query's result before it compares, and only a template shows the order.
         order = "{{ range query `%s` }}{{ .Labels.namespace }} {{ .Value | humanize }}; {{ end }}" % QUERIES["Harm"]

@@ -174,16 +174,23 @@ prometheus:
     enabled: false
     namespace: ""
     additionalLabels: {}
-    # Where your team reads docs/alerts.md. Each alert's anchor is appended.
-    runbookUrl: docs/alerts.md
+    # The http or https URL at which your team reads docs/alerts.md. Each alert's anchor is appended.
+    # With none, the alerts have no runbook_url.
+    runbookUrl: ""
     # Names of alerts to leave out.
     disabled: []
     additionalRuleLabels: {}
     # A share is from 0 to 1. docs/alerts.md says which alert uses which.
     thresholds:
-      # Throttled is in over this share of its periods, in a container that runs in over this many periods a second.
+      # A container that uses fewer CPUs than this raises no alert.
+      usedCpus: 0.02
+      # Throttled is in over this share of its periods, in a container that runs in over this many periods a second,
+      # unless it is stalled for less than this share of the time.
       throttledShare: 0.25
       periodsPerSecond: 1
+      stalledShare: 0.01
+      # A container with a pool that spins has a harm of at least this many CPUs.
+      spinHarmCpus: 0.1
       # Busy is using at least this share of the CPUs that the runtime counts.
       busyShare: 0.8
       # Over its request is using more than this many times the request.
@@ -224,6 +231,7 @@ prometheus:
       CpulensSizedBeforeResize: 25m
       CpulensSpecNotEnforced: 25m
       CpulensRewrittenOnAdmission: 25m
+      CpulensPoolSpins: 25m
       CpulensReplicasDisagree: 1h
       CpulensNodeLoadedBeyondPeers: 1h
       CpulensAgentDown: 15m

@@ -46,6 +46,30 @@ groups:
             or rate(cpulens_container_cpu_usage_seconds_total[5m])
           )
 
+      - record: cpulens:container_stalled:ratio5m
+        expr: |
+          max by (cluster, namespace, pod, container) (
+            (
+              deriv(cpulens_container_cpu_stalled_seconds_total[5m])
+              and on (cluster, namespace, pod, container) cpulens:container:watched{workload=~"(Cron)?Job/.+"}
+              and cpulens_container_cpu_stalled_seconds_total offset 2m
+              unless cpulens_container_cpu_stalled_seconds_total offset 5m
+              unless resets(cpulens_container_cpu_stalled_seconds_total[5m]) > 0
+            )
+            or rate(cpulens_container_cpu_stalled_seconds_total[5m])
+          )
+
+      # One series for each container under a quota. The agent exports the state unless it is quiet.
+      - record: cpulens:container:load_state
+        expr: |
+          topk by (cluster, namespace, pod, container) (
+            1, group by (cluster, namespace, pod, container, state) (
+              cpulens_container_load_state
+              or on (cluster, namespace, pod, container)
+              label_replace(cpulens_container_cpu_stalled_seconds_total, "state", "quiet", "", "")
+            )
+          )
+
       - record: cpulens:container_throttled_periods:ratio5m
         expr: |
           max by (cluster, namespace, pod, container) (
@@ -54,12 +78,13 @@ groups:
           )
 
       # Only the containers that count as throttled. The kernel counts no periods while a container sleeps, so
-      # without the floor a rare burst would look like constant throttling.
+      # without the floor a rare burst would look like constant throttling. An older agent exports no stalled time.
       - record: cpulens:container_throttled:ratio5m
         expr: |
           cpulens:container_throttled_periods:ratio5m > 0.25
           and on (cluster, namespace, pod, container)
             rate(cpulens_container_cpu_periods_total[5m]) > 1
+          unless cpulens:container_stalled:ratio5m < 0.01
 
       - record: cpulens:container_over_request:ratio5m
         expr: |
@@ -67,19 +92,25 @@ groups:
           / max by (cluster, namespace, pod, container) (cpulens_container_request_cpus)
           > 1
 
+      # The warnings of the containers that use enough CPU to matter.
+      - record: cpulens:container:warned_in_use
+        expr: |
+          cpulens:container:warned
+          and on (cluster, namespace, pod, container) cpulens:container_cpu_usage:rate5m >= 0.02
+
       # A finding together with evidence that it hurts.
       - record: cpulens:container:harmed
         labels:
           kind: exceeds_limit
         expr: |
-          group without (kind) (cpulens:container:warned{kind=~"exceeds_limit|pool_exceeds_limit"})
+          group without (kind) (cpulens:container:warned_in_use{kind=~"exceeds_limit|pool_exceeds_limit"})
           and on (cluster, namespace, pod, container) cpulens:container_throttled:ratio5m
 
       - record: cpulens:container:harmed
         labels:
           kind: undersized
         expr: |
-          cpulens:container:warned{kind="undersized"}
+          cpulens:container:warned_in_use{kind="undersized"}
           and on (cluster, namespace, pod, container)
             cpulens:container_cpu_usage:rate5m
             >= 0.8 * clamp_min(min by (cluster, namespace, pod, container) (cpulens_runtime_cpus), 1)
@@ -89,7 +120,7 @@ groups:
         labels:
           kind: shares_read_as_unset
         expr: |
-          cpulens:container:warned{kind="shares_read_as_unset"}
+          cpulens:container:warned_in_use{kind="shares_read_as_unset"}
           and on (cluster, namespace, pod, container)
             max by (cluster, namespace, pod, container) (cpulens_runtime_cpus{runtime=~"jvm"})
             >= 4 * (
@@ -108,7 +139,7 @@ groups:
         labels:
           kind: changed_since_start
         expr: |
-          cpulens:container:warned{kind="changed_since_start"}
+          cpulens:container:warned_in_use{kind="changed_since_start"}
           and on (cluster, namespace, pod, container) (
             cpulens:container_throttled:ratio5m
             or
@@ -121,7 +152,7 @@ groups:
         labels:
           kind: spec_not_enforced
         expr: |
-          cpulens:container:warned{kind="spec_not_enforced"}
+          cpulens:container:warned_in_use{kind="spec_not_enforced"}
           and on (cluster, namespace, pod, container) (
             cpulens:container_throttled:ratio5m or cpulens:container_over_request:ratio5m
           )
@@ -130,7 +161,7 @@ groups:
         labels:
           kind: rewritten_on_admission
         expr: |
-          cpulens:container:warned{kind="rewritten_on_admission"}
+          cpulens:container:warned_in_use{kind="rewritten_on_admission"}
           and on (cluster, namespace, pod, container) (
             cpulens:container_throttled:ratio5m
             or cpulens:container_over_request:ratio5m
@@ -139,6 +170,13 @@ groups:
               unless on (cluster, namespace, pod, container, kind) cpulens_container_finding_ignored
             )
           )
+
+      - record: cpulens:container:harmed
+        labels:
+          kind: pool_spins
+        expr: |
+          cpulens:container:warned_in_use{kind="pool_spins"}
+          and on (cluster, namespace, pod, container) cpulens_container_harm_cpus >= 0.1
 
       # Where the agent does not know a Job's owner, the name tells: a CronJob appends the minutes since 1970.
       - record: cpulens:container_harm:timestamp_seconds
@@ -157,6 +195,7 @@ groups:
               or label_replace(cpulens_runtime_start_cpus, "of", "start", "", "")
               or label_replace(cpulens_container_quota_cpus, "of", "limit", "", "")
               or label_replace(cpulens_container_request_cpus, "of", "request", "", "")
+              or label_replace(cpulens_container_harm_cpus, "of", "harm", "", "")
             )
             and on (cluster, namespace, pod, container) cpulens:container:harmed
           )
@@ -216,6 +255,9 @@ groups:
             {{- $counts := printf $cpus $it "count" $then | query }}
             {{- $limit := printf $cpus $it "limit" $then | query }}
             {{- $request := printf $cpus $it "request" $then | query }}
+            {{- $used := printf "cpulens:container_cpu_usage:rate5m{%s} @ %.3f" $it $then | query }}
+            {{- $state := printf "cpulens:container:load_state{%s} @ %.3f" $it $then | query }}
+            {{- $stalled := printf "100 * cpulens:container_stalled:ratio5m{%s} @ %.3f" $it $then | query }}
             {{- $throttled := printf "100 * cpulens:container_throttled_periods:ratio5m{%s} @ %.3f" $it $then | query }}
             Container {{ $container }}{{ if gt (len .) 1 }} (1 of {{ len . }} harmed){{ end }}:
             {{- if printf "cpulens:container:warned{%s,kind=%q} @ %.3f" $it "pool_exceeds_limit" $then | query }}
@@ -225,6 +267,9 @@ groups:
             counts {{ .Value }} CPU{{ if ne .Value 1.0 }}s{{ end }};{{ else }} no runtime with a known count;{{ end }}
             {{ range $limit }}limit {{ printf "%.4g" .Value }}{{ else }}no limit{{ end }}
             {{- range $request }}, request {{ printf "%.4g" .Value }}{{ end }};
+            {{- range $used }} uses {{ printf "%.2f" .Value }} CPUs;{{ end }}
+            {{- range $state }} state {{ .Labels.state }}
+            {{- range $stalled }}, stalled {{ printf "%.0f" .Value }}% of the time{{ end }};{{ end }}
             {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
             {{- else }}no throttling data{{ end }}.
             {{- if printf "cpulens_container_info{%s}" $it | query }}
@@ -233,7 +278,6 @@ groups:
             Pod {{ $pod }} is no longer reported. While one runs:
             kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
             {{- end }}{{ end }}{{ end }}
-          runbook_url: docs/alerts.md#cpulensoversizedandthrottled
 
       - alert: CpulensUndersizedAndBusy
         expr: |
@@ -258,6 +302,9 @@ groups:
             {{- $counts := printf $cpus $it "count" $then | query }}
             {{- $limit := printf $cpus $it "limit" $then | query }}
             {{- $request := printf $cpus $it "request" $then | query }}
+            {{- $used := printf "cpulens:container_cpu_usage:rate5m{%s} @ %.3f" $it $then | query }}
+            {{- $state := printf "cpulens:container:load_state{%s} @ %.3f" $it $then | query }}
+            {{- $stalled := printf "100 * cpulens:container_stalled:ratio5m{%s} @ %.3f" $it $then | query }}
             {{- $throttled := printf "100 * cpulens:container_throttled_periods:ratio5m{%s} @ %.3f" $it $then | query }}
             Container {{ $container }}{{ if gt (len .) 1 }} (1 of {{ len . }} harmed){{ end }}:
             {{- range $counts | sortByLabel "version" | sortByLabel "runtime" }}
@@ -265,6 +312,9 @@ groups:
             counts {{ .Value }} CPU{{ if ne .Value 1.0 }}s{{ end }};{{ else }} no runtime with a known count;{{ end }}
             {{ range $limit }}limit {{ printf "%.4g" .Value }}{{ else }}no limit{{ end }}
             {{- range $request }}, request {{ printf "%.4g" .Value }}{{ end }};
+            {{- range $used }} uses {{ printf "%.2f" .Value }} CPUs;{{ end }}
+            {{- range $state }} state {{ .Labels.state }}
+            {{- range $stalled }}, stalled {{ printf "%.0f" .Value }}% of the time{{ end }};{{ end }}
             {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
             {{- else }}no throttling data{{ end }}.
             {{- if printf "cpulens_container_info{%s}" $it | query }}
@@ -273,7 +323,6 @@ groups:
             Pod {{ $pod }} is no longer reported. While one runs:
             kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
             {{- end }}{{ end }}{{ end }}
-          runbook_url: docs/alerts.md#cpulensundersizedandbusy
 
       - alert: CpulensSharesReadAsUnset
         expr: |
@@ -298,6 +347,9 @@ groups:
             {{- $counts := printf $cpus $it "count" $then | query }}
             {{- $limit := printf $cpus $it "limit" $then | query }}
             {{- $request := printf $cpus $it "request" $then | query }}
+            {{- $used := printf "cpulens:container_cpu_usage:rate5m{%s} @ %.3f" $it $then | query }}
+            {{- $state := printf "cpulens:container:load_state{%s} @ %.3f" $it $then | query }}
+            {{- $stalled := printf "100 * cpulens:container_stalled:ratio5m{%s} @ %.3f" $it $then | query }}
             {{- $throttled := printf "100 * cpulens:container_throttled_periods:ratio5m{%s} @ %.3f" $it $then | query }}
             Container {{ $container }}{{ if gt (len .) 1 }} (1 of {{ len . }} harmed){{ end }}:
             {{- range $counts | sortByLabel "version" | sortByLabel "runtime" }}
@@ -305,6 +357,9 @@ groups:
             counts {{ .Value }} CPU{{ if ne .Value 1.0 }}s{{ end }};{{ else }} no runtime with a known count;{{ end }}
             {{ range $limit }}limit {{ printf "%.4g" .Value }}{{ else }}no limit{{ end }}
             {{- range $request }}, request {{ printf "%.4g" .Value }}{{ end }};
+            {{- range $used }} uses {{ printf "%.2f" .Value }} CPUs;{{ end }}
+            {{- range $state }} state {{ .Labels.state }}
+            {{- range $stalled }}, stalled {{ printf "%.0f" .Value }}% of the time{{ end }};{{ end }}
             {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
             {{- else }}no throttling data{{ end }}.
             {{- if printf "cpulens_container_info{%s}" $it | query }}
@@ -313,7 +368,6 @@ groups:
             Pod {{ $pod }} is no longer reported. While one runs:
             kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
             {{- end }}{{ end }}{{ end }}
-          runbook_url: docs/alerts.md#cpulenssharesreadasunset
 
       - alert: CpulensSizedBeforeResize
         expr: |
@@ -338,6 +392,9 @@ groups:
             {{- $counts := printf $cpus $it "count" $then | query }}
             {{- $limit := printf $cpus $it "limit" $then | query }}
             {{- $request := printf $cpus $it "request" $then | query }}
+            {{- $used := printf "cpulens:container_cpu_usage:rate5m{%s} @ %.3f" $it $then | query }}
+            {{- $state := printf "cpulens:container:load_state{%s} @ %.3f" $it $then | query }}
+            {{- $stalled := printf "100 * cpulens:container_stalled:ratio5m{%s} @ %.3f" $it $then | query }}
             {{- $throttled := printf "100 * cpulens:container_throttled_periods:ratio5m{%s} @ %.3f" $it $then | query }}
             Container {{ $container }}{{ if gt (len .) 1 }} (1 of {{ len . }} harmed){{ end }}:
             {{- range printf $cpus $it "start" $then | query | sortByLabel "version" | sortByLabel "runtime" }}
@@ -347,6 +404,9 @@ groups:
             counts {{ .Value }} CPU{{ if ne .Value 1.0 }}s{{ end }};{{ else }} no runtime with a known count;{{ end }}
             {{ range $limit }}limit {{ printf "%.4g" .Value }}{{ else }}no limit{{ end }}
             {{- range $request }}, request {{ printf "%.4g" .Value }}{{ end }};
+            {{- range $used }} uses {{ printf "%.2f" .Value }} CPUs;{{ end }}
+            {{- range $state }} state {{ .Labels.state }}
+            {{- range $stalled }}, stalled {{ printf "%.0f" .Value }}% of the time{{ end }};{{ end }}
             {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
             {{- else }}no throttling data{{ end }}.
             {{- if printf "cpulens_container_info{%s}" $it | query }}
@@ -355,7 +415,6 @@ groups:
             Pod {{ $pod }} is no longer reported. While one runs:
             kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
             {{- end }}{{ end }}{{ end }}
-          runbook_url: docs/alerts.md#cpulenssizedbeforeresize
 
       - alert: CpulensSpecNotEnforced
         expr: |
@@ -380,6 +439,9 @@ groups:
             {{- $counts := printf $cpus $it "count" $then | query }}
             {{- $limit := printf $cpus $it "limit" $then | query }}
             {{- $request := printf $cpus $it "request" $then | query }}
+            {{- $used := printf "cpulens:container_cpu_usage:rate5m{%s} @ %.3f" $it $then | query }}
+            {{- $state := printf "cpulens:container:load_state{%s} @ %.3f" $it $then | query }}
+            {{- $stalled := printf "100 * cpulens:container_stalled:ratio5m{%s} @ %.3f" $it $then | query }}
             {{- $throttled := printf "100 * cpulens:container_throttled_periods:ratio5m{%s} @ %.3f" $it $then | query }}
             Container {{ $container }}{{ if gt (len .) 1 }} (1 of {{ len . }} harmed){{ end }}:
             {{- range $counts | sortByLabel "version" | sortByLabel "runtime" }}
@@ -387,6 +449,9 @@ groups:
             counts {{ .Value }} CPU{{ if ne .Value 1.0 }}s{{ end }};{{ else }} no runtime with a known count;{{ end }}
             {{ range $limit }}limit {{ printf "%.4g" .Value }}{{ else }}no limit{{ end }}
             {{- range $request }}, request {{ printf "%.4g" .Value }}{{ end }};
+            {{- range $used }} uses {{ printf "%.2f" .Value }} CPUs;{{ end }}
+            {{- range $state }} state {{ .Labels.state }}
+            {{- range $stalled }}, stalled {{ printf "%.0f" .Value }}% of the time{{ end }};{{ end }}
             {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
             {{- else }}no throttling data{{ end }}.
             {{- if printf "cpulens_container_info{%s}" $it | query }}
@@ -395,7 +460,6 @@ groups:
             Pod {{ $pod }} is no longer reported. While one runs:
             kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
             {{- end }}{{ end }}{{ end }}
-          runbook_url: docs/alerts.md#cpulensspecnotenforced
 
       - alert: CpulensRewrittenOnAdmission
         expr: |
@@ -420,6 +484,9 @@ groups:
             {{- $counts := printf $cpus $it "count" $then | query }}
             {{- $limit := printf $cpus $it "limit" $then | query }}
             {{- $request := printf $cpus $it "request" $then | query }}
+            {{- $used := printf "cpulens:container_cpu_usage:rate5m{%s} @ %.3f" $it $then | query }}
+            {{- $state := printf "cpulens:container:load_state{%s} @ %.3f" $it $then | query }}
+            {{- $stalled := printf "100 * cpulens:container_stalled:ratio5m{%s} @ %.3f" $it $then | query }}
             {{- $throttled := printf "100 * cpulens:container_throttled_periods:ratio5m{%s} @ %.3f" $it $then | query }}
             Container {{ $container }}{{ if gt (len .) 1 }} (1 of {{ len . }} harmed){{ end }}:
             {{- range $counts | sortByLabel "version" | sortByLabel "runtime" }}
@@ -427,6 +494,9 @@ groups:
             counts {{ .Value }} CPU{{ if ne .Value 1.0 }}s{{ end }};{{ else }} no runtime with a known count;{{ end }}
             {{ range $limit }}limit {{ printf "%.4g" .Value }}{{ else }}no limit{{ end }}
             {{- range $request }}, request {{ printf "%.4g" .Value }}{{ end }};
+            {{- range $used }} uses {{ printf "%.2f" .Value }} CPUs;{{ end }}
+            {{- range $state }} state {{ .Labels.state }}
+            {{- range $stalled }}, stalled {{ printf "%.0f" .Value }}% of the time{{ end }};{{ end }}
             {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
             {{- else }}no throttling data{{ end }}.
             {{- if printf "cpulens_container_info{%s}" $it | query }}
@@ -435,7 +505,53 @@ groups:
             Pod {{ $pod }} is no longer reported. While one runs:
             kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
             {{- end }}{{ end }}{{ end }}
-          runbook_url: docs/alerts.md#cpulensrewrittenonadmission
+
+      - alert: CpulensPoolSpins
+        expr: |
+          group by (cluster, namespace, workload) (cpulens:workload:harmed{kind="pool_spins"})
+        for: 25m
+        labels:
+          severity: warning
+        annotations:
+          summary: A pool's workers burn CPU while they wait for work.
+          description: >-
+            {{ $labels.namespace }}/{{ $labels.workload }} has a pool whose workers burn CPU while they wait,
+            and a harm of at least 0.1 CPUs.
+            {{- $here := printf "cluster=%q,namespace=%q" $labels.cluster $labels.namespace }}
+            {{- $harm := printf "%s,workload=%q,kind=%q" $here $labels.workload "pool_spins" }}
+            {{- range printf "max(max_over_time(cpulens:workload_harm:timestamp_seconds{%s}[93600s]))" $harm | query }}
+            {{- $then := .Value }}
+            {{- with printf "cpulens:container_harm:timestamp_seconds{%s} @ %.3f" $harm $then | query
+            | sortByLabel "container" | sortByLabel "pod" }}
+            {{- $pod := first . | label "pod" }}{{ $container := first . | label "container" }}
+            {{- $it := printf "%s,pod=%q,container=%q" $here $pod $container }}
+            {{- $cpus := "cpulens:harmed_container:cpus{%s,of=%q} @ %.3f" }}
+            {{- $counts := printf $cpus $it "count" $then | query }}
+            {{- $limit := printf $cpus $it "limit" $then | query }}
+            {{- $request := printf $cpus $it "request" $then | query }}
+            {{- $used := printf "cpulens:container_cpu_usage:rate5m{%s} @ %.3f" $it $then | query }}
+            {{- $state := printf "cpulens:container:load_state{%s} @ %.3f" $it $then | query }}
+            {{- $stalled := printf "100 * cpulens:container_stalled:ratio5m{%s} @ %.3f" $it $then | query }}
+            {{- $throttled := printf "100 * cpulens:container_throttled_periods:ratio5m{%s} @ %.3f" $it $then | query }}
+            Container {{ $container }}{{ if gt (len .) 1 }} (1 of {{ len . }} harmed){{ end }}:
+            {{- range printf $cpus $it "harm" $then | query }}
+            harm {{ printf "%.2f" .Value }} CPUs;{{ end }}
+            {{- range $counts | sortByLabel "version" | sortByLabel "runtime" }}
+            {{ .Labels.runtime }} {{ reReplaceAll "^unknown$" "of unknown version" .Labels.version }}
+            counts {{ .Value }} CPU{{ if ne .Value 1.0 }}s{{ end }};{{ else }} no runtime with a known count;{{ end }}
+            {{ range $limit }}limit {{ printf "%.4g" .Value }}{{ else }}no limit{{ end }}
+            {{- range $request }}, request {{ printf "%.4g" .Value }}{{ end }};
+            {{- range $used }} uses {{ printf "%.2f" .Value }} CPUs;{{ end }}
+            {{- range $state }} state {{ .Labels.state }}
+            {{- range $stalled }}, stalled {{ printf "%.0f" .Value }}% of the time{{ end }};{{ end }}
+            {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
+            {{- else }}no throttling data{{ end }}.
+            {{- if printf "cpulens_container_info{%s}" $it | query }}
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ $pod }}
+            {{- else }}
+            Pod {{ $pod }} is no longer reported. While one runs:
+            kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
+            {{- end }}{{ end }}{{ end }}
 
       # Left out: runtimes that build no pool by themselves, and owners whose pods are not meant to be alike.
       - record: cpulens:replica:cpus
@@ -446,13 +562,21 @@ groups:
           * on (cluster, namespace, pod, container) group_left (workload)
             cpulens:container:watched{workload!~"(DaemonSet|Job|CronJob|RayCluster|Node|Pod)/.*"}
 
+      # The largest count over the smallest, for a container that uses enough CPU to matter in at least one replica.
+      - record: cpulens:replica_spread:ratio
+        expr: |
+          max by (cluster, namespace, workload, container, runtime) (last_over_time(cpulens:replica:cpus[5m]))
+          /
+          min by (cluster, namespace, workload, container, runtime) (last_over_time(cpulens:replica:cpus[5m]))
+          and on (cluster, namespace, workload, container) (
+            last_over_time(cpulens:replica:cpus[5m])
+            and on (cluster, namespace, pod, container)
+              max_over_time(cpulens:container_cpu_usage:rate5m[5m]) >= 0.02
+          )
+
       - alert: CpulensReplicasDisagree
         expr: |
-          max by (cluster, namespace, workload) (
-            max by (cluster, namespace, workload, container, runtime) (last_over_time(cpulens:replica:cpus[5m]))
-            /
-            min by (cluster, namespace, workload, container, runtime) (last_over_time(cpulens:replica:cpus[5m]))
-          ) >= 4
+          max by (cluster, namespace, workload) (cpulens:replica_spread:ratio) >= 4
         for: 1h
         labels:
           severity: info
@@ -463,9 +587,7 @@ groups:
             as many CPUs as another.
             {{- $here := printf "cluster=%q,namespace=%q" $labels.cluster $labels.namespace }}
             {{- $last := "last_over_time(%s{%s}[5m])" }}
-            {{- $all := printf $last "cpulens:replica:cpus" (printf "%s,workload=%q" $here $labels.workload) }}
-            {{- range printf "topk(1, max by (container, runtime) (%s) / min by (container, runtime) (%[1]s))" $all
-            | query }}
+            {{- range printf "topk(1, cpulens:replica_spread:ratio{%s,workload=%q})" $here $labels.workload | query }}
             {{- $container := .Labels.container }}{{ $runtime := .Labels.runtime }}
             {{- $alike := printf "%s,workload=%q,container=%q,runtime=%q" $here $labels.workload $container $runtime
             | printf $last "cpulens:replica:cpus" }}
@@ -477,6 +599,9 @@ groups:
             | printf "max by (runtime, version) (%s)" | query }}
             {{- $limit := printf $last "cpulens_container_quota_cpus" $it | printf "max(%s)" | query }}
             {{- $request := printf $last "cpulens_container_request_cpus" $it | printf "max(%s)" | query }}
+            {{- $used := printf $last "cpulens:container_cpu_usage:rate5m" $it | query }}
+            {{- $state := printf "cpulens:container:load_state{%s}" $it | query }}
+            {{- $stalled := printf "100 * cpulens:container_stalled:ratio5m{%s}" $it | query }}
             {{- $throttled := printf $last "cpulens:container_throttled_periods:ratio5m" $it
             | printf "100 * %s" | query }}
             Container {{ $container }} of {{ $pod }}:
@@ -485,10 +610,12 @@ groups:
             counts {{ .Value }} CPU{{ if ne .Value 1.0 }}s{{ end }};{{ else }} no runtime with a known count;{{ end }}
             {{ range $limit }}limit {{ printf "%.4g" .Value }}{{ else }}no limit{{ end }}
             {{- range $request }}, request {{ printf "%.4g" .Value }}{{ end }};
+            {{- range $used }} uses {{ printf "%.2f" .Value }} CPUs;{{ end }}
+            {{- range $state }} state {{ .Labels.state }}
+            {{- range $stalled }}, stalled {{ printf "%.0f" .Value }}% of the time{{ end }};{{ end }}
             {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
             {{- else }}no throttling data{{ end }}.
             {{- end }}{{ end }}{{ end }}
-          runbook_url: docs/alerts.md#cpulensreplicasdisagree
 
   - name: cpulens.nodes
     rules:
@@ -513,7 +640,6 @@ groups:
           description: >-
             Pods request {{ $value | humanizePercentage }} of the CPUs of {{ $labels.node }},
             over 2 times the share on the median node.
-          runbook_url: docs/alerts.md#cpulensnodeloadedbeyondpeers
 
   # Where two agents report one node, the healthier one counts.
   - name: cpulens.agents
@@ -530,7 +656,6 @@ groups:
           summary: Prometheus cannot scrape a cpulens agent.
           description: >-
             The agent at {{ $labels.instance }} does not answer, so its node's pods raise no alerts.
-          runbook_url: docs/alerts.md#cpulensagentdown
 
       - alert: CpulensAbsent
         expr: |
@@ -542,7 +667,6 @@ groups:
           summary: Prometheus has no data from any cpulens agent.
           description: >-
             The rules are loaded but no agent is scraped, so no other cpulens alert can fire.
-          runbook_url: docs/alerts.md#cpulensabsent
 
       # The fixed part allows for the scrape interval and for a node's clock being off.
       - alert: CpulensAgentStale
@@ -556,7 +680,6 @@ groups:
           summary: A cpulens agent serves old data.
           description: >-
             The agent on {{ $labels.node }} last finished a scan {{ $value | humanizeDuration }} ago.
-          runbook_url: docs/alerts.md#cpulensagentstale
 
       - alert: CpulensAgentBlind
         expr: |
@@ -577,7 +700,6 @@ groups:
           description: >-
             The agent on {{ $labels.node }} sees no host processes or no containers,
             or fails to read over 50% of them.
-          runbook_url: docs/alerts.md#cpulensagentblind
 
       # The chart leaves this out in the basic tier, where denial is the intent.
       - alert: CpulensAgentDenied
@@ -593,7 +715,6 @@ groups:
           description: >-
             The agent on {{ $labels.node }} is denied {{ $value | humanizePercentage }} of the containers,
             so it predicts no count for them.
-          runbook_url: docs/alerts.md#cpulensagentdenied
 
       - alert: CpulensApiUnreachable
         expr: |
@@ -605,7 +726,6 @@ groups:
           summary: cpulens agents cannot read the Kubernetes API.
           description: >-
             Agents on {{ $value }} node(s) cannot list pods, so specs, workloads and opt-outs are old or missing there.
-          runbook_url: docs/alerts.md#cpulensapiunreachable
 
       - alert: CpulensSeriesDropped
         expr: |
@@ -617,7 +737,6 @@ groups:
           summary: cpulens agents leave containers out of their scrapes.
           description: >-
             Agents on {{ $value }} node(s) have reached --max-series.
-          runbook_url: docs/alerts.md#cpulensseriesdropped
 
       - alert: CpulensLabelsOverwritten
         expr: |
@@ -629,4 +748,3 @@ groups:
           summary: Prometheus replaces the pod labels of cpulens series.
           description: >-
             Every container is attributed to the agent's own pod. Set honor_labels: true in the scrape job.
-          runbook_url: docs/alerts.md#cpulenslabelsoverwritten

@@ -17,6 +17,7 @@ for:
   CpulensLabelsOverwritten: 15m
   CpulensNodeLoadedBeyondPeers: 1h
   CpulensOversizedAndThrottled: 25m
+  CpulensPoolSpins: 25m
   CpulensReplicasDisagree: 1h
   CpulensRewrittenOnAdmission: 25m
   CpulensSeriesDropped: 30m
@@ -35,5 +36,8 @@ thresholds:
   periodsPerSecond: 1
   replicaFactor: 4
   scanIntervals: 3
+  spinHarmCpus: 0.1
+  stalledShare: 0.01
   throttledShare: 0.25
   unreadShare: 0.5
+  usedCpus: 0.02

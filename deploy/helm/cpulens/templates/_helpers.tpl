@@ -53,6 +53,11 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- .Values.kubeRBACProxy.enabled | ternary "https" "http" -}}
 {{- end }}
 
+{{/* Empty unless it is a URL. The schema allows a path, since an upgrade with --reuse-values can carry one. */}}
+{{- define "cpulens.runbookUrl" -}}
+{{- .Values.prometheus.rules.runbookUrl | default "" | regexFind "^(?i)https?://[^/].*" -}}
+{{- end }}
+
 {{/* Takes (list $ path timings). The port is a number, since a name resolves only within the probed container. */}}
 {{- define "cpulens.probe" -}}
 {{- $ := index . 0 -}}

@@ -9,7 +9,9 @@
   {{- range $rule := $group.rules }}
     {{- if $rule.alert }}
       {{- $known = append $known $rule.alert }}
-      {{- $_ := set $rule.annotations "runbook_url" (replace "docs/alerts.md" $options.runbookUrl $rule.annotations.runbook_url) }}
+      {{- with include "cpulens.runbookUrl" $ }}
+        {{- $_ := set $rule.annotations "runbook_url" (printf "%s#%s" . (lower $rule.alert)) }}
+      {{- end }}
       {{- $_ := mergeOverwrite $rule.labels $options.additionalRuleLabels }}
     {{- end }}
     {{- if not (has $rule.alert $disabled) }}{{ $kept = append $kept $rule }}{{ end }}

@@ -12,7 +12,6 @@
     summary: Prometheus cannot scrape a cpulens agent.
     description: >-
       The agent at [[ $labels.instance ]] does not answer, so its node's pods raise no alerts.
-    runbook_url: docs/alerts.md#cpulensagentdown
 
 - alert: CpulensAbsent
   expr: |
@@ -24,7 +23,6 @@
     summary: Prometheus has no data from any cpulens agent.
     description: >-
       The rules are loaded but no agent is scraped, so no other cpulens alert can fire.
-    runbook_url: docs/alerts.md#cpulensabsent
 
 # The fixed part allows for the scrape interval and for a node's clock being off.
 - alert: CpulensAgentStale
@@ -38,7 +36,6 @@
     summary: A cpulens agent serves old data.
     description: >-
       The agent on [[ $labels.node ]] last finished a scan [[ $value | humanizeDuration ]] ago.
-    runbook_url: docs/alerts.md#cpulensagentstale
 
 - alert: CpulensAgentBlind
   expr: |
@@ -59,7 +56,6 @@
     description: >-
       The agent on [[ $labels.node ]] sees no host processes or no containers,
       or fails to read over {{ include "cpulens.rules.percent" .thresholds.unreadShare }} of them.
-    runbook_url: docs/alerts.md#cpulensagentblind
 
 # The chart leaves this out in the basic tier, where denial is the intent.
 - alert: CpulensAgentDenied
@@ -75,7 +71,6 @@
     description: >-
       The agent on [[ $labels.node ]] is denied [[ $value | humanizePercentage ]] of the containers,
       so it predicts no count for them.
-    runbook_url: docs/alerts.md#cpulensagentdenied
 
 - alert: CpulensApiUnreachable
   expr: |
@@ -87,7 +82,6 @@
     summary: cpulens agents cannot read the Kubernetes API.
     description: >-
       Agents on [[ $value ]] node(s) cannot list pods, so specs, workloads and opt-outs are old or missing there.
-    runbook_url: docs/alerts.md#cpulensapiunreachable
 
 - alert: CpulensSeriesDropped
   expr: |
@@ -99,7 +93,6 @@
     summary: cpulens agents leave containers out of their scrapes.
     description: >-
       Agents on [[ $value ]] node(s) have reached --max-series.
-    runbook_url: docs/alerts.md#cpulensseriesdropped
 
 - alert: CpulensLabelsOverwritten
   expr: |
@@ -111,5 +104,4 @@
     summary: Prometheus replaces the pod labels of cpulens series.
     description: >-
       Every container is attributed to the agent's own pod. Set honor_labels: true in the scrape job.
-    runbook_url: docs/alerts.md#cpulenslabelsoverwritten
 {{- end }}

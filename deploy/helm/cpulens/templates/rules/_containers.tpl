@@ -29,15 +29,21 @@
 # but a Job's pod may never grow older, so it gets the slope of its counter.
 - record: cpulens:container_cpu_usage:rate5m
   expr: |
-    max by (cluster, namespace, pod, container) (
-      (
-        deriv(cpulens_container_cpu_usage_seconds_total[{{ $window }}])
-        and on (cluster, namespace, pod, container) cpulens:container:watched{workload=~"(Cron)?Job/.+"}
-        and cpulens_container_cpu_usage_seconds_total offset {{ .durations.jobMinAge }}
-        unless cpulens_container_cpu_usage_seconds_total offset {{ $window }}
-        unless resets(cpulens_container_cpu_usage_seconds_total[{{ $window }}]) > 0
+    {{- include "cpulens.rules.rate" (list "cpulens_container_cpu_usage_seconds_total" .durations) | nindent 4 }}
+
+- record: cpulens:container_stalled:ratio5m
+  expr: |
+    {{- include "cpulens.rules.rate" (list "cpulens_container_cpu_stalled_seconds_total" .durations) | nindent 4 }}
+
+# One series for each container under a quota. The agent exports the state unless it is quiet.
+- record: cpulens:container:load_state
+  expr: |
+    topk by (cluster, namespace, pod, container) (
+      1, group by (cluster, namespace, pod, container, state) (
+        cpulens_container_load_state
+        or on (cluster, namespace, pod, container)
+        label_replace(cpulens_container_cpu_stalled_seconds_total, "state", "quiet", "", "")
       )
-      or rate(cpulens_container_cpu_usage_seconds_total[{{ $window }}])
     )
 
 - record: cpulens:container_throttled_periods:ratio5m
@@ -48,12 +54,13 @@
     )
 
 # Only the containers that count as throttled. The kernel counts no periods while a container sleeps, so
-# without the floor a rare burst would look like constant throttling.
+# without the floor a rare burst would look like constant throttling. An older agent exports no stalled time.
 - record: cpulens:container_throttled:ratio5m
   expr: |
     cpulens:container_throttled_periods:ratio5m > {{ .thresholds.throttledShare }}
     and on (cluster, namespace, pod, container)
       rate(cpulens_container_cpu_periods_total[{{ $window }}]) > {{ .thresholds.periodsPerSecond }}
+    unless cpulens:container_stalled:ratio5m < {{ .thresholds.stalledShare }}
 
 - record: cpulens:container_over_request:ratio5m
   expr: |
@@ -61,19 +68,25 @@
     / max by (cluster, namespace, pod, container) (cpulens_container_request_cpus)
     > {{ .thresholds.overRequestFactor }}
 
+# The warnings of the containers that use enough CPU to matter.
+- record: cpulens:container:warned_in_use
+  expr: |
+    cpulens:container:warned
+    and on (cluster, namespace, pod, container) cpulens:container_cpu_usage:rate5m >= {{ .thresholds.usedCpus }}
+
 # A finding together with evidence that it hurts.
 - record: cpulens:container:harmed
   labels:
     kind: exceeds_limit
   expr: |
-    group without (kind) (cpulens:container:warned{kind=~"exceeds_limit|pool_exceeds_limit"})
+    group without (kind) (cpulens:container:warned_in_use{kind=~"exceeds_limit|pool_exceeds_limit"})
     and on (cluster, namespace, pod, container) cpulens:container_throttled:ratio5m
 
 - record: cpulens:container:harmed
   labels:
     kind: undersized
   expr: |
-    cpulens:container:warned{kind="undersized"}
+    cpulens:container:warned_in_use{kind="undersized"}
     and on (cluster, namespace, pod, container)
       cpulens:container_cpu_usage:rate5m
       >= {{ .thresholds.busyShare }} * clamp_min(min by (cluster, namespace, pod, container) (cpulens_runtime_cpus), 1)
@@ -83,7 +96,7 @@
   labels:
     kind: shares_read_as_unset
   expr: |
-    cpulens:container:warned{kind="shares_read_as_unset"}
+    cpulens:container:warned_in_use{kind="shares_read_as_unset"}
     and on (cluster, namespace, pod, container)
       max by (cluster, namespace, pod, container) (cpulens_runtime_cpus{runtime=~"jvm"})
       >= {{ .thresholds.countOverRequestFactor }} * (
@@ -102,7 +115,7 @@
   labels:
     kind: changed_since_start
   expr: |
-    cpulens:container:warned{kind="changed_since_start"}
+    cpulens:container:warned_in_use{kind="changed_since_start"}
     and on (cluster, namespace, pod, container) (
       cpulens:container_throttled:ratio5m
       or
@@ -115,7 +128,7 @@
   labels:
     kind: spec_not_enforced
   expr: |
-    cpulens:container:warned{kind="spec_not_enforced"}
+    cpulens:container:warned_in_use{kind="spec_not_enforced"}
     and on (cluster, namespace, pod, container) (
       cpulens:container_throttled:ratio5m or cpulens:container_over_request:ratio5m
     )
@@ -124,7 +137,7 @@
   labels:
     kind: rewritten_on_admission
   expr: |
-    cpulens:container:warned{kind="rewritten_on_admission"}
+    cpulens:container:warned_in_use{kind="rewritten_on_admission"}
     and on (cluster, namespace, pod, container) (
       cpulens:container_throttled:ratio5m
       or cpulens:container_over_request:ratio5m
@@ -133,4 +146,27 @@
         unless on (cluster, namespace, pod, container, kind) cpulens_container_finding_ignored
       )
     )
+
+- record: cpulens:container:harmed
+  labels:
+    kind: pool_spins
+  expr: |
+    cpulens:container:warned_in_use{kind="pool_spins"}
+    and on (cluster, namespace, pod, container) cpulens_container_harm_cpus >= {{ .thresholds.spinHarmCpus }}
+{{- end }}
+
+{{/* Takes (list counter durations). */}}
+{{- define "cpulens.rules.rate" -}}
+{{- $counter := first . }}
+{{- $window := (last .).rateWindow -}}
+max by (cluster, namespace, pod, container) (
+  (
+    deriv({{ $counter }}[{{ $window }}])
+    and on (cluster, namespace, pod, container) cpulens:container:watched{workload=~"(Cron)?Job/.+"}
+    and {{ $counter }} offset {{ (last .).jobMinAge }}
+    unless {{ $counter }} offset {{ $window }}
+    unless resets({{ $counter }}[{{ $window }}]) > 0
+  )
+  or rate({{ $counter }}[{{ $window }}])
+)
 {{- end }}

@@ -22,7 +22,11 @@
     "text" (printf "runs under another CPU limit than its spec says,\nand is throttled or %s." $over))
   (dict "name" "CpulensRewrittenOnAdmission" "kind" "rewritten_on_admission"
     "summary" "A pod was admitted with other CPU values than its template, and it matters."
-    "text" "was admitted with other CPU values than its template,\nand is short of CPU or sized by the new values.") }}
+    "text" "was admitted with other CPU values than its template,\nand is short of CPU or sized by the new values.")
+  (dict "name" "CpulensPoolSpins" "kind" "pool_spins"
+    "summary" "A pool's workers burn CPU while they wait for work."
+    "text" (printf "has a pool whose workers burn CPU while they wait,\nand a harm of at least %v CPUs."
+      .thresholds.spinHarmCpus)) }}
 {{- range $index, $alert := $alerts }}
 {{- if $index }}{{ "\n\n" }}{{ end -}}
 - alert: {{ .name }}
@@ -36,7 +40,6 @@
     description: >-
       [[ $labels.namespace ]]/[[ $labels.workload ]] {{ .text | indent 6 | trim }}
       {{- include "cpulens.rules.lastHarmed" (list .kind $) | nindent 6 }}
-    runbook_url: docs/alerts.md#{{ lower .name }}
 {{- end }}
 {{- end }}
 
@@ -57,6 +60,9 @@
 [[- $counts := printf $cpus $it "count" $then | query ]]
 [[- $limit := printf $cpus $it "limit" $then | query ]]
 [[- $request := printf $cpus $it "request" $then | query ]]
+[[- $used := printf "cpulens:container_cpu_usage:rate5m{%s} @ %.3f" $it $then | query ]]
+[[- $state := printf "cpulens:container:load_state{%s} @ %.3f" $it $then | query ]]
+[[- $stalled := printf "100 * cpulens:container_stalled:ratio5m{%s} @ %.3f" $it $then | query ]]
 [[- $throttled := printf "100 * cpulens:container_throttled_periods:ratio5m{%s} @ %.3f" $it $then | query ]]
 Container [[ $container ]][[ if gt (len .) 1 ]] (1 of [[ len . ]] harmed)[[ end ]]:
 {{- if eq $kind "exceeds_limit" }}
@@ -65,6 +71,9 @@ a pool of threads or workers is sized for the node;[[ end ]]
 {{- else if eq $kind "changed_since_start" }}
 [[- range printf $cpus $it "start" $then | query | sortByLabel "version" | sortByLabel "runtime" ]]
 [[ .Labels.runtime ]] counted [[ .Value ]] at start;[[ end ]]
+{{- else if eq $kind "pool_spins" }}
+[[- range printf $cpus $it "harm" $then | query ]]
+harm [[ printf "%.2f" .Value ]] CPUs;[[ end ]]
 {{- end }}
 {{ include "cpulens.rules.facts" . }}
 [[- if printf "cpulens_container_info{%s}" $it | query ]]
@@ -75,13 +84,16 @@ kubectl cpulens -n [[ $labels.namespace ]] [[ reReplaceAll "^Pod/" "" $labels.wo
 [[- end ]][[ end ]][[ end ]]
 {{- end }}
 
-{{/* Puts the query results $counts, $limit, $request and $throttled into words. */}}
+{{/* Puts the query results $counts, $limit, $request, $used, $state, $stalled and $throttled into words. */}}
 {{- define "cpulens.rules.facts" -}}
 [[- range $counts | sortByLabel "version" | sortByLabel "runtime" ]]
 [[ .Labels.runtime ]] [[ reReplaceAll "^unknown$" "of unknown version" .Labels.version ]]
 counts [[ .Value ]] CPU[[ if ne .Value 1.0 ]]s[[ end ]];[[ else ]] no runtime with a known count;[[ end ]]
 [[ range $limit ]]limit [[ printf "%.4g" .Value ]][[ else ]]no limit[[ end ]]
 [[- range $request ]], request [[ printf "%.4g" .Value ]][[ end ]];
+[[- range $used ]] uses [[ printf "%.2f" .Value ]] CPUs;[[ end ]]
+[[- range $state ]] state [[ .Labels.state ]]
+[[- range $stalled ]], stalled [[ printf "%.0f" .Value ]]% of the time[[ end ]];[[ end ]]
 [[ range $throttled ]]throttled in [[ printf "%.0f" .Value ]]% of periods
 [[- else ]]no throttling data[[ end ]].
 {{- end }}

@@ -21,5 +21,4 @@
     description: >-
       Pods request [[ $value | humanizePercentage ]] of the CPUs of [[ $labels.node ]],
       over {{ .thresholds.nodeMedianFactor }} times the share on the median node.
-    runbook_url: docs/alerts.md#cpulensnodeloadedbeyondpeers
 {{- end }}

@@ -10,13 +10,21 @@
     * on (cluster, namespace, pod, container) group_left (workload)
       cpulens:container:watched{workload!~"(DaemonSet|Job|CronJob|RayCluster|Node|Pod)/.*"}
 
+# The largest count over the smallest, for a container that uses enough CPU to matter in at least one replica.
+- record: cpulens:replica_spread:ratio
+  expr: |
+    max by (cluster, namespace, workload, container, runtime) (last_over_time(cpulens:replica:cpus[{{ $gap }}]))
+    /
+    min by (cluster, namespace, workload, container, runtime) (last_over_time(cpulens:replica:cpus[{{ $gap }}]))
+    and on (cluster, namespace, workload, container) (
+      last_over_time(cpulens:replica:cpus[{{ $gap }}])
+      and on (cluster, namespace, pod, container)
+        max_over_time(cpulens:container_cpu_usage:rate5m[{{ $gap }}]) >= {{ .thresholds.usedCpus }}
+    )
+
 - alert: CpulensReplicasDisagree
   expr: |
-    max by (cluster, namespace, workload) (
-      max by (cluster, namespace, workload, container, runtime) (last_over_time(cpulens:replica:cpus[{{ $gap }}]))
-      /
-      min by (cluster, namespace, workload, container, runtime) (last_over_time(cpulens:replica:cpus[{{ $gap }}]))
-    ) >= {{ .thresholds.replicaFactor }}
+    max by (cluster, namespace, workload) (cpulens:replica_spread:ratio) >= {{ .thresholds.replicaFactor }}
   for: {{ .for.CpulensReplicasDisagree }}
   labels:
     severity: info
@@ -27,9 +35,7 @@
       as many CPUs as another.
       [[- $here := printf "cluster=%q,namespace=%q" $labels.cluster $labels.namespace ]]
       [[- $last := "last_over_time(%s{%s}[{{ $gap }}])" ]]
-      [[- $all := printf $last "cpulens:replica:cpus" (printf "%s,workload=%q" $here $labels.workload) ]]
-      [[- range printf "topk(1, max by (container, runtime) (%s) / min by (container, runtime) (%[1]s))" $all
-      | query ]]
+      [[- range printf "topk(1, cpulens:replica_spread:ratio{%s,workload=%q})" $here $labels.workload | query ]]
       [[- $container := .Labels.container ]][[ $runtime := .Labels.runtime ]]
       [[- $alike := printf "%s,workload=%q,container=%q,runtime=%q" $here $labels.workload $container $runtime
       | printf $last "cpulens:replica:cpus" ]]
@@ -41,10 +47,12 @@
       | printf "max by (runtime, version) (%s)" | query ]]
       [[- $limit := printf $last "cpulens_container_quota_cpus" $it | printf "max(%s)" | query ]]
       [[- $request := printf $last "cpulens_container_request_cpus" $it | printf "max(%s)" | query ]]
+      [[- $used := printf $last "cpulens:container_cpu_usage:rate5m" $it | query ]]
+      [[- $state := printf "cpulens:container:load_state{%s}" $it | query ]]
+      [[- $stalled := printf "100 * cpulens:container_stalled:ratio5m{%s}" $it | query ]]
       [[- $throttled := printf $last "cpulens:container_throttled_periods:ratio5m" $it
       | printf "100 * %s" | query ]]
       Container [[ $container ]] of [[ $pod ]]:
       {{- include "cpulens.rules.facts" . | nindent 6 }}
       [[- end ]][[ end ]][[ end ]]
-    runbook_url: docs/alerts.md#cpulensreplicasdisagree
 {{- end }}

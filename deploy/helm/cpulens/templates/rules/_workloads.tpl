@@ -21,6 +21,7 @@
         or label_replace(cpulens_runtime_start_cpus, "of", "start", "", "")
         or label_replace(cpulens_container_quota_cpus, "of", "limit", "", "")
         or label_replace(cpulens_container_request_cpus, "of", "request", "", "")
+        or label_replace(cpulens_container_harm_cpus, "of", "harm", "", "")
       )
       and on (cluster, namespace, pod, container) cpulens:container:harmed
     )
