@@ -12,20 +12,20 @@ import sys
 from support import guest
 from support.processes import ServerExited
 
-from . import cgroups, changes, churn, cost, fleet, lab, scale, soak, start, v2
+from . import cgroups, changes, churn, cost, fleet, gain, lab, scale, soak, start, v2
 from .report import Report
 from .steady import CYCLE_SECONDS
 
 ON_CGROUPS = {"cost": cost.run, "scale": scale.run, "start": start.run, "churn": churn.run, "changes": changes.run,
-              "v2": v2.run, "soak": soak.run}
+              "v2": v2.run, "soak": soak.run, "gain": gain.run}
 BENCHMARKS = ["fleet", *ON_CGROUPS]
-USUAL = [name for name in BENCHMARKS if name != "soak"]
+USUAL = [name for name in BENCHMARKS if name not in ("soak", "gain")]
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("names", nargs="*", default=USUAL, metavar="BENCHMARK",
-                        help=f"{', '.join(BENCHMARKS)} (default: all but soak)")
+                        help=f"{', '.join(BENCHMARKS)} (default: all but soak and gain)")
     parser.add_argument("--seconds", type=int, metavar="N",
                         help="how long cost, scale and v2 watch the programs (default: 120), and soak runs (1200)")
     options = parser.parse_args()

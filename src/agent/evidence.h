@@ -42,6 +42,8 @@ struct Evidence {
   std::map<int, int> pinned_cpus;                     // By pid, where the affinity mask is narrower than the cpuset.
   std::vector<Limits> recent_limits;                  // Those that a runtime may still be going by.
   bool throttled = false;
+  std::optional<Constraint> constraint;
+  std::vector<Spin> spins;  // Those of `process_facts` that the load bears out.
 
   const Manifest& manifest() const;
   bool has_processes() const { return !cgroup.groups.empty() || cgroup.hidden_processes; }

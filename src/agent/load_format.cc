@@ -40,12 +40,12 @@ struct LoadDialect {
   }
 
   static void Write(const LoadSample& sample, JsonOut out) {
-    const auto& [taken, usage, pressure, levels, local, by_parents] = sample;
-    EncodeList<LoadDialect>(out, taken, usage, pressure, levels, local, by_parents);
+    const auto& [taken, usage, pressure, levels, local, by_parents, stalled] = sample;
+    EncodeList<LoadDialect>(out, taken, usage, pressure, levels, local, by_parents, stalled);
   }
   static void Read(const JsonIn& in, LoadSample& sample) {
-    auto& [taken, usage, pressure, levels, local, by_parents] = sample;
-    DecodeList<LoadDialect>(in, 4, taken, usage, pressure, levels, local, by_parents);
+    auto& [taken, usage, pressure, levels, local, by_parents, stalled] = sample;
+    DecodeList<LoadDialect>(in, 4, taken, usage, pressure, levels, local, by_parents, stalled);
   }
 };
 

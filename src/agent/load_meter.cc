@@ -2,17 +2,20 @@
 
 #include <utility>
 
-#include "model/load.h"
+#include "model/load_state.h"
 
 namespace cpulens {
 namespace {
 
-// Sets `now.by_parents`. Across a reset of the counters it stands still.
-void SumUpParents(const std::optional<LoadSample>& earlier, std::optional<double> age_seconds, LoadSample& now) {
+// Sets `now.by_parents` and `now.stalled_seconds`. Across a reset of the counters they stand still.
+void SumUp(const std::optional<LoadSample>& earlier, std::optional<double> age_seconds, const Limits& limits,
+           LoadSample& now) {
   Throttling sum;
+  double stalled = 0;
   std::optional<ContainerThrottling> throttling;
   if (earlier && earlier->by_parents) {
     sum = *earlier->by_parents;
+    stalled = earlier->stalled_seconds.value_or(0);
     if (LeadsTo(*earlier, now)) throttling = ThrottlingBetween(*earlier, now);
   } else {
     throttling = ThrottlingSinceStart(now, age_seconds);
@@ -21,22 +24,24 @@ void SumUpParents(const std::optional<LoadSample>& earlier, std::optional<double
     sum.periods += throttling->all.periods - throttling->own.periods;
     sum.throttled_periods += throttling->all.throttled_periods - throttling->own.throttled_periods;
     sum.seconds += throttling->all.seconds - throttling->own.seconds;
+    stalled += StalledSeconds(throttling->all, limits).value_or(0);
   }
   now.by_parents = sum;
+  now.stalled_seconds = stalled;
 }
 
 }  // namespace
 
-void LoadMeter::Note(LoadSample reading, std::optional<double> age_seconds) {
-  SumUpParents(reading_, age_seconds, reading);
+void LoadMeter::Note(LoadSample reading, std::optional<double> age_seconds, const Limits& limits) {
+  SumUp(reading_, age_seconds, limits, reading);
   reading_ = std::move(reading);
   current_ = true;
 }
 
-void LoadMeter::Restore(const std::vector<LoadSample>& samples) {
+void LoadMeter::Restore(const std::vector<LoadSample>& samples, const Limits& limits) {
   if (samples.empty() || !reading_) return;
   for (const LoadSample& sample : samples) Keep(sample);
-  if (LeadsTo(samples.back(), *reading_)) SumUpParents(samples.back(), std::nullopt, *reading_);
+  if (LeadsTo(samples.back(), *reading_)) SumUp(samples.back(), std::nullopt, limits, *reading_);
 }
 
 void LoadMeter::Sample(std::optional<double> pressure_seconds) {
@@ -51,12 +56,13 @@ void LoadMeter::Keep(LoadSample sample) {
   samples_.push_back(std::move(sample));
 }
 
-Counters LoadMeter::WithParents(Counters own) const {
+Counters LoadMeter::Complete(Counters own, const std::optional<Limits>& limits) const {
   if (!reading_ || !reading_->by_parents) return own;
   const Throttling& more = *reading_->by_parents;
   if (own.periods) *own.periods += more.periods;
   if (own.throttled_periods) *own.throttled_periods += more.throttled_periods;
   if (own.throttled_seconds) *own.throttled_seconds += more.seconds;
+  if (limits && limits->EffectiveQuota() && own.throttled_seconds) own.stalled_seconds = reading_->stalled_seconds;
   return own;
 }
 

@@ -7,24 +7,24 @@
 
 namespace cpulens {
 
-// One container's load over time: the samples that bound its window, and what parents' quotas add to its counters.
-// That addition is summed from one reading to the next, so it never falls.
+// One container's load over time: the samples that bound its window, what parents' quotas add to its counters, and the
+// time for which it has stood still. Those two are summed from one reading to the next, so they never fall.
 class LoadMeter {
  public:
   // A reading of all levels. `age_seconds` is the container's, if that is known.
-  void Note(LoadSample reading, std::optional<double> age_seconds);
+  void Note(LoadSample reading, std::optional<double> age_seconds, const Limits& limits);
 
   // The container's own counters have been read since.
   void NoteOwnCounters() { current_ = false; }
   bool current() const { return current_; }
 
   // Goes on from another agent's samples, instead of from the container's start.
-  void Restore(const std::vector<LoadSample>& samples);
+  void Restore(const std::vector<LoadSample>& samples, const Limits& limits);
 
   // Ends the window at the last reading.
   void Sample(std::optional<double> pressure_seconds);
 
-  Counters WithParents(Counters own) const;
+  Counters Complete(Counters own, const std::optional<Limits>& limits) const;  // With those sums.
   const std::optional<LoadSample>& reading() const { return reading_; }
   const std::vector<LoadSample>& samples() const { return samples_; }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "diagnosis/diagnose.h"
+#include "model/load_state.h"
 #include "runtimes/kinds.h"
 
 namespace cpulens {
@@ -63,10 +64,11 @@ void WatchedContainer::Update(absl::Time now, absl::Time events_until, Container
   const ContainerCgroup& before = evidence_.cgroup;
   const bool new_limits = cgroup.limits != before.limits || !SameLimits(cgroup.groups, before.groups);
   const bool differs = new_limits || cgroup.pod_share != before.pod_share || cgroup.problems != before.problems ||
-                       cgroup.hidden_processes != before.hidden_processes;
+                       cgroup.hidden_processes != before.hidden_processes || cgroup.burst_us != before.burst_us;
   evidence_.cgroup = std::move(cgroup);
   if (new_limits) limits_changed_since_request_ = true;
   if (differs) NoteFactsChanged();
+  if (new_limits) UpdateByLoad();
   NoteCgroupRead(now, events_until, seen_live);
 }
 
@@ -100,20 +102,29 @@ void WatchedContainer::UpdateRecentLimits(absl::Time now) {
 
 void WatchedContainer::NoteLoad(LoadSample reading) {
   meter_.Note(std::move(reading),
-              was_seen_starting() ? std::optional(absl::ToDoubleSeconds(Age(read_at_))) : std::nullopt);
+              was_seen_starting() ? std::optional(absl::ToDoubleSeconds(Age(read_at_))) : std::nullopt,
+              cgroup().limits.value_or(Limits()));
 }
 
 void WatchedContainer::SampleLoad(const std::vector<LoadSample>& earlier, std::optional<double> pressure_seconds) {
-  meter_.Restore(earlier);
+  meter_.Restore(earlier, cgroup().limits.value_or(Limits()));
   meter_.Sample(pressure_seconds);
   sampled_at_ = read_at_;
-  UpdateThrottled();
+  UpdateByLoad();
 }
 
-void WatchedContainer::UpdateThrottled() {
-  const bool throttled = CurrentLoad().value_or(Load()).throttled();
+void WatchedContainer::UpdateByLoad() {
+  const std::optional<Load> load = CurrentLoad();
+  const bool throttled = load && load->throttled();
   if (throttled != evidence_.throttled) ++workload_revision_;
   Set(evidence_.throttled, throttled);
+  Set(evidence_.constraint, ConstraintOf(load));
+
+  // A reader's first measure is since the start, and the load may show that this spinning is over.
+  std::vector<Spin> spins = evidence_.process_facts ? evidence_.process_facts->spins : std::vector<Spin>();
+  if (load && load->usage_cpus)
+    std::erase_if(spins, [&](const Spin& spin) { return spin.since_start && ToCpus(spin.cpus) > *load->usage_cpus; });
+  Set(evidence_.spins, std::move(spins));
 }
 
 std::optional<double> WatchedContainer::ProcessAgeAt(absl::Time time) const {
@@ -124,16 +135,22 @@ std::optional<double> WatchedContainer::ProcessAgeAt(absl::Time time) const {
   return *uptime - static_cast<double>(started) / kTicksPerSecond;
 }
 
+Load WatchedContainer::Measure(const std::vector<LoadSample>& samples, absl::Time time) const {
+  Load load = MeasureLoad(samples, ProcessAgeAt(time));
+  AssessLoad(cgroup().limits, load);
+  return load;
+}
+
 std::optional<Load> WatchedContainer::CurrentLoad() const {
   if (meter_.samples().empty()) return std::nullopt;
-  return MeasureLoad(meter_.samples(), ProcessAgeAt(sampled_at_));
+  return Measure(meter_.samples(), sampled_at_);
 }
 
 std::optional<Load> WatchedContainer::LoadSoFar() const {
   if (!meter_.samples().empty() || !cgroup().limits) return CurrentLoad();
   LoadSample sample{.usage_seconds = cgroup().counters.usage_seconds};
   sample.AddLevel(0, counters(), std::nullopt);
-  return MeasureLoad({sample}, ProcessAgeAt(read_at_));
+  return Measure({sample}, read_at_);
 }
 
 ReadRequest WatchedContainer::BeginProcessRead(absl::Time now, bool afresh) {
@@ -189,7 +206,7 @@ void WatchedContainer::AcceptFacts(ProcessFacts facts) {
   evidence_.process_facts = std::make_shared<const ProcessFacts>(std::move(facts));
   if (std::exchange(evidence_.failure, std::nullopt) || differs) NoteFactsChanged();
   // Only its processes tell its age, which bounds its part of a parent's periods.
-  UpdateThrottled();
+  UpdateByLoad();
 }
 
 void WatchedContainer::UpdatePinning() {
@@ -307,9 +324,13 @@ ContainerFacts WatchedContainer::Facts() const {
   if (was_read && evidence_.process_facts && evidence_.has_processes()) {
     facts.pools = evidence_.process_facts->pools;
     facts.malloc_arenas = evidence_.process_facts->malloc_arenas;
+    facts.threads = evidence_.process_facts->threads;
+    if (facts.limits) facts.spins = evidence_.spins;
   }
   facts.node_cores = node_.cores;
   facts.throttled = evidence_.throttled;
+  facts.constraint = evidence_.constraint;
+  facts.burst_us = evidence_.cgroup.burst_us;
   facts.manifest = evidence_.manifest();
   // While only the container runtime is there, the limits are not yet the spec's.
   if (!tracker_.running() && !evidence_.failure) facts.manifest.older_than_limits = true;

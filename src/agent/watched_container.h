@@ -44,6 +44,7 @@ class WatchedContainer {
   void NoteLoad(LoadSample reading);
   // Ends its window of load at that reading. `earlier` has another agent's samples.
   void SampleLoad(const std::vector<LoadSample>& earlier, std::optional<double> pressure_seconds);
+  void ForgetLoad() { meter_ = {}; }
 
   void SetIdentity(Identity identity, bool named);
   void SetManifest(Manifest manifest);
@@ -71,7 +72,7 @@ class WatchedContainer {
   // seen.
   absl::Duration Age(absl::Time now) const { return now - started_at_; }
 
-  Counters counters() const { return meter_.WithParents(cgroup().counters); }
+  Counters counters() const { return meter_.Complete(cgroup().counters, cgroup().limits); }
   std::optional<Load> CurrentLoad() const;  // As of the last sample.
   std::optional<Load> LoadSoFar() const;    // The same, but since its start if it has no sample yet.
   History WallClockHistory() const { return tracker_.history().Shifted(node_.clock_step); }
@@ -94,7 +95,8 @@ class WatchedContainer {
   bool TrackStarts(absl::Time now);
   std::vector<RunningRuntime> RunningRuntimes(absl::Time now) const;
   std::optional<double> ProcessAgeAt(absl::Time time) const;
-  void UpdateThrottled();
+  Load Measure(const std::vector<LoadSample>& samples, absl::Time time) const;
+  void UpdateByLoad();
   void UpdatePinning();
   void UpdateRecentLimits(absl::Time now);
   void UpdateCounts(absl::Time now);

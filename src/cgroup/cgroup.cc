@@ -119,6 +119,11 @@ std::optional<double> Cgroup::ReadLocalThrottling() {
   return ParseCpuStat(text.value_or("")).throttled_seconds;
 }
 
+int64_t Cgroup::ReadBurst() {
+  const char* name = files_.hierarchies.version == CgroupVersion::kV1 ? "cpu.cfs_burst_us" : "cpu.max.burst";
+  return ParseBurst(rare_file_.Read(files_.hierarchies.cpu, path, name, ControlFile::Kind::kRareValue).value_or(""));
+}
+
 std::optional<double> Cgroup::ReadPressure() {
   if (files_.hierarchies.version == CgroupVersion::kV1) return std::nullopt;
   return ParsePressure(

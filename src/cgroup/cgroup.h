@@ -49,6 +49,7 @@ class Cgroup {
   Counters ReadThrottling();                    // Without v1's usage, and keeps no descriptor.
   std::optional<double> ReadLocalThrottling();  // Nothing before Linux 6.6.
   std::optional<double> ReadPressure();
+  int64_t ReadBurst();
   ActivityLog& SyncLog();  // A container's, after adding the writes above it.
   uint64_t WritesAbove() const { return parent == nullptr ? 0 : parent->limit_writes + parent->WritesAbove(); }
   bool InWorkload() const;  // It is a container or a unit, or lies in one.

@@ -51,6 +51,7 @@ struct ContainerCgroup {
   std::optional<Limits> limits;  // Nothing if its files cannot be used; `problems` says why.
   bool can_have_quota = true;    // It or an ancestor has the file for one.
   std::optional<int> pod_share;
+  int64_t burst_us = 0;
   std::vector<ProcessGroup> groups;
   bool hidden_processes = false;
   Counters counters;

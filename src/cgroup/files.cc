@@ -40,6 +40,10 @@ absl::StatusOr<std::optional<int64_t>> ParseCfsQuota(string_view text) {
 
 absl::StatusOr<int64_t> ParseCfsPeriod(string_view text) { return ParseBetween(text, 1, kMaxPeriodUs); }
 
+int64_t ParseBurst(string_view text) {
+  return ParseBetween(absl::StripAsciiWhitespace(text), 0, kMaxQuotaUs).value_or(0);
+}
+
 absl::StatusOr<std::optional<int>> ParseShare(string_view text, CgroupVersion cgroup) {
   if (absl::StripAsciiWhitespace(text).empty()) return std::nullopt;
   // A cgroup with cpu.idle set shows the weight 0.

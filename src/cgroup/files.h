@@ -23,6 +23,9 @@ absl::StatusOr<std::optional<Quota>> ParseCpuMax(string_view text);
 absl::StatusOr<std::optional<int64_t>> ParseCfsQuota(string_view text);
 absl::StatusOr<int64_t> ParseCfsPeriod(string_view text);
 
+// cpu.max.burst or cpu.cfs_burst_us. 0 for anything but a burst.
+int64_t ParseBurst(string_view text);
+
 // cpu.shares or cpu.weight.
 absl::StatusOr<std::optional<int>> ParseShare(string_view text, CgroupVersion cgroup);
 

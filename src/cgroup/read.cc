@@ -148,6 +148,29 @@ void ReadGroups(CgroupTree& tree, Cgroup& cgroup, int own_levels, ContainerCgrou
   }
 }
 
+Cgroup* CrunChildOf(Cgroup& container) {
+  const auto child = container.children.find(kCrunChild);
+  return child == container.children.end() ? nullptr : child->second.get();
+}
+
+// `counters` are the container's own.
+LoadSample ReadLevels(CgroupTree& tree, Cgroup& own, const Counters& counters, bool with_parents_usage) {
+  Cgroup* inner = CrunChildOf(own);
+  const auto quota_of = [&](Cgroup& cgroup) { return tree.ReadLevelIfStale(cgroup).quota; };
+  LoadSample sample{.usage_seconds = counters.usage_seconds};
+  sample.AddLevel(0, inner == nullptr ? counters : own.ReadThrottling(), quota_of(own));
+  if (inner != nullptr && quota_of(*inner)) sample.AddLevel(-1, inner->ReadThrottling(), quota_of(*inner));
+  int level = 1;
+  for (Cgroup* above = own.parent; above != nullptr; above = above->parent, ++level) {
+    if (!quota_of(*above)) continue;
+    Counters parents = above->ReadThrottling();
+    if (with_parents_usage && tree.files().hierarchies.cpuacct)
+      parents.usage_seconds = above->ReadCpuacctUsage(ControlFile::Kind::kRareValue);
+    sample.AddLevel(level, parents, quota_of(*above));
+  }
+  return sample;
+}
+
 }  // namespace
 
 ContainerCgroup ReadContainer(CgroupTree& tree, const std::string& path) {
@@ -175,14 +198,16 @@ ContainerCgroup ReadContainer(CgroupTree& tree, const std::string& path) {
     container.limits = container.groups[0].limits;
   if (first.cpuacct && !absl::StartsWith(*first.cpuacct + "/", path + "/"))
     container.counters.usage_seconds = ReadUsageAt(tree.files().hierarchies, *first.cpuacct, container.Pids());
-  const auto inner = cgroup.children.find(kCrunChild);
-  if (inner != cgroup.children.end()) TakeLargerThrottling(inner->second->ReadThrottling(), container.counters);
-  if (container.limits && cgroup.children.size() == 1 && inner != cgroup.children.end() &&
-      container.groups.size() == 1 && container.groups[0].limits.own_levels == 2) {
+  Cgroup* inner = CrunChildOf(cgroup);
+  if (inner != nullptr) TakeLargerThrottling(inner->ReadThrottling(), container.counters);
+  if (container.limits && cgroup.children.size() == 1 && inner != nullptr && container.groups.size() == 1 &&
+      container.groups[0].limits.own_levels == 2) {
     const auto outer_share = container.limits->share;
     container.limits = container.groups[0].limits;
     if (!container.limits->share) container.limits->share = outer_share;
   }
+  if (container.limits && container.limits->ContainerQuota())
+    container.burst_us = std::max(cgroup.ReadBurst(), inner == nullptr ? 0 : inner->ReadBurst());
   if (cgroup.inner_cgroups_cut) {
     AddProblem(container.problems,
                {"too_many", absl::StrCat("only ", kMaxInnerCgroups, " of its sub-cgroups are read, to a depth of ",
@@ -236,30 +261,22 @@ bool CheckProcesses(CgroupTree& tree, const ContainerCgroup& last) {
 
 LoadSample ReadLoadSample(CgroupTree& tree, const ContainerCgroup& last, const std::optional<LoadSample>& earlier) {
   Cgroup& own = tree.ContainerAt(last.path);
-  const auto child = own.children.find(kCrunChild);
-  Cgroup* inner = child == own.children.end() ? nullptr : child->second.get();
-  const auto quota_of = [&](Cgroup& cgroup) { return tree.ReadLevelIfStale(cgroup).quota; };
-  LoadSample sample{.usage_seconds = last.counters.usage_seconds};
-  sample.AddLevel(0, inner == nullptr ? last.counters : own.ReadThrottling(), quota_of(own));
-  if (inner != nullptr && quota_of(*inner)) sample.AddLevel(-1, inner->ReadThrottling(), quota_of(*inner));
-
+  Cgroup* inner = CrunChildOf(own);
   // A cgroup's cpu.stat.local leaves out what its children's quotas do.
   const auto read_local = [&] {
     return std::max(own.ReadLocalThrottling(), inner == nullptr ? std::nullopt : inner->ReadLocalThrottling());
   };
-  sample.local_seconds = earlier ? earlier->local_seconds : read_local();
-  int level = 1;
-  for (Cgroup* above = own.parent; above != nullptr; above = above->parent, ++level) {
-    if (!quota_of(*above)) continue;
-    Counters counters = above->ReadThrottling();
-    if (!sample.local_seconds && tree.files().hierarchies.cpuacct)
-      counters.usage_seconds = above->ReadCpuacctUsage(ControlFile::Kind::kRareValue);
-    sample.AddLevel(level, counters, quota_of(*above));
-  }
+  const auto local_seconds = earlier ? earlier->local_seconds : read_local();
+  LoadSample sample = ReadLevels(tree, own, last.counters, !local_seconds);
   // The local time grows only with the time of some level.
-  if (earlier && (tree.shows_only_a_part() || !HaveSameThrottledTime(*earlier, sample)))
-    sample.local_seconds = read_local();
+  const bool may_have_grown = earlier && (tree.shows_only_a_part() || !HaveSameThrottledTime(*earlier, sample));
+  sample.local_seconds = may_have_grown ? read_local() : local_seconds;
   return sample;
+}
+
+LoadSample ReadCountersNow(CgroupTree& tree, const ContainerCgroup& last) {
+  Cgroup& own = tree.ContainerAt(last.path);
+  return ReadLevels(tree, own, own.ReadCounters(), false);
 }
 
 }  // namespace cpulens

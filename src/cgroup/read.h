@@ -28,4 +28,7 @@ std::optional<CpuTimeCheck> ReadCpuTime(CgroupTree& tree, const ContainerCgroup&
 // Adds to the counters in `last` the throttling by quotas above and below. `earlier` is what it gave the time before.
 LoadSample ReadLoadSample(CgroupTree& tree, const ContainerCgroup& last, const std::optional<LoadSample>& earlier);
 
+// The same, but it reads the container's own counters afresh, and no cpu.stat.local.
+LoadSample ReadCountersNow(CgroupTree& tree, const ContainerCgroup& last);
+
 }  // namespace cpulens

@@ -16,7 +16,7 @@ std::optional<InspectTarget> TargetOf(const Filter& filter) {
 }
 
 absl::StatusOr<Recording> ReadLive(const Flags& flags, const Startup& startup) {
-  return ReadNode({flags.inventory, flags.state_dir, TargetOf(flags.filter)}, startup);
+  return ReadNode({flags.inventory, flags.state_dir, TargetOf(flags.filter), flags.sample}, startup);
 }
 
 absl::StatusOr<Recording> ReadLiveOrReplay(const Flags& flags) {
@@ -57,6 +57,14 @@ absl::StatusOr<SourceSummary> FromManifests(const Flags& flags, FactSink& sink) 
   return ReadManifests({flags.inputs, flags.predict, flags.replay, flags.filter.narrowing.pod_namespace, admits}, sink);
 }
 
+absl::StatusOr<Result> ReadBaseline(const Flags& flags, Pipeline::Options options) {
+  options.is_baseline = true;
+  Pipeline pipeline(std::move(options));
+  const SourceSummary summary = ReadFleet(flags.baseline, pipeline);
+  if (summary.failure.ok()) return std::move(pipeline).Finish(summary);
+  return absl::DataLossError(absl::StrCat("--baseline: ", absl::StripPrefix(summary.failure.message(), "\n")));
+}
+
 std::string ScrapeOf(const Result& result, const Selection& selection) {
   Snapshot snapshot{.time = result.nodes.front().time, .node = result.nodes.front().report, .health = result.health};
   for (const auto* list : {&result.containers, &result.unselected})
@@ -70,7 +78,7 @@ const std::vector<Call>& AllCalls() {
   static const std::vector<Call> kAll = {
       {.flag = "", .run = [](const Flags& flags, Writer) { return Serve(flags); }},
       {.flag = "--inspect",
-       .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--replay"},
+       .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--replay", "--sample"},
        .source = FromOneNode,
        .layout = Layout::kExplanation,
        .ranking = Ranking::kWorstContainerFirst,
@@ -82,7 +90,7 @@ const std::vector<Call>& AllCalls() {
        .ranking = Ranking::kWorstContainerFirst},
       {.flag = "--once", .takes = {"--strict", "--replay"}, .source = FromOneNode},
       {.flag = "--audit",
-       .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--workload"},
+       .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--workload", "--baseline"},
        .source = FromFleet,
        .layout = Layout::kWorkloads,
        .ranking = Ranking::kWorstWorkloadFirst},
@@ -109,10 +117,15 @@ absl::StatusOr<int> Report(const Flags& flags, Writer print) {
   Filter filter = flags.filter;
   if (!call.selects) filter.selection = {};
   const bool is_brief = call.layout == Layout::kList || call.layout == Layout::kScrape;
-  Pipeline pipeline(
-      {call.layout, call.ranking, filter, flags.what_if, flags.slot_size, !is_brief || flags.format->lists_fixes});
+  const Pipeline::Options options{call.layout,   call.ranking,    filter,
+                                  flags.what_if, flags.slot_size, !is_brief || flags.format->lists_fixes};
+  std::optional<Result> baseline;
+  if (!flags.baseline.empty()) {
+    ASSIGN_OR_RETURN(baseline, ReadBaseline(flags, options));
+  }
+  Pipeline pipeline(options);
   ASSIGN_OR_RETURN(const auto summary, call.source(flags, pipeline));
-  ASSIGN_OR_RETURN(const auto result, std::move(pipeline).Finish(summary));
+  ASSIGN_OR_RETURN(const auto result, std::move(pipeline).Finish(summary, std::move(baseline)));
 
   if (call.layout == Layout::kScrape) {
     print(ScrapeOf(result, filter.selection));

@@ -45,6 +45,12 @@ absl::StatusOr<absl::Duration> ParsePeriod(string_view text) {
   return absl::InvalidArgumentError("write a time from 10ms to 24h, like 10s or 1m");
 }
 
+absl::StatusOr<absl::Duration> ParseSampleTime(string_view text) {
+  absl::Duration time;
+  if (absl::ParseDuration(text, &time) && time >= absl::Seconds(1) && time <= absl::Minutes(10)) return time;
+  return absl::InvalidArgumentError("write a time from 1s to 10m, like 10s or 1m");
+}
+
 absl::StatusOr<Millicpus> ParseSlotSize(string_view text) {
   if (const auto size = ParseQuantity(text); size > 0) return *size;
   return absl::InvalidArgumentError("write it like 1, 0.5 or 500m");
@@ -110,6 +116,9 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose)
   AddWords(app, "--what-if", loose.changes, "CHANGE",
            "Any of request=Q, limit=Q|none, cgroup=v2, version=jvm@21.0.9, node-cpus=N, env=K=V and "
            "weight-formula=quadratic, with commas");
+  AddParsed(app, "--sample", flags.sample, ParseSampleTime, "TIME",
+            "With --inspect: sample its usage for this long, and forecast its throttling at other limits");
+  AddPaths(app, "--baseline", flags.baseline, "With --audit: earlier recordings, to compare each workload with");
   AddParsed(app, "--slot-cpus", flags.slot_size, ParseSlotSize, "Q",
             "With --list or --audit: count a node's slots of this size");
 
@@ -207,6 +216,12 @@ absl::Status CheckValues(const CLI::App& app, const Flags& flags) {
     return Usage("give only one of --replay and --kube-objects: a recording has its own objects");
   if (absl::c_linear_search(flags.replay, "-") && absl::c_linear_search(flags.inputs, "-"))
     return Usage("only one of --check and --replay can read standard input");
+  if (flags.sample && !flags.replay.empty()) return Usage("--sample needs a live node, and --replay is a recording");
+  if (app.count("--baseline") > 0 && flags.baseline.empty())
+    return Usage("--baseline needs files, folders, or - for a pipe");
+  if (absl::c_linear_search(flags.baseline, "-") && absl::c_linear_search(flags.inputs, "-"))
+    return Usage("only one of --audit and --baseline can read standard input");
+  if (flags.what_if && !flags.baseline.empty()) return Usage("give only one of --what-if and --baseline");
   return absl::OkStatus();
 }
 
@@ -230,6 +245,7 @@ absl::Status TakePaths(const CLI::App& app, const std::vector<std::string>& path
     return Usage(Refusal(paths[0], "it is no flag, and only --check and --audit take files"));
   flags.inputs.insert(flags.inputs.end(), paths.begin(), paths.end());
   std::erase(flags.inputs, "");
+  std::erase(flags.baseline, "");
   return takes_files && flags.inputs.empty() ? Usage(absl::StrCat(taker, " needs files, folders, or - for a pipe"))
                                              : absl::OkStatus();
 }
@@ -299,9 +315,11 @@ absl::StatusOr<Flags> ParseFlags(std::vector<std::string> args) {
                           "Examples:\n"
                           "  cpulens --inspect shop/ignite-0\n"
                           "  cpulens --inspect deploy/search -n shop -o patch\n"
+                          "  cpulens --inspect shop/checkout --sample 10s\n"
                           "  cpulens --list --what-if cgroup=v2\n"
                           "  cpulens --record node.json && cpulens --replay node.json --list\n"
                           "  cpulens --audit recordings/ -o markdown\n"
+                          "  cpulens --audit after/ --baseline before/\n"
                           "  helm template ./chart | cpulens --check -\n"
                           "  cpulens --predict ",
                           kExampleRuntime, " --cgroup v1 --node-cpus 36 --request 1000m"));

@@ -25,6 +25,8 @@ struct Flags {
   std::string text;                 // What those print.
   std::vector<std::string> inputs;  // Of --check or --audit.
   std::vector<std::string> replay;
+  std::vector<std::string> baseline;
+  std::optional<absl::Duration> sample;
   Filter filter;
   std::string record_to;
   const Format* format = AllFormats().front();

@@ -86,6 +86,10 @@ ContainerReport Diagnose(const ContainerFacts& facts) {
   report.timeline = facts.history.timeline;
   report.moments_dropped = facts.history.moments_dropped;
   report.pools = facts.pools;
+  report.threads = facts.threads;
+  report.spins = facts.spins;
+  report.constraint = facts.constraint;
+  report.burst_us = facts.burst_us;
   report.notes = NotesOf(facts);
   report.problems = facts.problems;
   for (const RuntimeFacts& runtime : facts.runtimes) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "exporter/series.h"
+#include "model/harm.h"
 
 namespace cpulens {
 namespace {
@@ -85,7 +86,7 @@ constexpr std::array<Family<Entry>, 6> kLimitFamilies = {{
      }},
 }};
 
-constexpr std::array<Family<Entry>, 4> kCounterFamilies = {{
+constexpr std::array<Family<Entry>, 7> kCounterFamilies = {{
     {"cpulens_container_cpu_usage_seconds_total", "CPU time used, as of the last rescan.",
      [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.usage_seconds); }},
     {"cpulens_container_cpu_periods_total", "Quota periods in which the container ran.",
@@ -94,6 +95,17 @@ constexpr std::array<Family<Entry>, 4> kCounterFamilies = {{
      [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.throttled_periods); }},
     {"cpulens_container_cpu_throttled_seconds_total", "Time for which its own or a parent's quota throttled it.",
      [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.throttled_seconds); }},
+    {"cpulens_container_cpu_stalled_seconds_total", "Time on the clock for which a quota held it stopped.",
+     [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.stalled_seconds); }},
+    {"cpulens_container_load_state", "1 while it is throttled: in bursts, or at its limit.",
+     [](const Entry& entry, const Emit& emit) {
+       const auto& constraint = entry.report->constraint;
+       if (constraint && constraint->throttles()) emit({{"state", Name(constraint->state)}}, 1);
+     }},
+    {"cpulens_container_harm_cpus", "The CPUs that it loses to stalls, to too small a count and to spinning.",
+     [](const Entry& entry, const Emit& emit) {
+       if (const double cpus = HarmOf(*entry.report, entry.load).cpus; cpus > 0) emit({}, cpus);
+     }},
 }};
 
 constexpr std::array<Family<Entry>, 7> kDiagnosisFamilies = {{

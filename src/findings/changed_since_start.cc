@@ -25,6 +25,7 @@ std::optional<Finding> FindChangedSinceStart(const RuntimeCase& subject) {
   const bool twofold = std::max(start, fresh) >= 2 * std::min(start, fresh);
   const bool lasts = !runtime.by_rule.resizes_itself && !runtime.start_doubted;
   Finding finding{.why = std::move(why), .goal = FixGoal{.cpus = fresh, .restart = true, .shrank = fresh < start}};
+  if (fresh < start) finding.throttles = Throttles::kByCount;
   if (twofold && lasts) subject.WarnIfItSizedAPool(start, finding);
   return finding;
 }

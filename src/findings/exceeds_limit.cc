@@ -27,6 +27,7 @@ std::optional<Finding> FindExceedsLimit(const RuntimeCase& subject) {
                                              FateOfLargerPool(runtime.limits), ".");
   if (!sizes_itself) absl::StrAppend(&why, " ", fits.empty() ? kNoPool : Describe(fits));
   return Finding{.severity = WarningIf(sizes_itself || (!fits.empty() && fits.front().convincing())),
+                 .throttles = Throttles::kByCount,
                  .why = std::move(why),
                  .quotes_reason = in_excess,
                  .goal = subject.pools.GoalOfQuota(*allowance, fits)};

@@ -10,6 +10,7 @@ std::optional<Finding> FindPoolExceedsLimit(const ContainerCase& subject) {
   const Limits limits = subject.container.limits.value_or(Limits());
   const Quota allowance = AllowanceOf(limits).value_or(Quota());
   return Finding{.severity = WarningIf(fits.front().convincing()),
+                 .throttles = Throttles::kByCount,
                  .why = absl::StrCat("The ", NounFor(subject.container.platform), " may use ", Cpus(allowance.cpus()),
                                      ", so a larger pool ", FateOfLargerPool(limits), ". ", Describe(fits)),
                  .goal = subject.pools.GoalOfQuota(allowance, fits)};

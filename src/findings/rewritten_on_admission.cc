@@ -53,10 +53,11 @@ std::optional<Finding> FindRewrittenOnAdmission(const ContainerCase& subject) {
   const auto request = [](const CpuResources& cpu) { return cpu.request.value_or(cpu.limit.value_or(0)); };
   if (request(written) == request(admitted) && written.limit == admitted.limit) return std::nullopt;
 
-  const bool less = request(admitted) < request(written) ||
-                    admitted.limit.value_or(kMaxMillicpus) < written.limit.value_or(kMaxMillicpus);
+  const bool lower_limit = admitted.limit.value_or(kMaxMillicpus) < written.limit.value_or(kMaxMillicpus);
+  const bool less = lower_limit || request(admitted) < request(written);
   // The owner of a VPA asked for its changes.
   return Finding{.severity = WarningIf(less && manifest.rewritten_by != Rewriter::kVpa),
+                 .throttles = lower_limit ? Throttles::kByLimit : Throttles::kNo,
                  .why = absl::StrCat("The template of ", manifest.template_owner, " says ", Describe(written),
                                      ", but the pod was admitted with ", Describe(admitted), ". ",
                                      NameTheAuthor(manifest.rewritten_by)),

@@ -14,7 +14,7 @@ namespace cpulens {
 
 struct ContainerCase {
   const ContainerFacts& facts;
-  const ContainerReport& container;  // With the findings of the earlier stages.
+  const ContainerReport& container;  // With the findings of the earlier stages and rules.
   const PoolEvidence& pools;
 };
 

@@ -19,6 +19,8 @@ namespace cpulens {
   RULE(kWholeNode)                  \
   RULE(kChangedSinceStart)          \
   RULE(kPoolExceedsLimit)           \
+  RULE(kPoolSpins)                  \
+  RULE(kThrottledByLimit)           \
   RULE(kCapacityMismatch)
 
 #define CPULENS_DECLARE_RULE(name) extern const FindingRule name;

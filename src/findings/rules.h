@@ -9,6 +9,7 @@ namespace cpulens {
 
 const std::vector<const FindingRule*>& AllRules();
 extern const FindingRule kSpecNotEnforced;
+extern const FindingRule kThrottledByLimit;
 
 // The variables and options of all runtimes, and the kinds of finding that a pod can ignore.
 const Vocabulary& KnownNames();

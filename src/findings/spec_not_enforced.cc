@@ -38,7 +38,9 @@ std::optional<Finding> FindSpecNotEnforced(const ContainerCase& subject) {
   const bool exclusive = container.qos == Qos::kGuaranteed && limit == Millicpus{1000} * container.limits->cpuset_cpus;
   if (!held && exclusive) return std::nullopt;
 
+  const bool holds_less = held && held->cpus() < ToCpus(limit.value_or(kMaxMillicpus));
   return Finding{.severity = Severity::kWarning,
+                 .throttles = holds_less ? Throttles::kByLimit : Throttles::kNo,
                  .why = absl::StrCat("The spec has ", limit ? "a limit of " + FormatQuantity(*limit) : "no limit",
                                      ", but the kernel holds ", held ? "a quota of " + Cpus(held->cpus()) : "no quota",
                                      ". Runtimes go by the kernel."),

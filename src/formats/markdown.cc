@@ -3,7 +3,6 @@
 
 #include "formats/format.h"
 #include "formats/text/text.h"
-#include "model/phrases.h"
 
 namespace cpulens {
 namespace {
@@ -59,11 +58,14 @@ std::string MarkdownList(const Result& result) {
 
 std::string MarkdownWorkloads(const Result& result) {
   std::string out = absl::StrCat("## Workloads\n\n", WorkloadSummary(result), "\n");
-  if (const Table table = WorkloadTable(result, {}, ""); !table.rows.empty())
+  if (const Table table = WorkloadTable(result, {}, result.baseline ? "fix: " : ""); !table.rows.empty())
     absl::StrAppend(&out, "\n", MarkdownTable(table));
-  if (!result.nodes.empty()) absl::StrAppend(&out, "\n## Nodes\n\n", MarkdownTable(NodeTable(result, {})));
-  if (!result.gaps.missing.empty()) out += "\n## Missing\n\n";
-  for (const Missing& missing : result.gaps.missing) absl::StrAppend(&out, "- ", MarkdownText(Describe(missing)), "\n");
+  if (const Table table = NodeTable(result, {}); !table.rows.empty())
+    absl::StrAppend(&out, "\n## Nodes\n\n", MarkdownTable(table));
+  for (const auto& [title, lines] : AuditLists(result)) {
+    absl::StrAppend(&out, "\n## ", title, "\n\n");
+    for (const std::string& line : lines) absl::StrAppend(&out, "- ", MarkdownText(line), "\n");
+  }
   return out;
 }
 

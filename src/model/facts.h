@@ -22,6 +22,19 @@ inline const char* Name(State state) { return NamesOf(state).at(state).c_str(); 
 
 enum class Qos { kGuaranteed, kBurstable, kBestEffort };
 
+enum class LoadState { kQuiet, kBursts, kAtLimit };
+CPULENS_NAMES(LoadState, kQuiet, kBursts, kAtLimit)
+inline const char* Name(LoadState state) { return NamesOf(state).at(state).c_str(); }
+
+// The part of a container's load that findings go by. Unlike its figures, that seldom changes.
+struct Constraint {
+  LoadState state = LoadState::kQuiet;
+  bool by_parent = false;  // As in Load.
+
+  bool throttles() const { return state != LoadState::kQuiet; }
+  bool operator==(const Constraint&) const = default;
+};
+
 struct Identity {
   std::string pod_namespace;  // Empty outside Kubernetes, as is `pod`.
   std::string pod;
@@ -35,6 +48,7 @@ struct Counters {
   std::optional<uint64_t> periods;
   std::optional<uint64_t> throttled_periods;
   std::optional<double> throttled_seconds;
+  std::optional<double> stalled_seconds;  // No file has it: the LoadMeter sums it up.
 };
 
 // A runtime with the settings around it.
@@ -64,7 +78,7 @@ struct ContainerFacts {
   std::optional<int> node_cores;  // Physical ones.
   std::vector<RuntimeFacts> runtimes;
   std::vector<Pool> pools;
-  bool throttled = false;
+  bool throttled = false;  // As Load::throttled().
   Manifest manifest;
   History history;
   std::vector<Problem> problems;
@@ -72,7 +86,11 @@ struct ContainerFacts {
   std::optional<Starter> starter;
   bool from_inside = false;     // cpulens ran in the container, or beside it in its pid namespace.
   bool parents_unseen = false;  // So `limits` has the quotas of its own cgroups alone.
-  int malloc_arenas = 0;        // As in ProcessFacts.
+  int malloc_arenas = 0;        // As in ProcessFacts, like the next two.
+  int threads = 0;              // 0 if it is not known.
+  std::vector<Spin> spins;
+  std::optional<Constraint> constraint;
+  int64_t burst_us = 0;  // What its own quota may save up: cpu.max.burst.
   bool operator==(const ContainerFacts&) const = default;
 };
 

@@ -77,18 +77,21 @@ inline bool IsSound(const Manifest& manifest) {
 CPULENS_NAMES(Qos, kGuaranteed, kBurstable, kBestEffort)
 CPULENS_FIELDS(Identity, pod_namespace, pod, container, id)
 CPULENS_FIELDS(Starter, container, quota)
+CPULENS_FIELDS(Constraint, state, by_parent)
 CPULENS_STORED_AS(ContainerFacts, platform, "venue")
 CPULENS_FIELDS(ContainerFacts, identity, state, cgroup_path, qos, limits, can_have_quota, pod_share, node_cores,
                runtimes, pools, throttled, manifest, history, problems, platform, starter, from_inside, parents_unseen,
-               malloc_arenas)
+               malloc_arenas, threads, spins, constraint, burst_us)
 inline bool IsSound(const ContainerFacts& facts) {
   return IsCount(facts.pod_share, 0) && IsCount(facts.node_cores, 1) && facts.runtimes.size() <= kMaxRuntimes &&
-         facts.pools.size() <= kMaxPools && (facts.limits || facts.runtimes.empty());
+         facts.pools.size() <= kMaxPools && (facts.limits || (facts.runtimes.empty() && facts.spins.empty())) &&
+         IsCount(facts.threads, 0) && facts.spins.size() <= kMaxSpins &&
+         AreWithin<int64_t>({facts.burst_us}, 0, kMaxQuotaUs);
 }
 
-CPULENS_FIELDS(Counters, usage_seconds, periods, throttled_periods, throttled_seconds)
+CPULENS_FIELDS(Counters, usage_seconds, periods, throttled_periods, throttled_seconds, stalled_seconds)
 CPULENS_FIELDS(Load, since_start, window_seconds, usage_cpus, pressure_ratio, throttled_ratio, throttled_seconds,
-               throttled_periods, periods, by_parent)
+               throttled_periods, periods, by_parent, state, stalled_ratio)
 inline bool IsSound(const Load& load) {
   constexpr double kMaxValue = 1e20;  // Above any counter of 64 bits.
   return AreWithin<double>({load.window_seconds, load.usage_cpus, load.throttled_seconds}, 0, kMaxValue) &&

@@ -45,9 +45,13 @@ struct FixGoal {
   bool unbind = false;                           // Its threads are to run on any CPU, whatever their count.
 };
 
+// How what a finding has found can get its container throttled.
+enum class Throttles { kNo, kByCount, kBySpinning, kByLimit };
+
 struct Finding {
   const FindingKind* kind = nullptr;
   Severity severity = Severity::kInfo;
+  Throttles throttles = Throttles::kNo;
   std::string why;
   bool quotes_reason = false;  // `why` includes its runtime's Reason().
   Fix fix;                     // Where there is a goal, empty until one is found.

@@ -28,13 +28,30 @@ double IdleCpus(const ContainerReport& container, const std::optional<Load>& loa
   return std::max(0.0, paid - at_work);
 }
 
+// A container ranks by its warnings, so where it has any, only they can be charged.
+double StalledCpus(const ContainerReport& container, const std::optional<Load>& load, double limit) {
+  const bool charged = !HasWarning(container.findings) || absl::c_any_of(container.findings, [](const Finding& one) {
+    return one.warns() && one.throttles != Throttles::kNo;
+  });
+  return charged && load ? load->stalled_ratio.value_or(0) * limit : 0;
+}
+
+double SpinningCpus(const ContainerReport& container) {
+  const bool spins = absl::c_any_of(
+      container.findings, [](const Finding& one) { return one.warns() && one.throttles == Throttles::kBySpinning; });
+  double cpus = 0;
+  for (const Spin& spin : container.spins) cpus += spins ? ToCpus(spin.cpus) : 0;
+  return cpus;
+}
+
 }  // namespace
 
 void Harm::Add(const Harm& other) {
   changes = changes || other.changes;
   standing = std::max(standing, other.standing);
-  throttled_cpus += other.throttled_cpus;
+  cpus += other.cpus;
   idle_cpus += other.idle_cpus;
+  throttled_cpus += other.throttled_cpus;
   miscount += other.miscount;
 }
 
@@ -45,6 +62,13 @@ Harm HarmOf(const ContainerReport& container, const std::optional<Load>& load) {
   // The first moment of a container is no measure.
   if (load && load->window_seconds)
     harm.throttled_cpus = load->throttled_seconds.value_or(0) / std::max(1.0, *load->window_seconds);
+  if (container.limits) {
+    // The load was measured under the present limit, and says nothing of a change that removes it.
+    const auto& measured = container.what_if ? container.what_if->before->limits : container.limits;
+    const double limit = container.limits->EffectiveQuota() && measured ? measured->EffectiveCpus() : 0;
+    harm.cpus = std::min(StalledCpus(container, load, limit) + harm.idle_cpus + SpinningCpus(container),
+                         container.limits->EffectiveCpus());
+  }
   if (container.findings.empty()) return harm;
   for (const RuntimeReport& runtime : container.runtimes) {
     if (const auto cpus = runtime.cpus())
@@ -54,9 +78,7 @@ Harm HarmOf(const ContainerReport& container, const std::optional<Load>& load) {
 }
 
 std::partial_ordering CompareHarm(const Harm& a, const Harm& b) {
-  const auto rank = [](const Harm& harm) {
-    return std::tuple(harm.changes, harm.standing, harm.cpus(), harm.miscount);
-  };
+  const auto rank = [](const Harm& harm) { return std::tuple(harm.changes, harm.standing, harm.cpus, harm.miscount); };
   return rank(a) <=> rank(b);
 }
 

@@ -1,4 +1,4 @@
-// What "worst first" means. docs/guides/audit.md states it for people, and the dashboard repeats it in PromQL.
+// What "worst first" means. docs/guides/audit.md states it for people.
 #pragma once
 
 #include <compare>
@@ -12,13 +12,13 @@ namespace cpulens {
 struct Harm {
   enum class Standing { kHealthy, kInfo, kUnreadable, kWarning };
 
-  bool changes = false;  // By a what-if.
+  bool changes = false;  // By a what-if, or since the baseline.
   Standing standing = Standing::kHealthy;
-  double throttled_cpus = 0;  // Throttled time for each second.
+  double cpus = 0;            // Stalled, idle and spinning ones together.
   double idle_cpus = 0;       // Paid for, and kept idle by too small a count.
+  double throttled_cpus = 0;  // Throttled time for each second. It grows with the node, so it ranks nothing.
   double miscount = 0;        // How far the count is from the CPUs allowed, where there is a finding.
 
-  double cpus() const { return throttled_cpus + idle_cpus; }
   void Add(const Harm& other);
 };
 

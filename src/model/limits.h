@@ -27,6 +27,7 @@ struct Quota {
   int64_t period_us = kDefaultPeriodUs;
 
   double cpus() const { return static_cast<double>(quota_us) / static_cast<double>(period_us); }
+  double period_seconds() const { return static_cast<double>(period_us) / 1e6; }
   int RoundedUp() const;
   int RoundedDown() const;
   int RoundedToNearest() const;

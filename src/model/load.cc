@@ -73,9 +73,7 @@ uint64_t WholePeriods(double periods) {
   return periods > 0 ? static_cast<uint64_t>(std::round(std::min(periods, kMaxPeriods))) : 0;
 }
 
-double PeriodSeconds(const std::optional<Quota>& quota) {
-  return static_cast<double>(quota.value_or(Quota()).period_us) / 1e6;
-}
+double PeriodSeconds(const std::optional<Quota>& quota) { return quota.value_or(Quota()).period_seconds(); }
 
 double QuotaSeconds(const LoadLevel& level) {
   return static_cast<double>(level.quota.value_or(Quota()).quota_us) / 1e6;

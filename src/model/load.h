@@ -9,6 +9,8 @@
 
 namespace cpulens {
 
+inline constexpr uint64_t kFewestThrottledPeriods = 5;  // Fewer say nothing, however short the window.
+
 struct Throttling {
   uint64_t periods = 0;
   uint64_t throttled_periods = 0;
@@ -31,8 +33,9 @@ struct LoadSample {
   std::optional<double> usage_seconds;
   std::optional<double> pressure_seconds;
   std::vector<Level> levels;
-  std::optional<double> local_seconds;   // cpu.stat.local: the time for which any quota held the container back.
-  std::optional<Throttling> by_parents;  // What the agent has added to the container's own counters so far.
+  std::optional<double> local_seconds;    // cpu.stat.local: the time for which any quota held the container back.
+  std::optional<Throttling> by_parents;   // What the agent has added to the container's own counters so far.
+  std::optional<double> stalled_seconds;  // What the agent has summed up so far.
 
   void AddLevel(int level, const Counters& counters, std::optional<Quota> quota);  // If they count periods.
   const Level* AtLevel(int level) const;
@@ -52,8 +55,12 @@ struct Load {
   uint64_t periods = 0;
   bool by_parent = false;  // Mostly, and by another quota than its own.
 
-  // More than now and then.
-  bool throttled() const { return throttled_periods >= 5 && throttled_ratio >= 0.05; }
+  // AssessLoad works these out from the rest. Nothing without a quota, or where they cannot be told.
+  std::optional<LoadState> state;
+  std::optional<double> stalled_ratio;
+
+  // More than now and then while it runs, however seldom that is.
+  bool throttled() const { return throttled_periods >= kFewestThrottledPeriods && throttled_ratio >= 0.05; }
 };
 
 // False if a counter has gone back, as when someone resets it.

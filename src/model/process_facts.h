@@ -13,6 +13,7 @@
 #include "model/platform.h"
 #include "model/pool.h"
 #include "model/runtime.h"
+#include "model/spin.h"
 
 namespace cpulens {
 
@@ -21,6 +22,7 @@ inline constexpr int kTicksPerSecond = 100;  // USER_HZ.
 inline constexpr size_t kMaxProcesses = 4096;  // Examined in one container.
 inline constexpr size_t kMaxThreads = 16384;   // Whose names are read in one container.
 inline constexpr size_t kMaxRuntimes = 16;     // Reported for one container.
+inline constexpr size_t kMaxSpins = 8;
 inline constexpr size_t kMaxPeers = 32;
 inline constexpr size_t kMaxAncestors = 32;
 
@@ -99,6 +101,8 @@ struct ProcessFacts {
   std::vector<Problem> problems;
   std::optional<Provenance> provenance;
   int malloc_arenas = 0;  // Of the process that has the most, if that has many.
+  int threads = 0;
+  std::vector<Spin> spins;
 
   bool shows_work() const { return !detected_runtimes.empty() || !pools.empty(); }
   bool operator==(const ProcessFacts&) const = default;

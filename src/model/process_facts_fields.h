@@ -63,6 +63,12 @@ inline bool IsSound(const Pool& pool) {
                         [](int count) { return IsCount(count, 0); });
 }
 
+CPULENS_FIELDS(Spin, spinner, workers, cpus, percent, since_start, overridden)
+inline bool IsSound(const Spin& spin) {
+  return IsCount(spin.workers, 1) && spin.cpus >= 0 && spin.cpus <= kMaxMillicpus && spin.percent >= 0 &&
+         spin.percent <= 100;
+}
+
 CPULENS_NAMES(Platform::Kind, kPod, kContainer, kDocker, kPodman, kService, kNomad, kLxc, kCgroup)
 CPULENS_FIELDS(Platform, kind, name, user)
 CPULENS_FIELDS(Provenance, platform, ancestors)
@@ -70,9 +76,10 @@ inline bool IsSound(const Provenance& provenance) { return provenance.ancestors.
 
 CPULENS_NAMES(ProcessFacts::Kind, kRunning, kStarting, kPause, kOpaque, kGone)
 CPULENS_FIELDS(ProcessFacts, kind, maps_denied, environment_denied, first_start_ticks, container_name,
-               detected_runtimes, pools, problems, provenance, malloc_arenas)
+               detected_runtimes, pools, problems, provenance, malloc_arenas, threads, spins)
 inline bool IsSound(const ProcessFacts& process_facts) {
-  return process_facts.detected_runtimes.size() <= kMaxRuntimes && process_facts.pools.size() <= kMaxPools;
+  return process_facts.detected_runtimes.size() <= kMaxRuntimes && process_facts.pools.size() <= kMaxPools &&
+         process_facts.spins.size() <= kMaxSpins;
 }
 
 CPULENS_FIELDS(ReadRequest, key, groups, wants_name, has_result, throttled, afresh, provenance_of, known)

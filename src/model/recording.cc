@@ -1,6 +1,7 @@
 #include "model/recording.h"
 
 #include "model/facts_fields.h"
+#include "model/load_state.h"
 #include "model/phrases.h"
 
 namespace cpulens {
@@ -22,11 +23,15 @@ std::string NameOfFaulty(const JsonIn& container, size_t index) {
   return identity.container.empty() ? absl::StrCat("number ", index + 1) : Sanitize(FullName(identity));
 }
 
+// What follows from a load is a judgement, so it is made anew, like the findings.
 void DecodeContainers(const JsonIn& list, Recording& recording) {
   size_t index = 0;
   list.ForEachElement([&](const JsonIn& container) {
     try {
-      Decode(container, recording.containers.emplace_back());
+      Recording::Container& decoded = recording.containers.emplace_back();
+      Decode(container, decoded);
+      if (decoded.load) AssessLoad(decoded.facts.limits, *decoded.load);
+      decoded.facts.constraint = ConstraintOf(decoded.load);
     } catch (const DecodeError& error) {
       recording.containers.pop_back();
       recording.faults.push_back(

@@ -5,12 +5,14 @@
 #include <absl/time/time.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "model/facts.h"
+#include "model/forecast.h"
 #include "model/json_io.h"
 #include "model/load.h"
 #include "model/node.h"
@@ -42,6 +44,7 @@ struct Recording {
   std::vector<std::string> faults;    // Of one that was read: why a container had to be left out.
   std::string boot_id;                // Tells nodes of one name apart. Empty if it is not known.
   Scope scope = Scope::kNode;
+  std::map<std::string, UsageTrace> traces;  // Of --sample, by the facts' cgroup path. They are never stored.
 
   // Leaves out the other containers. If there are any, the scope is then at most `left`.
   template <typename Test>

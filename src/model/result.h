@@ -58,9 +58,18 @@ struct WorkloadRow {
     const Finding& finding() const { return example->findings[index]; }
   };
 
-  struct Change {
+  struct Kinds {
+    std::set<std::string> added, removed;  // Of findings.
+  };
+
+  struct Change : Kinds {
     int replicas = 0;  // In which a count or a finding changes.
-    std::set<std::string> added, removed, assumptions;
+    std::set<std::string> assumptions;
+  };
+
+  struct Baseline : Kinds {
+    std::vector<std::string> incomparable;  // Clauses on why the two loads cannot be compared.
+    std::unique_ptr<WorkloadRow> row;       // As it was.
   };
 
   std::string pod_namespace;  // Empty outside Kubernetes, as is the workload.
@@ -72,10 +81,15 @@ struct WorkloadRow {
   Spread request, limit, allowed;
   std::vector<Program> runtimes;
   std::vector<Found> findings;  // Warnings first.
-  std::optional<Load> load;     // Usage and throttled time are sums; the window and the pressure are the largest.
+  // Usage and throttled time are sums, the stalled share is the mean, and the window, the pressure and the state are
+  // the largest.
+  std::optional<Load> load;
+  std::map<LoadState, int> load_states;  // Replicas by theirs.
+  int threads = 0;                       // The most in one replica.
   Harm harm;
   std::string worst_pod;
   std::unique_ptr<Change> what_if;
+  std::unique_ptr<Baseline> baseline;  // Null for a new row too.
 
   bool HasWarning() const { return !findings.empty() && findings[0].finding().warns(); }
 };
@@ -132,8 +146,15 @@ struct Result {
     std::optional<InManifest> in_manifest;  // Its identity then has the object's name for the pod's.
   };
 
+  struct Baseline {
+    std::optional<absl::Time> time;
+    bool is_earlier = true;
+    std::vector<WorkloadRow> gone;
+  };
+
   Layout layout = Layout::kList;
   bool what_if = false;
+  bool of_one_workload = false;
   std::vector<Node> nodes;  // By name. None for containers that are only described.
   AgentHealth health;       // Of a single node.
 
@@ -141,10 +162,16 @@ struct Result {
   std::vector<Container> containers;
   std::vector<Container> unselected;  // A scrape counts them too.
   std::vector<WorkloadRow> workloads;
+  std::optional<Baseline> baseline;
   Gaps gaps;
 
   bool has_warning = false;
   bool has_unknown = false;
+
+  std::optional<absl::Time> LatestTime() const {
+    const auto latest = std::ranges::max_element(nodes, {}, &Node::time);
+    return latest == nodes.end() ? std::nullopt : std::optional(latest->time);
+  }
 };
 
 }  // namespace cpulens

@@ -10,6 +10,7 @@
 
 #include "model/facts.h"
 #include "model/finding.h"
+#include "model/forecast.h"
 #include "model/load.h"
 #include "model/node.h"
 #include "model/runtime.h"
@@ -71,7 +72,8 @@ struct WhatIfResult {
   std::vector<std::string> assumptions;
   std::vector<Finding> added;  // One of each kind and severity, as are the next.
   std::vector<Finding> removed;
-  bool differs = false;  // In a count or a finding, from what a restart alone would bring.
+  bool differs = false;             // In a count or a finding, from what a restart alone would bring.
+  bool may_stay_throttled = false;  // It is now, and what the change does to that is not known.
 };
 
 struct ContainerReport {
@@ -90,13 +92,19 @@ struct ContainerReport {
   uint64_t moments_dropped = 0;
   std::vector<RuntimeReport> runtimes;
   std::vector<Pool> pools;
+  int threads = 0;  // As in ContainerFacts, like the next three.
+  std::vector<Spin> spins;
+  std::optional<Constraint> constraint;
+  int64_t burst_us = 0;
   std::vector<std::string> notes;  // On what else a count sizes; whole sentences.
   std::vector<Finding> findings;   // Warnings first.
   std::vector<Problem> problems;
   std::optional<WhatIfResult> what_if;
+  std::shared_ptr<const Forecast> forecast;  // With --sample.
 
   bool in_pod() const { return platform.is_pod(); }
   bool HasUnknown() const;  // Something could not be read, or a count cannot be told.
+  bool HasUnknownLoad() const { return !constraint && limits && limits->EffectiveQuota(); }
 
   // When its request or limit was last seen to change. Before Kubernetes 1.33 a resize left no mark on the pod.
   std::optional<absl::Time> LastResize() const;

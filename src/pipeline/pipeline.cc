@@ -3,6 +3,8 @@
 #include "diagnosis/node_account.h"
 #include "host/log.h"
 #include "model/phrases.h"
+#include "pipeline/baseline.h"
+#include "scenario/forecast.h"
 
 namespace cpulens {
 
@@ -22,8 +24,10 @@ void Pipeline::TakeNode(const RecordingSource& source, Recording recording) {
   Question question{NodeModel(recording.traits), options_.change};
   for (const auto& [facts, counters, load, pids] : recording.containers) {
     question.with_fixes = options_.with_fixes || facts.from_inside;  // From inside, --list explains too.
-    Keep({{std::make_shared<const ContainerReport>(Explain(facts, question)), counters, load}},
-         filter.Admits(facts.identity));
+    auto report = std::make_shared<ContainerReport>(Explain(facts, question));
+    if (const auto trace = recording.traces.find(facts.cgroup_path); trace != recording.traces.end())
+      report->forecast = std::make_shared<const Forecast>(MakeForecast(trace->second, load, *report, options_.change));
+    Keep({{std::move(report), counters, load}}, filter.Admits(facts.identity));
   }
 }
 
@@ -74,7 +78,7 @@ void Pipeline::Conclude() {
     result_.has_warning = result_.has_warning || warning;
     result_.has_unknown = result_.has_unknown || unknown;
   };
-  const bool of_nodes = !options_.filter.target && options_.filter.workload.empty();
+  const bool of_nodes = !options_.filter.target && !result_.of_one_workload;
   for (const Result::Node& node : result_.nodes) note(of_nodes && HasWarning(node.report.findings), false);
   for (const Result::Container& one : result_.containers)
     note(HasWarning(one.report->findings), one.report->HasUnknown());
@@ -82,18 +86,26 @@ void Pipeline::Conclude() {
   note(false, !result_.gaps.missing.empty() || !result_.gaps.unknown.empty());
 }
 
-absl::StatusOr<Result> Pipeline::Finish(const SourceSummary& summary) && {
+absl::StatusOr<Result> Pipeline::Finish(const SourceSummary& summary, std::optional<Result> baseline) && {
   result_.layout = options_.layout;
   result_.what_if = options_.change.has_value();
   const std::vector<Remark> unknown = std::exchange(result_.gaps, summary.gaps).unknown;
   result_.gaps.unknown.insert(result_.gaps.unknown.end(), unknown.begin(), unknown.end());
+  result_.of_one_workload = !options_.filter.workload.empty();
   std::move(workloads_).Finish(result_);
+  if (options_.is_baseline) return std::move(result_);
   if (auto status = CheckMatches(summary); !status.ok()) {
     for (const Missing& missing : result_.gaps.missing) Log(Describe(missing));
     return status;
   }
-  if (options_.filter.selection.findings_only)
-    std::erase_if(result_.workloads, [](const WorkloadRow& row) { return row.findings.empty(); });
+  if (baseline) CompareWithBaseline(*std::move(baseline), result_);
+  if (options_.filter.selection.findings_only) {
+    const auto is_healthy = [](const WorkloadRow& row) {
+      return row.findings.empty() && (!row.baseline || row.baseline->removed.empty());
+    };
+    std::erase_if(result_.workloads, is_healthy);
+    if (result_.baseline) std::erase_if(result_.baseline->gone, is_healthy);
+  }
 
   // The order of names stays among equals.
   absl::c_stable_sort(result_.workloads,

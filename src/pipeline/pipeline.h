@@ -23,7 +23,8 @@ class Pipeline : public FactSink {
     Filter filter;
     std::optional<WhatIf> change;
     std::optional<Millicpus> slot_size;
-    bool with_fixes = true;  // Proving them takes most of the time.
+    bool with_fixes = true;    // Proving them takes most of the time.
+    bool is_baseline = false;  // It keeps healthy rows, and may have none of those that are asked for.
   };
   explicit Pipeline(Options options) : options_(std::move(options)), workloads_(options_.change) {}
 
@@ -31,7 +32,7 @@ class Pipeline : public FactSink {
   void TakeDescribed(const DescribedContainer& container) override;
 
   // It is an error if the filter has left nothing to judge.
-  absl::StatusOr<Result> Finish(const SourceSummary& summary) &&;
+  absl::StatusOr<Result> Finish(const SourceSummary& summary, std::optional<Result> baseline = std::nullopt) &&;
 
  private:
   void Keep(Result::Container container, bool in_namespaces);

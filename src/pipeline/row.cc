@@ -8,8 +8,8 @@
 namespace cpulens {
 namespace {
 
-void AddLoad(const Load& load, std::optional<Load>& total) {
-  Load& sum = total ? *total : total.emplace(Load{.since_start = false});
+void AddLoad(const Load& load, WorkloadRow& row) {
+  Load& sum = row.load ? *row.load : row.load.emplace(Load{.since_start = false});
   const auto add = [](std::optional<double>& to, std::optional<double> value) {
     if (value) to = to.value_or(0) + *value;
   };
@@ -20,6 +20,14 @@ void AddLoad(const Load& load, std::optional<Load>& total) {
   sum.pressure_ratio = std::max(sum.pressure_ratio, load.pressure_ratio);
   sum.throttled_periods += load.throttled_periods;
   sum.periods += load.periods;
+  if (load.state) {
+    ++row.load_states[*load.state];
+    int replicas = 0;
+    for (const auto& [state, count] : row.load_states) replicas += count;
+    const double mean = sum.stalled_ratio.value_or(0);
+    sum.stalled_ratio = mean + (load.stalled_ratio.value_or(0) - mean) / replicas;
+    sum.state = std::max(sum.state, load.state);
+  }
   if (load.throttled_ratio || sum.throttled_ratio) {
     sum.throttled_ratio = static_cast<double>(std::min(sum.throttled_periods, sum.periods)) /
                           static_cast<double>(std::max<uint64_t>(1, sum.periods));
@@ -100,7 +108,8 @@ void SumUp(const std::vector<const Cohort*>& cohorts, const std::optional<WhatIf
     if (what_if) AddChange(verdict, replicas, *row.what_if);
     for (const Replica* replica : cohort->replicas) {
       row.harm.Add(replica->harm);
-      if (replica->load) AddLoad(*replica->load, row.load);
+      if (replica->load) AddLoad(*replica->load, row);
+      row.threads = std::max(row.threads, replica->threads);
     }
   }
   absl::c_stable_sort(row.findings, [](const WorkloadRow::Found& a, const WorkloadRow::Found& b) {

@@ -16,6 +16,7 @@ struct Replica {
   Harm harm;
   std::optional<Load> load;
   size_t recording = 0;  // Its digest.
+  int threads = 0;
 };
 
 // By harm, and then by name. Two clusters can have the same names.

@@ -7,7 +7,9 @@ namespace {
 
 size_t HashDiagnosis(const ContainerReport& report) {
   const ContainerReport& now = report.what_if ? *report.what_if->before : report;
-  std::string text = absl::StrCat(now.LastResize().has_value(), now.HadLargerQuota());
+  std::string text = absl::StrCat(now.LastResize().has_value(), now.HadLargerQuota(),
+                                  now.constraint ? Name(now.constraint->state) : "");
+  for (const Spin& spin : now.spins) absl::StrAppend(&text, spin.overridden);
   for (const Finding& finding : report.findings)
     absl::StrAppend(&text, "\n", Name(finding.severity), finding.name(), finding.why,
                     finding.goal ? finding.goal->cpus : 0);
@@ -24,6 +26,7 @@ ContainerFacts Anonymous(ContainerFacts facts) {
   facts.identity.pod = facts.identity.id = facts.cgroup_path = "";
   facts.history = {};
   facts.problems.clear();
+  facts.threads = 0;
   for (RuntimeFacts& runtime : facts.runtimes) {
     DetectedRuntime& detected = runtime.detected;
     detected.process = {};

@@ -41,7 +41,7 @@ struct Verdict {
   bool changes = false;
   std::vector<std::string> added, removed, assumptions;
 
-  // A hash of its findings' words and goals, and of what its history means for their fixes.
+  // A hash of its findings' words and goals, and of what its history and its load mean for their fixes.
   size_t diagnosis = 0;
 
   bool operator==(const Verdict&) const = default;

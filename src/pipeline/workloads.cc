@@ -33,7 +33,7 @@ RecordedNode::Container WorkloadGrouper::AddContainer(Recording::Container conta
   if (sampled == cohorts.end()) sampled = cohorts.insert(sampled, Sampled{Cohort{std::move(verdict)}});
 
   Cohort& cohort = sampled->cohort;
-  Replica replica{identity.pod, HarmOf(report, container.load), container.load, digest};
+  Replica replica{identity.pod, HarmOf(report, container.load), container.load, digest, report.threads};
   const bool needs_example = !report.findings.empty() || cohort.verdict.pools.any_in_excess;
   if (needs_example && (!cohort.example || IsWorse(replica, sampled->sample))) {
     cohort.example = examples_.For(std::move(container.facts), recording.traits, cohort.verdict.diagnosis);

@@ -105,6 +105,11 @@ absl::StatusOr<ProcStat> Proc::ReadThreadStat(int pid, int thread) const {
   return ReadStatAt(absl::StrCat(pid, "/task/", thread, "/stat"));
 }
 
+std::optional<uint64_t> Proc::ReadSleeps(int pid, int thread) const {
+  const std::string status = ReadOrEmpty(pid, absl::StrCat("task/", thread, "/status").c_str(), kMaxStatusBytes);
+  return ParseInteger<uint64_t>(FindLineValue(status, "voluntary_ctxt_switches:").value_or(""));
+}
+
 std::optional<int> Proc::ReadOnlyCpu(int pid, int thread) const {
   if (own_pids_) return OnlyAllowedCpu(thread);
   const std::string status = ReadOrEmpty(pid, absl::StrCat("task/", thread, "/status").c_str(), kMaxStatusBytes);

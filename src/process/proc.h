@@ -28,7 +28,8 @@ class Proc {
   absl::StatusOr<std::vector<int>> ListThreads(int pid, size_t max) const;  // Ascending.
   absl::StatusOr<std::string> ReadThreadName(int pid, int thread) const;
   absl::StatusOr<ProcStat> ReadThreadStat(int pid, int thread) const;
-  std::optional<int> ReadOnlyCpu(int pid, int thread) const;  // If the thread is bound to one.
+  std::optional<uint64_t> ReadSleeps(int pid, int thread) const;  // Its voluntary context switches.
+  std::optional<int> ReadOnlyCpu(int pid, int thread) const;      // If the thread is bound to one.
   std::optional<uint64_t> ReadRobustList(int thread) const;
   std::optional<uint64_t> ReadStackPointer(int pid, int thread) const;
   absl::StatusOr<Fd> OpenMemory(int pid) const;  // Read-only. REQUIRES: live().

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "model/fields.h"
 #include "process/pools.h"
 #include "process/provenance.h"
 #include "process/records.h"
@@ -281,6 +282,28 @@ std::vector<Pool> ProcessReader::PoolsOf(const Grouping& grouping, const ReadReq
   return FindPools(records, grouping, sources);
 }
 
+// Processes that find no room stay due, and so have their turn at the next read.
+std::vector<Spin> ProcessReader::MeasureSpins(double now, ProcessRecords& records) {
+  constexpr size_t kThreadsPerRead = 2048;
+  const double min_window_seconds = options_.caller ? 1 : 30;
+  std::vector<SpinMeter::Reading> readings;
+  size_t threads_read = 0;
+  for (auto& entry : records) {
+    ProcessRecord& record = entry.second;
+    const auto read_launch = [&] {
+      std::vector<Problem> ignored;
+      return Process(entry.first, Around(records), ignored).ReadLaunch();
+    };
+    if (threads_read < kThreadsPerRead) {
+      heartbeat_();
+      threads_read += record.spin.Update(*proc_, {entry.first, record.stat, record.threads.all(), read_launch}, now,
+                                         min_window_seconds);
+    }
+    readings.insert(readings.end(), record.spin.readings().begin(), record.spin.readings().end());
+  }
+  return SumUpSpins(readings);
+}
+
 ProcessFacts ProcessReader::Run(const ReadRequest& request) {
   if (!proc_.ok()) return {.kind = ProcessFacts::Kind::kGone};
   ProcessFacts facts;
@@ -323,6 +346,9 @@ ProcessFacts ProcessReader::Run(const ReadRequest& request) {
 
   Grouping grouping = GroupRuntimes(records, [&](int pid) { return IsVisitor(pid, records, now); });
   facts.pools = PoolsOf(grouping, request, now, records);
+  facts.spins = MeasureSpins(now, records);
+  for (const auto& [pid, record] : records) facts.threads += grouping.skipped.contains(pid) ? 0 : record.stat.threads;
+  facts.threads = std::min(facts.threads, kMaxCount);
   facts.detected_runtimes = std::move(grouping.detected_runtimes);
   // Those that size their own pools matter most.
   absl::c_stable_partition(facts.detected_runtimes, [](const DetectedRuntime& detected) {

@@ -45,6 +45,7 @@ class ProcessReader {
   const PoolHints& HintsOf(int pid, const ProcessFacts* known, ProcessRecords& records);
   WorkerTitle TitleOf(double now, ProcessRecord& record);
   std::vector<Pool> PoolsOf(const Grouping& grouping, const ReadRequest& request, double now, ProcessRecords& records);
+  std::vector<Spin> MeasureSpins(double now, ProcessRecords& records);
   Process::Surroundings Around(const ProcessRecords& records);
 
   const Dir& root_;

@@ -10,6 +10,7 @@
 #include "model/process_facts.h"
 #include "process/pool_hints.h"
 #include "process/proc_files.h"
+#include "process/spin_meter.h"
 #include "process/threads.h"
 #include "runtimes/kinds.h"
 
@@ -25,6 +26,7 @@ struct ProcessRecord {
   Detections runtimes;
   View view;
   ThreadList threads;
+  SpinMeter spin;
   std::optional<PoolHints> hints;    // Read when it first has a pool.
   std::optional<WorkerTitle> title;  // Read when it first is a pool's.
   std::vector<const PoolMaker*> loaded_makers;

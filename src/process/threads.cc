@@ -6,6 +6,7 @@
 #include <set>
 
 #include "runtimes/kinds.h"
+#include "runtimes/spinners.h"
 
 namespace cpulens {
 namespace {
@@ -85,7 +86,10 @@ void ThreadList::ReadStarts(ProcessView& process, int pid, double now, const Hea
   constexpr int kMaxReads = 4;
   if (starts_read_ || std::exchange(starts_read_at_, now) == now) return;
   starts_read_ = true;
-  if (std::ssize(threads_) < kFewestWithPool || !process.MayReadMemory()) return;
+  if (threads_.empty() || !process.MayReadMemory()) return;
+  // A single worker is no pool, but it can spin.
+  const auto spins = [](const MappedFile& file) { return SpinnerOfLibrary(BaseName(file.path)) != nullptr; };
+  if (std::ssize(threads_) < kFewestWithPool && absl::c_none_of(process.Mappings(), spins)) return;
   bool any_known = false;
   for (NamedThread& thread : threads_) {
     if (start_reader_.hopeless()) return;
@@ -96,7 +100,7 @@ void ThreadList::ReadStarts(ProcessView& process, int pid, double now, const Hea
     }
     any_known = any_known || !thread.start.library.empty();
   }
-  if (any_known) by_start_ = GroupThreadsByStart(threads_);
+  if (any_known && std::ssize(threads_) >= kFewestWithPool) by_start_ = GroupThreadsByStart(threads_);
 }
 
 void ThreadList::ForgetNames() {

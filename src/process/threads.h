@@ -55,6 +55,7 @@ class ThreadList {
 
   const std::vector<ThreadGroup>& groups() const { return groups_; }
   const std::vector<ThreadGroup>& groups_by_start() const { return by_start_.empty() ? groups_ : by_start_; }
+  const std::vector<NamedThread>& all() const { return threads_; }
   size_t size() const { return threads_.size(); }
 
  private:

@@ -2,6 +2,7 @@
 
 #include "runtimes/kinds.h"
 #include "runtimes/pool_makers.h"
+#include "runtimes/spinners.h"
 
 namespace cpulens {
 
@@ -13,6 +14,10 @@ Vocabulary RuntimeSettings() {
   }
   for (const PoolMaker& maker : PoolMakers())
     all.variables.insert(all.variables.end(), maker.setting.variables.begin(), maker.setting.variables.end());
+  for (const Spinner& spinner : Spinners()) {
+    all.variables.emplace_back(spinner.variable);
+    if (spinner.override != nullptr) all.variables.emplace_back(spinner.override);
+  }
   return all;
 }
 

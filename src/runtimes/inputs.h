@@ -11,7 +11,7 @@ inline constexpr const char* kServiceVariable = "KUBERNETES_SERVICE_HOST";  // E
 inline constexpr const char* kLimitVariable = "CPULENS_CPU_LIMIT";
 inline constexpr const char* kRequestVariable = "CPULENS_CPU_REQUEST";
 
-// Of all runtimes and makers of pools.
+// Of all runtimes, makers of pools and spinners.
 Vocabulary RuntimeSettings();
 
 // The variables that every pod gets. The container's own win.

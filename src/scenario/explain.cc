@@ -29,6 +29,7 @@ ContainerReport Explain(const ContainerFacts& facts, const Question& question, c
   WhatIfResult result{nullptr, std::move(after.assumptions), FindingsOnlyIn(after.report, now),
                       FindingsOnlyIn(now, after.report),
                       Differ(after.report, Suppose(facts, now, {}, question.node).report)};
+  result.may_stay_throttled = now.constraint && now.constraint->throttles() && after.report.HasUnknownLoad();
   // A finding does not go just because the count is no longer known.
   std::erase_if(result.removed, [&](const Finding& finding) {
     return finding.goal && finding.goal->runtime && !after.report.runtimes[*finding.goal->runtime].cpus();

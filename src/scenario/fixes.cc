@@ -29,6 +29,18 @@ std::string RestartStep(const Platform& platform) {
   return absl::StrCat("Restart the ", as_a_whole ? NounFor(platform) : "program");
 }
 
+// No gain is promised, since the counters do not tell whether there is one.
+const char* WhatToExpect(const Finding& finding, const std::optional<Constraint>& constraint) {
+  if (!constraint || finding.throttles != Throttles::kByCount) return nullptr;
+  if (!constraint->throttles())
+    return "It is hardly throttled now, and a lower count can slow its bursts, which then have fewer CPUs.";
+  if (finding.severity != Severity::kWarning) return nullptr;
+  if (constraint->state == LoadState::kAtLimit)
+    return "It uses all of its limit. Fix the count first; if its usage stays at the limit, raise the limit.";
+  return "It is throttled in bursts. A lower count shortens the stalls, but the work then waits in its own queue and "
+         "may get no faster. With --sample 10s, cpulens finds the limit that ends the stalls.";
+}
+
 // The fix of one finding.
 class FixSearch {
  public:
@@ -241,9 +253,12 @@ void AddFixes(const ContainerFacts& facts, const NodeModel& node, const OwnFile*
   for (Finding& finding : report.findings) {
     if (finding.goal) {
       finding.fix = FixSearch(finding, *finding.goal, facts, site, prover).Run();
+    } else if (finding.throttles == Throttles::kBySpinning) {
+      finding.fix = Place(finding.fix, Way::kFree, site).value_or(finding.fix);
     } else if (finding.fix.Has<SetResources>() && !prover.Prove(finding, ChangeOf(finding.fix, finding, 0, facts))) {
       finding.fix.edits = {Manual{"State the request and the limit that it needs in the template"}};
     }
+    if (const char* outlook = WhatToExpect(finding, report.constraint)) finding.fix.cautions.emplace_back(outlook);
     finding.fix.platform = report.platform;
     // kubectl cpulens needs an agent, and there may be none.
     if (report.from_inside && finding.confirm.empty()) finding.confirm = "cpulens --list";

@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 
 #include "diagnosis/diagnose.h"
+#include "findings/rules.h"
 #include "runtimes/kinds.h"
 
 namespace cpulens {
@@ -39,6 +40,7 @@ Supposed Suppose(const ContainerFacts& facts, const ContainerReport& before, con
   const ChangedLimits limits = ChangeLimits(before, change, node, after.facts, after.assumptions);
   ChangeRuntimes({facts, before}, change, limits.spec, after.facts, after.assumptions);
   ChangePools({facts, before}, change, limits.spec, after.facts);
+  ChangeLoad({facts, before}, change, limits.spec, after.facts);
   after.report = Diagnose(after.facts);
   if (limits.far_share) {
     const int share = after.facts.limits.value_or(Limits()).share.value_or(1);
@@ -50,6 +52,7 @@ Supposed Suppose(const ContainerFacts& facts, const ContainerReport& before, con
 std::vector<Finding> FindingsOnlyIn(const ContainerReport& a, const ContainerReport& b) {
   std::vector<Finding> only;
   for (const Finding& finding : a.findings) {
+    if (finding.kind == &kThrottledByLimit.kind && b.HasUnknownLoad()) continue;
     const auto same = [&](const Finding& other) {
       return other.kind == finding.kind && other.severity == finding.severity;
     };

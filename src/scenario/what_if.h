@@ -22,7 +22,7 @@ struct Supposed {
 Supposed Suppose(const ContainerFacts& facts, const ContainerReport& before, const WhatIf& change,
                  const NodeModel& node);
 
-// The kinds of finding that `a` has and `b` lacks, or has with another severity.
+// The kinds of finding that `a` has and `b` is known to lack, or has with another severity.
 std::vector<Finding> FindingsOnlyIn(const ContainerReport& a, const ContainerReport& b);
 
 struct ChangedLimits {
@@ -47,6 +47,9 @@ void ChangeRuntimes(const Present& now, const WhatIf& change, const CpuResources
 
 // A pool goes with the count that it fits, or with its maker's setting. REQUIRES: ChangeRuntimes has run.
 void ChangePools(const Present& now, const WhatIf& change, const CpuResources& spec, ContainerFacts& after);
+
+// Keeps of its load only what would still hold. REQUIRES: ChangeRuntimes has run.
+void ChangeLoad(const Present& now, const WhatIf& change, const CpuResources& spec, ContainerFacts& after);
 
 // The values of the variables that the change sets, for a process that has `inputs` now.
 std::map<std::string, std::string> ChangedVariables(const WhatIf& change, const CpuResources& spec,

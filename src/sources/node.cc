@@ -9,6 +9,7 @@
 #include "agent/state_file.h"
 #include "host/status_macros.h"
 #include "kube/client.h"
+#include "sources/sampler.h"
 
 namespace cpulens {
 namespace {
@@ -78,14 +79,26 @@ absl::StatusOr<Recording> ReadView(const NodeQuery& query, const NodeAccess& acc
   };
   SampleLoad(inventory, state.ReadLoad(), is_wanted);
   ReadAllProcesses(inventory, clock, is_wanted);
+  std::map<std::string, UsageTrace> traces;
+  if (query.sample) {
+    traces = SampleUsage(inventory, clock, *query.sample, is_wanted);
+    ReadAllProcesses(inventory, clock, is_wanted);
+  }
   AgentHealth health = HealthOf(inventory);
   health.api = api;
-  return MakeRecording(inventory, std::move(health), is_wanted);
+  Recording recording = MakeRecording(inventory, std::move(health), is_wanted);
+  recording.traces = std::move(traces);
+  return recording;
 }
 
 }  // namespace
 
 absl::StatusOr<Recording> ReadNode(const NodeQuery& query, const NodeAccess& access) {
+  if (query.sample && (access.inside || !access.node->live)) {
+    return absl::FailedPreconditionError(
+        access.inside ? "--sample needs the node: inside a container, cpulens could use up the quota that it watches"
+                      : "--sample needs a live node, and --root is a recorded one");
+  }
   if (!access.inside) return ReadView(query, access, *access.node);
   std::vector<Recording> recordings;
   for (const auto& view : access.inside->views()) {

@@ -31,7 +31,8 @@ struct NodeAccess {
 struct NodeQuery {
   Inventory::Options inventory;
   std::string state_dir;
-  std::optional<InspectTarget> target;  // Only its containers are then read.
+  std::optional<InspectTarget> target;   // Only its containers are then read.
+  std::optional<absl::Duration> sample;  // For how long to sample them.
 };
 
 absl::StatusOr<Recording> ReadNode(const NodeQuery& query, const NodeAccess& access);

@@ -12,19 +12,20 @@ from support.agent import call
 
 HEALTHY = "go@1.25.1"
 RANKED = [
-    # Warnings, by harm: 4 x 2 throttled; 8 paid for and 1 counted; 3 throttled. Then by how far the count is off.
-    *(replica("many", f"many-{n}", throttled=2) for n in range(4)),
-    replica("idle", request=8, limit=8, pinned=1),
+    # Warnings, by harm: 5 x a third of 2 stalled; 4 paid for and 1 counted; 3/8 of 2 stalled. Then by how far the count
+    # is off.
+    *(replica("many", f"many-{n}", throttled=2) for n in range(5)),
+    replica("idle", request=4, limit=4, pinned=1),
     replica("one", throttled=3),
     replica("wide", cpus=64),
     replica("narrow", cpus=8),
     # No warning that counts.
-    replica("ignored", throttled=50, ignored_kinds=["exceeds_limit"]),
+    replica("ignored", throttled=49, ignored_kinds=["exceeds_limit"]),
+    replica("busy", runtime=HEALTHY, throttled=39),
     replica("info", limit=None),
-    replica("busy", runtime=HEALTHY, throttled=40),
     replica("spare", runtime=HEALTHY, request=8, limit=8, used=0),
 ]
-ORDER = ["many", "idle", "one", "wide", "narrow", "ignored", "info", "busy", "spare"]
+ORDER = ["many", "idle", "one", "wide", "narrow", "ignored", "busy", "info", "spare"]
 
 
 def text(stream, *arguments):
@@ -35,8 +36,9 @@ class Order(unittest.TestCase):
     def test_warnings_come_first_by_harm_summed_over_replicas(self):
         report = audit(stdin=recording("n1", *RANKED))
         self.assertEqual(names(report), ORDER)
-        self.assertEqual([(row["throttled_cpus"], row["idle_cpus"]) for row in report["workloads"]],
-                         [(8, 0), (0, 7), (3, 0), (0, 0), (0, 0), (50, 0), (0, 0), (40, 0), (0, 0)])
+        self.assertEqual([(row["throttled_cpus"], row["idle_cpus"], row["harm_cpus"]) for row in report["workloads"]],
+                         [(10, 0, 3.333333), (0, 3, 3), (3, 0, 0.75), (0, 0, 0), (0, 0, 0), (49, 0, 0.98),
+                          (39, 0, 0.975), (0, 0, 0), (0, 0, 0)])
 
     def test_it_does_not_matter_where_replicas_run_or_in_which_order_nodes_come(self):
         expected = audit(stdin=recording("n1", *RANKED))["workloads"]
@@ -48,7 +50,7 @@ class Order(unittest.TestCase):
     def test_list_has_the_same_order_for_single_containers(self):
         report = json.loads(call("--replay", "-", "--list", "-ojson", stdin=recording("n1", *RANKED)).stdout)
         self.assertEqual([one["workload"].split("/")[1] for one in report["containers"]],
-                         ["idle", "one", *4 * ["many"], *ORDER[3:]])
+                         ["idle", "one", *5 * ["many"], *ORDER[3:]])
 
     def test_list_fits_100_columns_and_cuts_no_name(self):
         long = replica("x", "p" * 90, namespace="n" * 63, container="c" * 63, throttled=99, runtime="jvm@1.8.0_121")
@@ -74,7 +76,7 @@ class Rows(unittest.TestCase):
         [finding] = row["findings"]
         self.assertEqual((finding["replicas"], finding["confirm"]), (2, "kubectl cpulens -n shop Deployment/api"))
         self.assertIn("counts 36 CPUs but may use 4", finding["why"])
-        self.assertRegex(text(stream), r"shop/Deployment/api +app +3 +go 1.24.1 +8-36 +2-4 +3.50 +17% +1.00 +"
+        self.assertRegex(text(stream), r"shop/Deployment/api +app +3 +go 1.24.1 +8-36 +2-4 +3.50 +17% +6% +bursts:1/3 +0.67 +"
                                        r"exceeds_limit:2/3\n +go 1.25.1 +2\n +fix: .*set GOMAXPROCS from limits.cpu\n")
 
     def test_pods_without_an_owner_keep_their_own_findings_and_static_ones_share_a_row(self):
@@ -97,6 +99,17 @@ class Rows(unittest.TestCase):
         self.assertEqual((node["requested_cpus"], node["slots"], node["free_slots"], node["findings"][0]["kind"]),
                          (4.5, 7, 5, "capacity_mismatch"))
         self.assertEqual(call("--audit", "-", stdin=stream).returncode, 1)
+
+    def test_the_table_of_nodes_leaves_the_ranking_on_the_screen(self):
+        stream = "".join(recording(f"n{n}", replica("a", f"a-{n}"), online_cpus=16 if n < 300 else n - 280,
+                                   allocatable=15000, capacity=16000) for n in range(330))
+        out = text(stream)
+        self.assertRegex(out, r"\n300 nodes +v2 +16 +4500 .* 300/300 ")
+        self.assertRegex(out, r"\n22 other nodes .*\n +n\d+: capacity_mismatch")
+        self.assertLess(len(out.splitlines()), 60, out)
+        self.assertEqual(len(audit(stdin=stream)["nodes"]), 330)
+        for form in "text", "markdown":
+            self.assertNotIn("ALLOCATABLE", text(stream, "--workload=deploy/a", "-o", form))
 
     def test_narrowing(self):
         stream = recording("n1", replica("a"), replica("a", container="proxy"), replica("b", namespace="web"),
@@ -175,7 +188,7 @@ class Forms(unittest.TestCase):
                 self.assertNotRegex(text(stream), "[\x1b\u202e]")
                 markdown = text(stream, "-omarkdown")
                 self.assertEqual([line.count("|") for line in markdown.splitlines() if "|" in line],
-                                 3 * [12] + 3 * [10])
+                                 3 * [14] + 3 * [10])
                 self.assertNotRegex(re.sub(r"\\.|`[^`\n]*`", "", markdown), r"[<>\[\]*@`\\]")
 
     def test_the_other_calls_have_markdown_too(self):

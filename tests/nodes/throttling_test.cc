@@ -62,6 +62,7 @@ class ThrottledPod : public testing::TestWithParam<std::tuple<bool, bool>> {
     }
   }
   Metrics Scrape() const { return Metrics(node_.Call({"--once"}).out); }
+  const FakeNode& node() const { return node_; }
 
  private:
   const bool v1_ = std::get<0>(GetParam());
@@ -116,6 +117,37 @@ TEST_P(ThrottledPod, LeavesCrunsInnerQuotaToItsContainer) {
   AddChild(Add('a', {.periods = 1000, .usage = 190, .local = 9}) + "/container",
            {.periods = 1000, .throttled = 900, .seconds = 90, .usage = 190, .local = 90});
   Expect({{'a', {90, 0.9}}});
+}
+
+TEST_P(ThrottledPod, StallsItsContainerWhicheverLevelCountsIt) {
+  SetPod({.periods = 1000, .throttled = 1000, .seconds = 600, .usage = 200, .local = 600});
+  Add('a', {.periods = 1000, .usage = 200, .local = 600});
+  const Metrics scrape = Scrape();
+  EXPECT_EQ(scrape.Value("cpulens_container_cpu_stalled_seconds_total"), 75);
+  EXPECT_EQ(scrape.Value("cpulens_container_harm_cpus"), 1.5);
+  EXPECT_EQ(scrape.Value("cpulens_container_load_state", {{"state", "at_limit"}}), 1);
+}
+
+TEST_P(ThrottledPod, ShowsACpuBurstWhereItIsSet) {
+  const std::string cgroup = Add('a', {});
+  EXPECT_EQ(ContainerOf(node().List(), "web")["cgroup"]["burst_cpus"], nullptr);
+  WriteFile(node().CgroupFile(cgroup, std::get<0>(GetParam()) ? "cpu.cfs_burst_us" : "cpu.max.burst"), "150000\n");
+  EXPECT_EQ(ContainerOf(node().List(), "web")["cgroup"]["burst_cpus"], 1.5);
+  EXPECT_THAT(node().Call({"--inspect", "web"}).out, HasSubstr("quota 2, burst 1.5"));
+}
+
+TEST(Samples, NeedALiveNodeAndATimeWithinBounds) {
+  const FakeNode node;
+  for (const auto& [call, cause] : std::map<std::vector<std::string>, std::string>{
+           {{"--inspect=web", "--sample=10s"}, "--root is a recorded one"},
+           {{"--inspect=web", "--sample=10s", "--replay=a.json"}, "--replay is a recording"},
+           {{"--inspect=web", "--sample=10"}, "from 1s to 10m"},
+           {{"--inspect=web", "--sample=1h"}, "from 1s to 10m"},
+           {{"--list", "--sample=10s"}, "--sample goes with --inspect"}}) {
+    const Finished done = node.Call(call);
+    EXPECT_EQ(done.status, 2);
+    EXPECT_THAT(done.err, HasSubstr(cause));
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(, ThrottledPod, testing::Combine(testing::Bool(), testing::Bool()), [](const auto& param) {

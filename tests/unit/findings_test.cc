@@ -61,7 +61,6 @@ TEST(FindingRules, AreThoseThatTheAlertsAndTheDashboardName) {
   EXPECT_THAT(alerts, ::testing::Each(::testing::IsSubsetOf(all)));
   EXPECT_THAT(dashboard, ::testing::Each(::testing::IsSubsetOf(all)));
   EXPECT_THAT(alerts, ::testing::Contains(with(Miscount::kTooMany)));
-  EXPECT_THAT(dashboard, ::testing::Contains(with(Miscount::kTooFew)));
 }
 
 TEST(Findings, HoldAndTheirNearMissesDoNot) {

@@ -5,7 +5,7 @@
 
 #include "agent/stored.h"
 #include "cgroup/files.h"
-#include "formats/text/blocks.h"
+#include "formats/text/load_text.h"
 #include "support/files.h"
 
 namespace cpulens::test {
@@ -91,7 +91,7 @@ TEST(LoadFile, OfFormat1OpensAndAnyOtherIsAsGoodAsNone) {
   const std::string text = ReadFile(DataPath("../fuzz/corpus/load/sample"));
   const StoredLoad stored = DecodeLoad(text, "boot");
   EXPECT_EQ(MeasureLoad(stored.at({"/x", 7}), std::nullopt).throttled_ratio, 0.5);
-  const StoredLoad whole = {{{"/x", 7}, {{1, 2, 3, {{1, {4, 5, 6}, 7}}, 8, Throttling{9, 10, 11}}}}};
+  const StoredLoad whole = {{{"/x", 7}, {{1, 2, 3, {{1, {4, 5, 6}, 7}}, 8, Throttling{9, 10, 11}, 12}}}};
   EXPECT_EQ(DecodeLoad(EncodeLoad("boot", whole), "boot"), whole);
   EXPECT_EQ(DecodeLoad(EncodeLoad("boot", stored), "boot"), stored);
   EXPECT_THAT(DecodeLoad(text, "another boot"), testing::IsEmpty());

@@ -71,6 +71,16 @@ Json PoolJson(const Pool& pool) {
 }
 Json ProblemJson(const Problem& problem) { return {{"reason", problem.reason}, {"text", problem.text}}; }
 
+Json ForecastJson(const Forecast& forecast) {
+  const auto point_json = [](const Forecast::Point& point) -> Json {
+    return {{"limit_cpus", Amount(point.limit_cpus)}, {"throttled_ratio", RoundedAmount(point.throttled_ratio)}};
+  };
+  return {{"seconds", RoundedAmount(forecast.seconds)},
+          {"suggested_limit_cpus", forecast.holds() ? Amount(forecast.suggested_limit_cpus) : Json()},
+          {"forecast", forecast.holds() ? ListJson(forecast.points, point_json) : Json()},
+          {"why_not", TextOrNull(forecast.holds() ? forecast.why_not_changed : forecast.why_not)}};
+}
+
 // One that does not run has no cgroup.
 Json ContainerJson(const ContainerReport& container, const Snapshot::Container& entry) {
   const Counters& counters = entry.counters;
@@ -78,6 +88,9 @@ Json ContainerJson(const ContainerReport& container, const Snapshot::Container& 
   const bool runs = !container.cgroup_path.empty();
   Json cgroup = {{"path", TextOrNull(container.cgroup_path)}};
   AddLimits(container.limits, cgroup);
+  const auto quota = container.limits ? container.limits->ContainerQuota() : std::nullopt;
+  cgroup["burst_cpus"] =
+      quota && container.burst_us > 0 ? QuotaAmount(Quota{container.burst_us, quota->period_us}) : nullptr;
   cgroup["usage_seconds"] = Amount(counters.usage_seconds);
   cgroup["periods"] = Amount(counters.periods);
   cgroup["throttled_periods"] = Amount(counters.throttled_periods);
@@ -97,19 +110,22 @@ Json ContainerJson(const ContainerReport& container, const Snapshot::Container& 
       {"cgroup", std::move(cgroup)},
       {"runtimes", ListJson(container.runtimes, RuntimeJson)},
       {"pools", ListJson(container.pools, PoolJson)},
+      {"threads", container.threads > 0 ? Json(container.threads) : Json()},
       {"notes", container.notes},
       {"load", LoadJson(entry.load)},
-      {"harm_cpus", runs ? RoundedAmount(HarmOf(container, entry.load).cpus()) : Json()},
+      {"harm_cpus", runs ? RoundedAmount(HarmOf(container, entry.load).cpus) : Json()},
       {"history", HistoryJson(container)},
       {"findings", FindingsJson(container.findings, runs ? &identity : nullptr, container.manifest.workload)},
       {"problems", ListJson(container.problems, ProblemJson)},
       {"unseen", container.unseen}};
+  if (container.forecast) object["sample"] = ForecastJson(*container.forecast);
   if (!container.what_if) return object;
 
   const ContainerReport& before = *container.what_if->before;
   object["what_if"] = {{"findings_added", ListJson(container.what_if->added, &Finding::name)},
                        {"findings_removed", ListJson(container.what_if->removed, &Finding::name)},
                        {"assumptions", container.what_if->assumptions},
+                       {"may_stay_throttled", container.what_if->may_stay_throttled},
                        {"before", ContainerJson(before, entry)}};
   return object;
 }

@@ -6,7 +6,6 @@
 #include "formats/fix_text.h"
 
 namespace cpulens {
-namespace {}  // namespace
 
 Json Amount(std::optional<double> value) {
   if (!value) return nullptr;
@@ -39,7 +38,9 @@ Json LoadJson(const std::optional<Load>& load) {
           {"usage_cpus", RoundedAmount(load->usage_cpus)},
           {"throttled_ratio", RoundedAmount(load->throttled_ratio)},
           {"throttled_seconds", RoundedAmount(load->throttled_seconds)},
-          {"pressure_ratio", RoundedAmount(load->pressure_ratio)}};
+          {"pressure_ratio", RoundedAmount(load->pressure_ratio)},
+          {"state", load->state ? Json(Name(*load->state)) : Json()},
+          {"stalled_ratio", RoundedAmount(load->stalled_ratio)}};
 }
 
 Json NodeJson(const NodeReport& node) {

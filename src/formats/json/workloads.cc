@@ -1,6 +1,4 @@
 // The JSON of --audit. It can be large, so each element of its lists is one line, written as soon as it is made.
-#include <absl/algorithm/container.h>
-
 #include "formats/fix_text.h"
 #include "formats/json/parts.h"
 #include "model/phrases.h"
@@ -39,6 +37,19 @@ Json RowFindingsJson(const WorkloadRow& row) {
   return list;
 }
 
+Json BaselineJson(const WorkloadRow::Baseline& baseline) {
+  const WorkloadRow& row = *baseline.row;
+  Json object = {{"replicas", row.replicas},
+                 {"runtimes", ProgramsJson(row)},
+                 {"load", LoadJson(row.load)},
+                 {"harm_cpus", RoundedAmount(row.harm.cpus)},
+                 {"findings_added", baseline.added},
+                 {"findings_removed", baseline.removed},
+                 {"incomparable", baseline.incomparable}};
+  AddSpread(row.limit, "limit_cpus", "limit_range", object);
+  return object;
+}
+
 Json RowJson(const WorkloadRow& row) {
   Json object = Json::object();
   object["namespace"] = TextOrNull(row.pod_namespace);
@@ -59,7 +70,8 @@ Json RowJson(const WorkloadRow& row) {
   AddSpread(row.allowed, "effective_cpus", "effective_range", object);
   object["runtimes"] = ProgramsJson(row);
   object["load"] = LoadJson(row.load);
-  object["harm_cpus"] = RoundedAmount(row.harm.cpus());
+  object["threads"] = row.threads > 0 ? Json(row.threads) : Json();
+  object["harm_cpus"] = RoundedAmount(row.harm.cpus);
   object["throttled_cpus"] = RoundedAmount(row.harm.throttled_cpus);
   object["idle_cpus"] = RoundedAmount(row.harm.idle_cpus);
   if (const auto& change = row.what_if) {
@@ -98,12 +110,19 @@ void WriteList(const char* key, const std::vector<Element>& list, Convert to_jso
 }  // namespace
 
 void WriteWorkloadsJson(const Result& result, Writer write) {
-  const auto latest =
-      absl::c_max_element(result.nodes, [](const Result::Node& a, const Result::Node& b) { return a.time < b.time; });
-  const Json time = latest == result.nodes.end() ? Json() : Json(FormatUtc(latest->time));
+  const auto time_json = [](std::optional<absl::Time> time) { return (time ? Json(FormatUtc(*time)) : Json()).dump(); };
   write(absl::StrCat("{\n  \"schema\": ", kSchema,
-                     ",\n  \"cpulens\": \"" CPULENS_VERSION "\",\n  \"time\": ", time.dump()));
-  WriteList("workloads", result.workloads, RowJson, write);
+                     ",\n  \"cpulens\": \"" CPULENS_VERSION "\",\n  \"time\": ", time_json(result.LatestTime())));
+  const auto compared_json = [&](const WorkloadRow& row) {
+    Json object = RowJson(row);
+    if (result.baseline) object["baseline"] = row.baseline ? BaselineJson(*row.baseline) : Json();
+    return object;
+  };
+  WriteList("workloads", result.workloads, compared_json, write);
+  if (result.baseline) {
+    write(",\n  \"baseline_time\": " + time_json(result.baseline->time));
+    WriteList("gone", result.baseline->gone, RowJson, write);
+  }
   WriteList("nodes", result.nodes, NodeRowJson, write);
   WriteList("missing", result.gaps.missing, MissingJson, write);
   write("\n}\n");

@@ -22,6 +22,7 @@ struct WorkloadPatch {
   std::string object_namespace;
   Workload workload;
   std::string title;
+  bool in_pod = false;
   std::vector<std::string> comments;  // One block for each finding.
   PodPatch pod;
 };
@@ -74,7 +75,7 @@ class WorkloadPatches {
     std::string title = workload.kind.empty() ? (pod.empty() ? "Outside Kubernetes" : pod) : workload.Label();
     if (!object_namespace.empty()) absl::StrAppend(&title, " in ", object_namespace);
     const auto [place, is_new] = places_.try_emplace(title, patches_.size());
-    if (is_new) patches_.push_back({object_namespace, workload, title});
+    if (is_new) patches_.push_back({object_namespace, workload, title, container.in_pod()});
     return patches_[place->second];
   }
 
@@ -105,6 +106,30 @@ void AddGaps(const char* title, const std::vector<Gap>& gaps, std::vector<std::s
   for (const Gap& gap : gaps) absl::StrAppend(&comments.back(), "# ", Describe(gap), "\n");
 }
 
+// The narrowest audit that has all of them.
+std::string ScopeOfAudit(const std::vector<WorkloadPatch>& patches) {
+  const WorkloadPatch& first = patches.front();
+  const auto is_beside_first = [&](const WorkloadPatch& patch) {
+    return patch.object_namespace == first.object_namespace;
+  };
+  if (first.object_namespace.empty() || !absl::c_all_of(patches, is_beside_first)) return "-A";
+  const bool of_one = patches.size() == 1 && !first.workload.kind.empty();
+  return absl::StrCat("-n ", ShellWord(first.object_namespace), of_one ? " " + ShellWord(first.workload.Label()) : "");
+}
+
+std::string HowToCompare(const std::vector<WorkloadPatch>& patches) {
+  const std::string lead =
+      "# To see whether it helped, run the first command before the change, and the rest a few minutes after it:\n";
+  if (absl::c_none_of(patches, [](const WorkloadPatch& patch) { return patch.in_pod; })) {
+    return lead +
+           "#   cpulens --units --record before.json\n"
+           "#   cpulens --units --record after.json\n"
+           "#   cpulens --audit after.json --baseline before.json\n";
+  }
+  const std::string audit = "#   kubectl cpulens " + ScopeOfAudit(patches);
+  return absl::StrCat(lead, audit, " --save before\n", audit, " --baseline before\n");
+}
+
 // The steps by hand come last and start no document, so every document is a patch.
 std::string PatchText(const std::vector<WorkloadPatch>& patches, const Gaps& gaps) {
   std::vector<std::string> documents;
@@ -120,6 +145,7 @@ std::string PatchText(const std::vector<WorkloadPatch>& patches, const Gaps& gap
   const auto has_namespace = [](const WorkloadPatch& patch) {
     return !patch.pod.empty() && !patch.object_namespace.empty();
   };
+  if (!patches.empty()) by_hand.push_back(HowToCompare(patches));
   if (absl::c_any_of(patches, has_namespace)) by_hand.emplace_back(kKustomizeAdvice);
   AddGaps("Missing", gaps.missing, by_hand);
   AddGaps("Cannot tell", gaps.unknown, by_hand);

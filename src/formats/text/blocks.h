@@ -20,6 +20,12 @@ std::string Describe(const Remark& remark);
 // Without its pod. Where its name is not what it goes by, both: "web (3f2a81c09d4e)".
 std::string OwnName(const ContainerReport& container);
 
+// So many lines leave the ranking on the screen. The last then says how many more the JSON has.
+inline constexpr size_t kMaxListedLines = 10;
+void Abridge(std::vector<std::string>& lines);
+
+std::string FormatMinute(absl::Time time);  // "2026-01-05T10:00Z".
+
 std::string PaintKind(const Finding& finding, const Terminal& terminal);
 
 // As a table names it: information is in brackets, and one that a what-if brings has a plus.
@@ -29,7 +35,8 @@ std::string KindInTable(const Finding& finding, bool comes, const Terminal& term
 std::string FindingBlock(const Finding& finding, const std::string& confirm, const Terminal& terminal);
 std::string BriefFinding(const Finding& finding, const Terminal& terminal);
 
-// The first finding is shown in full, and so is each later one that is a warning. A fix is given once.
+// The first finding is shown in full, and so is each later one that is a warning or speaks of the limit. A fix is given
+// once.
 std::string FindingsBlock(const ContainerReport& container, const Identity* identity, const Terminal& terminal);
 
 // The counts and findings that a what-if changes. REQUIRES: the report has one.
@@ -37,15 +44,5 @@ std::string DescribeChange(const ContainerReport& container, const Terminal& ter
 
 // A container's history, drawn as one bar for each change. Empty if it has had none.
 std::string TimelineBlock(const ContainerReport& container, const Terminal& terminal);
-
-// "0.52 CPUs used; throttled in 34% of periods, for 12s over all CPUs; pressure 8%". Empty if nothing is known.
-std::string DescribeLoad(const Load& load);
-std::string DescribeWindow(const Load& load);  // "over the last 1m13s".
-
-// The cells for usage, the throttled share and pressure, and the sentence that says which time they cover.
-std::vector<std::string> LoadCells(const std::optional<Load>& load);
-std::string DescribeWindows(const std::vector<Result::Container>& containers);
-
-std::string HarmCell(const Harm& harm);
 
 }  // namespace cpulens

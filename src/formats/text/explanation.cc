@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/text/blocks.h"
+#include "formats/text/load_text.h"
 #include "formats/text/text.h"
 #include "model/phrases.h"
 
@@ -11,9 +12,10 @@ namespace {
 
 using Style = Terminal::Style;
 
-std::string DescribeLimits(const Limits& limits) {
+std::string DescribeLimits(const Limits& limits, int64_t burst_us = 0) {
   const auto own = limits.ContainerQuota();
   std::string text = absl::StrCat(DescribeShare(limits), ", ", own ? absl::StrCat("quota ", own->cpus()) : "no quota");
+  if (own && burst_us > 0) absl::StrAppend(&text, ", burst ", Quota{burst_us, own->period_us}.cpus());
   if (const auto effective = limits.EffectiveQuota(); effective && effective != own)
     absl::StrAppend(&text, ", parent's quota ", effective->cpus());
   return absl::StrCat(text, ", CPUs ", limits.cpuset);
@@ -38,8 +40,8 @@ std::string SettingsChain(const ContainerReport& container, const char* source, 
     out += Link(terminal, "spec", "unknown", "needs the Kubernetes API");
   }
   if (!container.limits) return out + Link(terminal, "cgroup", "unknown");
-  out +=
-      Link(terminal, "cgroup", DescribeLimits(*container.limits), source == nullptr ? "read from the kernel" : source);
+  out += Link(terminal, "cgroup", DescribeLimits(*container.limits, container.burst_us),
+              source == nullptr ? "read from the kernel" : source);
   return out + Link(terminal, "allowed", Cpus(container.limits->EffectiveCpus()), "smallest quota or cpuset");
 }
 
@@ -127,7 +129,8 @@ std::string StateNote(const ContainerReport& container, const Terminal& terminal
 std::string WhatIfSummary(const ContainerReport& container, const WhatIfResult& what_if, const Terminal& terminal) {
   const ContainerReport& before = *what_if.before;
   std::string out = absl::StrCat("\n", terminal.Paint(Style::kBold, "Compared with now"), "\n");
-  if (before.limits) out += Link(terminal, "cgroup", absl::StrCat("is now ", DescribeLimits(*before.limits)));
+  if (before.limits)
+    out += Link(terminal, "cgroup", absl::StrCat("is now ", DescribeLimits(*before.limits, before.burst_us)));
   return out + DescribeChange(container, terminal);
 }
 
@@ -153,9 +156,7 @@ std::string ExplanationText(const Result& result, const Terminal& terminal) {
     const ContainerReport& container = *entry.report;
     std::string out = Heading(container, result.nodes.front().report, terminal);
     out += SettingsChain(container, container.what_if ? "what if" : nullptr, terminal);
-    if (const std::string load = entry.load ? DescribeLoad(*entry.load) : ""; !load.empty() && !container.what_if) {
-      out += Link(terminal, "load", load, DescribeWindow(*entry.load));
-    }
+    if (!container.what_if) out += LoadBlock(container, entry.load, terminal);
     for (const RuntimeReport& runtime : container.runtimes)
       out += RuntimeChain(runtime, container, !container.what_if, terminal);
     out += StateNote(container, terminal);
@@ -163,6 +164,7 @@ std::string ExplanationText(const Result& result, const Terminal& terminal) {
     for (const std::string& note : container.notes) out += Link(terminal, "note", note);
     out += TimelineBlock(container, terminal);
     out += FindingsBlock(container, &container.identity, terminal);
+    if (container.forecast) out += ForecastBlock(*container.forecast, terminal);
     if (container.what_if) out += WhatIfSummary(container, *container.what_if, terminal);
     blocks.push_back(std::move(out));
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "formats/text/blocks.h"
+#include "formats/text/load_text.h"
 #include "formats/text/terminal.h"
 #include "formats/text/text.h"
 #include "model/phrases.h"
@@ -74,11 +75,12 @@ Table::Row ListRow(const Snapshot::Container& entry, const Terminal& terminal) {
   if (container.request) request = *container.request == 0 ? "-" : FormatQuantity(*container.request);
   std::string quota_cell = container.limits ? "-" : "?";
   if (quota) quota_cell = absl::StrCat(quota->cpus());
-  const std::vector<std::string> load = LoadCells(entry.load);
+  const LoadCells load =
+      CellsOf(entry.load, container.limits && !container.limits->EffectiveQuota(), container.threads);
   Table::Row row{{container.identity.pod.empty() ? OwnName(container) : FullName(container.identity),
                   runtimes.empty() ? nothing : absl::StrJoin(runtimes, "\n"), request, quota_cell,
                   container.limits ? absl::StrCat(container.limits->EffectiveCpus()) : "?",
-                  counts.empty() ? nothing : absl::StrJoin(counts, "\n"), load[0], load[1], load[2]}};
+                  counts.empty() ? nothing : absl::StrJoin(counts, "\n"), load.used, load.stalled, load.state}};
   std::string findings = FindingsCell(container, terminal);
   const std::string harm = HarmCell(HarmOf(container, entry.load));
   if (!findings.empty()) row.notes = {harm == "-" ? std::move(findings) : absl::StrCat(findings, "; harm ", harm)};
@@ -111,8 +113,8 @@ std::string ListSummary(const std::vector<Result::Container>& containers, bool a
                              " of ", all, " would change (+ comes, - goes)")
               : absl::StrCat(all, ", ", count([](const ContainerReport& one) { return HasWarning(one.findings); }),
                              " with warnings"),
-      ". Findings in brackets are information; ? is unknown. CPUS is the smallest quota or cpuset, THROT the share of "
-      "periods throttled, PSI the CPU pressure, and harm the throttled time and idle paid-for CPUs, in CPUs.");
+      ". Findings in brackets are information; ? is unknown. CPUS is the smallest quota or cpuset, STALL the share of "
+      "time stopped by a quota, PSI the CPU pressure, and harm the CPUs lost to stalls, idleness and spinning.");
 }
 
 // A command cannot be broken, so a long name gives way to the id.
@@ -132,7 +134,7 @@ std::string NextStep(const std::vector<Result::Container>& shown, size_t width) 
 
 ListParts PartsOfList(const Result& result, const Terminal& terminal) {
   const std::vector<Result::Container> shown = ContainersToList(result);
-  Table table{{"CONTAINER", "RUNTIME", "REQ", "QUOTA", "CPUS", "COUNT", "USED", "THROT", "PSI"}, "FINDINGS"};
+  Table table{{"CONTAINER", "RUNTIME", "REQ", "QUOTA", "CPUS", "COUNT", "USED", "STALL", "STATE"}, "FINDINGS"};
   for (const Result::Container& container : shown) table.rows.push_back(ListRow(container, terminal));
   return {NodeSummary(result.nodes.front().report, terminal), std::move(table),
           ListSummary(result.containers, !shown.empty()), DescribeWindows(shown),

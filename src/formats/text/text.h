@@ -23,7 +23,15 @@ struct ListParts {
 ListParts PartsOfList(const Result& result, const Terminal& terminal);
 
 Table WorkloadTable(const Result& result, const Terminal& terminal, const char* fix_lead);
-Table NodeTable(const Result& result, const Terminal& terminal);  // REQUIRES: there is a node.
+
+// It has no rows for one workload, and for many nodes one row for each size.
+Table NodeTable(const Result& result, const Terminal& terminal);
+
+struct AuditList {
+  const char* title = nullptr;
+  std::vector<std::string> lines;
+};
+std::vector<AuditList> AuditLists(const Result& result);  // Those that are not empty.
 std::string WorkloadSummary(const Result& result);
 
 }  // namespace cpulens

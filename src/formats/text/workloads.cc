@@ -3,6 +3,7 @@
 
 #include "formats/fix_text.h"
 #include "formats/text/blocks.h"
+#include "formats/text/load_text.h"
 #include "formats/text/terminal.h"
 #include "formats/text/text.h"
 #include "model/phrases.h"
@@ -19,23 +20,24 @@ std::string SpreadCell(const Spread& spread, const char* lacking) {
                       spread.some_lack ? absl::StrCat("/", lacking) : "");
 }
 
-std::string RowFindingsCell(const WorkloadRow& row, const Terminal& terminal) {
-  const auto share = [&](int replicas) {
-    return replicas == row.replicas ? "" : absl::StrCat(":", replicas, "/", row.replicas);
-  };
+std::string ShareOfReplicas(int replicas, const WorkloadRow& row) {
+  return replicas == row.replicas ? "" : absl::StrCat(":", replicas, "/", row.replicas);
+}
+
+std::string RowFindingsCell(const WorkloadRow& row, const WorkloadRow::Kinds* change, const Terminal& terminal) {
   std::vector<std::string> words;
   words.reserve(row.unread.size() + row.findings.size());
   for (const auto& [state, replicas] : row.unread)
-    words.push_back(absl::StrCat("[", Name(state), share(replicas), "]"));
+    words.push_back(absl::StrCat("[", Name(state), ShareOfReplicas(replicas, row), "]"));
   std::set<std::string> kinds;
   for (const WorkloadRow::Found& found : row.findings) {
     const Finding& finding = found.finding();
     if (!kinds.insert(finding.name()).second) continue;
-    const bool comes = row.what_if && row.what_if->added.contains(finding.name());
-    words.push_back(KindInTable(finding, comes, terminal) + share(found.replicas));
+    const bool comes = change != nullptr && change->added.contains(finding.name());
+    words.push_back(KindInTable(finding, comes, terminal) + ShareOfReplicas(found.replicas, row));
   }
-  if (row.what_if) {
-    for (const std::string& kind : row.what_if->removed) words.push_back("-" + kind);
+  if (change != nullptr) {
+    for (const std::string& kind : change->removed) words.push_back("-" + kind);
   }
   return absl::StrJoin(words, "\n");
 }
@@ -50,7 +52,15 @@ std::vector<std::string> FixNotes(const WorkloadRow& row, const char* lead) {
   return notes;
 }
 
-std::vector<std::string> WorkloadCells(const WorkloadRow& row, const Terminal& terminal) {
+LoadCells LoadCellsOf(const WorkloadRow& row) {
+  LoadCells cells = CellsOf(row.load, !row.limit.some_have && row.allowed.some_have, row.threads);
+  if (row.load && row.load->state > LoadState::kQuiet)
+    cells.state += ShareOfReplicas(row.load_states.rbegin()->second, row);
+  return cells;
+}
+
+// Those between its names and its findings.
+std::vector<std::string> FigureCells(const WorkloadRow& row) {
   std::vector<std::string> runtimes;
   std::vector<std::string> counts;
   for (const WorkloadRow::Program& program : row.runtimes) {
@@ -59,17 +69,56 @@ std::vector<std::string> WorkloadCells(const WorkloadRow& row, const Terminal& t
                                   SpreadCell(program.cpus, "?")));
   }
   const char* nothing = row.unread.empty() ? "-" : "?";
-  const std::vector<std::string> load = LoadCells(row.load);
-  return {row.workload.empty() ? "-" : absl::StrCat(row.pod_namespace, "/", row.workload),
-          row.container,
-          absl::StrCat(row.replicas),
+  const LoadCells load = LoadCellsOf(row);
+  return {absl::StrCat(row.replicas),
           runtimes.empty() ? nothing : absl::StrJoin(runtimes, "\n"),
           counts.empty() ? nothing : absl::StrJoin(counts, "\n"),
           SpreadCell(row.limit, "-"),
-          load[0],
-          load[1],
-          HarmCell(row.harm),
-          RowFindingsCell(row, terminal)};
+          load.used,
+          load.throttled,
+          load.stalled,
+          load.state,
+          HarmCell(row.harm)};
+}
+
+// "6->1", for each line of a cell that differs. A dash beside a figure would read as its sign.
+std::string ChangeCell(string_view before, string_view after) {
+  const auto named = [](string_view line) { return line == "-" || line.empty() ? "none" : line; };
+  std::vector<std::string> lines;
+  while (!before.empty() || !after.empty()) {
+    const string_view was = TakeUntil(before, '\n');
+    const string_view is = TakeUntil(after, '\n');
+    lines.push_back(was == is ? std::string(is) : absl::StrCat(named(was), "->", named(is)));
+  }
+  return absl::StrJoin(lines, "\n");
+}
+
+std::string NameOfRow(const WorkloadRow& row) {
+  return row.workload.empty() ? "-" : absl::StrCat(row.pod_namespace, "/", row.workload);
+}
+
+Table::Row WorkloadTableRow(const WorkloadRow& row, bool compares, const Terminal& terminal, const char* fix_lead) {
+  Table::Row line{FigureCells(row), FixNotes(row, fix_lead)};
+  const WorkloadRow::Kinds* change = row.what_if.get();
+  if (row.baseline) {
+    change = row.baseline.get();
+    std::ranges::transform(FigureCells(*row.baseline->row), line.cells, line.cells.begin(), ChangeCell);
+    if (const auto& reasons = row.baseline->incomparable; !reasons.empty())
+      line.notes.insert(line.notes.begin(), "the loads cannot be compared: " + absl::StrJoin(reasons, "; "));
+  } else if (compares) {
+    line.notes.insert(line.notes.begin(), "new since the baseline");
+  }
+  line.cells.insert(line.cells.begin(), {NameOfRow(row), row.container});
+  line.cells.push_back(RowFindingsCell(row, change, terminal));
+  return line;
+}
+
+std::string BaselineSummary(const Result& result, const Result::Baseline& baseline) {
+  const auto changed = absl::c_count_if(result.workloads, [](const WorkloadRow& row) { return row.harm.changes; });
+  return absl::StrCat(
+      " Since the baseline of ", FormatMinute(baseline.time.value_or(absl::UnixEpoch())), ", ", changed,
+      " changed in count, limit, state or findings (+ came, - went).",
+      baseline.is_earlier ? "" : " The baseline is no older than this audit, so the two may be swapped or the same.");
 }
 
 // With a what-if: those that change, and those of which that cannot be told.
@@ -78,34 +127,27 @@ bool IsInTable(const WorkloadRow& row) { return !row.what_if || row.harm.changes
 }  // namespace
 
 Table WorkloadTable(const Result& result, const Terminal& terminal, const char* fix_lead) {
-  Table table{{"WORKLOAD", "CONTAINER", "PODS", "RUNTIME", "COUNT", "LIMIT", "USED", "THROT", "HARM", "FINDINGS"},
-              "FIX"};
+  Table table{{"WORKLOAD", "CONTAINER", "PODS", "RUNTIME", "COUNT", "LIMIT", "USED", "THROT", "STALL", "STATE", "HARM",
+               "FINDINGS"},
+              result.baseline ? "NOTES" : "FIX"};
   for (const WorkloadRow& row : result.workloads) {
-    if (IsInTable(row)) table.rows.push_back({WorkloadCells(row, terminal), FixNotes(row, fix_lead)});
+    if (IsInTable(row)) table.rows.push_back(WorkloadTableRow(row, result.baseline.has_value(), terminal, fix_lead));
   }
   return table;
 }
 
-Table NodeTable(const Result& result, const Terminal& terminal) {
-  const auto amount = [](std::optional<Millicpus> cpus) { return cpus ? absl::StrCat(ToCpus(*cpus)) : "?"; };
-  const bool with_slots = result.nodes.front().report.slot_size.has_value();
-  Table table{{"NODE", "CGROUP", "CPUS", "ALLOCATABLE", "REQUESTED", "LIMITED", "EXCLUSIVE", "WARNED", "RECORDED"}};
-  if (with_slots) table.titles.emplace_back("FREE/SLOTS");
-  for (const Result::Node& node : result.nodes) {
-    const NodeReport& report = node.report;
-    Table::Row& row = table.rows.emplace_back(
-        Table::Row{{report.name.empty() ? "?" : report.name, Name(report.cgroup), absl::StrCat(report.online_cpus),
-                    amount(report.allocatable), amount(report.requested), amount(report.limited),
-                    CountOrUnknown(report.exclusive_cpus, "?"), absl::StrCat(node.with_warnings, "/", node.containers),
-                    absl::FormatTime("%Y-%m-%dT%H:%MZ", node.time, absl::UTCTimeZone())}});
-    if (with_slots)
-      row.cells.push_back(absl::StrCat(CountOrUnknown(report.free_slots, "?"), "/", CountOrUnknown(report.slots, "?")));
-    for (const Finding& finding : report.findings) {
-      row.notes.push_back(absl::StrCat(PaintKind(finding, terminal), ": ", finding.why, " ", FixSummary(finding.fix)));
-      table.notes_title = "FINDINGS";
-    }
+std::vector<AuditList> AuditLists(const Result& result) {
+  AuditList gone{"Gone since the baseline"};
+  for (size_t i = 0; result.baseline && i < result.baseline->gone.size(); ++i) {
+    const WorkloadRow& row = result.baseline->gone[i];
+    gone.lines.push_back(row.workload.empty() ? row.container : absl::StrCat(NameOfRow(row), "/", row.container));
   }
-  return table;
+  Abridge(gone.lines);
+  AuditList missing{"Missing"};
+  for (const Missing& one : result.gaps.missing) missing.lines.push_back(Describe(one));
+  std::vector<AuditList> lists = {std::move(gone), std::move(missing)};
+  std::erase_if(lists, [](const AuditList& list) { return list.lines.empty(); });
+  return lists;
 }
 
 std::string WorkloadSummary(const Result& result) {
@@ -122,19 +164,25 @@ std::string WorkloadSummary(const Result& result) {
     absl::StrAppend(&text, all, ", ", count([](const WorkloadRow& row) { return row.HasWarning(); }),
                     " with warnings.");
   }
+  if (result.baseline) text += BaselineSummary(result, *result.baseline);
   return text +
-         " Findings in brackets are information; ? is unknown. THROT is the share of periods throttled. HARM is "
-         "throttled time and idle paid-for CPUs, in CPUs; it and USED are sums over the pods.";
+         " Findings in brackets are information; ? is unknown. THROT is the share of periods throttled, and STALL the "
+         "share of time stopped. HARM is the CPUs lost to stalls, idleness and spinning; it and USED are sums over the "
+         "pods.";
 }
 
 std::string WorkloadsText(const Result& result, const Terminal& terminal) {
   std::string out;
   if (const Table table = WorkloadTable(result, terminal, "fix: "); !table.rows.empty())
     absl::StrAppend(&out, FitTable(table, terminal, kAuditWidth), "\n");
-  if (!result.nodes.empty()) absl::StrAppend(&out, FitTable(NodeTable(result, terminal), terminal, kAuditWidth), "\n");
-  if (!result.gaps.missing.empty()) absl::StrAppend(&out, terminal.Paint(Terminal::Style::kBold, "Missing"), "\n");
-  for (const Missing& missing : result.gaps.missing) out += terminal.Wrap("  ", Describe(missing));
-  absl::StrAppend(&out, result.gaps.missing.empty() ? "" : "\n", terminal.Wrap("", WorkloadSummary(result)));
+  if (const Table table = NodeTable(result, terminal); !table.rows.empty())
+    absl::StrAppend(&out, FitTable(table, terminal, kAuditWidth), "\n");
+  for (const auto& [title, lines] : AuditLists(result)) {
+    absl::StrAppend(&out, terminal.Paint(Terminal::Style::kBold, title), "\n");
+    for (const std::string& line : lines) out += terminal.Wrap("  ", line);
+    out += "\n";
+  }
+  out += terminal.Wrap("", WorkloadSummary(result));
   const auto worst =
       absl::c_find_if(result.workloads, [](const WorkloadRow& row) { return IsInTable(row) && row.HasWarning(); });
   if (worst == result.workloads.end()) return out;
