@@ -12,11 +12,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from support.agent import BINARY
+
 from .cgroups import PERIOD_US, Cgroup
 from .gain_cases import CASES, PORT, Case, schedule
 from .lab import HELPERS, LOG_LINKS, WORK, BenchError
 from .node import Node, Pod
-from .programs import BINARY
 from .report import Report
 
 SECONDS = 10
@@ -95,7 +96,8 @@ class Lab:
 
 def counters(pod: Pod) -> list[float]:
     stats = [cgroup.read("cpu.stat").split() for cgroup in (pod.container, pod.cgroup)]
-    return [time.monotonic(), pod.container.cpu_seconds(), *(int(stat[stat.index("nr_throttled") + 1]) for stat in stats)]
+    throttled = [int(stat[stat.index("nr_throttled") + 1]) for stat in stats]
+    return [time.monotonic(), pod.container.cpu_seconds(), *throttled]
 
 
 def patched(env: dict[str, str], findings: list[dict[str, Any]], limit: float) -> dict[str, str]:

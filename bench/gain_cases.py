@@ -74,6 +74,7 @@ CASES = {
     "gomp-uneven": Case(native("gomp", "uneven"), (bursts(2, 300),), 2),
     "gomp-tasks": Case(native("gomp", "tasks"), (Stream(10, 50000),), 1),
     "gomp-short-tasks": Case(native("gomp", "tasks"), (Stream(80, 4000),), 1, None),
+    "gomp-io-tasks": Case(native("gomp", "io-tasks"), (Stream(10, 50000),), 1),
     "gomp-passive-tasks": Case(native("gomp", "tasks", OMP_WAIT_POLICY="passive"), (Stream(100, 4000),), 1),
     "gomp-8-tasks": Case(native("gomp", "tasks", 8), (Stream(100, 8000),), 2),
     "llvm": Case(native("llvm", "even"), (Stream(50, 4000),), 1.5, True),

@@ -34,14 +34,15 @@ std::optional<double> ShareOfAllPeriods(const Load& load, const Limits& limits) 
 }
 
 void AssessLoad(const std::optional<Limits>& limits, Load& load) {
+  constexpr double kTrifle = 0.01;
   load.state.reset();
   load.stalled_ratio.reset();
   const auto quota = limits ? limits->EffectiveQuota() : std::nullopt;
   if (!limits || !quota || !load.throttled_seconds) return;
-  // From inside a container, the time is all that shows of a parent's quota.
-  if (load.throttled_periods == 0 && load.by_parent) return;
   const auto seconds = CoveredSeconds(load, *limits);
   if (!seconds && load.throttled_periods > 0) return;
+  // From inside a container, the time is all that shows of a parent's quota.
+  if (load.throttled_periods == 0 && load.by_parent && *load.throttled_seconds > kTrifle * seconds.value_or(0)) return;
 
   const Throttling throttling{load.periods, load.throttled_periods, *load.throttled_seconds};
   load.stalled_ratio = std::min(1.0, StalledSeconds(throttling, *limits).value_or(0) / seconds.value_or(1));

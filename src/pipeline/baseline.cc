@@ -72,7 +72,7 @@ void CompareWithBaseline(Result baseline, Result& result) {
   std::map<std::tuple<std::string, std::string, std::string>, WorkloadRow> earlier;
   for (WorkloadRow& row : baseline.workloads) earlier.emplace(names_of(row), std::move(row));
   Result::Baseline& summary = result.baseline.emplace(Result::Baseline{baseline.LatestTime()});
-  summary.is_earlier = summary.time < result.LatestTime();
+  summary.is_earlier = result.nodes.empty() || summary.time < result.LatestTime();
 
   for (WorkloadRow& row : result.workloads) {
     auto found = earlier.extract(names_of(row));

@@ -34,12 +34,18 @@ int CountTeamCpus(const Proc& proc, const SpinMeter::Subject& process) {
 double SpinSecondsOf(const Team& team) {
   constexpr double kFirstSpinSeconds = 0.25;  // A new worker spins once, even if it never gets work.
   constexpr double kLeastPart = 0.04;
+  constexpr double kSlack = 1.25;
   double sum = 0;
   for (const ThreadWork& worker : team.workers) {
     double spun = std::max(0.0, worker.seconds - team.others_seconds - (worker.is_new ? kFirstSpinSeconds : 0));
     if (team.spin_seconds && std::isfinite(*team.spin_seconds)) {
       const bool takes_part = team.busiest_other.seconds >= kLeastPart * worker.seconds;
-      spun = std::min(spun, *team.spin_seconds * std::max(worker.sleeps, takes_part ? team.busiest_other.sleeps : 0));
+      // A worker that has slept more often than it can have spun waits for something else, such as a disk.
+      const bool spun_before_each = *team.spin_seconds * worker.sleeps <= kSlack * worker.seconds;
+      const double waits = takes_part         ? std::max(worker.sleeps, team.busiest_other.sleeps)
+                           : spun_before_each ? worker.sleeps
+                                              : 0;
+      spun = std::min(spun, *team.spin_seconds * waits);
     }
     sum += spun;
   }

@@ -35,7 +35,6 @@ void ChangeLoad(const Present& now, const WhatIf& change, const CpuResources& sp
   const Limits old = now.facts.limits.value_or(Limits());
   const Limits limits = after.limits.value_or(Limits());
   if (!held_by_limit || limits.EffectiveQuota() != old.EffectiveQuota()) after.constraint.reset();
-  if (limits.ContainerQuota() != old.ContainerQuota()) after.burst_us = 0;
   if (after.spins.empty()) return;
   const auto variables = ChangedVariables(change, spec, after, {});
   std::erase_if(after.spins, [&](const Spin& spin) { return EndsSpin(spin, variables, now, after); });

@@ -138,6 +138,12 @@ def test_debug_node_explains_the_pod_and_leaves_nothing(cluster, user):
     assert_none_is_left(cluster, before)
 
 
+def test_debug_node_takes_a_sample(cluster, user):
+    result = plugin(user, PINNED, "--debug-node", "--sample=4s", "--output=json")
+    assert result.stderr.count("cpulens: sampled 2s of 4s") == 1
+    assert json.loads(result.stdout)["containers"][0]["sample"]["seconds"] >= 4
+
+
 @pytest.mark.parametrize("option, cause", [
     ("--image=localhost/absent:e2e", "cannot start: (ErrImagePull|ImagePullBackOff)"),
     ("--agent-namespace=baseline", "violates PodSecurity")])

@@ -98,6 +98,21 @@ def test_one_pod_is_explained_without_exec(fleet, viewer):
     eventually(check, SETTLE_SECONDS, pause=5)
 
 
+def test_a_sample_is_passed_on_with_its_progress(fleet, make_user):
+    result = make_user("admin", has_cpulens=False).plugin("-n", NAMESPACE, "orders", "--sample=4s", "-o", "json")
+    assert "cpulens: sampled 2s of 4s" in result.stderr
+    [container] = json.loads(result.stdout)["containers"]
+    assert 4 <= container["sample"]["seconds"] == container["load"]["window_seconds"] < 30
+    assert container["load"]["state"] in ("quiet", "bursts", "at_limit")
+
+
+def test_an_audit_is_compared_with_a_saved_one(fleet, viewer):
+    assert_counts_are_the_printed_ones(fleet, viewer, "-n shop deploy/search", ["search"])
+    viewer.report("-n", NAMESPACE, "deploy/search", "--save", "before")
+    [row] = viewer.report("-n", NAMESPACE, "deploy/search", "--baseline", "before")["workloads"]
+    assert (row["baseline"]["runtimes"], row["baseline"]["findings_removed"]) == (row["runtimes"], [])
+
+
 def test_a_node_without_an_agent_is_missing(fleet, viewer):
     # The DaemonSet selects Linux nodes.
     spare = {"apiVersion": "v1", "kind": "Node",

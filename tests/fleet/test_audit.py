@@ -76,8 +76,9 @@ class Rows(unittest.TestCase):
         [finding] = row["findings"]
         self.assertEqual((finding["replicas"], finding["confirm"]), (2, "kubectl cpulens -n shop Deployment/api"))
         self.assertIn("counts 36 CPUs but may use 4", finding["why"])
-        self.assertRegex(text(stream), r"shop/Deployment/api +app +3 +go 1.24.1 +8-36 +2-4 +3.50 +17% +6% +bursts:1/3 +0.67 +"
-                                       r"exceeds_limit:2/3\n +go 1.25.1 +2\n +fix: .*set GOMAXPROCS from limits.cpu\n")
+        self.assertRegex(text(stream), r"shop/Deployment/api +app +3 +go 1.24.1 +8-36 +2-4 +3.50 +17% +6% +"
+                                       r"bursts:1/3 +0.67 +exceeds_limit:2/3\n +go 1.25.1 +2\n"
+                                       r" +fix: .*set GOMAXPROCS from limits.cpu\n")
 
     def test_pods_without_an_owner_keep_their_own_findings_and_static_ones_share_a_row(self):
         def node(name, cpus):

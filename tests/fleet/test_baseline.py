@@ -37,7 +37,8 @@ class Baseline(unittest.TestCase):
              replica("same"), replica("new")])
         self.assertEqual(names(report), ["held", "cured", "new", "same"])
         held, cured, new, same = (row["baseline"] for row in report["workloads"])
-        self.assertEqual((held["findings_removed"], held["findings_added"]), (["exceeds_limit"], ["throttled_by_limit"]))
+        self.assertEqual((held["findings_removed"], held["findings_added"]),
+                         (["exceeds_limit"], ["throttled_by_limit"]))
         self.assertEqual((cured["replicas"], cured["runtimes"][0]["cpus"], cured["load"]["state"],
                           cured["load"]["stalled_ratio"], cured["harm_cpus"], cured["incomparable"]),
                          (1, 16, "bursts", 0.375, 0.75, []))
@@ -46,7 +47,8 @@ class Baseline(unittest.TestCase):
         self.assertEqual([row["workload"] for row in report["gone"]], ["Deployment/old"])
         done = self.call()
         self.assertEqual(done.returncode, 1)
-        self.assertRegex(done.stdout, r" 16->2 +2 +0.50 +50%->none +38%->none +bursts->quiet +0.75->none +-exceeds_limit")
+        self.assertRegex(done.stdout,
+                         r" 16->2 +2 +0.50 +50%->none +38%->none +bursts->quiet +0.75->none +-exceeds_limit")
         self.assertRegex(done.stdout, r"Deployment/new .*\n +new since the baseline")
         self.assertIn("Gone since the baseline\n  shop/Deployment/old/app\n", done.stdout)
         self.assertIn("## Gone since the baseline", self.call("-omarkdown").stdout)

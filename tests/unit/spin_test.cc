@@ -30,6 +30,7 @@ TEST(Spinning, OfOpenMpIsNoMoreThanFitsIntoTheWaits) {
   EXPECT_DOUBLE_EQ(SpinSecondsOf(TeamOf(1, {25.1, 5000}, {0.1, 5000}, kGnuSpin)), 25) << "short loops";
   EXPECT_DOUBLE_EQ(SpinSecondsOf(TeamOf(1, {50, 500}, {0.1, 1000}, kGnuSpin)), 2.5) << "long tasks are handed out";
   EXPECT_DOUBLE_EQ(SpinSecondsOf(TeamOf(1, {100, 0}, {1, 50'000}, kGnuSpin)), 0) << "short ones keep it busy";
+  EXPECT_DOUBLE_EQ(SpinSecondsOf(TeamOf(1, {50, 90'000}, {0.1, 1000}, kGnuSpin)), 0) << "its tasks wait for a disk";
   EXPECT_DOUBLE_EQ(SpinSecondsOf(TeamOf(1, {75, 0}, {25, 200}, kGnuSpin)), 1) << "an uneven loop";
   EXPECT_DOUBLE_EQ(SpinSecondsOf(TeamOf(7, {50, 9000}, {9, 9000}, 0)), 0) << "passive";
 }

@@ -39,6 +39,7 @@ TEST(LoadStates, AreUnknownWhereTheTimeOrTheUsageIs) {
   EXPECT_EQ(state_of({.levels = {{0, {100, 90, 9}}}}, 10), std::nullopt);
   EXPECT_EQ(state_of({.levels = {{0, {100, 0, 0}}}}, std::nullopt), LoadState::kQuiet);
   EXPECT_EQ(state_of({.usage_seconds = 9, .levels = {{0}}, .local_seconds = 7}, 10), std::nullopt) << "unseen parent";
+  EXPECT_EQ(state_of({.usage_seconds = 1, .levels = {{0}}, .local_seconds = 0.02}, 10), LoadState::kQuiet);
 }
 
 // That many CPUs use up a quota of 2 in 2/N of each period, and wait for the rest.

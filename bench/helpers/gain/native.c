@@ -1,10 +1,11 @@
 // The protocol of service.go, served by OpenMP or OpenBLAS.
 // Usage: native PORT STEPS_PER_US SHAPE. With no arguments it prints how many steps take a microsecond.
-//   even    a loop of `work` microseconds, shared out evenly
-//   uneven  the same, but the first thread gets the lightest part
-//   tasks   the first thread only hands out each request as a task
-//   thread  as even, but called by another thread than the main one
-//   blas    with -DBLAS: a product of two matrices whose side is `work`, on $OPENBLAS_NUM_THREADS threads
+//   even      a loop of `work` microseconds, shared out evenly
+//   uneven    the same, but the first thread gets the lightest part
+//   tasks     the first thread only hands out each request as a task
+//   io-tasks  the same, and each task sleeps between its parts
+//   thread    as even, but called by another thread than the main one
+//   blas      with -DBLAS: a product of two matrices whose side is `work`, on $OPENBLAS_NUM_THREADS threads
 #include <arpa/inet.h>
 #include <err.h>
 #include <pthread.h>
@@ -13,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 struct Service {
   int socket;
@@ -44,11 +46,14 @@ static void Work(const struct Service* service __attribute__((unused)), long sid
 }
 #else
 static void Work(const struct Service* service, long work_us) {
-  enum { kParts = 16 };
+  enum { kParts = 16, kWaitUs = 300 };
   const long part = work_us * service->steps_per_us / kParts;
   const int uneven = strcmp(service->shape, "uneven") == 0;
 #pragma omp parallel for schedule(static)
-  for (int i = 0; i < kParts; ++i) Compute(uneven ? part * (2 * i + 1) / kParts : part);
+  for (int i = 0; i < kParts; ++i) {
+    Compute(uneven ? part * (2 * i + 1) / kParts : part);
+    if (strcmp(service->shape, "io-tasks") == 0) usleep(kWaitUs);
+  }
 }
 #endif
 
@@ -93,7 +98,7 @@ int main(int argc, char** argv) {
   if (bind(service.socket, (const void*)&address, sizeof address) != 0) err(1, "bind");
   dprintf(1, "ready\n");
   pthread_t thread = 0;
-  if (strcmp(service.shape, "tasks") == 0) HandOut(&service);
+  if (strstr(service.shape, "tasks") != NULL) HandOut(&service);
   if (strcmp(service.shape, "thread") != 0) Serve(&service);
   return pthread_create(&thread, NULL, Serve, &service) || pthread_join(thread, NULL);
 }

@@ -35,7 +35,7 @@ std::string StateLink(const ContainerReport& container, const Load& load, const 
   return Link(
       terminal, "state",
       absl::StrCat("no limit; ", Counted(container.threads, "thread"), " on ", Cpus(container.limits->cpuset_cpus)),
-      load.pressure_ratio ? "pressure is time spent waiting for one" : "this node shows no CPU pressure");
+      load.pressure_ratio ? "pressure is time spent waiting for one" : "its CPU pressure is not known");
 }
 
 }  // namespace
