@@ -1,4 +1,5 @@
 #include "agent/stored.h"
+#include "model/facts_fields.h"
 
 namespace cpulens {
 namespace {
@@ -26,6 +27,7 @@ struct LoadDialect {
   static void Read(const JsonIn& in, Throttling& throttling) {
     auto& [periods, throttled_periods, seconds] = throttling;
     DecodeList<LoadDialect>(in, 3, periods, throttled_periods, seconds);
+    RequireSeconds({seconds});
   }
 
   static void Write(const LoadSample::Level& level, JsonOut out) {
@@ -37,6 +39,7 @@ struct LoadDialect {
   static void Read(const JsonIn& in, LoadSample::Level& level) {
     auto& [periods, throttled_periods, seconds] = level.throttling;
     DecodeList<LoadDialect>(in, 4, level.level, periods, throttled_periods, seconds, level.usage_seconds);
+    RequireSeconds({seconds, level.usage_seconds});
   }
 
   static void Write(const LoadSample& sample, JsonOut out) {
@@ -46,6 +49,12 @@ struct LoadDialect {
   static void Read(const JsonIn& in, LoadSample& sample) {
     auto& [taken, usage, pressure, levels, local, by_parents, stalled] = sample;
     DecodeList<LoadDialect>(in, 4, taken, usage, pressure, levels, local, by_parents, stalled);
+    RequireSeconds({taken, usage, pressure, local, stalled});
+  }
+
+  static void RequireSeconds(std::initializer_list<std::optional<double>> times) {
+    constexpr double kMaxSeconds = 1e20;  // Above any counter of 64 bits.
+    if (!AreWithin(times, 0.0, kMaxSeconds)) throw DecodeError("has a time that is out of range");
   }
 };
 

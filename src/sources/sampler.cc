@@ -21,7 +21,8 @@ class Tracer {
       trace_.fault = "It has ended, or its usage cannot be read.";
       return;
     }
-    UsageStep& step = trace_.steps.emplace_back(now.taken - last_.taken, *now.usage_seconds - *last_.usage_seconds);
+    UsageStep& step =
+        trace_.steps.emplace_back(UsageStep{now.taken - last_.taken, *now.usage_seconds - *last_.usage_seconds});
     for (const LoadSample::Level& level : now.levels) {
       const LoadSample::Level* then = last_.AtLevel(level.level);
       if (then == nullptr) continue;

@@ -176,6 +176,13 @@ class Forms(unittest.TestCase):
                           ("a", [("app", ["GOMAXPROCS"]), ("proxy", ["GOMAXPROCS"])])])
         self.assertIn("# Missing\n# standard input: document 3", out)
 
+    def test_a_spinning_pool_gets_a_patch_that_replaces_its_wait_policy(self):
+        one = replica("a", runtime=HEALTHY, in_pod={"env": {"OMP_WAIT_POLICY": "config_map"}})
+        one["facts"]["spins"] = [{"spinner": "libgomp", "workers": 1, "cpus": 400, "percent": 80}]
+        [patch] = yaml.safe_load_all(text(recording("n1", one), "-opatch"))
+        self.assertEqual(patch["spec"]["template"]["spec"]["containers"][0]["env"],
+                         [{"name": "OMP_WAIT_POLICY", "value": "passive", "valueFrom": None}])
+
     def test_names_stay_text(self):
         for name in ("a|b`c", "<img src=x>[a](b)", "a\n---\nkind: Secret", "\x1b[2J\u202e\ufffe", "a\\", "@all *b*",
                      "no"):

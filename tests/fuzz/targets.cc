@@ -16,7 +16,7 @@
 #include "findings/rules.h"
 #include "formats/fix_text.h"
 #include "formats/format.h"
-#include "formats/text/blocks.h"
+#include "formats/text/load_text.h"
 #include "fuzz/made_up_process.h"
 #include "host/cpu_list.h"
 #include "kube/log_links.h"

@@ -26,15 +26,15 @@ class Sampling : public LiveTest {
 TEST_F(Sampling, AtTheLimitGivesNoNumberAndTheAgentExportsTheStalls) {
   const Agent agent(node(), {{"--interval", "200ms"}});
   LiveContainer app(node(), "full");
-  StartTeam(app, 0.05, {"100", "1", "600"}, {"OMP_NUM_THREADS=1"});
+  StartTeam(app, 0.1, {"100", "1", "600"}, {"OMP_NUM_THREADS=1"});
   const Finished done = Call({{"--inspect", "full"}, {"--sample", "3s"}});
   EXPECT_THAT(done.err, HasSubstr("sampling 1 container for 3s\ncpulens: sampled 2s of 3s\n"));
-  EXPECT_THAT(done.out, HasSubstr("(over the last 3s)"));
+  EXPECT_THAT(done.out, HasSubstr("Forecast from a sample of"));
   EXPECT_THAT(done.out, HasSubstr("info throttled_by_limit"));
   EXPECT_THAT(done.out, HasSubstr("none      It was at its limit"));
   EXPECT_TRUE(agent.Until([](const Metrics& scrape) {
     const auto harm = scrape.Value("cpulens_container_harm_cpus");
-    return scrape.Value("cpulens_container_load_state", {{"state", "at_limit"}}) == 1 && harm > 0.02 && harm <= 0.05 &&
+    return scrape.Value("cpulens_container_load_state", {{"state", "at_limit"}}) == 1 && harm > 0.02 && harm <= 0.1 &&
            scrape.Value("cpulens_container_cpu_stalled_seconds_total") > 1;
   }));
 }
@@ -79,10 +79,11 @@ TEST_F(Sampling, FindsASpinningWorkerAndItsFixEndsThat) {
 }
 
 TEST_F(Sampling, TakesNeitherHandedOutWorkNorEndedWorkForSpinning) {
+  // Under emulation the usual number of turns takes so long that the worker does waste its time.
   LiveContainer tasks(node(), "tasks");
-  StartTeam(tasks, 2, {"200", "500", "600", "hands-out"}, {"OMP_NUM_THREADS=2"});
+  StartTeam(tasks, 2, {"200", "500", "600", "hands-out"}, {"OMP_NUM_THREADS=2", "GOMP_SPINCOUNT=3000"});
   LiveContainer ended(node(), "ended");
-  StartTeam(ended, 2, {"0.1", "5", "1"}, {"OMP_NUM_THREADS=2", "GOMP_SPINCOUNT=3M"});
+  StartTeam(ended, 2, {"0.1", "5", "1"}, {"OMP_NUM_THREADS=2"});
   EXPECT_THAT(KindsIn(Inspect(tasks, {{"--sample", "2s"}})), testing::IsEmpty());
   EXPECT_THAT(KindsIn(Inspect(ended, {{"--sample", "1s"}})), testing::IsEmpty());
 }

@@ -112,5 +112,14 @@ TEST(LoadFile, WithANumberThatDoesNotFitIsAsGoodAsNone) {
     EXPECT_THAT(decode("7", counters), testing::IsEmpty()) << counters;
 }
 
+TEST(LoadFile, WithANegativeTimeIsAsGoodAsNone) {
+  for (const char* sample : {"[10,-1,null,[]]", "[10,1,null,[[1,9,3,-1]]]", "[10,1,null,[[1,9,3,1,-1]]]",
+                             "[10,1,null,[],null,[0,0,-1]]", "[10,1,null,[],null,null,-1]"}) {
+    const std::string text = absl::StrCat(R"({"format":1,"boot_id":"boot","containers":[[["/x",7],[)", sample, "]]]}");
+    EXPECT_THAT(DecodeLoad(text, "boot"), testing::IsEmpty()) << sample;
+    EXPECT_THAT(DecodeLoad(absl::StrReplaceAll(text, {{"-", ""}}), "boot"), testing::SizeIs(1)) << sample;
+  }
+}
+
 }  // namespace
 }  // namespace cpulens::test
