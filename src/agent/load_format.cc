@@ -53,8 +53,7 @@ struct LoadDialect {
   }
 
   static void RequireSeconds(std::initializer_list<std::optional<double>> times) {
-    constexpr double kMaxSeconds = 1e20;  // Above any counter of 64 bits.
-    if (!AreWithin(times, 0.0, kMaxSeconds)) throw DecodeError("has a time that is out of range");
+    if (!AreWithin(times, 0.0, kMaxCounter)) throw DecodeError("has a time that is out of range");
   }
 };
 

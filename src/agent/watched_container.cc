@@ -16,9 +16,7 @@ bool SameLimits(const std::vector<ProcessGroup>& a, const std::vector<ProcessGro
                     [](const auto& x, const auto& y) { return x.limits == y.limits; });
 }
 
-absl::Time AtTicks(absl::Time booted, uint64_t ticks) {
-  return booted + absl::Seconds(static_cast<double>(ticks) / kTicksPerSecond);
-}
+absl::Time AtTicks(absl::Time booted, uint64_t ticks) { return booted + absl::Seconds(TicksToSeconds(ticks)); }
 
 std::vector<std::vector<int>> PidsToRead(const std::vector<ProcessGroup>& groups) {
   std::vector<std::vector<int>> pids;
@@ -132,7 +130,7 @@ std::optional<double> WatchedContainer::ProcessAgeAt(absl::Time time) const {
   const uint64_t started = evidence_.process_facts ? evidence_.process_facts->first_start_ticks : 0;
   // A plain cgroup, and so its counters, can be far older than the processes in it.
   if (!uptime || started == 0 || cgroup().name.platform.kind == Platform::Kind::kCgroup) return std::nullopt;
-  return *uptime - static_cast<double>(started) / kTicksPerSecond;
+  return *uptime - TicksToSeconds(started);
 }
 
 Load WatchedContainer::Measure(const std::vector<LoadSample>& samples, absl::Time time) const {

@@ -93,8 +93,7 @@ CPULENS_FIELDS(Counters, usage_seconds, periods, throttled_periods, throttled_se
 CPULENS_FIELDS(Load, since_start, window_seconds, usage_cpus, pressure_ratio, throttled_ratio, throttled_seconds,
                throttled_periods, periods, by_parent, state, stalled_ratio)
 inline bool IsSound(const Load& load) {
-  constexpr double kMaxValue = 1e20;  // Above any counter of 64 bits.
-  return AreWithin<double>({load.window_seconds, load.usage_cpus, load.throttled_seconds}, 0, kMaxValue) &&
+  return AreWithin<double>({load.window_seconds, load.usage_cpus, load.throttled_seconds}, 0, kMaxCounter) &&
          AreWithin<double>({load.pressure_ratio, load.throttled_ratio}, 0, 1);
 }
 

@@ -39,8 +39,9 @@ double StalledCpus(const ContainerReport& container, const std::optional<Load>& 
 double SpinningCpus(const ContainerReport& container) {
   const bool spins = absl::c_any_of(
       container.findings, [](const Finding& one) { return one.warns() && one.throttles == Throttles::kBySpinning; });
+  if (!spins) return 0;
   double cpus = 0;
-  for (const Spin& spin : container.spins) cpus += spins ? ToCpus(spin.cpus) : 0;
+  for (const Spin& spin : container.spins) cpus += ToCpus(spin.cpus);
   return cpus;
 }
 

@@ -9,6 +9,7 @@
 
 namespace cpulens {
 
+inline constexpr double kMaxCounter = 1e20;             // Above any counter of 64 bits.
 inline constexpr uint64_t kFewestThrottledPeriods = 5;  // Fewer say nothing, however short the window.
 
 struct Throttling {

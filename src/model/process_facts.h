@@ -18,6 +18,7 @@
 namespace cpulens {
 
 inline constexpr int kTicksPerSecond = 100;  // USER_HZ.
+inline double TicksToSeconds(uint64_t ticks) { return static_cast<double>(ticks) / kTicksPerSecond; }
 
 inline constexpr size_t kMaxProcesses = 4096;  // Examined in one container.
 inline constexpr size_t kMaxThreads = 16384;   // Whose names are read in one container.

@@ -44,6 +44,15 @@ bool ContainerReport::HasUnknown() const {
          absl::c_any_of(runtimes, [](const RuntimeReport& runtime) { return !runtime.cpus(); });
 }
 
+bool ContainerReport::HasSameCountsAs(const ContainerReport& other) const {
+  return absl::c_equal(runtimes, other.runtimes, [](const auto& a, const auto& b) { return a.cpus() == b.cpus(); });
+}
+
+std::optional<double> ContainerReport::BurstCpus() const {
+  const auto quota = limits ? limits->ContainerQuota() : std::nullopt;
+  return quota && burst_us > 0 ? std::optional(Quota{burst_us, quota->period_us}.cpus()) : std::nullopt;
+}
+
 std::optional<absl::Time> ContainerReport::LastResize() const {
   for (size_t i = timeline.size(); i-- > 1;) {
     const Limits& before = timeline[i - 1].limits;

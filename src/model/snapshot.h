@@ -104,6 +104,8 @@ struct ContainerReport {
 
   bool in_pod() const { return platform.is_pod(); }
   bool HasUnknown() const;  // Something could not be read, or a count cannot be told.
+  bool HasSameCountsAs(const ContainerReport& other) const;
+  std::optional<double> BurstCpus() const;  // Nothing unless its own quota has one.
   bool HasUnknownLoad() const { return !constraint && limits && limits->EffectiveQuota(); }
 
   // When its request or limit was last seen to change. Before Kubernetes 1.33 a resize left no mark on the pod.

@@ -105,14 +105,18 @@ absl::StatusOr<ProcStat> Proc::ReadThreadStat(int pid, int thread) const {
   return ReadStatAt(absl::StrCat(pid, "/task/", thread, "/stat"));
 }
 
+std::string Proc::ReadThreadStatus(int pid, int thread) const {
+  return ReadOrEmpty(pid, absl::StrCat("task/", thread, "/status").c_str(), kMaxStatusBytes);
+}
+
 std::optional<uint64_t> Proc::ReadSleeps(int pid, int thread) const {
-  const std::string status = ReadOrEmpty(pid, absl::StrCat("task/", thread, "/status").c_str(), kMaxStatusBytes);
+  const std::string status = ReadThreadStatus(pid, thread);
   return ParseInteger<uint64_t>(FindLineValue(status, "voluntary_ctxt_switches:").value_or(""));
 }
 
 std::optional<int> Proc::ReadOnlyCpu(int pid, int thread) const {
   if (own_pids_) return OnlyAllowedCpu(thread);
-  const std::string status = ReadOrEmpty(pid, absl::StrCat("task/", thread, "/status").c_str(), kMaxStatusBytes);
+  const std::string status = ReadThreadStatus(pid, thread);
   return ParseInteger<int>(FindLineValue(status, "Cpus_allowed_list:").value_or(""));
 }
 

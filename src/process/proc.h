@@ -48,6 +48,7 @@ class Proc {
  private:
   Proc(const Dir& root, Dir directory, bool from_inside);
   std::string ReadOrEmpty(int pid, const char* name, size_t max_bytes) const;
+  std::string ReadThreadStatus(int pid, int thread) const;
   absl::StatusOr<ProcStat> ReadStatAt(const std::string& path) const;
 
   using LineBuffer = std::array<char, 2048>;

@@ -29,7 +29,7 @@ ProcessRecord::Role RoleOf(string_view name) {
   return Role::kWorkload;
 }
 
-double StartSeconds(const ProcStat& stat) { return static_cast<double>(stat.start_ticks) / kTicksPerSecond; }
+double StartSeconds(const ProcStat& stat) { return TicksToSeconds(stat.start_ticks); }
 
 ProcessFacts::Kind KindOfProcesses(const ProcessRecords& records) {
   const auto count = [&](ProcessRecord::Role role) {

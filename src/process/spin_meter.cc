@@ -15,8 +15,6 @@ namespace {
 constexpr double kLeastSpinCpus = 0.01;
 constexpr size_t kMaxMeteredThreads = 512;  // Of one process.
 
-double TicksToSeconds(uint64_t ticks) { return static_cast<double>(ticks) / kTicksPerSecond; }
-
 // With OMP_PROC_BIND each thread has a CPU of its own, which hides the mask that they were taken from.
 int CountTeamCpus(const Proc& proc, const SpinMeter::Subject& process) {
   std::set<int> bound;
@@ -105,7 +103,7 @@ size_t SpinMeter::Update(const Proc& proc, const Subject& process, double now, d
 SpinMeter::Work SpinMeter::ReadWork(const Proc& proc, const Subject& process,
                                     const std::map<const Spinner*, std::vector<int>>& teams) {
   const bool in_detail = absl::c_any_of(teams, [](const auto& team) { return team.first->spin_seconds != nullptr; });
-  const Work before = totals_.value_or(Work());
+  const Work before = std::move(totals_).value_or(Work());
   Work& totals = totals_.emplace();
   Work work;
   const auto read = [&](int id) {

@@ -1,7 +1,5 @@
 #include "scenario/explain.h"
 
-#include <algorithm>
-
 #include "diagnosis/diagnose.h"
 #include "scenario/what_if.h"
 
@@ -9,9 +7,7 @@ namespace cpulens {
 namespace {
 
 bool Differ(const ContainerReport& a, const ContainerReport& b) {
-  return !FindingsOnlyIn(a, b).empty() || !FindingsOnlyIn(b, a).empty() ||
-         !std::equal(a.runtimes.begin(), a.runtimes.end(), b.runtimes.begin(), b.runtimes.end(),
-                     [](const RuntimeReport& x, const RuntimeReport& y) { return x.cpus() == y.cpus(); });
+  return !FindingsOnlyIn(a, b).empty() || !FindingsOnlyIn(b, a).empty() || !a.HasSameCountsAs(b);
 }
 
 }  // namespace

@@ -38,8 +38,7 @@ const char* WhatToExpect(const Finding& finding, const std::optional<Constraint>
   if (constraint->state == LoadState::kAtLimit)
     return "It uses all of its limit. Fix the count first; if its usage stays at the limit, raise the limit.";
   return "It is throttled in bursts. A lower count can shorten the stalls, but the work then waits in its own queue "
-         "and "
-         "may get no faster. With --sample 10s, cpulens finds the limit that ends the stalls.";
+         "and may get no faster. With --sample 10s, cpulens finds the limit that ends the stalls.";
 }
 
 // The fix of one finding.

@@ -63,10 +63,8 @@ std::set<double> LimitsToShow(const Replay& replay, const Forecast& forecast, do
 }
 
 std::string WhyNotAfter(const WhatIf& change, double cpus, double least, const ContainerReport& after) {
-  const ContainerReport& before = *after.what_if.value().before;
-  const bool same_counts =
-      absl::c_equal(before.runtimes, after.runtimes, [](const auto& a, const auto& b) { return a.cpus() == b.cpus(); });
-  if (!same_counts || !change.env.empty() || !change.versions.empty() || change.node_cpus)
+  if (!after.HasSameCountsAs(*after.what_if.value().before) || !change.env.empty() || !change.versions.empty() ||
+      change.node_cpus)
     return "It would run with other threads or settings than in the sample.";
   return cpus > least ? "" : "It would be at that limit.";
 }

@@ -88,9 +88,7 @@ Json ContainerJson(const ContainerReport& container, const Snapshot::Container& 
   const bool runs = !container.cgroup_path.empty();
   Json cgroup = {{"path", TextOrNull(container.cgroup_path)}};
   AddLimits(container.limits, cgroup);
-  const auto quota = container.limits ? container.limits->ContainerQuota() : std::nullopt;
-  cgroup["burst_cpus"] =
-      quota && container.burst_us > 0 ? QuotaAmount(Quota{container.burst_us, quota->period_us}) : nullptr;
+  cgroup["burst_cpus"] = Amount(container.BurstCpus());
   cgroup["usage_seconds"] = Amount(counters.usage_seconds);
   cgroup["periods"] = Amount(counters.periods);
   cgroup["throttled_periods"] = Amount(counters.throttled_periods);

@@ -48,9 +48,11 @@ std::string OwnName(const ContainerReport& container) {
                                                                                  : absl::StrCat(name, " (", label, ")");
 }
 
+std::string MoreInJson(size_t left_out) { return absl::StrCat("and ", left_out, " more, which the JSON has"); }
+
 void Abridge(std::vector<std::string>& lines) {
   if (lines.size() <= kMaxListedLines) return;
-  lines[kMaxListedLines - 1] = absl::StrCat("and ", lines.size() - kMaxListedLines + 1, " more, which the JSON has");
+  lines[kMaxListedLines - 1] = MoreInJson(lines.size() - kMaxListedLines + 1);
   lines.resize(kMaxListedLines);
 }
 

@@ -20,6 +20,8 @@ std::string Describe(const Remark& remark);
 // Without its pod. Where its name is not what it goes by, both: "web (3f2a81c09d4e)".
 std::string OwnName(const ContainerReport& container);
 
+std::string MoreInJson(size_t left_out);  // The last line of a list that is cut short.
+
 // So many lines leave the ranking on the screen. The last then says how many more the JSON has.
 inline constexpr size_t kMaxListedLines = 10;
 void Abridge(std::vector<std::string>& lines);

@@ -12,10 +12,10 @@ namespace {
 
 using Style = Terminal::Style;
 
-std::string DescribeLimits(const Limits& limits, int64_t burst_us = 0) {
+std::string DescribeLimits(const Limits& limits, std::optional<double> burst_cpus = std::nullopt) {
   const auto own = limits.ContainerQuota();
   std::string text = absl::StrCat(DescribeShare(limits), ", ", own ? absl::StrCat("quota ", own->cpus()) : "no quota");
-  if (own && burst_us > 0) absl::StrAppend(&text, ", burst ", Quota{burst_us, own->period_us}.cpus());
+  if (burst_cpus) absl::StrAppend(&text, ", burst ", *burst_cpus);
   if (const auto effective = limits.EffectiveQuota(); effective && effective != own)
     absl::StrAppend(&text, ", parent's quota ", effective->cpus());
   return absl::StrCat(text, ", CPUs ", limits.cpuset);
@@ -40,7 +40,7 @@ std::string SettingsChain(const ContainerReport& container, const char* source, 
     out += Link(terminal, "spec", "unknown", "needs the Kubernetes API");
   }
   if (!container.limits) return out + Link(terminal, "cgroup", "unknown");
-  out += Link(terminal, "cgroup", DescribeLimits(*container.limits, container.burst_us),
+  out += Link(terminal, "cgroup", DescribeLimits(*container.limits, container.BurstCpus()),
               source == nullptr ? "read from the kernel" : source);
   return out + Link(terminal, "allowed", Cpus(container.limits->EffectiveCpus()), "smallest quota or cpuset");
 }
@@ -106,9 +106,7 @@ std::string PoolsBlock(const std::vector<Pool>& pools, const Terminal& terminal)
         terminal, i == 0 ? "pools" : "",
         absl::StrCat(Describe(pool), pool.copies > 1 ? absl::StrCat(", the largest of ", pool.copies, " such") : ""));
   }
-  return pools.size() > kShown
-             ? out + Link(terminal, "", absl::StrCat("and ", pools.size() - kShown, " more, which the JSON has"))
-             : out;
+  return pools.size() > kShown ? out + Link(terminal, "", MoreInJson(pools.size() - kShown)) : out;
 }
 
 std::string StateNote(const ContainerReport& container, const Terminal& terminal) {
@@ -130,7 +128,7 @@ std::string WhatIfSummary(const ContainerReport& container, const WhatIfResult& 
   const ContainerReport& before = *what_if.before;
   std::string out = absl::StrCat("\n", terminal.Paint(Style::kBold, "Compared with now"), "\n");
   if (before.limits)
-    out += Link(terminal, "cgroup", absl::StrCat("is now ", DescribeLimits(*before.limits, before.burst_us)));
+    out += Link(terminal, "cgroup", absl::StrCat("is now ", DescribeLimits(*before.limits, before.BurstCpus())));
   return out + DescribeChange(container, terminal);
 }
 

@@ -61,8 +61,7 @@ Table::Row RowOfNodes(const NodeGroup& nodes, bool by_name, const Terminal& term
                                        finding.why, " ", FixSummary(finding.fix)));
     }
   }
-  if (!by_name && row.notes.size() > 1)
-    row.notes = {row.notes.front(), absl::StrCat("and ", row.notes.size() - 1, " more, which the JSON has")};
+  if (!by_name && row.notes.size() > 1) row.notes = {row.notes.front(), MoreInJson(row.notes.size() - 1)};
   const std::string name = first.name.empty() ? "?" : first.name;
   row.cells = {by_name ? name : Counted(static_cast<double>(nodes.size()), alike ? "node" : "other node"),
                alike ? Name(first.cgroup) : "-",
