@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from . import steady
 from .cgroups import Cgroup
+from .history import MOST_BYTES
 from .node import Node
 from .programs import Cpulens, warm_up
 from .report import Report, mib
@@ -27,7 +28,7 @@ class Level:
 def level_at_rest(agent: Cpulens) -> Level:
     steady.watch([agent], 30)
     [usage] = steady.watch([agent], 45)
-    return Level(usage, agent.watches(), agent.state_file.stat().st_size)
+    return Level(usage, agent.watches(), agent.state_bytes())
 
 
 def run(top: Cgroup, _seconds: int, report: Report) -> None:
@@ -55,6 +56,7 @@ def run(top: Cgroup, _seconds: int, report: Report) -> None:
     report.target(last.usage.pss <= middle.usage.pss + MEMORY_SLACK,
                   f"PSS: {mib(middle.usage.pss)}, then {mib(last.usage.pss)} (at most {mib(MEMORY_SLACK)} more)")
     for what, before, after in (("descriptors", first.usage.descriptors, last.usage.descriptors),
-                                ("watches", first.watches, last.watches),
-                                ("bytes in the state file", first.state_bytes, last.state_bytes)):
+                                ("watches", first.watches, last.watches)):
         report.target(0 < after <= before, f"{what}: {before:,}, then {after:,} (no more)")
+    report.target(last.state_bytes <= MOST_BYTES,
+                  f"state directory: {mib(last.state_bytes)} (at most {mib(MOST_BYTES)})")

@@ -145,10 +145,10 @@ class Exporter(Program):
 
 class Cpulens(Exporter):
     def __init__(self, node: Node, arguments: Sequence[str] = (), name: str = "cpulens", binary: Path = BINARY) -> None:
-        self.state_file = WORK / f"{name}-state/state.json"
-        self.places = ["--state-dir", str(self.state_file.parent), *(["--cgroup-root", node.root.path] if V2 else [])]
+        self.state_dir = WORK / f"{name}-state"
+        self.places = ["--state-dir", str(self.state_dir), *(["--cgroup-root", node.root.path] if V2 else [])]
         super().__init__(name, node, binary, [*self.places, *arguments])
-        shutil.rmtree(self.state_file.parent, ignore_errors=True)
+        shutil.rmtree(self.state_dir, ignore_errors=True)
 
     def start(self) -> Server:
         agent = Agent(self.log, *self.arguments, command=self.command(self.cgroup), env=self.env)
@@ -164,6 +164,9 @@ class Cpulens(Exporter):
         runtimes = re.findall(r'^cpulens_runtime_cpus\{.*pod="(.*?)".*runtime="(.*?)"', text, re.M)
         wrong_runtimes = set(runtimes) ^ {(pod.name, pod.runtime) for pod in pods if pod.runtime}
         return set(containers) ^ {pod.name for pod in pods} | {name for name, _ in wrong_runtimes}
+
+    def state_bytes(self) -> int:
+        return sum(file.stat().st_size for file in self.state_dir.iterdir())
 
     def watches(self) -> int:
         """As the kernel counts them."""

@@ -1,5 +1,6 @@
 #include "agent/cgroup_reads.h"
 
+#include "agent/day.h"
 #include "cgroup/read.h"
 
 namespace cpulens {
@@ -74,9 +75,11 @@ void ApplyFullRead(Inventory& inventory, WatchedContainer& container, ContainerC
   const bool new_limits = cgroup.limits != container.cgroup().limits;
   // Events carry no time, but an overdue poll shows that they have had to wait.
   const bool seen_live = trigger == Trigger::kEvent && !inventory.scheduler.IsPollOverdue(container, now);
+  const bool had_processes = container.evidence().has_processes();
   container.Update(now, inventory.events_until, std::move(cgroup), seen_live);
   inventory.scheduler.PlanAfterFullRead(container, now, urgent);
   if (new_limits || Scheduler::IsLoadReadDue(container)) ReadLoad(inventory, container);
+  if (had_processes && !container.evidence().has_processes()) RememberEnded(inventory, container);
 }
 
 void SampleLoad(Inventory& inventory, const StoredLoad& earlier, ContainerFilter only) {

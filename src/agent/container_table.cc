@@ -25,7 +25,7 @@ WatchedContainer* ContainerTable::Find(const std::string& path) {
   return found == by_path_.end() ? nullptr : &found->second;
 }
 
-WatchedContainer* ContainerTable::Find(uint64_t key) {
+WatchedContainer* ContainerTable::Find(uint64_t key) const {
   const auto found = by_key_.find(key);
   return found == by_key_.end() ? nullptr : found->second;
 }

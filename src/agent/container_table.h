@@ -21,7 +21,7 @@ class ContainerTable {
 
   // Null if there is none.
   WatchedContainer* Find(const std::string& path);
-  WatchedContainer* Find(uint64_t key);
+  WatchedContainer* Find(uint64_t key) const;
 
   std::vector<WatchedContainer*> SiblingsOf(const WatchedContainer& container);  // The others of its pod.
   size_t CountActive() const;                                                    // All but the idle pause containers.

@@ -1,6 +1,7 @@
 #include "agent/discovery.h"
 
 #include "agent/cgroup_reads.h"
+#include "agent/day.h"
 #include "cgroup/read.h"
 
 namespace cpulens {
@@ -18,8 +19,9 @@ void AddContainer(Inventory& inventory, const std::string& path, Trigger trigger
 }
 
 void RemoveContainer(Inventory& inventory, const std::string& path) {
-  const WatchedContainer* container = inventory.containers.Find(path);
+  WatchedContainer* container = inventory.containers.Find(path);
   if (container == nullptr) return;
+  RememberEnded(inventory, *container);
   inventory.readers.Forget(container->key());
   inventory.scheduler.Remove(*container);
   inventory.namer.Remove(*container);
@@ -28,9 +30,8 @@ void RemoveContainer(Inventory& inventory, const std::string& path) {
 
 // The times in the histories move with the wall clock, so that each stays as long ago as it is.
 void FollowWallClock(Inventory& inventory) {
-  constexpr absl::Duration kMinStep = absl::Milliseconds(500);
   const absl::Duration step = inventory.clock.Booted() - inventory.booted;
-  if (absl::AbsDuration(step - inventory.context.clock_step) < kMinStep) return;
+  if (absl::AbsDuration(step - inventory.context.clock_step) < kMinClockStep) return;
   inventory.context.clock_step = step;
   for (auto& [path, container] : inventory.containers) container.NoteHistoryChanged();
 }

@@ -20,32 +20,21 @@ bool ForgetTemporaryMask(absl::Time now, const RunningRuntime& found, RuntimeSta
 }  // namespace
 
 HistoryTracker::HistoryTracker(absl::Time now, bool seen_created, History restored)
-    : history_(std::move(restored)), stable_(now, seen_created), running_(!history_.timeline.empty()) {
+    : starts_(std::move(restored.starts)), stable_(now, seen_created), running_(!restored.timeline.empty()) {
   // The wall clock can have been set back while no agent ran.
-  for (Moment& moment : history_.timeline) moment.time = std::min(moment.time, now);
-  for (RuntimeStart& start : history_.starts) {
+  for (Moment& moment : restored.timeline) moment.time = std::min(moment.time, now);
+  timeline_ = Timeline(restored.timeline, restored.moments_dropped);
+  for (RuntimeStart& start : starts_) {
     start.time = std::min(start.time, now);
     notes_[KeyOf(start)] = {now, {.by = now}};
   }
 }
 
-void HistoryTracker::Trim() {
-  auto& timeline = history_.timeline;
-  if (timeline.size() <= kMaxMoments) return;
-  const auto excess = static_cast<std::ptrdiff_t>(timeline.size() - kMaxMoments);
-  timeline.erase(timeline.begin() + 1, timeline.begin() + 1 + excess);
-  history_.moments_dropped += excess;
-}
-
 bool HistoryTracker::NoteReading(StableInterval::Reading reading, const std::optional<Limits>& limits, bool seen_live) {
-  auto& timeline = history_.timeline;
-  const bool is_new = limits && (timeline.empty() || timeline.back().limits != limits);
-  reading.changed = is_new && !timeline.empty();
+  const bool is_new = limits && (timeline_.empty() || timeline_.last().limits != limits);
+  reading.changed = is_new && !timeline_.empty();
   reading.activity.watched = reading.activity.watched && limits;
-  if (is_new) {
-    timeline.push_back({reading.time, *limits, seen_live});
-    Trim();
-  }
+  if (is_new) timeline_.Add({reading.time, *limits, seen_live});
   return DecidePendingStarts(stable_.Extend(reading)) || is_new;
 }
 
@@ -55,7 +44,7 @@ void HistoryTracker::NoteOnlyLaunchers(absl::Time requested) {
 
 bool HistoryTracker::DecidePendingStarts(bool stable) {
   bool changed = false;
-  for (RuntimeStart& start : history_.starts) {
+  for (RuntimeStart& start : starts_) {
     StartNotes& notes = notes_[KeyOf(start)];
     if (!notes.pending || (stable && !stable_.EndsAfter(notes.bounds))) continue;
     notes.pending = false;
@@ -110,25 +99,21 @@ bool HistoryTracker::UpdateStart(absl::Time now, const RunningRuntime& found, Ru
 
 bool HistoryTracker::NoteRunning(absl::Time now, const std::vector<RunningRuntime>& runtimes, bool complete) {
   bool changed = !std::exchange(running_, true);
-  if (auto& timeline = history_.timeline; changed && !timeline.empty()) {
-    // What came before can have been provisional.
-    timeline.erase(timeline.begin(), timeline.end() - 1);
-    history_.moments_dropped = 0;
-  }
+  // What came before can have been provisional.
+  if (changed && !timeline_.empty()) timeline_ = Timeline({timeline_.last()});
   for (const RunningRuntime& found : runtimes) {
-    if (RuntimeStart* known = history_.FindStart(found.runtime, found.process)) {
+    if (RuntimeStart* known = FindStart(starts_, found.runtime, found.process)) {
       changed = UpdateStart(now, found, *known) || changed;
       continue;
     }
     // A pid runs one program at a time.
-    std::erase_if(history_.starts, [&](const RuntimeStart& start) {
-      return KeyOf(start) == StartKey(found.runtime, found.process.pid);
-    });
-    history_.starts.push_back(BeginStart(now, found));
+    std::erase_if(
+        starts_, [&](const RuntimeStart& start) { return KeyOf(start) == StartKey(found.runtime, found.process.pid); });
+    starts_.push_back(BeginStart(now, found));
     changed = true;
   }
-  if (!complete && history_.starts.size() <= 2 * kMaxRuntimes) return changed;
-  const size_t ended = std::erase_if(history_.starts, [&](const RuntimeStart& start) {
+  if (!complete && starts_.size() <= 2 * kMaxRuntimes) return changed;
+  const size_t ended = std::erase_if(starts_, [&](const RuntimeStart& start) {
     const bool gone = absl::c_none_of(runtimes, [&](const RunningRuntime& found) {
       return found.runtime == start.runtime && found.process == start.process;
     });
@@ -140,7 +125,7 @@ bool HistoryTracker::NoteRunning(absl::Time now, const std::vector<RunningRuntim
 
 bool HistoryTracker::NoteCount(const std::string& runtime, const ProcessId& process, std::optional<int> cpus,
                                bool is_change) {
-  RuntimeStart* start = history_.FindStart(runtime, process);
+  RuntimeStart* start = FindStart(starts_, runtime, process);
   if (start == nullptr || !cpus || start->last_cpus == cpus) return false;
   if (start->last_cpus && is_change) ++start->changes;
   start->last_cpus = cpus;
@@ -149,25 +134,18 @@ bool HistoryTracker::NoteCount(const std::string& runtime, const ProcessId& proc
 
 std::vector<Limits> HistoryTracker::LimitsSince(absl::Time time) const {
   std::vector<Limits> limits;
-  const auto& timeline = history_.timeline;
-  for (size_t i = timeline.size(); i > 1 && timeline[i - 1].time >= time; --i) limits.push_back(timeline[i - 2].limits);
+  if (timeline_.empty() || timeline_.last().time < time) return limits;
+  const std::vector<Moment> timeline = timeline_.Moments();
+  for (size_t i = timeline.size(); i > 1 && timeline[i - 1].time >= time; --i) {
+    if (!absl::c_linear_search(limits, timeline[i - 2].limits)) limits.push_back(timeline[i - 2].limits);
+  }
   return limits;
 }
 
-absl::Time HistoryTracker::QuotaSince() const {
-  const auto& timeline = history_.timeline;
-  // The kubelet moves cpusets by itself; the spec has no part in that.
-  const auto differs = [&](const Moment& moment) {
-    return moment.limits.ContainerQuota() != timeline.back().limits.ContainerQuota();
-  };
-  const auto since = std::find_if(timeline.rbegin(), timeline.rend(), differs).base();
-  return since == timeline.end() ? absl::InfiniteFuture() : since->time;
-}
-
 bool HistoryTracker::Merge(const History& other) {
-  const History before = history_;
+  const History before = history();
   for (const RuntimeStart& theirs : other.starts) {
-    RuntimeStart* ours = history_.FindStart(theirs.runtime, theirs.process);
+    RuntimeStart* ours = FindStart(starts_, theirs.runtime, theirs.process);
     if (ours == nullptr) continue;
     ours->changes = std::max(ours->changes, theirs.changes);
     // Theirs can be of a program that has since exec'ed its own binary.
@@ -178,16 +156,16 @@ bool HistoryTracker::Merge(const History& other) {
     ours->limits = theirs.limits;
     ours->pinned_cpus = theirs.pinned_cpus;
   }
-  auto& timeline = history_.timeline;
+  std::vector<Moment> timeline = before.timeline;
   if (running_ && !timeline.empty()) {
     const auto later =
         absl::c_find_if(other.timeline, [&](const Moment& moment) { return moment.time >= timeline.front().time; });
     if (later != other.timeline.begin() && std::prev(later)->limits == timeline.front().limits)
       timeline.erase(timeline.begin());
     timeline.insert(timeline.begin(), other.timeline.begin(), later);
-    Trim();
+    timeline_ = Timeline(timeline, before.moments_dropped);
   }
-  return history_ != before;
+  return history() != before;
 }
 
 }  // namespace cpulens

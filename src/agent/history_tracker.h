@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "agent/stable_interval.h"
+#include "agent/timeline.h"
 #include "model/history.h"
 
 namespace cpulens {
@@ -49,14 +50,13 @@ class HistoryTracker {
   std::optional<absl::Time> StartPendingSince() const;
   bool LacksOnlyAReading() const;
 
-  // When the container's quota got its present value. The infinite future if the timeline is empty.
-  absl::Time QuotaSince() const;
-
   // The limits that were in force at some time since then, except the present ones.
   std::vector<Limits> LimitsSince(absl::Time time) const;
 
   bool running() const { return running_; }
-  const History& history() const { return history_; }
+  const Timeline& timeline() const { return timeline_; }
+  const std::vector<RuntimeStart>& starts() const { return starts_; }
+  History history() const { return {timeline_.Moments(), timeline_.dropped(), starts_}; }
 
  private:
   // What is known of a start but is not stored.
@@ -71,9 +71,9 @@ class HistoryTracker {
   RuntimeStart BeginStart(absl::Time now, const RunningRuntime& found);
   bool UpdateStart(absl::Time now, const RunningRuntime& found, RuntimeStart& start);
   bool DecidePendingStarts(bool stable);
-  void Trim();
 
-  History history_;
+  Timeline timeline_;
+  std::vector<RuntimeStart> starts_;
   StableInterval stable_;
   std::map<StartKey, StartNotes> notes_;
   bool running_;

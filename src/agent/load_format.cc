@@ -72,7 +72,7 @@ std::string EncodeLoad(const std::string& boot_id, const StoredLoad& load) {
 StoredLoad DecodeLoad(string_view text, const std::string& boot_id) {
   StoredLoad load;
   try {
-    DecodeStoredDocument(text, kLoadFormat, boot_id, [&](const JsonIn& container) {
+    DecodeStoredDocument(text, boot_id, [&](const JsonIn& container) {
       load.insert(Decoded<std::pair<StoredLoad::key_type, StoredLoad::mapped_type>, LoadDialect>(container));
     });
   } catch (const DecodeError&) {

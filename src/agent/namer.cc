@@ -97,9 +97,15 @@ void Namer::Name(WatchedContainer& container) {
   SetMembership(pauses_, {id, container.key()}, evidence.is_pause());
 
   const bool needs_manifest = pod != nullptr && (!evidence.is_idle_pause() || starters_.contains(container.key()));
-  const absl::Duration quota_since = container.tracker().QuotaSince() - booted_;
+  const absl::Duration quota_since = container.tracker().timeline().quota_since() - booted_;
   container.SetManifest(needs_manifest ? ResolveManifest(*cluster_, *pod, evidence.identity.container, quota_since)
                                        : Manifest());
+}
+
+Manifest Namer::ManifestOfEnded(const std::string& pod_uid, const std::string& container) const {
+  const auto pod = pods_.find(pod_uid);
+  return pod == pods_.end() ? Manifest()
+                            : ResolveManifest(*cluster_, *pod->second, container, -absl::InfiniteDuration());
 }
 
 void Namer::NameAfterProcessRead(WatchedContainer& container) {

@@ -25,6 +25,7 @@ class Namer {
   void Remove(const WatchedContainer& container);
 
   void SetCluster(std::shared_ptr<const Cluster> cluster);
+  Manifest ManifestOfEnded(const std::string& pod_uid, const std::string& container) const;
 
   // The first three read log links, and the last renames the containers that their changes concern.
   bool WatchLinks();  // Returns whether the watch is new, so that events may have been missed.

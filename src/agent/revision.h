@@ -10,7 +10,9 @@ using Revision = uint64_t;
 
 struct NodeRevisions {
   Revision snapshot = 1;  // Of anything that a snapshot shows.
-  Revision history = 1;   // Of what the state file holds.
+  Revision history = 1;   // Of the containers' histories.
+  Revision day = 1;       // Of what is remembered of the last day.
+  Revision load = 1;      // Of the samples of load.
   Revision pods = 1;      // A container came, went or was resized, so the API's objects may have changed too.
 };
 

@@ -52,7 +52,7 @@ absl::Time NextPollForStartOrEnd(const WatchedContainer& container, absl::Time n
 absl::Time NextPollOf(const WatchedContainer& container, absl::Time now) {
   const absl::Time next = std::min(NextPollByAge(container, now, false), NextPollForStartOrEnd(container, now));
   if (!container.is_catching_up()) return next;
-  const absl::Time limits_changed = container.tracker().history().timeline.back().time;
+  const absl::Time limits_changed = container.tracker().timeline().last().time;
   return std::min(next, NextPollAwaiting(limits_changed, now, absl::Milliseconds(250)));
 }
 

@@ -6,6 +6,7 @@
 #include <compare>
 #include <tuple>
 
+#include "agent/day.h"
 #include "diagnosis/node_account.h"
 #include "diagnosis/node_model.h"
 
@@ -112,7 +113,7 @@ Snapshot TakeSnapshot(Inventory& inventory, AgentHealth health) {
   return snapshot;
 }
 
-Recording MakeRecording(Inventory& inventory, AgentHealth health, ContainerFilter only) {
+Recording MakeRecording(Inventory& inventory, AgentHealth health, bool with_past, ContainerFilter only) {
   MarkOpaquePods(inventory.containers);
   NodeModel model;
   for (const auto& [path, container] : inventory.containers) {
@@ -127,9 +128,10 @@ Recording MakeRecording(Inventory& inventory, AgentHealth health, ContainerFilte
     if (!only(*container)) continue;
     std::vector<int> pids = container->cgroup().Pids();
     pids.resize(std::min(pids.size(), kMaxProcesses));
-    recording.containers.push_back(
-        {container->Facts(), container->counters(), container->LoadSoFar(), std::move(pids)});
+    recording.containers.push_back({container->Facts(), container->counters(), container->LoadSoFar(), std::move(pids),
+                                    with_past ? container->PastSoFar() : Past()});
   }
+  if (with_past) recording.coverage = CoverageOf(inventory);
   return recording;
 }
 

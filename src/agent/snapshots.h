@@ -11,6 +11,7 @@ AgentHealth HealthOf(const Inventory& inventory);
 
 // A snapshot has each container's report, and a recording the facts from which a report is made.
 Snapshot TakeSnapshot(Inventory& inventory, AgentHealth health);
-Recording MakeRecording(Inventory& inventory, AgentHealth health, ContainerFilter only = AnyContainer);
+// `with_past` adds the histories of load, but no container that has ended.
+Recording MakeRecording(Inventory& inventory, AgentHealth health, bool with_past, ContainerFilter only = AnyContainer);
 
 }  // namespace cpulens

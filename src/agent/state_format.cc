@@ -1,4 +1,3 @@
-
 #include "agent/stored.h"
 #include "model/facts_fields.h"
 
@@ -8,7 +7,7 @@ CPULENS_FIELDS(StoredContainer, inode, history)
 
 namespace {
 
-// Where format 1 differs from a recording. Both go by the fields in model/facts_fields.h.
+// Where a stored history differs from a recording's. Both go by the fields in model/facts_fields.h.
 struct StateDialect {
   enum class Form {
     kRequired,  // Written even if it is blank.
@@ -82,36 +81,51 @@ struct StateDialect {
 
 }  // namespace
 
-std::string EncodeStoredContainer(const std::string& path, uint64_t inode, const History& history) {
-  return WriteJson([&](JsonOut out) {
-    Encode(path, out.Member("path"));
-    Encode<StateDialect>(StoredContainer{inode, history}, out);
-  });
+void EncodeStoredContainer(const std::string& path, StoredContainer container, uint64_t known_moments, JsonOut out) {
+  History& history = container.history;
+  Encode(path, out.Member("path"));
+  if (known_moments > history.moments_dropped && known_moments - history.moments_dropped <= history.timeline.size()) {
+    Encode(true, out.Member("appends"));
+    const auto known = static_cast<std::ptrdiff_t>(known_moments - history.moments_dropped);
+    history.timeline.erase(history.timeline.begin(), history.timeline.begin() + known);
+  }
+  Encode<StateDialect>(container, out);
 }
 
-std::string EncodeState(const std::string& boot_id, const std::vector<std::string>& containers) {
-  const std::string boot = WriteJson([&](JsonOut out) { Encode(Sanitize(boot_id), out); });
-  return absl::StrCat("{\"format\":", kStateFormat, ",\"boot_id\":", boot, ",\"containers\":[\n",
-                      absl::StrJoin(containers, ",\n"), "\n]}\n");
+void EncodeRemoval(const std::string& path, JsonOut out) {
+  Encode(path, out.Member("path"));
+  Encode(true, out.Member("gone"));
 }
 
-absl::StatusOr<StoredContainers> DecodeState(string_view text, const std::string& boot_id) {
+void DecodeStateLine(const JsonIn& line, StoredContainers& containers) {
+  std::string path;
+  line.RequireMember("path", [&](const JsonIn& member) { path = std::string(member.RawText()); });
+  if (line.Has("gone")) {
+    containers.erase(path);
+    return;
+  }
+  auto container = Decoded<StoredContainer, StateDialect>(line);
+  if (line.Has("appends")) {
+    const auto known = containers.find(path);
+    if (known == containers.end()) throw DecodeError("follows a line that is lost");
+    std::vector<Moment>& timeline = known->second.history.timeline;
+    absl::c_move(container.history.timeline, std::back_inserter(timeline));
+    if (timeline.size() > kMaxMoments) timeline.erase(timeline.begin() + 1, timeline.end() - (kMaxMoments - 1));
+    container.history.timeline = std::move(timeline);
+  }
+  containers[path] = std::move(container);
+}
+
+absl::StatusOr<StoredContainers> DecodeStateFormat1(string_view text, const std::string& boot_id) {
   StoredContainers containers;
+  int format = 0;
   try {
-    const int format = DecodeStoredDocument(text, kStateFormat, boot_id, [&](const JsonIn& container) {
-      container.RequireMember("path", [&](const JsonIn& path) {
-        containers[std::string(path.RawText())] = Decoded<StoredContainer, StateDialect>(container);
-      });
-    });
-    if (format > kStateFormat) {
-      return absl::UnimplementedError(
-          absl::StrCat("has format ", format, ", which is newer than this release's ", kStateFormat));
-    }
-    if (format == kStateFormat) return containers;
+    format = DecodeStoredDocument(text, boot_id, [&](const JsonIn& line) { DecodeStateLine(line, containers); });
   } catch (const DecodeError&) {
     // One message serves for all: nobody repairs this file.
   }
-  return absl::DataLossError("is corrupt");
+  if (absl::Status status = CheckFormat(format, 1); !status.ok()) return status;
+  return containers;
 }
 
 }  // namespace cpulens

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/cgroup_reads.h"
+#include "agent/day.h"
 #include "agent/discovery.h"
 #include "agent/process_reads.h"
 #include "agent/snapshots.h"
@@ -10,10 +11,7 @@
 namespace cpulens {
 namespace {
 
-// The changes of one start share a write. Where the file is very large, so do several starts.
-absl::Duration SaveDelay(const ContainerTable& containers) {
-  return std::max(absl::Milliseconds(400), static_cast<int64_t>(containers.CountActive()) * absl::Milliseconds(1));
-}
+constexpr absl::Duration kSaveDelay = absl::Milliseconds(400);  // The changes of one start share a write.
 
 void MergeHistories(const StoredContainers& stored, ContainerTable& containers) {
   for (const auto& [path, theirs] : stored) {
@@ -27,11 +25,12 @@ void MergeHistories(const StoredContainers& stored, ContainerTable& containers) 
 WatchLoop::WatchLoop(const Options& options, Node& node, Readers& readers, Clock& clock)
     : stop_fd_(options.stop_fd),
       clock_(clock),
-      state_(options.state_dir, node.boot_id),
-      inventory_(options.inventory, node, readers, clock) {
+      inventory_(options.inventory, node, readers, clock),
+      state_(options.state_dir, node.boot_id) {
   // The histories and the counters go on from where the last agent left them.
-  const auto stored = state_.TakeOver();
-  RescanAndSample(stored ? *stored : state_.Read(false), state_.ReadLoad());
+  state_.TakeOver();
+  RescanAndSample(state_.ReadHistories(), state_.ReadLoad());
+  TakeInDay();
   inventory_.namer.SetCluster(options.objects);
   if (options.api) {
     ApiConfig config = *options.api;
@@ -92,8 +91,14 @@ void WatchLoop::RescanAndSample(const StoredContainers& restored, const StoredLo
   Rescan(inventory_, restored);
   if (inventory_.scheduler.IsLoadSampleDue(inventory_.Now())) {
     SampleLoad(inventory_, earlier_load);
-    WriteLoad();
+    NoteLoadSampled(inventory_);
   }
+}
+
+void WatchLoop::TakeInDay() {
+  RestoreDay(state_.ReadDay(), inventory_, [&](RememberedContainer container) {
+    if (!inventory_.ended.Has(container)) inventory_.ended.Add(std::move(container));
+  });
 }
 
 void WatchLoop::TakeApiState() {
@@ -101,46 +106,29 @@ void WatchLoop::TakeApiState() {
   api_health_ = std::move(state.health);
   ++inventory_.context.revisions.snapshot;
   inventory_.namer.SetCluster(std::move(state.cluster));
+  CompleteEndedManifests(inventory_);
 }
 
 void WatchLoop::SaveIfDue() {
-  ContainerTable& containers = inventory_.containers;
-  if (history_saved_ != inventory_.context.revisions.history && next_save_ == absl::InfiniteDuration())
-    next_save_ = clock_.Steady() + SaveDelay(containers);
+  if (!saver_.is_current() && next_save_ == absl::InfiniteDuration()) next_save_ = clock_.Steady() + kSaveDelay;
   if (clock_.Steady() < next_save_) return;
   const bool was_ok = state_.ok();
-  if (const auto stored = state_.is_writer() ? std::nullopt : state_.TakeOver()) MergeHistories(*stored, containers);
-  WriteState();
-  history_saved_ = inventory_.context.revisions.history;
+  if (!state_.is_writer() && state_.TakeOver()) {
+    MergeHistories(state_.ReadHistories(), inventory_.containers);
+    TakeInDay();
+    saver_.Invalidate();
+  }
+  saver_.Save(false);
   if (was_ok != state_.ok()) ++inventory_.context.revisions.snapshot;
-  // While another agent has the lock, or the file cannot be written, this one tries again.
-  const absl::Duration retry = state_.ok() ? SaveDelay(containers) : inventory_.health.scan_interval;
-  next_save_ = state_.is_writer() ? absl::InfiniteDuration() : clock_.Steady() + retry;
-}
-
-void WatchLoop::WriteState() {
-  if (!state_.is_writer()) return;
-  std::vector<std::string> texts;
-  for (const auto& [path, container] : inventory_.containers) {
-    if (container.is_stored())
-      texts.push_back(EncodeStoredContainer(path, container.cgroup().inode, container.WallClockHistory()));
-  }
-  state_.Write(texts);
-}
-
-void WatchLoop::WriteLoad() {
-  if (!state_.is_writer()) return;
-  StoredLoad load;
-  for (const auto& [path, container] : inventory_.containers) {
-    if (container.meter().reading() && !container.evidence().is_pause())
-      load[{path, container.cgroup().inode}] = container.meter().Stored();
-  }
-  state_.WriteLoad(load);
+  // While another agent has the lock, or the files cannot be written, this one tries again.
+  const absl::Duration retry = state_.ok() ? kSaveDelay : inventory_.health.scan_interval;
+  next_save_ = saver_.is_current() ? absl::InfiniteDuration() : clock_.Steady() + retry;
 }
 
 void WatchLoop::Finish() {
-  WriteState();
-  WriteLoad();
+  for (auto& [path, container] : inventory_.containers) container.EndStep();
+  NoteLoadSampled(inventory_);
+  saver_.Save(true);
 }
 
 AgentHealth WatchLoop::Health() const {
@@ -156,6 +144,12 @@ std::shared_ptr<const Snapshot> WatchLoop::MakeSnapshot() {
   return std::make_shared<const Snapshot>(std::move(snapshot));
 }
 
-Recording WatchLoop::Record() { return MakeRecording(inventory_, Health()); }
+Recording WatchLoop::Record(bool with_past) {
+  Recording recording = MakeRecording(inventory_, Health(), with_past);
+  if (!recording.coverage) return recording;
+  recording.coverage->AddWatched({inventory_.began + inventory_.context.clock_step, inventory_.WallClockNow()});
+  AddEnded(inventory_.ended.Unpack(), recording);
+  return recording;
+}
 
 }  // namespace cpulens

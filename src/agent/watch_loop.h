@@ -5,7 +5,7 @@
 #include <string>
 
 #include "agent/inventory.h"
-#include "agent/state_file.h"
+#include "agent/saver.h"
 #include "host/clock.h"
 #include "kube/client.h"
 #include "model/recording.h"
@@ -38,7 +38,7 @@ class WatchLoop {
 
   AgentHealth Health() const;
   std::shared_ptr<const Snapshot> MakeSnapshot();
-  Recording Record();
+  Recording Record(bool with_past);
 
   // Saves the history and the load a last time.
   void Finish();
@@ -46,15 +46,15 @@ class WatchLoop {
  private:
   void HandleEventsAtBoundedRate();
   void RescanAndSample(const StoredContainers& restored = {}, const StoredLoad& earlier_load = {});
+  void TakeInDay();
   void TakeApiState();
   void SaveIfDue();
-  void WriteState();
-  void WriteLoad();
 
   const int stop_fd_;
   Clock& clock_;
-  StateFile state_;
   Inventory inventory_;
+  StateDir state_;
+  Saver saver_{inventory_, state_};
   std::optional<ApiClient> api_;
   std::optional<ApiHealth> api_health_;
   uint64_t snapshots_ = 0;
@@ -63,8 +63,6 @@ class WatchLoop {
   absl::Duration next_events_;
   absl::Duration next_save_;  // Infinite while all is saved.
 
-  // The revisions that were last acted on.
-  Revision history_saved_ = 0;
   Revision pods_seen_ = 0;
 };
 

@@ -34,6 +34,13 @@ bool IsStillChoosing(absl::Time now, const RuntimeFacts& runtime, const RuntimeS
          start.limits == runtime.settings.limits && start.pinned_cpus == runtime.settings.pinned_cpus;
 }
 
+Problem FailureOf(Readers::Outcome::Kind kind) {
+  using enum Readers::Outcome::Kind;
+  if (kind == kNoReader) return {"timeout", "no process reader is free: too many have crashed or hang"};
+  if (kind == kTimeout) return {"timeout", "a read of its processes or files did not finish in time"};
+  return {"crashed", "the reader ended while it read this container"};
+}
+
 }  // namespace
 
 WatchedContainer::WatchedContainer(uint64_t key, absl::Time now, bool seen_created, const History& restored,
@@ -51,6 +58,7 @@ void WatchedContainer::NoteFactsChanged() {
 }
 
 void WatchedContainer::NoteHistoryChanged() {
+  ++history_revision_;
   if (is_stored()) ++node_.revisions.history;
   NoteFactsChanged();
 }
@@ -63,7 +71,13 @@ void WatchedContainer::Update(absl::Time now, absl::Time events_until, Container
   const bool new_limits = cgroup.limits != before.limits || !SameLimits(cgroup.groups, before.groups);
   const bool differs = new_limits || cgroup.pod_share != before.pod_share || cgroup.problems != before.problems ||
                        cgroup.hidden_processes != before.hidden_processes || cgroup.burst_us != before.burst_us;
-  evidence_.cgroup = std::move(cgroup);
+  const auto update = [&] { evidence_.cgroup = std::move(cgroup); };
+  if (cgroup.Pids() != before.Pids() || !cgroup.limits || cgroup.hidden_processes != before.hidden_processes) {
+    ChangeKeepingFinalFacts(update);
+  } else {
+    if (new_limits) final_facts_.Forget();
+    update();
+  }
   if (new_limits) limits_changed_since_request_ = true;
   if (differs) NoteFactsChanged();
   if (new_limits) UpdateByLoad();
@@ -102,12 +116,20 @@ void WatchedContainer::NoteLoad(LoadSample reading) {
   meter_.Note(std::move(reading),
               was_seen_starting() ? std::optional(absl::ToDoubleSeconds(Age(read_at_))) : std::nullopt,
               cgroup().limits.value_or(Limits()));
+  if (!steps_.has_begun()) EndStep();
 }
 
 void WatchedContainer::SampleLoad(const std::vector<LoadSample>& earlier, std::optional<double> pressure_seconds) {
   meter_.Restore(earlier, cgroup().limits.value_or(Limits()));
   meter_.Sample(pressure_seconds);
   sampled_at_ = read_at_;
+  if (const auto& reading = meter_.reading()) {
+    const absl::Duration pause = absl::Seconds(earlier.empty() ? -1 : reading->taken - earlier.back().taken);
+    if (pause >= absl::ZeroDuration() && pause <= kLongestStep)
+      steps_.BeginStep(StepMeter::TotalsOf(read_at_ - pause, earlier.back()));
+    steps_.EndStep(StepMeter::TotalsOf(read_at_, *reading));
+  }
+  final_facts_.Expire(read_at_, usage_seconds());
   UpdateByLoad();
 }
 
@@ -127,10 +149,9 @@ void WatchedContainer::UpdateByLoad() {
 
 std::optional<double> WatchedContainer::ProcessAgeAt(absl::Time time) const {
   const std::optional<double> uptime = node_.booted ? absl::ToDoubleSeconds(time - *node_.booted) : node_.uptime;
-  const uint64_t started = evidence_.process_facts ? evidence_.process_facts->first_start_ticks : 0;
   // A plain cgroup, and so its counters, can be far older than the processes in it.
-  if (!uptime || started == 0 || cgroup().name.platform.kind == Platform::Kind::kCgroup) return std::nullopt;
-  return *uptime - TicksToSeconds(started);
+  if (!uptime || first_start_ticks_ == 0 || cgroup().name.platform.kind == Platform::Kind::kCgroup) return std::nullopt;
+  return *uptime - TicksToSeconds(first_start_ticks_);
 }
 
 Load WatchedContainer::Measure(const std::vector<LoadSample>& samples, absl::Time time) const {
@@ -169,20 +190,10 @@ ReadRequest WatchedContainer::BeginProcessRead(absl::Time now, bool afresh) {
 
 WatchedContainer::Effects WatchedContainer::Accept(absl::Time now, Readers::Outcome outcome) {
   const bool was_throttled = evidence_.throttled;
-  switch (outcome.kind) {
-    case Readers::Outcome::Kind::kAnswered:
-      AcceptFacts(std::move(outcome.result.process_facts));
-      break;
-    case Readers::Outcome::Kind::kUnchanged:
-      break;
-    case Readers::Outcome::Kind::kNoReader:
-      evidence_.failure = Problem{"timeout", "no process reader is free: too many have crashed or hang"};
-      break;
-    case Readers::Outcome::Kind::kTimeout:
-      evidence_.failure = Problem{"timeout", "a read of its processes or files did not finish in time"};
-      break;
-    case Readers::Outcome::Kind::kCrashed:
-      evidence_.failure = Problem{"crashed", "the reader ended while it read this container"};
+  if (outcome.kind == Readers::Outcome::Kind::kAnswered) {
+    ChangeKeepingFinalFacts([&] { AcceptFacts(std::move(outcome.result.process_facts)); });
+  } else if (outcome.kind != Readers::Outcome::Kind::kUnchanged) {
+    ChangeKeepingFinalFacts([&] { evidence_.failure = FailureOf(outcome.kind); });
   }
   Effects effects{.became_throttled = evidence_.throttled && !was_throttled};
   if (evidence_.failure) {
@@ -199,6 +210,7 @@ void WatchedContainer::AcceptFacts(ProcessFacts facts) {
   // The name and the provenance are read only when they are asked for.
   if (last && facts.container_name.empty()) facts.container_name = last->container_name;
   if (last && !facts.provenance) facts.provenance = last->provenance;
+  if (facts.first_start_ticks != 0) first_start_ticks_ = facts.first_start_ticks;
   const bool differs = !last || *last != facts;
   if (last && differs) ++workload_revision_;
   evidence_.process_facts = std::make_shared<const ProcessFacts>(std::move(facts));
@@ -268,7 +280,7 @@ void WatchedContainer::UpdateCounts(absl::Time now) {
   catching_up_ = false;
   for (const RuntimeFacts& runtime : RuntimesOf(evidence_, node_)) {
     const DetectedRuntime& detected = runtime.detected;
-    const RuntimeStart* start = tracker_.history().FindStart(detected.runtime.name, detected.process);
+    const RuntimeStart* start = FindStart(tracker_.starts(), detected.runtime.name, detected.process);
     const RuntimeReport report = EvaluateRuntime(runtime, start, {});
     catching_up_ = catching_up_ || report.origin == Origin::kCatchingUp;
     const bool choosing = start != nullptr && IsStillChoosing(now, runtime, *start);
@@ -299,7 +311,8 @@ void WatchedContainer::SetIdentity(Identity identity, bool named) {
 }
 
 void WatchedContainer::SetManifest(Manifest manifest) {
-  if (manifest != evidence_.manifest()) Set(evidence_.from_api, std::make_shared<const Manifest>(std::move(manifest)));
+  if (manifest == evidence_.manifest()) return;
+  ChangeKeepingFinalFacts([&] { Set(evidence_.from_api, std::make_shared<const Manifest>(std::move(manifest))); });
 }
 
 void WatchedContainer::Merge(const History& other) {
@@ -310,7 +323,7 @@ ContainerFacts WatchedContainer::Facts() const {
   ContainerFacts facts;
   facts.identity = evidence_.identity;
   facts.state = StateOf(evidence_, node_);
-  facts.cgroup_path = evidence_.cgroup.path.empty() ? "/" : Sanitize(evidence_.cgroup.path, 1024);
+  facts.cgroup_path = ReportedPath();
   facts.platform = PlatformOf(evidence_);
   facts.starter = evidence_.starter;
   if (evidence_.cgroup.pod) facts.qos = evidence_.cgroup.pod->qos;
@@ -338,8 +351,12 @@ ContainerFacts WatchedContainer::Facts() const {
 }
 
 const std::shared_ptr<const ContainerReport>& WatchedContainer::UpdateReport() {
-  if (std::exchange(reported_, facts_revision_) != facts_revision_)
-    report_ = std::make_shared<const ContainerReport>(Diagnose(Facts()));
+  if (std::exchange(reported_, facts_revision_) == facts_revision_) return report_;
+  auto report = std::make_shared<ContainerReport>(Diagnose(Facts()));
+  // No series shows the timeline, and a full one is larger than all the rest.
+  report->timeline = std::vector<Moment>();
+  for (RuntimeReport& runtime : report->runtimes) runtime.timeline_cpus = std::vector<std::optional<int>>();
+  report_ = std::move(report);
   return report_;
 }
 

@@ -8,8 +8,11 @@
 #include <vector>
 
 #include "agent/evidence.h"
+#include "agent/final_facts.h"
 #include "agent/history_tracker.h"
 #include "agent/load_meter.h"
+#include "agent/step_meter.h"
+#include "model/recording.h"
 #include "model/snapshot.h"
 #include "reader/readers.h"
 
@@ -45,12 +48,18 @@ class WatchedContainer {
   // Ends its window of load at that reading. `earlier` has another agent's samples.
   void SampleLoad(const std::vector<LoadSample>& earlier, std::optional<double> pressure_seconds);
   void ForgetLoad() { meter_ = {}; }
+  void EndStep();  // Of its history of load, at its last read.
+
+  // What is to be remembered of it once it has ended. Nothing if it has run no workload since the last call.
+  std::optional<Recording::Container> End(absl::Time now);
 
   void SetIdentity(Identity identity, bool named);
   void SetManifest(Manifest manifest);
   void SetStarter(std::optional<Starter> starter) { Set(evidence_.starter, std::move(starter)); }
   void SetInOpaquePod(bool opaque) { Set(evidence_.in_opaque_pod, opaque); }
-  void Merge(const History& other);  // It has the wall clock's times.
+  // These two take the wall clock's times.
+  void Merge(const History& other);
+  void Merge(const LoadHistory& other) { steps_.Merge(other.Shifted(-node_.clock_step)); }
 
   // These increment the revisions. From outside they are needed only after a change to the NodeContext.
   void NoteFactsChanged();
@@ -63,9 +72,13 @@ class WatchedContainer {
   const LoadMeter& meter() const { return meter_; }
   bool listed() const { return IsListed(evidence_, node_); }
   bool is_stored() const { return tracker_.running() && !evidence_.is_pause(); }  // In the state file.
+  bool runs_a_workload() const;
   bool has_readable_processes() const { return !cgroup().groups.empty() && !node_.pids_hidden; }
   bool is_catching_up() const { return catching_up_; }
   std::optional<absl::Time> missing_since() const { return missing_since_; }
+  Revision facts_revision() const { return facts_revision_; }
+  Revision history_revision() const { return history_revision_; }
+  const PackedHistory& load_history() const { return steps_.history(); }  // Without the step that is under way.
   Revision workload_revision() const { return workload_revision_; }
 
   // It counts from the cgroup's creation, and again from when the workload is found. Infinite if its start was not
@@ -76,7 +89,10 @@ class WatchedContainer {
   std::optional<Load> CurrentLoad() const;  // As of the last sample.
   std::optional<Load> LoadSoFar() const;    // The same, but since its start if it has no sample yet.
   History WallClockHistory() const { return tracker_.history().Shifted(node_.clock_step); }
+  std::string ReportedPath() const { return cgroup().path.empty() ? "/" : Sanitize(cgroup().path, 1024); }
   ContainerFacts Facts() const;
+  std::optional<absl::Time> StartTime() const;  // By the wall clock, like the next.
+  Past PastSoFar() const;
 
   // Makes the report anew only if its facts have changed, which saves 30% of the agent's CPU time at rest.
   const std::shared_ptr<const ContainerReport>& UpdateReport();
@@ -89,6 +105,10 @@ class WatchedContainer {
     NoteFactsChanged();
   }
 
+  // Makes a change that may be a part of its end.
+  void ChangeKeepingFinalFacts(absl::FunctionRef<void()> change);
+  void EndStepOf(StepMeter& steps) const;
+  double usage_seconds() const { return cgroup().counters.usage_seconds.value_or(0); }
   bool was_seen_starting() const { return started_at_ != absl::InfinitePast(); }
   void NoteCgroupRead(absl::Time now, absl::Time events_until, bool seen_live);
   void AcceptFacts(ProcessFacts facts);
@@ -108,14 +128,18 @@ class WatchedContainer {
   Evidence evidence_;
   HistoryTracker tracker_;
   LoadMeter meter_;
+  StepMeter steps_;
+  FinalFacts final_facts_;
   absl::Time started_at_;
-  absl::Time read_at_;       // Of its cgroup.
-  absl::Time sampled_at_;    // When the last sample's counters were read.
-  absl::Time requested_at_;  // Of the last process read.
+  absl::Time read_at_;              // Of its cgroup.
+  absl::Time sampled_at_;           // When the last sample's counters were read.
+  absl::Time requested_at_;         // Of the last process read.
+  uint64_t first_start_ticks_ = 0;  // As in ProcessFacts, but it outlasts the processes.
   bool limits_changed_since_request_ = false;
   bool was_stored_ = false;  // At the last change of its facts.
 
   Revision facts_revision_ = 1;
+  Revision history_revision_ = 1;
   Revision workload_revision_ = 1;  // Its processes have changed, or it has begun or ceased to be throttled.
 
   // What is made from the above, each with the revision that it was made from.

@@ -52,6 +52,9 @@ class CgroupTree {
   // REQUIRES: `path` was reported as touched, and not since as removed.
   Cgroup& ContainerAt(const std::string& path) { return *containers_.at(path); }
 
+  // Whether a cgroup has this path, be it outside the subtree or no container.
+  bool Exists(const std::string& path) const { return path.empty() || hierarchies_.cpu.Subdir(path).ok(); }
+
   // On v1, also watches the cgroup's directory in the cpuset hierarchy.
   void WatchCpuset(Cgroup& cgroup);
 

@@ -12,11 +12,12 @@ namespace cpulens {
 namespace {
 
 std::optional<InspectTarget> TargetOf(const Filter& filter) {
-  return filter.target ? std::optional(InspectTarget{*filter.target, filter.narrowing}) : std::nullopt;
+  return filter.target ? std::optional(InspectTarget{*filter.target, filter.narrowing, filter.since}) : std::nullopt;
 }
 
 absl::StatusOr<Recording> ReadLive(const Flags& flags, const Startup& startup) {
-  return ReadNode({flags.inventory, flags.state_dir, TargetOf(flags.filter), flags.sample}, startup);
+  return ReadNode({flags.inventory, flags.state_dir, TargetOf(flags.filter), flags.sample, flags.filter.since},
+                  startup);
 }
 
 absl::StatusOr<Recording> ReadLiveOrReplay(const Flags& flags) {
@@ -24,10 +25,13 @@ absl::StatusOr<Recording> ReadLiveOrReplay(const Flags& flags) {
     const auto startup = StartUp(flags);
     return startup.ok() ? ReadLive(flags, *startup) : startup.status();
   }
-  auto recording = ReadReplay(flags.replay, flags.inventory.node_name);
-  if (const auto target = TargetOf(flags.filter); target && recording.ok()) {
-    RETURN_IF_ERROR(KeepTargets(*target, recording->containers));
-  }
+  const auto target = TargetOf(flags.filter);
+  std::optional<std::string> pod = flags.filter.target;
+  if (const std::string& pod_namespace = flags.filter.narrowing.pod_namespace; pod && !pod_namespace.empty())
+    pod = absl::StrCat(pod_namespace, "/", BaseName(*pod));
+  ASSIGN_OR_RETURN(auto recording, ReadReplay(flags.replay, flags.inventory.node_name, pod));
+  recording.KeepPast(flags.filter.since);
+  if (target) RETURN_IF_ERROR(KeepTargets(*target, recording));
   return recording;
 }
 
@@ -39,7 +43,7 @@ absl::StatusOr<SourceSummary> FromOneNode(const Flags& flags, FactSink& sink) {
   ASSIGN_OR_RETURN(auto recording, ReadLiveOrReplay(flags));
   LogMissingObjects(recording);
   // The plugin goes by these lines to try again as the user who can reach the container.
-  for (const auto& [facts, counters, load, pids] : recording.containers) {
+  for (const auto& [facts, counters, load, pids, past] : recording.containers) {
     if (!facts.from_inside || facts.limits || !flags.filter.Names(facts)) continue;
     for (const Problem& problem : facts.problems) Log(FullName(facts.identity) + ": " + problem.text);
   }
@@ -47,7 +51,9 @@ absl::StatusOr<SourceSummary> FromOneNode(const Flags& flags, FactSink& sink) {
   return SourceSummary{"on this node"};
 }
 
-absl::StatusOr<SourceSummary> FromFleet(const Flags& flags, FactSink& sink) { return ReadFleet(flags.inputs, sink); }
+absl::StatusOr<SourceSummary> FromFleet(const Flags& flags, FactSink& sink) {
+  return ReadFleet(flags.inputs, flags.filter.since.has_value(), sink);
+}
 absl::StatusOr<SourceSummary> FromFlags(const Flags& flags, FactSink& sink) { return ReadFlags(flags.predict, sink); }
 
 absl::StatusOr<SourceSummary> FromManifests(const Flags& flags, FactSink& sink) {
@@ -60,7 +66,7 @@ absl::StatusOr<SourceSummary> FromManifests(const Flags& flags, FactSink& sink) 
 absl::StatusOr<Result> ReadBaseline(const Flags& flags, Pipeline::Options options) {
   options.is_baseline = true;
   Pipeline pipeline(std::move(options));
-  const SourceSummary summary = ReadFleet(flags.baseline, pipeline);
+  const SourceSummary summary = ReadFleet(flags.baseline, flags.filter.since.has_value(), pipeline);
   if (summary.failure.ok()) return std::move(pipeline).Finish(summary);
   return absl::DataLossError(absl::StrCat("--baseline: ", absl::StripPrefix(summary.failure.message(), "\n")));
 }
@@ -78,19 +84,21 @@ const std::vector<Call>& AllCalls() {
   static const std::vector<Call> kAll = {
       {.flag = "", .run = [](const Flags& flags, Writer) { return Serve(flags); }},
       {.flag = "--inspect",
-       .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--replay", "--sample"},
+       .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--replay", "--sample",
+                 "--since"},
        .source = FromOneNode,
        .layout = Layout::kExplanation,
        .ranking = Ranking::kWorstContainerFirst,
        .selects = false},
       {.flag = "--list",
-       .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--replay"},
+       .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--replay", "--since"},
        .source = FromOneNode,
        .layout = Layout::kList,
        .ranking = Ranking::kWorstContainerFirst},
       {.flag = "--once", .takes = {"--strict", "--replay"}, .source = FromOneNode},
       {.flag = "--audit",
-       .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--workload", "--baseline"},
+       .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--workload", "--baseline",
+                 "--since"},
        .source = FromFleet,
        .layout = Layout::kWorkloads,
        .ranking = Ranking::kWorstWorkloadFirst},
@@ -103,7 +111,10 @@ const std::vector<Call>& AllCalls() {
        .takes = {"--strict", "--namespace", "--container", "--what-if", "--replay", kNodeGroup},
        .source = FromManifests,
        .layout = Layout::kReview},
-      {.flag = "--record", .takes = {"--strict", "--namespace", "--container"}, .run = Record, .only_format = "json"}};
+      {.flag = "--record",
+       .takes = {"--strict", "--namespace", "--container", "--since"},
+       .run = Record,
+       .only_format = "json"}};
   return kAll;
 }
 
@@ -117,8 +128,13 @@ absl::StatusOr<int> Report(const Flags& flags, Writer print) {
   Filter filter = flags.filter;
   if (!call.selects) filter.selection = {};
   const bool is_brief = call.layout == Layout::kList || call.layout == Layout::kScrape;
-  const Pipeline::Options options{call.layout,   call.ranking,    filter,
-                                  flags.what_if, flags.slot_size, !is_brief || flags.format->lists_fixes};
+  const Pipeline::Options options{call.layout,
+                                  call.ranking,
+                                  filter,
+                                  flags.what_if,
+                                  flags.slot_size,
+                                  !is_brief || flags.format->lists_fixes,
+                                  flags.format->draws_charts};
   std::optional<Result> baseline;
   if (!flags.baseline.empty()) {
     ASSIGN_OR_RETURN(baseline, ReadBaseline(flags, options));

@@ -118,6 +118,8 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose)
            "weight-formula=quadratic, with commas");
   AddParsed(app, "--sample", flags.sample, ParseSampleTime, "TIME",
             "With --inspect: sample its usage for this long, and forecast its throttling at other limits");
+  AddParsed(app, "--since", flags.filter.since, ParseSince, "TIME",
+            "Judge by the agent's history of up to 24h, and include the containers that have ended");
   AddPaths(app, "--baseline", flags.baseline, "With --audit: earlier recordings, to compare each workload with");
   AddParsed(app, "--slot-cpus", flags.slot_size, ParseSlotSize, "Q",
             "With --list or --audit: count a node's slots of this size");
@@ -217,6 +219,7 @@ absl::Status CheckValues(const CLI::App& app, const Flags& flags) {
   if (absl::c_linear_search(flags.replay, "-") && absl::c_linear_search(flags.inputs, "-"))
     return Usage("only one of --check and --replay can read standard input");
   if (flags.sample && !flags.replay.empty()) return Usage("--sample needs a live node, and --replay is a recording");
+  if (flags.sample && flags.filter.since) return Usage("give only one of --sample and --since");
   if (app.count("--baseline") > 0 && flags.baseline.empty())
     return Usage("--baseline needs files, folders, or - for a pipe");
   if (absl::c_linear_search(flags.baseline, "-") && absl::c_linear_search(flags.inputs, "-"))
@@ -316,9 +319,10 @@ absl::StatusOr<Flags> ParseFlags(std::vector<std::string> args) {
                           "  cpulens --inspect shop/ignite-0\n"
                           "  cpulens --inspect deploy/search -n shop -o patch\n"
                           "  cpulens --inspect shop/checkout --sample 10s\n"
+                          "  cpulens --inspect cronjob/report -n shop --since 24h\n"
                           "  cpulens --list --what-if cgroup=v2\n"
                           "  cpulens --record node.json && cpulens --replay node.json --list\n"
-                          "  cpulens --audit recordings/ -o markdown\n"
+                          "  cpulens --audit recordings/ -o html > fleet.html\n"
                           "  cpulens --audit after/ --baseline before/\n"
                           "  helm template ./chart | cpulens --check -\n"
                           "  cpulens --predict ",

@@ -51,6 +51,29 @@ absl::StatusOr<std::vector<std::unique_ptr<HttpServer>>> Listen(const Flags& fla
   return servers;
 }
 
+void AnswerUntilStopped(WatchLoop& loop, Routes& routes, FactsCaches& facts, const Clock& clock) {
+  // Reading the last agent's day and making a recording each take several times the memory that the history does.
+  // It is given back once they are over.
+  constexpr absl::Duration kTrimDelay = absl::Seconds(15);
+  absl::Duration trim_at = clock.Steady() + kTrimDelay;
+  const auto supply = [&](OnDemandCache<Recording>& cache, bool with_past) {
+    if (!cache.wanted()) return;
+    cache.Supply(std::make_shared<const Recording>(loop.Record(with_past)));
+    trim_at = clock.Steady() + kTrimDelay;
+  };
+  OnDemandCache<Snapshot>& snapshots = routes.snapshots();
+  Revision shown = 0;
+  while (loop.Step(trim_at - clock.Steady(), {snapshots.fd(), facts.present.fd(), facts.with_past.fd()})) {
+    if (std::exchange(shown, loop.revision()) != loop.revision()) routes.Invalidate(loop.Health());
+    if (snapshots.wanted()) snapshots.Supply(loop.MakeSnapshot());
+    supply(facts.present, false);
+    supply(facts.with_past, true);
+    if (clock.Steady() < trim_at) continue;
+    ::malloc_trim(0);
+    trim_at = absl::InfiniteDuration();
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<int> Serve(const Flags& flags) {
@@ -61,7 +84,7 @@ absl::StatusOr<int> Serve(const Flags& flags) {
   ASSIGN_OR_RETURN(const auto startup, StartUp(flags));
   RETURN_IF_ERROR(CheckRoomForTasks(TasksNeeded(flags)));
   SystemClock clock;
-  OnDemandCache<Recording> facts(kFactsTimeout);
+  FactsCaches facts(kFactsTimeout);
   std::optional<Routes> routes;
   // They stop last: idle clients can hold them up, and the next agent waits for the state file's lock.
   std::vector<std::unique_ptr<HttpServer>> servers;
@@ -76,13 +99,7 @@ absl::StatusOr<int> Serve(const Flags& flags) {
   if (running) {
     routes.emplace(flags.filter.selection, loop.MakeSnapshot(), flags.no_facts ? nullptr : &facts);
     ASSIGN_OR_RETURN(servers, Listen(flags, *routes));
-    OnDemandCache<Snapshot>& snapshots = routes->snapshots();
-    Revision shown = 0;
-    while (loop.Step(absl::InfiniteDuration(), {snapshots.fd(), facts.fd()})) {
-      if (std::exchange(shown, loop.revision()) != loop.revision()) routes->Invalidate(loop.Health());
-      if (snapshots.wanted()) snapshots.Supply(loop.MakeSnapshot());
-      if (facts.wanted()) facts.Supply(std::make_shared<const Recording>(loop.Record()));
-    }
+    AnswerUntilStopped(loop, *routes, facts, clock);
   }
   loop.Finish();
   return kExitOk;

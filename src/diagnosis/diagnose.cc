@@ -93,7 +93,8 @@ ContainerReport Diagnose(const ContainerFacts& facts) {
   report.notes = NotesOf(facts);
   report.problems = facts.problems;
   for (const RuntimeFacts& runtime : facts.runtimes) {
-    const RuntimeStart* start = facts.history.FindStart(runtime.detected.runtime.name, runtime.detected.process);
+    const RuntimeStart* start =
+        FindStart(facts.history.starts, runtime.detected.runtime.name, runtime.detected.process);
     report.runtimes.push_back(EvaluateRuntime(runtime, start, facts.history.timeline));
     FollowSpec(runtime, report, report.runtimes.back());
     AddDescriptions(report.runtimes.back());

@@ -68,9 +68,11 @@ int HttpServer::Respond(mg_connection* connection) const {
   const string_view method = OrEmpty(request->request_method);
   const string_view path = OrEmpty(request->local_uri);
   const absl::Duration uptime = SystemClock().Steady();
+  HttpRequest asked{method, path, OrEmpty(mg_get_header(connection, "Accept-Encoding"))};
+  const string_view query = OrEmpty(request->query_string);
+  if (std::string since; CivetServer::getParam(query.data(), query.size(), "since", since)) asked.since = since;
   const HttpResponse response =
-      role_.probes_only ? routes_.AnswerProbe(method, path, uptime)
-                        : routes_.Answer(method, path, OrEmpty(mg_get_header(connection, "Accept-Encoding")), uptime);
+      role_.probes_only ? routes_.AnswerProbe(method, path, uptime) : routes_.Answer(asked, uptime);
   const std::string head = absl::StrCat(
       "HTTP/1.1 ", response.status, " ", mg_get_response_code_text(connection, response.status),
       "\r\nContent-Type: ", response.content_type, "\r\nContent-Length: ", response.body->size(),

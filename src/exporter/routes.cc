@@ -5,8 +5,8 @@ namespace {
 
 constexpr const char* kNotReady = "the first pass is not done\n";
 
-HttpResponse TextResponse(int status, const char* text) {
-  return {.status = status, .body = std::make_shared<const std::string>(text)};
+HttpResponse TextResponse(int status, std::string text) {
+  return {.status = status, .body = std::make_shared<const std::string>(std::move(text))};
 }
 
 bool IsAllowed(string_view method) { return method == "GET" || method == "HEAD"; }
@@ -16,12 +16,6 @@ HttpResponse Health(const AgentHealth& health, absl::Duration uptime) {
   if (uptime - health.last_scan_steady > 3 * health.scan_interval + absl::Seconds(30))
     return TextResponse(503, "the rescans have stopped\n");
   return TextResponse(200, "ok\n");
-}
-
-std::string EncodeSelected(Recording recording, const Selection& selection) {
-  recording.KeepOnly(Recording::Scope::kNamespaces,
-                     [&](const Identity& identity) { return selection.AdmitsNamespace(identity); });
-  return EncodeRecording(recording);
 }
 
 }  // namespace
@@ -46,7 +40,7 @@ std::shared_ptr<const std::string> SharedBody::Get(const std::shared_ptr<const v
   return body;
 }
 
-Routes::Routes(Selection selection, std::shared_ptr<const Snapshot> first, OnDemandCache<Recording>* facts,
+Routes::Routes(Selection selection, std::shared_ptr<const Snapshot> first, FactsCaches* facts,
                std::chrono::milliseconds timeout)
     : selection_(selection),
       facts_(facts),
@@ -57,7 +51,10 @@ Routes::Routes(Selection selection, std::shared_ptr<const Snapshot> first, OnDem
 
 void Routes::Invalidate(const AgentHealth& health) {
   snapshots_.Invalidate();
-  if (facts_ != nullptr) facts_->Invalidate();
+  if (facts_ != nullptr) {
+    facts_->present.Invalidate();
+    facts_->with_past.Invalidate();
+  }
   const std::lock_guard lock(health_mutex_);
   health_ = health;
 }
@@ -77,14 +74,22 @@ HttpResponse Routes::Metrics(bool gzip) {
   return {200, "text/plain; version=0.0.4; charset=utf-8", std::move(body), gzip};
 }
 
-HttpResponse Routes::Facts(bool gzip) {
+HttpResponse Routes::Facts(const std::optional<std::string>& since_text, bool gzip) {
   if (facts_ == nullptr) return TextResponse(404, "/facts is turned off by --no-facts\n");
+  std::optional<absl::Duration> since;
+  if (since_text) {
+    const auto parsed = ParseSince(*since_text);
+    if (!parsed.ok()) return TextResponse(400, absl::StrCat("since: ", parsed.status().message(), "\n"));
+    since = *parsed;
+  }
   if (!LatestHealth().ready) return TextResponse(503, kNotReady);
-  const auto recording = facts_->Await();
+  const auto recording = (since ? facts_->with_past : facts_->present).Await();
   if (!recording) return TextResponse(503, "the watch loop is busy; ask again\n");
   const std::lock_guard lock(facts_mutex_);
+  if (std::exchange(facts_since_, since) != since) facts_body_ = {};
   auto body = facts_body_.Get(recording, gzip, [&] {
-    std::string text = EncodeSelected(*recording, selection_);
+    const auto is_selected = [&](const Identity& identity) { return selection_.AdmitsNamespace(identity); };
+    std::string text = EncodeRecording(*recording, is_selected, since);
     return gzip ? Gzip(text) : std::move(text);
   });
   return {200, "application/json", std::move(body), gzip};
@@ -97,9 +102,10 @@ HttpResponse Routes::AnswerProbe(string_view method, string_view path, absl::Dur
   return LatestHealth().ready ? TextResponse(200, "ok\n") : TextResponse(503, kNotReady);
 }
 
-HttpResponse Routes::Answer(string_view method, string_view path, string_view accept_encoding, absl::Duration uptime) {
+HttpResponse Routes::Answer(const HttpRequest& request, absl::Duration uptime) {
+  const auto& [method, path, accept_encoding, since] = request;
   if (IsAllowed(method) && path == "/metrics") return Metrics(AcceptsGzip(accept_encoding));
-  if (IsAllowed(method) && path == "/facts") return Facts(AcceptsGzip(accept_encoding));
+  if (IsAllowed(method) && path == "/facts") return Facts(since, AcceptsGzip(accept_encoding));
   if (!IsAllowed(method) || path != "/") return AnswerProbe(method, path, uptime);
   HttpResponse page = TextResponse(200, "<!DOCTYPE html><title>cpulens</title><h1>cpulens " CPULENS_VERSION
                                         "</h1>\n"

@@ -34,33 +34,48 @@ class SharedBody {
   std::weak_ptr<const std::string> gzipped_;
 };
 
+// The recordings that /facts serves.
+struct FactsCaches {
+  explicit FactsCaches(std::chrono::milliseconds timeout) : present(timeout), with_past(timeout) {}
+  OnDemandCache<Recording> present;
+  OnDemandCache<Recording> with_past;  // Of the whole day.
+};
+
+struct HttpRequest {
+  string_view method;
+  string_view path;
+  string_view accept_encoding;
+  std::optional<std::string> since;  // The query's parameter.
+};
+
 // Answers requests with what the watch loop supplies. It is safe from any thread, and a scrape never delays a probe.
 class Routes {
  public:
   // Without `facts` there is no /facts. A scrape waits for the loop for `timeout`, and then takes the last snapshot.
-  Routes(Selection selection, std::shared_ptr<const Snapshot> first, OnDemandCache<Recording>* facts = nullptr,
+  Routes(Selection selection, std::shared_ptr<const Snapshot> first, FactsCaches* facts = nullptr,
          std::chrono::milliseconds timeout = std::chrono::seconds(2));
 
   // The loop calls this whenever something has changed on the node.
   void Invalidate(const AgentHealth& health);
   OnDemandCache<Snapshot>& snapshots() { return snapshots_; }
 
-  HttpResponse Answer(string_view method, string_view path, string_view accept_encoding, absl::Duration uptime);
+  HttpResponse Answer(const HttpRequest& request, absl::Duration uptime);
   HttpResponse AnswerProbe(string_view method, string_view path, absl::Duration uptime);  // /healthz and /readyz.
 
  private:
   AgentHealth LatestHealth();
   HttpResponse Metrics(bool gzip);
-  HttpResponse Facts(bool gzip);
+  HttpResponse Facts(const std::optional<std::string>& since_text, bool gzip);
 
   const Selection selection_;
-  OnDemandCache<Recording>* const facts_;
+  FactsCaches* const facts_;
   OnDemandCache<Snapshot> snapshots_;
   std::mutex health_mutex_;
   AgentHealth health_;
 
-  std::mutex facts_mutex_;
+  std::mutex facts_mutex_;  // Guards the next two.
   SharedBody facts_body_;
+  std::optional<absl::Duration> facts_since_;  // Of that body.
 
   std::mutex metrics_mutex_;  // Guards the rest.
   ScrapeRenderer renderer_;

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "exporter/gzip.h"
 #include "exporter/selection.h"
+#include "host/gzip.h"
 #include "model/snapshot.h"
 
 namespace cpulens {

@@ -204,7 +204,8 @@ std::string ConfirmCommand(const Finding& finding, const Identity* container, co
   // A change of the workload replaces its pods.
   Identity target = *container;
   if (!workload.kind.empty()) target.pod = workload.Label();
-  return InspectCommand(target);
+  // A job is seldom found running.
+  return InspectCommand(target) + (workload.kind == "CronJob" || workload.kind == "Job" ? " --since 24h" : "");
 }
 
 std::string InspectCommand(const Identity& container) {

@@ -3,10 +3,11 @@
 namespace cpulens {
 
 // Each is defined in its own file or folder.
-extern const Format kTextFormat, kJsonFormat, kMarkdownFormat, kPatchFormat;
+extern const Format kTextFormat, kJsonFormat, kMarkdownFormat, kPatchFormat, kHtmlFormat;
 
 const std::vector<const Format*>& AllFormats() {
-  static const std::vector<const Format*> kAll = {&kTextFormat, &kJsonFormat, &kMarkdownFormat, &kPatchFormat};
+  static const std::vector<const Format*> kAll = {&kTextFormat, &kJsonFormat, &kMarkdownFormat, &kPatchFormat,
+                                                  &kHtmlFormat};
   return kAll;
 }
 

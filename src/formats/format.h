@@ -17,6 +17,7 @@ struct Format {
   void (*write)(const Result&, const Terminal&, Writer) = nullptr;
   bool lists_fixes = false;  // Even in Layout::kList.
   bool shows_prediction = true;
+  bool draws_charts = false;
 };
 
 const std::vector<const Format*>& AllFormats();  // The default is first.

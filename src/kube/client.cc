@@ -58,6 +58,12 @@ void FetchOwnersOnce(Fetcher& fetcher, OwnerCache& owners) {
   }
 }
 
+// A short job can finish between two lists, and is remembered with its owner all the same.
+bool RanSince(const std::optional<Cluster>& last_list, const Pod& pod) {
+  const auto had_finished = [&](const Pod& then) { return then.finished && then.uid == pod.uid; };
+  return !pod.finished || (last_list && std::ranges::none_of(last_list->pods, had_finished));
+}
+
 }  // namespace
 
 ApiState FetchOnce(ApiConfig config, const std::function<bool(const Pod&)>& wanted) {
@@ -82,7 +88,7 @@ ApiState FetchOnce(ApiConfig config, const std::function<bool(const Pod&)>& want
   LogApiError(node.status());
   if (node.ok()) cluster->nodes[config.node_name] = *node;
   OwnerCache owners(absl::InfiniteDuration());
-  if (config.owners) owners.Want(cluster->pods, wanted);
+  if (config.owners) owners.Want(cluster->pods, [&](const Pod& pod) { return !pod.finished && wanted(pod); });
   FetchOwnersOnce(fetcher, owners);
   owners.AddTo(*cluster);
   state.cluster = std::make_shared<const Cluster>(*std::move(cluster));
@@ -171,10 +177,10 @@ void ApiClient::ListPods(Lock& lock, Fetcher& fetcher) {
     return;
   }
   pacer_.NoteSuccess(SteadyNow(), Jitter());
-  listed_ = *std::move(listed);
+  const std::optional<Cluster> before = std::exchange(listed_, *std::move(listed));
   listed_->read_at = asked_at;
   state_.health.last_success = SystemClock().Booted() + asked_at;
-  if (config_.owners) owners_.Want(listed_->pods, [](const Pod&) { return true; });
+  if (config_.owners) owners_.Want(listed_->pods, [&](const Pod& pod) { return RanSince(before, pod); });
 }
 
 void ApiClient::GetNode(Lock& lock, Fetcher& fetcher) {

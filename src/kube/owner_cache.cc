@@ -37,7 +37,7 @@ void OwnerCache::Want(const std::vector<Pod>& pods, const std::function<bool(con
     entry.request.pods.clear();
   }
   for (const Pod& pod : pods) {
-    const OwnerKind* kind = pod.owner && !pod.finished && wanted(pod) ? FindOwnerKind(pod.owner->kind) : nullptr;
+    const OwnerKind* kind = pod.owner && wanted(pod) ? FindOwnerKind(pod.owner->kind) : nullptr;
     if (kind == nullptr) continue;
     const std::string key = OwnerKey(kind->kind, pod.pod_namespace, pod.owner->name);
     const auto [found, is_new] = entries_.try_emplace(key);

@@ -91,14 +91,18 @@ inline bool IsSound(const ContainerFacts& facts) {
 
 CPULENS_FIELDS(Counters, usage_seconds, periods, throttled_periods, throttled_seconds, stalled_seconds)
 CPULENS_FIELDS(Load, since_start, window_seconds, usage_cpus, pressure_ratio, throttled_ratio, throttled_seconds,
-               throttled_periods, periods, by_parent, state, stalled_ratio)
+               throttled_periods, periods, by_parent, state, stalled_ratio, stalled_cpus)
 inline bool IsSound(const Load& load) {
   return AreWithin<double>({load.window_seconds, load.usage_cpus, load.throttled_seconds}, 0, kMaxCounter) &&
          AreWithin<double>({load.pressure_ratio, load.throttled_ratio}, 0, 1);
 }
 
 CPULENS_NAMES(Recording::Scope, kNode, kNamespaces, kWorkloads)
-CPULENS_FIELDS(Recording::Container, facts, counters, load, pids)
+CPULENS_FIELDS(Interval, from, to)
+inline bool IsSound(const Interval& interval) { return interval.from <= interval.to; }
+CPULENS_FIELDS(Coverage, watched, dropped_until)
+CPULENS_FIELDS(Past, started, ended, load_history)
+CPULENS_FIELDS(Recording::Container, facts, counters, load, pids, past)
 inline bool IsSound(const Recording::Container& container) { return !container.facts.identity.container.empty(); }
 
 CPULENS_FIELDS(NodeAccount, name, cgroup, online_cpus, from_api, capacity, reserved, allocatable, requested, limited,

@@ -108,7 +108,8 @@ bool IsBlank(const T& value) {
 // Read(in, value) for each of those types. Encode and Decode do the rest.
 struct PlainDialect {};
 
-// Times and durations are in microseconds, which survive the tools that hold every number as a double.
+// Times and durations are in microseconds, which survive the tools that hold every number as a double. A type may have
+// an EncodeWhole of its own.
 template <typename Dialect = PlainDialect, typename T>
 void Encode(const T& value, JsonOut out) {
   if constexpr (requires { Dialect::Write(value, out); }) {
@@ -127,6 +128,8 @@ void Encode(const T& value, JsonOut out) {
     out.Set(absl::ToInt64Microseconds(value));
   } else if constexpr (std::same_as<T, Details>) {
     value.EncodeTo(out);
+  } else if constexpr (requires { EncodeWhole(value, out); }) {
+    EncodeWhole(value, out);
   } else if constexpr (HasFields<T>) {
     out.MakeObject();
     ForEachField(&value, [&](string_view key, auto field) {
@@ -213,13 +216,12 @@ void Decode(const JsonIn& in, T& value) {
     value = absl::Microseconds(in.Signed());
   } else if constexpr (std::same_as<T, Details>) {
     // Their type follows from the name of their runtime, which therefore decodes them.
+  } else if constexpr (requires { DecodeWhole(in, value); }) {
+    value = T{};
+    DecodeWhole(in, value);
   } else if constexpr (HasFields<T>) {
     value = T{};
-    if constexpr (requires { DecodeWhole(in, value); }) {
-      DecodeWhole(in, value);
-    } else {
-      DecodeFields<Dialect>(in, value);
-    }
+    DecodeFields<Dialect>(in, value);
   } else if constexpr (requires { typename T::mapped_type; }) {
     value.clear();
     in.ForEachMember([&](string_view key, const JsonIn& member) { Decode<Dialect>(member, value[in.Clean(key)]); });

@@ -33,7 +33,7 @@ double StalledCpus(const ContainerReport& container, const std::optional<Load>& 
   const bool charged = !HasWarning(container.findings) || absl::c_any_of(container.findings, [](const Finding& one) {
     return one.warns() && one.throttles != Throttles::kNo;
   });
-  return charged && load ? load->stalled_ratio.value_or(0) * limit : 0;
+  return charged && load && limit > 0 ? load->stalled_cpus.value_or(load->stalled_ratio.value_or(0) * limit) : 0;
 }
 
 double SpinningCpus(const ContainerReport& container) {
@@ -47,12 +47,12 @@ double SpinningCpus(const ContainerReport& container) {
 
 }  // namespace
 
-void Harm::Add(const Harm& other) {
+void Harm::Add(const Harm& other, double weight) {
   changes = changes || other.changes;
   standing = std::max(standing, other.standing);
-  cpus += other.cpus;
-  idle_cpus += other.idle_cpus;
-  throttled_cpus += other.throttled_cpus;
+  cpus += weight * other.cpus;
+  idle_cpus += weight * other.idle_cpus;
+  throttled_cpus += weight * other.throttled_cpus;
   miscount += other.miscount;
 }
 

@@ -19,7 +19,7 @@ struct Harm {
   double throttled_cpus = 0;  // Throttled time for each second. It grows with the node, so it ranks nothing.
   double miscount = 0;        // How far the count is from the CPUs allowed, where there is a finding.
 
-  void Add(const Harm& other);
+  void Add(const Harm& other, double weight);  // The weight is of its CPUs.
 };
 
 Harm HarmOf(const ContainerReport& container, const std::optional<Load>& load);

@@ -6,10 +6,10 @@
 
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "model/limits.h"
+#include "model/load_history.h"
 #include "model/process_facts.h"
 
 namespace cpulens {
@@ -23,6 +23,9 @@ struct Moment {
   bool seen_live = false;  // Else the change came at some time before, and a rescan found it.
   bool operator==(const Moment&) const = default;
 };
+
+// The one that held for most of the interval, or else the first. Nothing if that may be one of those `dropped`.
+std::optional<size_t> MomentDuring(const std::vector<Moment>& timeline, uint64_t dropped, Interval interval);
 
 // What a runtime started under. These are inputs: the counts are worked out anew by whichever release reads them.
 struct RuntimeStart {
@@ -38,19 +41,17 @@ struct RuntimeStart {
   bool operator==(const RuntimeStart&) const = default;
 };
 
+// Null if there is none. It is const if `starts` is.
+auto* FindStart(auto& starts, const std::string& runtime, const ProcessId& process) {
+  const auto found = absl::c_find_if(
+      starts, [&](const RuntimeStart& start) { return start.runtime == runtime && start.process == process; });
+  return found == starts.end() ? nullptr : &*found;
+}
+
 struct History {
   std::vector<Moment> timeline;  // The first, and the latest ones up to kMaxMoments.
   uint64_t moments_dropped = 0;
   std::vector<RuntimeStart> starts;
-
-  const RuntimeStart* FindStart(const std::string& runtime, const ProcessId& process) const {
-    const auto found = absl::c_find_if(
-        starts, [&](const RuntimeStart& start) { return start.runtime == runtime && start.process == process; });
-    return found == starts.end() ? nullptr : &*found;
-  }
-  RuntimeStart* FindStart(const std::string& runtime, const ProcessId& process) {
-    return const_cast<RuntimeStart*>(std::as_const(*this).FindStart(runtime, process));
-  }
 
   // With every time later by so much.
   History Shifted(absl::Duration by) const {

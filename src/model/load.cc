@@ -11,16 +11,6 @@ namespace {
 
 constexpr double kMinWindowSeconds = 1;
 
-void SetThrottling(const ContainerThrottling& throttling, Load& load) {
-  const Throttling& all = throttling.all;
-  load.periods = all.periods;
-  load.throttled_periods = std::min(all.periods, all.throttled_periods);
-  load.throttled_ratio =
-      all.periods == 0 ? 0 : static_cast<double>(load.throttled_periods) / static_cast<double>(all.periods);
-  load.throttled_seconds = all.seconds;
-  load.by_parent = throttling.by_parent;
-}
-
 // Linux, kernel/sched/fair.c: do_sched_cfs_period_timer counts a quota's periods while anything below it runs, and
 // unthrottle_cfs_rq adds each CPU's wait to the level whose quota ran out. Each level has a timer of its own, so two
 // can count the same wait, and their sum means nothing. From Linux 6.6, tg_unthrottle_up also adds the wait to each
@@ -166,6 +156,16 @@ bool LeadsTo(const LoadSample& earlier, const LoadSample& now) {
                                then->throttling.throttled_periods <= level.throttling.throttled_periods &&
                                then->throttling.seconds <= level.throttling.seconds);
   });
+}
+
+void SetThrottling(const ContainerThrottling& throttling, Load& load) {
+  const Throttling& all = throttling.all;
+  load.periods = all.periods;
+  load.throttled_periods = std::min(all.periods, all.throttled_periods);
+  load.throttled_ratio =
+      all.periods == 0 ? 0 : static_cast<double>(load.throttled_periods) / static_cast<double>(all.periods);
+  load.throttled_seconds = all.seconds;
+  load.by_parent = throttling.by_parent;
 }
 
 Load MeasureLoad(const std::vector<LoadSample>& samples, std::optional<double> age_seconds) {

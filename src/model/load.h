@@ -59,6 +59,7 @@ struct Load {
   // AssessLoad works these out from the rest. Nothing without a quota, or where they cannot be told.
   std::optional<LoadState> state;
   std::optional<double> stalled_ratio;
+  std::optional<double> stalled_cpus;  // The stalled share times the limit. Only where that may not be the present one.
 
   // More than now and then while it runs, however seldom that is.
   bool throttled() const { return throttled_periods >= kFewestThrottledPeriods && throttled_ratio >= 0.05; }
@@ -76,6 +77,8 @@ struct ContainerThrottling {
   Throttling all;          // By any. No part of it is below `own`.
   bool by_parent = false;  // As in Load.
 };
+
+void SetThrottling(const ContainerThrottling& throttling, Load& load);
 
 // Nothing if no level counts periods. REQUIRES: LeadsTo(earlier, now).
 std::optional<ContainerThrottling> ThrottlingBetween(const LoadSample& earlier, const LoadSample& now);

@@ -37,6 +37,7 @@ void AssessLoad(const std::optional<Limits>& limits, Load& load) {
   constexpr double kTrifle = 0.01;
   load.state.reset();
   load.stalled_ratio.reset();
+  load.stalled_cpus.reset();
   const auto quota = limits ? limits->EffectiveQuota() : std::nullopt;
   if (!limits || !quota || !load.throttled_seconds) return;
   const auto seconds = CoveredSeconds(load, *limits);

@@ -22,6 +22,10 @@ struct Workload {
   bool operator==(const Workload&) const = default;
 };
 
+// The words of a name that a person chose, and no controller: "web" of "web-7d4b9c-xkcdq". A generated word has a digit
+// or, as Kubernetes makes them, no vowel.
+std::vector<string_view> ChosenWords(string_view name);
+
 // A number that the downward API takes from the container's CPU request or limit.
 struct FromResources {
   enum class Amount { kLimit, kRequest };

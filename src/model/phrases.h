@@ -19,6 +19,12 @@ std::string Describe(const CpuResources& resources);  // "request 664m, no limit
 std::string Describe(const CpuRange& range);          // "4 to 7 CPUs", "8 CPUs".
 std::string Describe(const Missing& missing);         // "a.json, node n1: it is empty".
 std::string FormatUtc(absl::Time time);               // "2026-01-05T10:00:00.120Z".
+std::string FormatMinute(absl::Time time);            // "2026-01-05T10:00Z".
+std::string Lasting(double seconds);                  // "1m13s", "2h5m".
+
+// Sentences on how much of the window that ends at `time` a node's recording knows.
+std::string DescribeCoverage(const std::optional<Coverage>& coverage, absl::Time time, absl::Duration since);
+std::string DescribeCoverage(const Result& result);  // Of all its nodes. Empty without --since.
 
 // "namespace/pod" and "namespace/pod/container"; outside Kubernetes, both are the container's name.
 std::string PodLabel(const Identity& identity);

@@ -23,15 +23,18 @@ std::string NameOfFaulty(const JsonIn& container, size_t index) {
   return identity.container.empty() ? absl::StrCat("number ", index + 1) : Sanitize(FullName(identity));
 }
 
-// What follows from a load is a judgement, so it is made anew, like the findings.
-void DecodeContainers(const JsonIn& list, Recording& recording) {
+// Reads a container without its past.
+struct PresentDialect {
+  static void Read(const JsonIn& /*in*/, Past& /*past*/) {}
+};
+
+void DecodeContainers(const JsonIn& list, bool with_past, Recording& recording) {
   size_t index = 0;
   list.ForEachElement([&](const JsonIn& container) {
     try {
       Recording::Container& decoded = recording.containers.emplace_back();
-      Decode(container, decoded);
-      if (decoded.load) AssessLoad(decoded.facts.limits, *decoded.load);
-      decoded.facts.constraint = ConstraintOf(decoded.load);
+      with_past ? Decode(container, decoded) : Decode<PresentDialect>(container, decoded);
+      Reassess(decoded);
     } catch (const DecodeError& error) {
       recording.containers.pop_back();
       recording.faults.push_back(
@@ -41,7 +44,7 @@ void DecodeContainers(const JsonIn& list, Recording& recording) {
   });
 }
 
-Recording DecodeRecording(const JsonIn& document) {
+Recording DecodeRecording(const JsonIn& document, bool with_past) {
   Recording recording;
   std::string time;
   DecodeMember(document, "cpulens", recording.release);
@@ -52,12 +55,15 @@ Recording DecodeRecording(const JsonIn& document) {
   DecodeMember(document, "health", recording.health);
   document.WithMember("boot_id", [&](const JsonIn& member) { Decode(member, recording.boot_id); });
   document.WithMember("scope", [&](const JsonIn& member) { Decode(member, recording.scope); });
-  if (!document.WithMember("containers", [&](const JsonIn& list) { DecodeContainers(list, recording); }))
-    throw DecodeError("has no containers");
+  const auto add_containers = [&](const JsonIn& list) { DecodeContainers(list, with_past, recording); };
+  if (!document.WithMember("containers", add_containers)) throw DecodeError("has no containers");
+  if (!with_past) return recording;
+  document.WithMember("coverage", [&](const JsonIn& member) { Decode(member, recording.coverage); });
+  document.WithMember("ended", add_containers);
   return recording;
 }
 
-absl::StatusOr<RecordingDecoder::Document> DecodeDocument(const JsonIn& document) {
+absl::StatusOr<RecordingDecoder::Document> DecodeDocument(const JsonIn& document, bool with_past) {
   std::string kind;
   if (!document.Has("cpulens_document")) {
     return absl::DataLossError(document.Has("schema") ? "it is a report, not a recording; make one with --record"
@@ -71,23 +77,62 @@ absl::StatusOr<RecordingDecoder::Document> DecodeDocument(const JsonIn& document
                                             kRecordingFormat, "; use a newer cpulens"));
   }
   if (format < 1 || (kind != "recording" && kind != "index")) throw DecodeError("is no recording of cpulens");
-  if (kind == "recording") return DecodeRecording(document);
+  if (kind == "recording") return DecodeRecording(document, with_past);
   constexpr size_t kMaxIndexedPods = 1'000'000;
   return Decoded<RecordingIndex>(document.Under({.cleans_text = true, .max_list_size = kMaxIndexedPods}));
 }
 
+void AppendContainers(const Recording& recording, bool ended, NamespaceTest keeps, absl::Time from, std::string& text) {
+  absl::StrAppend(&text, ended ? R"(,"ended":[)" : R"(,"containers":[)");
+  const char* comma = "";
+  for (const Recording::Container& container : recording.containers) {
+    const Past& past = container.past;
+    if (past.ended.has_value() != ended || past.EndedBefore(from) || !keeps(container.facts.identity)) continue;
+    Recording::Container cut = container;
+    cut.past.load_history = past.load_history.Since(from);
+    absl::StrAppend(&text, std::exchange(comma, ","), Stored(cut));
+  }
+  text += ']';
+}
+
 }  // namespace
 
-// The parts that name it come first, so that a torn one still tells its node.
+void Recording::KeepPast(std::optional<absl::Duration> since) {
+  const absl::Time from = since ? time - *since : absl::InfiniteFuture();
+  std::erase_if(containers, [&](const Container& one) { return one.past.EndedBefore(from); });
+  if (!since) return;
+  for (Container& container : containers) container.past.load_history = container.past.load_history.Since(from);
+  if (coverage) coverage->DropBefore(from);
+}
+
+void Reassess(Recording::Container& container) {
+  if (container.load) AssessLoad(container.facts.limits, *container.load);
+  container.facts.constraint = ConstraintOf(container.load);
+}
+
 std::string EncodeRecording(const Recording& recording) {
-  std::string text = absl::StrCat(
-      kDocumentStart, R"(:"recording","format":)", kRecordingFormat, R"(,"cpulens":)", Stored(recording.release),
-      R"(,"time":)", Stored(FormatUtc(recording.time)), R"(,"node":)", Stored(recording.node), R"(,"traits":)",
-      Stored(recording.traits), R"(,"health":)", Stored(recording.health), R"(,"boot_id":)", Stored(recording.boot_id),
-      R"(,"scope":)", Stored(recording.scope), R"(,"containers":[)");
-  for (const Recording::Container& container : recording.containers)
-    absl::StrAppend(&text, &container == recording.containers.data() ? "" : ",", Stored(container));
-  text += "]}\n";
+  return EncodeRecording(
+      recording, [](const Identity& /*identity*/) { return true; }, std::nullopt);
+}
+
+// The parts that name it come first, so that a torn one still tells its node.
+std::string EncodeRecording(const Recording& recording, NamespaceTest keeps, std::optional<absl::Duration> since) {
+  const absl::Time from = since ? recording.time - *since : absl::InfinitePast();
+  const bool keeps_all =
+      absl::c_all_of(recording.containers, [&](const auto& one) { return keeps(one.facts.identity); });
+  const Recording::Scope scope = keeps_all ? recording.scope : std::max(recording.scope, Recording::Scope::kNamespaces);
+  std::string text = absl::StrCat(kDocumentStart, R"(:"recording","format":)", kRecordingFormat, R"(,"cpulens":)",
+                                  Stored(recording.release), R"(,"time":)", Stored(FormatUtc(recording.time)),
+                                  R"(,"node":)", Stored(recording.node), R"(,"traits":)", Stored(recording.traits),
+                                  R"(,"health":)", Stored(recording.health), R"(,"boot_id":)",
+                                  Stored(recording.boot_id), R"(,"scope":)", Stored(scope));
+  AppendContainers(recording, false, keeps, from, text);
+  if (std::optional<Coverage> coverage = recording.coverage) {
+    coverage->DropBefore(from);
+    absl::StrAppend(&text, R"(,"coverage":)", Stored(coverage));
+    AppendContainers(recording, true, keeps, from, text);
+  }
+  text += "}\n";
   return text;
 }
 
@@ -95,7 +140,7 @@ absl::StatusOr<RecordingDecoder::Document> RecordingDecoder::Read(string_view te
   if (text.front() == '[') return absl::DataLossError("it is a list; give its recordings as jq -c '.[]' prints them");
   absl::StatusOr<Document> result;
   try {
-    parser_.Parse(text, rules_, [&](const JsonIn& document) { result = DecodeDocument(document); });
+    parser_.Parse(text, rules_, [&](const JsonIn& document) { result = DecodeDocument(document, with_past_); });
   } catch (const DecodeError& error) {
     return absl::DataLossError(text.front() == '{' ? error.Describe() : "it is no recording of cpulens");
   }

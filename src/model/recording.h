@@ -16,6 +16,7 @@
 #include "model/json_io.h"
 #include "model/load.h"
 #include "model/node.h"
+#include "model/past.h"
 
 namespace cpulens {
 
@@ -30,6 +31,7 @@ struct Recording {
     Counters counters;
     std::optional<Load> load;
     std::vector<int> pids;
+    Past past;
   };
 
   // What it has all the containers of.
@@ -40,11 +42,15 @@ struct Recording {
   NodeAccount node;
   NodeTraits traits;
   AgentHealth health;
-  std::vector<Container> containers;  // In the order of a Snapshot's.
+  std::vector<Container> containers;  // In the order of a Snapshot's, and then those that have ended.
   std::vector<std::string> faults;    // Of one that was read: why a container had to be left out.
   std::string boot_id;                // Tells nodes of one name apart. Empty if it is not known.
   Scope scope = Scope::kNode;
   std::map<std::string, UsageTrace> traces;  // Of --sample, by the facts' cgroup path. They are never stored.
+  std::optional<Coverage> coverage;          // Nothing unless it was made with its containers' past.
+
+  // Leaves out what was over `since` before its time. Without `since`, it leaves out the containers that have ended.
+  void KeepPast(std::optional<absl::Duration> since);
 
   // Leaves out the other containers. If there are any, the scope is then at most `left`.
   template <typename Test>
@@ -64,19 +70,29 @@ struct RecordingIndex {
   std::optional<std::vector<std::string>> pods;  // "namespace/pod". Of the recordings that it covers, only these count.
 };
 
+// Makes anew what follows from its load, since that is a judgement like the findings.
+void Reassess(Recording::Container& container);
+
 // One line, with its end.
 std::string EncodeRecording(const Recording& recording);
+
+// Only those namespaces, and with `since` only that much of its past. It makes no copy of the whole.
+using NamespaceTest = absl::FunctionRef<bool(const Identity&)>;
+std::string EncodeRecording(const Recording& recording, NamespaceTest keeps, std::optional<absl::Duration> since);
 
 // Checks each value as it does a reader's, and cleans all text. An error completes "cannot use FILE: ".
 class RecordingDecoder {
  public:
   using Document = std::variant<Recording, RecordingIndex>;
 
-  explicit RecordingDecoder(DetailsDecoder decode_details) : rules_{decode_details, true} {}
+  // Without `with_past` it spends no time on histories of load and on containers that have ended.
+  RecordingDecoder(DetailsDecoder decode_details, bool with_past)
+      : rules_{decode_details, true}, with_past_(with_past) {}
   absl::StatusOr<Document> Read(string_view text);  // REQUIRES: it is not empty.
 
  private:
   const ReadingRules rules_;
+  const bool with_past_;
   JsonParser parser_;
 };
 

@@ -12,29 +12,11 @@
 #include <vector>
 
 #include "model/harm.h"
+#include "model/past.h"
 #include "model/snapshot.h"
+#include "model/window.h"
 
 namespace cpulens {
-
-// A number over replicas.
-struct Spread {
-  double least = 0;
-  double most = 0;
-  bool some_have = false;
-  bool some_lack = false;
-
-  void Add(std::optional<double> value) {
-    some_lack = some_lack || !value;
-    if (!value) return;
-    least = some_have ? std::min(least, *value) : *value;
-    most = some_have ? std::max(most, *value) : *value;
-    some_have = true;
-  }
-  std::optional<double> agreed() const {
-    return some_have && !some_lack && least == most ? std::optional(least) : std::nullopt;
-  }
-  bool operator==(const Spread&) const = default;
-};
 
 // The replicas of one container of a workload.
 struct WorkloadRow {
@@ -54,6 +36,7 @@ struct WorkloadRow {
     size_t index = 0;
     std::string pod;
     int replicas = 0;
+    bool superseded = false;  // Only containers that have ended had it, and the workload has been changed since.
 
     const Finding& finding() const { return example->findings[index]; }
   };
@@ -76,18 +59,20 @@ struct WorkloadRow {
   std::string workload;       // "Deployment/search"; "Pod/NAME" without an owner.
   std::string container;
   int replicas = 0;
+  int ended = 0;                // Of the replicas.
   int unknown = 0;              // Replicas with something that cannot be told.
   std::map<State, int> unread;  // Replicas by their state, but for kOk.
   Spread request, limit, allowed;
   std::vector<Program> runtimes;
   std::vector<Found> findings;  // Warnings first.
   // Usage and throttled time are sums, the stalled share is the mean, and the window, the pressure and the state are
-  // the largest.
+  // the largest. With --since, a replica counts for the part of the row's time in which it ran.
   std::optional<Load> load;
   std::map<LoadState, int> load_states;  // Replicas by theirs.
   int threads = 0;                       // The most in one replica.
   Harm harm;
   std::string worst_pod;
+  std::unique_ptr<WindowSummary> window;  // With --since.
   std::unique_ptr<Change> what_if;
   std::unique_ptr<Baseline> baseline;  // Null for a new row too.
 
@@ -138,12 +123,16 @@ struct Result {
     NodeReport report;
     std::string release;
     absl::Time time;
+    std::optional<Coverage> coverage;
     int containers = 0;  // Of those in `workloads`, as are the next.
     int with_warnings = 0;
   };
 
   struct Container : Snapshot::Container {
     std::optional<InManifest> in_manifest;  // Its identity then has the object's name for the pod's.
+    Past past;
+    WindowSummary window;     // With --since.
+    bool superseded = false;  // It has ended, and its workload has been changed since.
   };
 
   struct Baseline {
@@ -153,6 +142,7 @@ struct Result {
   };
 
   Layout layout = Layout::kList;
+  std::optional<absl::Duration> since;
   bool what_if = false;
   bool of_one_workload = false;
   std::vector<Node> nodes;  // By name. None for containers that are only described.

@@ -8,12 +8,14 @@ bool Filter::Names(const ContainerFacts& facts) const {
 }
 
 absl::Status Filter::NothingMatches(string_view where) const {
+  const std::string hint = since ? "" : absl::StrCat("\n", kSinceHint);
   if (target)
-    return absl::NotFoundError(
-        absl::StrCat("\"", *target, "\" runs no workload: it is a pause container, is still starting, or has ended"));
+    return absl::NotFoundError(absl::StrCat(
+        "\"", *target, "\" runs no workload: it is a pause container, is still starting, or has ended", hint));
   if (!workload.empty())
-    return absl::NotFoundError(absl::StrCat("no recording has a running container of \"", Sanitize(workload), "\"",
-                                            narrowing.container.empty() ? "" : " by that name"));
+    return absl::NotFoundError(absl::StrCat("no recording has a ", since ? "" : "running ", "container of \"",
+                                            Sanitize(workload), "\"",
+                                            narrowing.container.empty() ? "" : " by that name", hint));
   std::vector<std::string> given;
   for (const auto& [flag, value] : {std::pair{"--namespace", narrowing.pod_namespace},
                                     {"--container", narrowing.container},

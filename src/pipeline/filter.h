@@ -15,6 +15,7 @@ struct Filter {
   Narrowing narrowing;
   std::string workload;
   std::optional<std::string> target;  // Of --inspect. The source resolves it, so that it reads no other container.
+  std::optional<absl::Duration> since;
   Selection selection{.max_series = 50000};
 
   bool Names(const ContainerFacts& facts) const;  // By -n, -c and --workload.

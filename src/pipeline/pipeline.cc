@@ -4,6 +4,8 @@
 #include "host/log.h"
 #include "model/phrases.h"
 #include "pipeline/baseline.h"
+#include "pipeline/rollouts.h"
+#include "pipeline/window.h"
 #include "scenario/forecast.h"
 
 namespace cpulens {
@@ -13,21 +15,42 @@ void Pipeline::TakeNode(const RecordingSource& source, Recording recording) {
   const bool by_workload = options_.ranking == Ranking::kWorstWorkloadFirst;
   any_facts_ = true;
   result_.has_unknown = result_.has_unknown || !recording.faults.empty();
+  recording.KeepPast(filter.since);
   std::erase_if(recording.containers, [&](const Recording::Container& one) {
     return !filter.Names(one.facts) || (by_workload && !filter.Admits(one.facts.identity));
   });
-  Result::Node node{DiagnoseNode(recording.node, options_.slot_size), recording.release, recording.time};
+  Result::Node node{DiagnoseNode(recording.node, options_.slot_size), recording.release, recording.time,
+                    recording.coverage};
   if (by_workload) return workloads_.Add(source, std::move(node), std::move(recording));
 
   result_.nodes.push_back(std::move(node));
   result_.health = recording.health;
+  JudgeContainers(std::move(recording));
+}
+
+void Pipeline::JudgeContainers(Recording recording) {
+  const bool in_window = options_.filter.since.has_value();
   Question question{NodeModel(recording.traits), options_.change};
-  for (const auto& [facts, counters, load, pids] : recording.containers) {
+  std::vector<Result::Container> judged;
+  std::vector<Verdict> verdicts;
+  std::vector<std::string> rows;
+  for (Recording::Container& container : recording.containers) {
+    const WindowSummary window{in_window ? JudgeByHistory(container) : std::nullopt};
+    auto& [facts, counters, load, pids, past] = container;
     question.with_fixes = options_.with_fixes || facts.from_inside;  // From inside, --list explains too.
     auto report = std::make_shared<ContainerReport>(Explain(facts, question));
     if (const auto trace = recording.traces.find(facts.cgroup_path); trace != recording.traces.end())
       report->forecast = std::make_shared<const Forecast>(MakeForecast(trace->second, load, *report, options_.change));
-    Keep({{std::move(report), counters, load}}, filter.Admits(facts.identity));
+    if (in_window) {
+      NoteRun(container, verdicts.emplace_back(VerdictOf(*report)));
+      rows.push_back(RowOf(facts, recording.node.name));
+    }
+    judged.push_back({{std::move(report), counters, load}, std::nullopt, std::move(past), window});
+  }
+  if (in_window) FollowRollouts(verdicts, rows, judged);
+  for (Result::Container& container : judged) {
+    const bool in_namespaces = options_.filter.Admits(container.report->identity);
+    Keep(std::move(container), in_namespaces);
   }
 }
 
@@ -88,6 +111,7 @@ void Pipeline::Conclude() {
 
 absl::StatusOr<Result> Pipeline::Finish(const SourceSummary& summary, std::optional<Result> baseline) && {
   result_.layout = options_.layout;
+  result_.since = options_.filter.since;
   result_.what_if = options_.change.has_value();
   const std::vector<Remark> unknown = std::exchange(result_.gaps, summary.gaps).unknown;
   result_.gaps.unknown.insert(result_.gaps.unknown.end(), unknown.begin(), unknown.end());
@@ -96,6 +120,7 @@ absl::StatusOr<Result> Pipeline::Finish(const SourceSummary& summary, std::optio
   if (options_.is_baseline) return std::move(result_);
   if (auto status = CheckMatches(summary); !status.ok()) {
     for (const Missing& missing : result_.gaps.missing) Log(Describe(missing));
+    if (result_.since) Log(DescribeCoverage(result_));
     return status;
   }
   if (baseline) CompareWithBaseline(*std::move(baseline), result_);

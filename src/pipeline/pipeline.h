@@ -23,10 +23,12 @@ class Pipeline : public FactSink {
     Filter filter;
     std::optional<WhatIf> change;
     std::optional<Millicpus> slot_size;
-    bool with_fixes = true;    // Proving them takes most of the time.
+    bool with_fixes = true;  // Proving them takes most of the time.
+    bool with_charts = false;
     bool is_baseline = false;  // It keeps healthy rows, and may have none of those that are asked for.
   };
-  explicit Pipeline(Options options) : options_(std::move(options)), workloads_(options_.change) {}
+  explicit Pipeline(Options options)
+      : options_(std::move(options)), workloads_(options_.change, options_.filter.since, options_.with_charts) {}
 
   void TakeNode(const RecordingSource& source, Recording recording) override;
   void TakeDescribed(const DescribedContainer& container) override;
@@ -35,6 +37,7 @@ class Pipeline : public FactSink {
   absl::StatusOr<Result> Finish(const SourceSummary& summary, std::optional<Result> baseline = std::nullopt) &&;
 
  private:
+  void JudgeContainers(Recording recording);
   void Keep(Result::Container container, bool in_namespaces);
   absl::Status CheckMatches(const SourceSummary& summary) const;
   void Conclude();

@@ -5,15 +5,18 @@
 #include <algorithm>
 #include <tuple>
 
+#include "pipeline/rollouts.h"
+
 namespace cpulens {
 namespace {
 
-void AddLoad(const Load& load, WorkloadRow& row) {
+// `stalled_weight` is the sum of the weights of those with a state so far.
+void AddLoad(const Load& load, double weight, double& stalled_weight, WorkloadRow& row) {
   Load& sum = row.load ? *row.load : row.load.emplace(Load{.since_start = false});
   const auto add = [](std::optional<double>& to, std::optional<double> value) {
     if (value) to = to.value_or(0) + *value;
   };
-  add(sum.usage_cpus, load.usage_cpus);
+  if (load.usage_cpus) add(sum.usage_cpus, weight * *load.usage_cpus);
   add(sum.throttled_seconds, load.throttled_seconds);
   sum.since_start = sum.since_start || load.since_start;
   sum.window_seconds = std::max(sum.window_seconds, load.window_seconds);
@@ -22,10 +25,9 @@ void AddLoad(const Load& load, WorkloadRow& row) {
   sum.periods += load.periods;
   if (load.state) {
     ++row.load_states[*load.state];
-    int replicas = 0;
-    for (const auto& [state, count] : row.load_states) replicas += count;
+    stalled_weight += weight;
     const double mean = sum.stalled_ratio.value_or(0);
-    sum.stalled_ratio = mean + (load.stalled_ratio.value_or(0) - mean) / replicas;
+    sum.stalled_ratio = mean + (load.stalled_ratio.value_or(0) - mean) * weight / stalled_weight;
     sum.state = std::max(sum.state, load.state);
   }
   if (load.throttled_ratio || sum.throttled_ratio) {
@@ -56,7 +58,8 @@ void AddPrograms(const Verdict& verdict, int replicas, WorkloadRow& row) {
   }
 }
 
-void AddFindings(const Cohort& cohort, const Replica& worst, const std::optional<WhatIf>& what_if, WorkloadRow& row) {
+void AddFindings(const Cohort& cohort, const Replica& worst, const std::optional<WhatIf>& what_if, bool superseded,
+                 WorkloadRow& row) {
   const auto& findings = cohort.verdict.findings;
   for (size_t i = 0; i < findings.size(); ++i) {
     const Verdict::Found& found = findings[i];
@@ -66,8 +69,10 @@ void AddFindings(const Cohort& cohort, const Replica& worst, const std::optional
     if (!IsFirstOfItsKind(findings, i, same)) continue;
     auto sum = absl::c_find_if(row.findings, [&](const WorkloadRow::Found& other) { return same(other.finding()); });
     if (sum == row.findings.end()) sum = row.findings.emplace(sum);
-    if (!sum->example || (sum->finding().ignored && !found.ignored))
-      *sum = {cohort.example->Report(what_if), i, worst.pod, sum->replicas};
+    if (!sum->example || (sum->finding().ignored && !found.ignored && !cohort.verdict.ended)) {
+      const auto& report = cohort.example->Report(what_if);
+      *sum = {cohort.verdict.ended ? AsEnded(*report, superseded) : report, i, worst.pod, sum->replicas, superseded};
+    }
     sum->replicas += static_cast<int>(cohort.replicas.size());
   }
 }
@@ -78,6 +83,57 @@ void AddChange(const Verdict& verdict, int replicas, WorkloadRow::Change& change
   change.removed.insert(verdict.removed.begin(), verdict.removed.end());
   change.assumptions.insert(verdict.assumptions.begin(), verdict.assumptions.end());
 }
+
+// The time in which at least one of them ran.
+absl::Duration TimeCovered(std::vector<const Stay*> stays) {
+  std::ranges::sort(stays, {}, &Stay::from);
+  absl::Duration covered;
+  absl::Duration until = -absl::InfiniteDuration();
+  for (const Stay* stay : stays) {
+    covered += std::max(stay->to, until) - std::max(stay->from, until);
+    until = std::max(stay->to, until);
+  }
+  return covered;
+}
+
+// What the replicas show together in the window of --since. Without that, each of them counts in full.
+class Succession {
+ public:
+  explicit Succession(const std::vector<const Cohort*>& cohorts) {
+    std::vector<ContainerRun> runs;
+    for (const Cohort* cohort : cohorts) {
+      for (const Replica* replica : cohort->replicas) {
+        if (!replica->stay) continue;
+        stays_.push_back(replica->stay.get());
+        runs.push_back({&cohort->verdict, replica->stay->started});
+      }
+    }
+    covered_ = TimeCovered(stays_);
+    rollouts_ = Rollouts(std::move(runs));
+  }
+
+  // So a job's runs make one mean, and replicas that ran side by side add up.
+  double WeightOf(const Replica& replica) const {
+    return replica.stay ? absl::FDivDuration(replica.stay->to - replica.stay->from, covered_) : 1;
+  }
+
+  bool IsSuperseded(const Cohort& cohort) const { return rollouts_.IsSuperseded(cohort.verdict); }
+
+  std::unique_ptr<WindowSummary> Summary() const {
+    if (stays_.empty()) return nullptr;
+    auto summary = std::make_unique<WindowSummary>();
+    for (const Stay* stay : stays_) {
+      if (stay->worst && (!summary->worst || stay->worst->IsWorseThan(*summary->worst))) summary->worst = stay->worst;
+    }
+    for (const auto& [change, verdict] : rollouts_.CountChanges()) summary->count_changes.push_back(change);
+    return summary;
+  }
+
+ private:
+  std::vector<const Stay*> stays_;
+  absl::Duration covered_;
+  Rollouts rollouts_;
+};
 
 }  // namespace
 
@@ -93,22 +149,31 @@ void SumUp(const std::vector<const Cohort*>& cohorts, const std::optional<WhatIf
   for (const Cohort* cohort : cohorts) by_worst.emplace_back(&WorstOf(*cohort), cohort);
   absl::c_stable_sort(by_worst, [](const auto& a, const auto& b) { return IsWorse(*a.first, *b.first); });
   row.worst_pod = by_worst.front().first->pod;
+  const Succession succession(cohorts);
+  row.window = succession.Summary();
+  // A fix is taken from the workload as it is now, where that has the finding.
+  std::ranges::stable_sort(by_worst, {}, [&](const auto& one) {
+    return std::pair(succession.IsSuperseded(*one.second), one.second->verdict.ended);
+  });
+  double stalled_weight = 0;
   if (what_if) row.what_if = std::make_unique<WorkloadRow::Change>();
   for (const auto& [worst, cohort] : by_worst) {
     const Verdict& verdict = cohort->verdict;
     const int replicas = static_cast<int>(cohort->replicas.size());
     row.replicas += replicas;
+    row.ended += verdict.ended ? replicas : 0;
     row.unknown += verdict.unknown ? replicas : 0;
     if (verdict.state != State::kOk) row.unread[verdict.state] += replicas;
     row.request.Add(verdict.request);
     if (verdict.allowed) row.limit.Add(verdict.limit);
     row.allowed.Add(verdict.allowed);
     AddPrograms(verdict, replicas, row);
-    AddFindings(*cohort, *worst, what_if, row);
+    AddFindings(*cohort, *worst, what_if, succession.IsSuperseded(*cohort), row);
     if (what_if) AddChange(verdict, replicas, *row.what_if);
     for (const Replica* replica : cohort->replicas) {
-      row.harm.Add(replica->harm);
-      if (replica->load) AddLoad(*replica->load, row);
+      const double weight = succession.WeightOf(*replica);
+      row.harm.Add(replica->harm, weight);
+      if (replica->load) AddLoad(*replica->load, weight, stalled_weight, row);
       row.threads = std::max(row.threads, replica->threads);
     }
   }

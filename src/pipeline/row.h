@@ -10,6 +10,13 @@
 
 namespace cpulens {
 
+// A replica's part of the window of --since.
+struct Stay {
+  std::optional<absl::Time> started;
+  absl::Duration from, to;  // Counted from its recording, since nodes are not recorded at one time.
+  std::optional<WorstStep> worst;
+};
+
 // The little that is kept of each container.
 struct Replica {
   std::string pod;
@@ -17,6 +24,7 @@ struct Replica {
   std::optional<Load> load;
   size_t recording = 0;  // Its digest.
   int threads = 0;
+  std::shared_ptr<const Stay> stay;  // Null without --since.
 };
 
 // By harm, and then by name. Two clusters can have the same names.

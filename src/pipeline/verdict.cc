@@ -40,6 +40,13 @@ ContainerFacts Anonymous(ContainerFacts facts) {
   return facts;
 }
 
+std::string WorkloadOfRow(const ContainerFacts& facts, const std::string& node) {
+  if (!facts.manifest.workload.kind.empty() || facts.identity.pod.empty()) return facts.manifest.workload.Label();
+  string_view name = facts.identity.pod;
+  const bool on_each_node = facts.manifest.obstacle == Obstacle::kStaticPod && absl::ConsumeSuffix(&name, "-" + node);
+  return absl::StrCat("Pod/", name, on_each_node ? "-*" : "");
+}
+
 }  // namespace
 
 Verdict VerdictOf(const ContainerReport& report) {
@@ -67,11 +74,8 @@ Verdict VerdictOf(const ContainerReport& report) {
   return verdict;
 }
 
-std::string WorkloadOfRow(const ContainerFacts& facts, const std::string& node) {
-  if (!facts.manifest.workload.kind.empty() || facts.identity.pod.empty()) return facts.manifest.workload.Label();
-  string_view name = facts.identity.pod;
-  const bool on_each_node = facts.manifest.obstacle == Obstacle::kStaticPod && absl::ConsumeSuffix(&name, "-" + node);
-  return absl::StrCat("Pod/", name, on_each_node ? "-*" : "");
+std::string RowOf(const ContainerFacts& facts, const std::string& node) {
+  return absl::StrCat(facts.identity.pod_namespace, "\n", WorkloadOfRow(facts, node), "\n", facts.identity.container);
 }
 
 bool Example::IsSetUpLike(const ContainerFacts& facts) const {

@@ -38,6 +38,15 @@ struct Verdict {
 
   PoolSizes pools;
 
+  // With --since.
+  struct Setup {
+    size_t of_template = 0;
+    size_t of_runtimes = 0;                          // 0 if none was seen, as in a container that failed at once.
+    auto operator<=>(const Setup&) const = default;  // NOLINT(modernize-use-nullptr): no pointer here.
+  };
+  bool ended = false;
+  Setup setup;
+
   bool changes = false;
   std::vector<std::string> added, removed, assumptions;
 
@@ -49,8 +58,9 @@ struct Verdict {
 
 Verdict VerdictOf(const ContainerReport& report);
 
-// As in WorkloadRow. A static pod's name ends in its node's, which becomes a star.
-std::string WorkloadOfRow(const ContainerFacts& facts, const std::string& node);
+// Its namespace, workload and container as in WorkloadRow, each on its own line. A static pod's name ends in its
+// node's, which becomes a star.
+std::string RowOf(const ContainerFacts& facts, const std::string& node);
 
 // The container whose findings speak for others. Proving a fix takes many diagnoses, so it waits until it is needed.
 class Example {

@@ -2,7 +2,20 @@
 
 #include <absl/algorithm/container.h>
 
+#include "pipeline/rollouts.h"
+#include "pipeline/window.h"
+
 namespace cpulens {
+namespace {
+
+Stay StayOf(Recording::Container& container, absl::Time recorded, absl::Duration since) {
+  const Past& past = container.past;
+  const absl::Duration to = std::clamp(past.ended.value_or(recorded) - recorded, -since, absl::ZeroDuration());
+  const absl::Duration from = std::max(past.started.value_or(absl::InfinitePast()) - recorded, -since);
+  return {past.started, std::min(from, to - absl::Seconds(1)), to, JudgeByHistory(container)};
+}
+
+}  // namespace
 
 void WorkloadGrouper::Add(const RecordingSource& source, Result::Node node, Recording recording) {
   const absl::Time booted = recording.time - recording.health.last_scan_steady;
@@ -16,14 +29,12 @@ void WorkloadGrouper::Add(const RecordingSource& source, Result::Node node, Reco
 
 RecordedNode::Container WorkloadGrouper::AddContainer(Recording::Container container, const Recording& recording,
                                                       const Question& question, size_t digest) {
+  auto stay = since_ ? std::make_shared<const Stay>(StayOf(container, recording.time, *since_)) : nullptr;
   const ContainerReport report = Explain(container.facts, question);
-  const Identity& identity = report.identity;
-  auto& [row, cohorts] =
-      *rows_
-           .try_emplace(absl::StrCat(identity.pod_namespace, "\n", WorkloadOfRow(container.facts, recording.node.name),
-                                     "\n", identity.container))
-           .first;
+  auto& [row, cohorts] = *rows_.try_emplace(RowOf(container.facts, recording.node.name)).first;
+  if (since_ && with_charts_) charts_[row].Add(ChartOf(report, container.past.load_history));
   Verdict verdict = VerdictOf(report);
+  if (since_) NoteRun(container, verdict);
   verdict.pools = PoolSizesOf(container.facts, report);
   auto sampled = absl::c_find_if(cohorts, [&](const Sampled& one) {
     const Cohort& cohort = one.cohort;
@@ -33,7 +44,8 @@ RecordedNode::Container WorkloadGrouper::AddContainer(Recording::Container conta
   if (sampled == cohorts.end()) sampled = cohorts.insert(sampled, Sampled{Cohort{std::move(verdict)}});
 
   Cohort& cohort = sampled->cohort;
-  Replica replica{identity.pod, HarmOf(report, container.load), container.load, digest, report.threads};
+  Replica replica{report.identity.pod, HarmOf(report, container.load), container.load, digest, report.threads,
+                  std::move(stay)};
   const bool needs_example = !report.findings.empty() || cohort.verdict.pools.any_in_excess;
   if (needs_example && (!cohort.example || IsWorse(replica, sampled->sample))) {
     cohort.example = examples_.For(std::move(container.facts), recording.traits, cohort.verdict.diagnosis);
@@ -60,6 +72,8 @@ void WorkloadGrouper::ComparePools(std::list<Sampled>& row) {
     // The trends point into the sizes.
     Verdict verdict = VerdictOf(report);
     verdict.pools = std::move(cohort.verdict.pools);
+    verdict.ended = cohort.verdict.ended;
+    verdict.setup = cohort.verdict.setup;
     cohort.verdict = std::move(verdict);
     cohort.example = std::make_shared<Example>(std::move(facts), traits);
     for (Replica* replica : cohort.replicas) replica->harm = HarmOf(report, replica->load);
@@ -94,6 +108,7 @@ void WorkloadGrouper::Finish(Result& result) && {
     for (std::string* name : {&row.pod_namespace, &row.workload, &row.container})
       *name = std::string(TakeUntil(names, '\n'));
     SumUp(cohorts, change_, row);
+    if (const auto chart = charts_.extract(rows_.begin()->first)) row.window->chart = chart.mapped().Finish();
   }
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/recording.h"
+#include "pipeline/chart_sum.h"
 #include "pipeline/current.h"
 
 namespace cpulens {
@@ -14,7 +15,8 @@ namespace cpulens {
 // only a few numbers of each container.
 class WorkloadGrouper {
  public:
-  explicit WorkloadGrouper(std::optional<WhatIf> change) : change_(std::move(change)) {}
+  WorkloadGrouper(std::optional<WhatIf> change, std::optional<absl::Duration> since, bool with_charts)
+      : change_(std::move(change)), since_(since), with_charts_(with_charts) {}
 
   void Add(const RecordingSource& source, Result::Node node, Recording recording);
 
@@ -34,9 +36,12 @@ class WorkloadGrouper {
   void ComparePools(std::list<Sampled>& row);
 
   const std::optional<WhatIf> change_;
+  const std::optional<absl::Duration> since_;
+  const bool with_charts_;
   Examples examples_;
   std::vector<RecordedNode> recordings_;
-  std::map<std::string, std::list<Sampled>> rows_;  // By namespace, workload and container, each on its own line.
+  std::map<std::string, std::list<Sampled>> rows_;  // By RowOf, as is the next.
+  std::map<std::string, ChartSum> charts_;          // They are means, so a recording that does not count does no harm.
 };
 
 }  // namespace cpulens

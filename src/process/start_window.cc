@@ -22,7 +22,7 @@ void BoundImage(const ProcessRecord* before, ProcessRecord& record) {
   if (before != nullptr) {
     record.image_after = before->stat.image == record.stat.image ? before->image_after : before->seen_at;
   } else if (!record.stat.forked_without_exec) {  // A fork has its parent's count, of whatever age.
-    record.image_after = static_cast<double>(record.stat.start_ticks) / kTicksPerSecond;
+    record.image_after = TicksToSeconds(record.stat.start_ticks);
   }
   record.libraries_after = record.image_after;
 }

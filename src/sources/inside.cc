@@ -191,7 +191,7 @@ void NameFromInside(const Node& own, std::vector<Recording::Container>& containe
   const Platform::Kind engine = EngineByMark(own.root);
 
   std::set<std::string> taken;
-  for (auto& [facts, counters, load, pids] : containers) {
+  for (auto& [facts, counters, load, pids, past] : containers) {
     const std::string table = absl::StrCat("proc/", pids.front(), "/mountinfo");
     const std::string name =
         ContainerNameFromMounts(ParseMountinfo(own.root.Read(table, kMaxMountinfoBytes).value_or("")));

@@ -3,10 +3,11 @@
 #include <set>
 
 #include "agent/cgroup_reads.h"
+#include "agent/day.h"
 #include "agent/discovery.h"
 #include "agent/process_reads.h"
 #include "agent/snapshots.h"
-#include "agent/state_file.h"
+#include "agent/state_dir.h"
 #include "host/status_macros.h"
 #include "kube/client.h"
 #include "sources/sampler.h"
@@ -14,8 +15,27 @@
 namespace cpulens {
 namespace {
 
-// The keys of the containers that --inspect is about. Reads no process.
-absl::StatusOr<std::set<uint64_t>> FindTargets(const Inventory& inventory, const NodeQuery& query) {
+using EndedList = std::vector<Recording::Container>;
+
+// The containers that --inspect is about.
+struct Targets {
+  std::set<uint64_t> keys;
+  EndedList ended;
+};
+
+// Gives the running containers their histories of load, and returns those that have ended in the window.
+EndedList ReadEnded(const NodeQuery& query, StateDir& state, Inventory& inventory) {
+  EndedList ended;
+  RestoreDay(state.ReadDay(), inventory, [&](RememberedContainer container) {
+    if (query.since && !container.recorded.past.EndedBefore(inventory.WallClockNow() - *query.since))
+      ended.push_back(std::move(container.recorded));
+  });
+  if (query.since) inventory.coverage.DropBefore(inventory.Now() - *query.since);
+  return ended;
+}
+
+// Reads no process.
+absl::StatusOr<Targets> FindTargets(const Inventory& inventory, const EndedList& ended, const InspectTarget& target) {
   std::vector<Candidate> candidates;
   std::vector<uint64_t> keys;
   for (const auto& [path, container] : inventory.containers) {
@@ -25,9 +45,17 @@ absl::StatusOr<std::set<uint64_t>> FindTargets(const Inventory& inventory, const
         {evidence.identity, evidence.cgroup.Pids(), evidence.manifest().workload, PlatformOf(evidence)});
     keys.push_back(container.key());
   }
-  ASSIGN_OR_RETURN(const auto found, ResolveTarget(query.target->text, candidates, query.target->narrowing));
-  std::set<uint64_t> targets;
-  for (const size_t index : found) targets.insert(keys[index]);
+  std::ranges::transform(ended, std::back_inserter(candidates), CandidateOf);
+  ASSIGN_OR_RETURN(const auto found,
+                   ResolveTarget(target, candidates, CoverageOf(inventory), inventory.WallClockNow()));
+  Targets targets;
+  for (const size_t index : found) {
+    if (index < keys.size()) {
+      targets.keys.insert(keys[index]);
+    } else {
+      targets.ended.push_back(ended[index - keys.size()]);
+    }
+  }
   return targets;
 }
 
@@ -35,7 +63,7 @@ absl::StatusOr<std::set<uint64_t>> FindTargets(const Inventory& inventory, const
 std::set<std::string> PodsOfInterest(const NodeQuery& query, const Inventory& inventory) {
   std::set<std::string> pods;
   if (!query.target) return pods;
-  const auto targets = FindTargets(inventory, query).value_or(std::set<uint64_t>());
+  const auto targets = FindTargets(inventory, {}, *query.target).value_or(Targets()).keys;
   for (const auto& [path, container] : inventory.containers) {
     if (targets.contains(container.key()) && container.evidence().named) pods.insert(container.evidence().identity.pod);
   }
@@ -63,19 +91,23 @@ bool NamesOneContainer(string_view target) { return PidOfTarget(target) || (IsHe
 
 absl::StatusOr<Recording> ReadView(const NodeQuery& query, const NodeAccess& access, Node& node) {
   SystemClock clock;
-  const StateFile state(query.state_dir, node.boot_id);
+  StateDir state(query.state_dir, node.boot_id);
   Inventory inventory(query.inventory, node, *access.readers, clock);
-  Rescan(inventory, state.Read(true));
+  Rescan(inventory, state.ReadHistories());
+  const bool inspect = query.target && !node.from_inside;
+  const bool with_past = query.since || inspect;  // --inspect always draws the day.
+  Targets targets{.ended = with_past && !node.from_inside ? ReadEnded(query, state, inventory) : EndedList()};
   inventory.namer.SetCluster(access.objects);
   const auto api = access.api ? std::optional(AskTheApi(query, *access.api, inventory)) : std::nullopt;
 
-  const bool inspect = query.target && !node.from_inside;
   // Only its processes tell the name of a container outside the pods, and whether a pod has started it.
   if (inspect && !NamesOneContainer(query.target->text))
     ReadAllProcesses(inventory, clock, [](const WatchedContainer& one) { return one.evidence().is_outside_pods(); });
-  ASSIGN_OR_RETURN(const auto targets, inspect ? FindTargets(inventory, query) : std::set<uint64_t>());
+  if (inspect) {
+    ASSIGN_OR_RETURN(targets, FindTargets(inventory, targets.ended, *query.target));
+  }
   const auto is_wanted = [&](const WatchedContainer& container) {
-    return !inspect || targets.contains(container.key());
+    return !inspect || targets.keys.contains(container.key());
   };
   SampleLoad(inventory, state.ReadLoad(), is_wanted);
   ReadAllProcesses(inventory, clock, is_wanted);
@@ -86,7 +118,9 @@ absl::StatusOr<Recording> ReadView(const NodeQuery& query, const NodeAccess& acc
   }
   AgentHealth health = HealthOf(inventory);
   health.api = api;
-  Recording recording = MakeRecording(inventory, std::move(health), is_wanted);
+  Recording recording = MakeRecording(inventory, std::move(health), with_past, is_wanted);
+  AddEnded(std::move(targets.ended), recording);
+  recording.KeepPast(query.since);
   recording.traces = std::move(traces);
   return recording;
 }
@@ -107,7 +141,7 @@ absl::StatusOr<Recording> ReadNode(const NodeQuery& query, const NodeAccess& acc
   }
   Recording combined = access.inside->Combine(std::move(recordings));
   if (!query.target) return combined;
-  RETURN_IF_ERROR(KeepTargets(*query.target, combined.containers));
+  RETURN_IF_ERROR(KeepTargets(*query.target, combined));
   return combined;
 }
 

@@ -33,6 +33,7 @@ struct NodeQuery {
   std::string state_dir;
   std::optional<InspectTarget> target;   // Only its containers are then read.
   std::optional<absl::Duration> sample;  // For how long to sample them.
+  std::optional<absl::Duration> since;
 };
 
 absl::StatusOr<Recording> ReadNode(const NodeQuery& query, const NodeAccess& access);

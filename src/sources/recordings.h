@@ -18,14 +18,16 @@ struct Omissions {
 };
 
 // Hands on each recording as it is read, so that only one is in memory. What cannot be used costs nothing else. The
-// order of `paths` makes no difference.
+// order of `paths` makes no difference. `with_past` is as for RecordingDecoder.
 using RecordingTaker = std::function<void(const RecordingSource&, Recording)>;
-Omissions ReadRecordings(const std::vector<std::string>& paths, const RecordingTaker& take);
+Omissions ReadRecordings(const std::vector<std::string>& paths, bool with_past, const RecordingTaker& take);
 
 // The source of --audit.
-SourceSummary ReadFleet(const std::vector<std::string>& paths, FactSink& sink);
+SourceSummary ReadFleet(const std::vector<std::string>& paths, bool with_past, FactSink& sink);
 
-// The latest recording of one node. Of several nodes, `node_name` chooses one.
-absl::StatusOr<Recording> ReadReplay(const std::vector<std::string>& paths, const std::string& node_name);
+// The latest recording of one node. Of several nodes, `node_name` chooses one, or else `pod` does: the node on which
+// the pod of that name, or namespace and name, ran last.
+absl::StatusOr<Recording> ReadReplay(const std::vector<std::string>& paths, const std::string& node_name,
+                                     const std::optional<std::string>& pod);
 
 }  // namespace cpulens

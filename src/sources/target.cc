@@ -87,6 +87,19 @@ std::string WorkloadLabel(const Candidate& candidate) {
   return absl::StrCat(candidate.identity.pod_namespace, "/", candidate.workload.Label());
 }
 
+// At most one of their pods runs, and their names differ only in what a controller has added.
+bool AreOnePodAndItsForerunners(const std::vector<size_t>& found, const std::vector<Candidate>& candidates) {
+  std::set<std::string> running;
+  std::set<std::pair<std::string, std::vector<string_view>>> stems;
+  for (const size_t index : found) {
+    const Identity& identity = candidates[index].identity;
+    if (identity.pod.empty() || !candidates[index].ended) running.insert(PodLabel(identity));
+    stems.emplace(identity.pod_namespace, ChosenWords(identity.pod));
+  }
+  const bool any_ended = absl::c_any_of(found, [&](size_t index) { return candidates[index].ended; });
+  return any_ended && running.size() <= 1 && stems.size() == 1;
+}
+
 absl::StatusOr<std::vector<size_t>> FindTarget(string_view target, const std::vector<Candidate>& candidates,
                                                const std::string& pod_namespace) {
   if (target.empty()) return absl::InvalidArgumentError("--inspect needs a pod, namespace/pod, container id or pid:N");
@@ -135,6 +148,7 @@ absl::StatusOr<std::vector<size_t>> FindTarget(string_view target, const std::ve
       found.push_back(i);
       labels.insert(way.label(candidates[i]));
     }
+    if (way.by_prefix && AreOnePodAndItsForerunners(found, candidates)) return found;
     if (labels.size() > 1 && way.by_prefix && is_a_name && pod_namespace.empty()) continue;
     if (labels.size() > 1) return SeveralTargets(target, labels);
     if (!found.empty()) return found;
@@ -153,7 +167,16 @@ std::optional<int> PidOfTarget(string_view target) {
 
 bool NamesWorkload(string_view target, const Identity& identity, const Workload& workload) {
   const string_view pod_namespace = DirName(DirName(target));
-  return BaseName(target) == workload.name && NamesKind(BaseName(DirName(target)), workload.kind) &&
+  const auto names = [&](string_view name, const std::string& kind) {
+    return BaseName(target) == name && NamesKind(BaseName(DirName(target)), kind);
+  };
+  // Where a Job's owner is not known, its name tells: a CronJob appends the minutes since 1970.
+  constexpr int64_t kMinutesIn2019 = 26'000'000;
+  const string_view name = workload.name;
+  const size_t dash = name.rfind('-');
+  const bool of_cron_job =
+      workload.kind == "Job" && dash != string_view::npos && ParseInteger(name.substr(dash + 1)) >= kMinutesIn2019;
+  return (names(name, workload.kind) || (of_cron_job && names(name.substr(0, dash), "CronJob"))) &&
          (pod_namespace.empty() || pod_namespace == identity.pod_namespace);
 }
 
@@ -174,13 +197,24 @@ absl::StatusOr<std::vector<size_t>> ResolveTarget(string_view target, const std:
                                           absl::StrJoin(names, ", ")));
 }
 
-absl::Status KeepTargets(const InspectTarget& target, std::vector<Recording::Container>& containers) {
-  std::vector<Candidate> candidates;
-  candidates.reserve(containers.size());
-  for (const auto& container : containers)
-    candidates.push_back(
-        {container.facts.identity, container.pids, container.facts.manifest.workload, container.facts.platform});
-  ASSIGN_OR_RETURN(const auto found, ResolveTarget(target.text, candidates, target.narrowing));
+Candidate CandidateOf(const Recording::Container& container) {
+  const ContainerFacts& facts = container.facts;
+  return {facts.identity, container.pids, facts.manifest.workload, facts.platform, container.past.ended.has_value()};
+}
+
+absl::StatusOr<std::vector<size_t>> ResolveTarget(const InspectTarget& target, const std::vector<Candidate>& candidates,
+                                                  const std::optional<Coverage>& coverage, absl::Time now) {
+  auto found = ResolveTarget(target.text, candidates, target.narrowing);
+  if (!absl::IsNotFound(found.status()) || PidOfTarget(target.text)) return found;
+  return absl::NotFoundError(absl::StrCat(found.status().message(), "\n",
+                                          target.since ? DescribeCoverage(coverage, now, *target.since) : kSinceHint));
+}
+
+absl::Status KeepTargets(const InspectTarget& target, Recording& recording) {
+  std::vector<Recording::Container>& containers = recording.containers;
+  std::vector<Candidate> candidates(containers.size());
+  std::ranges::transform(containers, candidates.begin(), CandidateOf);
+  ASSIGN_OR_RETURN(const auto found, ResolveTarget(target, candidates, recording.coverage, recording.time));
   std::vector<Recording::Container> targets;
   targets.reserve(found.size());
   for (const size_t index : found) targets.push_back(std::move(containers[index]));

@@ -13,7 +13,7 @@ BURSTS = "uses 0.10 CPUs; state bursts, stalled 12% of the time; throttled in 30
 QUIET = "state quiet, stalled 0% of the time; throttled in 0% of periods."
 JVM_FACTS = f"jvm 8 counts 16 CPUs; limit 2, request 1; {BURSTS}"
 RUN = "Run: kubectl cpulens -n shop api-1"
-GONE = "Pod api-1 is no longer reported. While one runs: kubectl cpulens -n shop"
+GONE = "Pod api-1 is no longer reported. Run: kubectl cpulens -n shop"
 
 
 def alert(text, namespace="shop", workload="Deployment/api", **labels):
@@ -107,15 +107,15 @@ class Texts(unittest.TestCase):
             fleet(JVM, bare, agent=Agent(until=30)) + fleet(JVM, bare, agent=Agent("n1", "second", since=25, until=30)),
             says(OVERSIZED, 29, alert(f"{opening} {RUN}"),
                  alert(f"{opening} {RUN.replace('shop', 'lab')}", "lab", "Pod/api-1")),
-            says(OVERSIZED, 39, alert(f"{opening} {GONE} Deployment/api"),
-                 alert(f"{opening} {GONE.replace('shop', 'lab')} api-1", "lab", "Pod/api-1")))
+            says(OVERSIZED, 39, alert(f"{opening} {GONE} Deployment/api --since 24h"),
+                 alert(f"{opening} {GONE.replace('shop', 'lab')} api-1 --since 24h", "lab", "Pod/api-1")))
 
     def test_a_cron_job_between_its_runs(self):
         job = replace(JVM, workload="CronJob/report")
+        text = f"{OPENING} Container app: {JVM_FACTS} Run: kubectl cpulens -n shop CronJob/report --since 24h"
         self.expect(replace(job, pod="api-0", counts={"jvm@7": 4}).series(Agent(until=4)) +
                     job.series(Agent(since=40, until=44)),
-                    says(OVERSIZED, 75, alert(f"{OPENING} Container app: {JVM_FACTS} {GONE} CronJob/report",
-                                              workload="CronJob/report")))
+                    says(OVERSIZED, 75, alert(text, workload="CronJob/report")))
 
     def test_replicas_disagree_names_both_ends(self):
         large = Container(pod="api-2", counts={"jvm@11": 16, "python@3.12": 64}, limit=None, periods_per_second=0)

@@ -47,7 +47,7 @@ ANSWERS = fleet(3) | {
     "pod": ("", 'Error from server (NotFound): namespaces "deploy" not found', 1),
     "workload": lines('shop|Deployment|{"app":"web","a.b/c":"d"}|'),
     "proxy": (RECORDING, "", 0), "record": FORBIDDEN, "merge": FORBIDDEN, "exec": FORBIDDEN,
-    "help": ("--audit --baseline --replay", "", 0), "local": ("report", "", 0)}
+    "help": ("--audit --baseline --replay --since html", "", 0), "local": ("report", "", 0)}
 NO_LOCAL = {"help": ("", "", 126)}
 
 
@@ -171,6 +171,44 @@ class Scope(Case):
             with self.subTest(message):
                 self.assert_error(self.plugin(line, answers), message)
                 self.assertEqual(self.calls("--raw") + self.calls("exec"), [])
+
+
+class Since(Case):
+    GONE = ("", 'Error from server (NotFound): "x" not found', 1)
+
+    def test_every_node_is_asked_for_its_history_by_either_route(self):
+        answers = {"proxy-a2": NOT_FOUND, "record": (RECORDING, "", 0), "pods": lines(),
+                   "workload": lines("shop|CronJob||")}
+        for line, options in [("-n shop cj/report", ["--workload=CronJob/report"]), ("-n shop", [])]:
+            self.assertEqual(self.plugin(f"{line} --since 24h -o html", answers), (0, "report"))
+            self.assertEqual(self.merged(), ["a1", "a2", "a3"])
+            self.assertEqual(self.options(), ["--since=24h", "--output=html", "--namespace=shop", *options])
+            self.assertIn(["get", "--raw", "/api/v1/namespaces/sre/pods/a1:9977/proxy/facts?since=24h"],
+                          self.calls("--raw"))
+            self.assertEqual(self.calls("exec")[0][-3:], ["--record", "-", "--since=24h"])
+
+    def test_a_deleted_workload_or_pod_is_looked_for_in_the_contexts_namespace(self):
+        answers = {"pod": self.GONE, "workload": self.GONE, "config": ("team", "", 0)}
+        self.assertEqual(self.plugin("Job/x --since 1h", answers), (0, "report"))
+        self.assertEqual(self.options(), ["--since=1h", "--namespace=team", "--workload=Job/x"])
+        self.assertEqual(self.plugin("x --since 1h", answers), (0, "report"))
+        self.assertEqual(self.read("arguments").splitlines()[0], "--replay")
+        self.assertEqual(self.options()[:4], ["--since=1h", "--inspect=team/x", "--node-name", ""])
+
+    def test_a_selector_includes_the_pods_that_have_finished(self):
+        self.plugin("-n shop -l app=web --since 2h30m")
+        self.assertIn("shop/web-5", self.index()["pods"])
+        self.assertIn("labels of deleted pods are not known", self.stderr)
+
+    def test_a_target_that_has_no_running_pod_suggests_it(self):
+        for line, answers in [("-n shop x", {"pod": self.GONE}), ("-n shop x", {"pod": ("shop|n1|Succeeded", "", 0)}),
+                              ("-n shop Job/x", {"workload": self.GONE}), ("-n shop cj/x", {"pods": lines()})]:
+            self.assert_error(self.plugin(line, answers), "add --since 24h")
+
+    def test_a_time_that_no_agent_keeps_is_refused_at_once(self):
+        for time in "25h", "2d", "24", "0s", "1h&x=y":
+            self.assert_error(self.plugin(f"-A --since '{time}'"), "from 1s to 24h")
+            self.assertEqual(self.read("calls"), "")
 
 
 class Fetching(Case):

@@ -1,7 +1,7 @@
 """Boots the one cluster that all the tests share."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
@@ -9,6 +9,7 @@ import pytest
 from cluster.control_plane import ControlPlane
 from e2e import guest
 from e2e.node import Node
+from e2e.user import User
 
 
 @pytest.fixture(scope="session")
@@ -36,3 +37,14 @@ def node(empty_node: Node) -> Node:
     empty_node.start_pods("tuned.yaml", "tuned")
     empty_node.start_pods("jvms.yaml", "ignite", "search", "orders")
     return empty_node
+
+
+@pytest.fixture
+def make_user(empty_node: Node, request: pytest.FixtureRequest) -> Callable[[str, bool], User]:
+    def make(name: str, has_cpulens: bool) -> User:
+        cluster = empty_node.cluster
+        config = (cluster.kubeconfig.read_text() if name == "admin"
+                  else cluster.kubeconfig_for(cluster.authority.issue(name, f"/CN={name}")))
+        return User(cluster.directory / "users" / request.node.name / name, config, has_cpulens)
+
+    return make

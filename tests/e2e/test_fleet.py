@@ -10,12 +10,11 @@ from cluster.control_plane import AGENT_NAMESPACE
 from support.processes import eventually
 from e2e.guest import NODE
 from e2e.node import AGENT_PORT, NAMESPACE, SETTLE_SECONDS, Node
-from e2e.user import User
+from e2e.user import RBAC, User
 
 # By the start of their pod's name.
 WORKLOADS = {"frontend": "Pod/frontend", "ignite": "StatefulSet/ignite", "search": "Deployment/search",
              "orders": "Pod/orders", "api": "Pod/api", "tuned": "Pod/tuned", "vault": "Pod/vault"}
-RBAC = {"viewer": {"subjects": [{"kind": "User", "name": "viewer", "apiGroup": "rbac.authorization.k8s.io"}]}}
 
 
 @pytest.fixture(scope="module")
@@ -27,18 +26,7 @@ def fleet(node: Node) -> Node:
 
 
 @pytest.fixture
-def make_user(fleet, request):
-    def make(name: str, has_cpulens: bool) -> User:
-        cluster = fleet.cluster
-        config = (cluster.kubeconfig.read_text() if name == "admin"
-                  else cluster.kubeconfig_for(cluster.authority.issue(name, f"/CN={name}")))
-        return User(cluster.directory / "users" / request.node.name / name, config, has_cpulens)
-
-    return make
-
-
-@pytest.fixture
-def viewer(make_user) -> User:
+def viewer(fleet, make_user) -> User:
     return make_user("viewer", has_cpulens=True)
 
 

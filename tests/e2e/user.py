@@ -9,6 +9,7 @@ from pathlib import Path
 from cluster.control_plane import Object
 
 PROGRAMS = ["kubectl", "kubectl-cpulens", "bash", "cat", "cp", "mkdir", "mktemp", "mv", "rm", "sleep", "tail"]
+RBAC = {"viewer": {"subjects": [{"kind": "User", "name": "viewer", "apiGroup": "rbac.authorization.k8s.io"}]}}
 
 
 class User:

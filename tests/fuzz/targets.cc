@@ -8,7 +8,9 @@
 
 #include <stdexcept>
 
+#include "agent/ended_containers.h"
 #include "agent/stored.h"
+#include "agent/timeline.h"
 #include "cgroup/files.h"
 #include "cgroup/names.h"
 #include "diagnosis/diagnose.h"
@@ -19,8 +21,10 @@
 #include "formats/text/load_text.h"
 #include "fuzz/made_up_process.h"
 #include "host/cpu_list.h"
+#include "host/gzip.h"
 #include "kube/log_links.h"
 #include "kube/manifest.h"
+#include "model/phrases.h"
 #include "pipeline/pipeline.h"
 #include "process/pool_hints.h"
 #include "process/proc_files.h"
@@ -70,6 +74,7 @@ void FuzzText(string_view input) {
   ParseWhatIf(input).IgnoreError();
   ParseListenAddress(input).IgnoreError();
   AcceptsGzip(input);
+  ParseSince(input).IgnoreError();
   ResolveTarget(input, {{{"shop", "ignite-0", "app", "abc"}, {7}}}).IgnoreError();
 }
 
@@ -181,7 +186,7 @@ void FuzzKubeObjects(string_view input) {
     facts.manifest = ResolveManifest(cluster, pod, pod.containers.at(0).name, absl::ZeroDuration());
     Diagnose(facts);
     facts.identity.container = "app";
-    const auto replayed = RecordingDecoder(DecodeDetails).Read(EncodeRecording({.containers = {{facts}}}));
+    const auto replayed = RecordingDecoder(DecodeDetails, true).Read(EncodeRecording({.containers = {{facts}}}));
     const auto& containers = std::get<Recording>(replayed.value()).containers;
     Require(containers.size() == 1 && containers[0].facts.manifest == facts.manifest, "any manifest can be recorded");
   }
@@ -217,24 +222,49 @@ void FuzzManifests(string_view input) {
   WriteInEveryFormat(std::move(pipeline), {.unknown = files.unknown, .skipped = files.skipped});
 }
 
+// As state.json, and as the lines of state.jsonl.gz.
 void FuzzState(string_view input) {
-  const auto stored = DecodeState(input, "boot");
-  if (!stored.ok()) return;
-  for (const auto& [path, container] : *stored) {
-    const auto again = DecodeState(EncodeState("boot", {EncodeStoredContainer("/x", 1, container.history)}), "boot");
-    Require(again.ok() && again->at("/x").history == container.history, "a history round-trips");
-    for (const Moment& moment : container.history.timeline) DiagnoseUnder({{"jvm", "17.0.3"}}, moment.limits);
+  StoredContainers stored = DecodeStateFormat1(input, "boot").value_or(StoredContainers());
+  const auto take = [&](const JournalHeader& /*header*/, const JsonIn& line, string_view /*text*/) {
+    DecodeStateLine(line, stored);
+  };
+  for (const std::string& bytes : {std::string(input), Gzip(input)})
+    DecodeJournal(bytes, kStateFormat, take).IgnoreError();
+  for (const auto& [path, container] : stored) {
+    StoredContainers again;
+    JsonParser().Parse(WriteJson([&one = container](JsonOut out) { EncodeStoredContainer("/x", one, 0, out); }),
+                       {.cleans_text = true}, [&](const JsonIn& line) { DecodeStateLine(line, again); });
+    Require(again.at("/x").history == container.history, "a history round-trips");
+    for (const Moment& moment : Timeline(container.history.timeline).Moments())
+      DiagnoseUnder({{"jvm", "17.0.3"}}, moment.limits);
   }
 }
 
-void ReplayInEveryForm(const Recording& recording, const std::optional<WhatIf>& change) {
+// The lines of day.jsonl.gz.
+void FuzzDay(string_view input) {
+  StoredDay day;
+  DecodeJournal(Gzip(input), kDayFormat, [&](const JournalHeader& /*header*/, const JsonIn& line, string_view text) {
+    ApplyDayLine(line, text, day);
+  }).IgnoreError();
+  EndedContainers ended;
+  for (const auto& [key, steps] : day.steps) steps.Since();
+  for (const auto& [key, text] : day.containers) {
+    RememberedContainer container = DecodeContainerLine(text);
+    container.recorded.past.ended = container.recorded.past.ended.value_or(absl::UnixEpoch());
+    ended.Add(std::move(container));
+  }
+  Require(ended.Unpack().size() == ended.entries().size(), "what was read can be stored");
+  DescribeCoverage(day.coverage, absl::UnixEpoch(), kRetention);
+}
+
+void ReplayInEveryForm(const Recording& recording, const Filter& filter, const std::optional<WhatIf>& change) {
   for (const Layout layout : {Layout::kExplanation, Layout::kList}) {
-    Pipeline pipeline({.layout = layout, .ranking = Ranking::kWorstContainerFirst, .change = change});
+    Pipeline pipeline({.layout = layout, .ranking = Ranking::kWorstContainerFirst, .filter = filter, .change = change});
     pipeline.TakeNode({}, recording);
     WriteInEveryFormat(std::move(pipeline));
   }
   Snapshot snapshot{.node = {recording.node}, .health = recording.health};
-  for (const auto& [facts, counters, load, pids] : recording.containers)
+  for (const auto& [facts, counters, load, pids, past] : recording.containers)
     snapshot.containers.push_back({std::make_shared<const ContainerReport>(Diagnose(facts)), counters, load});
   RequireOnlyText(ScrapeRenderer({}).Render(snapshot));
 }
@@ -242,13 +272,14 @@ void ReplayInEveryForm(const Recording& recording, const std::optional<WhatIf>& 
 void FuzzRecording(string_view input) {
   std::optional<WhatIf> change;
   if (input.size() % 2 == 0) change = *ParseWhatIf(input.size() % 4 == 0 ? "cgroup=v2,node-cpus=96" : "limit=2");
-  Pipeline audit({Layout::kWorkloads, Ranking::kWorstWorkloadFirst, {}, change, 1000});
-  RecordingDecoder decoder(DecodeDetails);
+  const Filter filter{.since = absl::StrContains(input, "coverage") ? std::optional(kRetention) : std::nullopt};
+  Pipeline audit({Layout::kWorkloads, Ranking::kWorstWorkloadFirst, filter, change, 1000, true, true});
+  RecordingDecoder decoder(DecodeDetails, true);
   DocumentSplitter splitter([&](const absl::StatusOr<string_view>& text) {
     auto document = decoder.Read(text.value());
     auto* recording = document.ok() ? std::get_if<Recording>(&*document) : nullptr;
     if (recording == nullptr) return RequireOnlyText(NodeOfTorn(*text));
-    ReplayInEveryForm(*recording, change);
+    ReplayInEveryForm(*recording, filter, change);
     audit.TakeNode({"-", text->size()}, std::move(*recording));
   });
   splitter.Add(input);
@@ -338,6 +369,7 @@ const std::map<std::string, FuzzTarget>& FuzzTargets() {
                                                              {"launch", FuzzLaunch},
                                                              {"elf", FuzzElf},
                                                              {"state", FuzzState},
+                                                             {"day", FuzzDay},
                                                              {"perfdata", FuzzPerfData},
                                                              {"log_link", FuzzLogLink},
                                                              {"kube", FuzzKubeObjects},

@@ -95,7 +95,6 @@ TEST_F(Extremes, ContainersThatComeAndGoDuringReadsLeaveNothingBehind) {
   EXPECT_TRUE(agent.Until([](const Metrics& now) { return now.Find("cpulens_container_info").size() == 1; }));
   EXPECT_TRUE(agent.Until([&](const Metrics& now) { return now.Value("cpulens_watches") == watches; }));
   EXPECT_THAT(OpenFilesOf(agent.pid()), Not(HasSubstr("brief")));
-  EXPECT_TRUE(Eventually([&] { return Occurrences(ReadFile(node().state_dir() + "/state.json"), "brief") == 0; }));
   EXPECT_EQ(agent.Scrape().Value("cpulens_reader_restarts_total"), 0);
   EXPECT_EQ(Occurrences(agent.log(), "\n"), 1) << agent.log();
 }

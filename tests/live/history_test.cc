@@ -142,18 +142,22 @@ TEST_F(History, CountsEveryChangeAndKeepsABoundedTimeline) {
   EXPECT_EQ(history.back()["quota_cpus"], 2);
 }
 
-TEST_F(History, AContainerThatIsGoneLeavesTheMetricsAndTheState) {
+TEST_F(History, AContainerThatIsGoneLeavesTheMetricsAndIsRemembered) {
   const Agent agent(node());
-  const std::string state = node().state_dir() + "/state.json";
   std::optional<LiveContainer> app(std::in_place, node(), "search");
   const std::string id = app->id();
   StartJvm(*app);
   ASSERT_TRUE(agent.Shows("cpulens_runtime_cpus", RuntimeIn(*app, "jvm"), 2));
-  ASSERT_TRUE(Eventually([&] { return Occurrences(ReadFile(state), id) == 1; }));
   app.reset();
   EXPECT_TRUE(agent.Lacks("", {{"pod", "search"}}));
   EXPECT_EQ(agent.Scrape().Value("cpulens_containers", {{"state", "ok"}}), 0);
-  EXPECT_TRUE(Eventually([&] { return Occurrences(ReadFile(state), id) == 0; }));
+  EXPECT_THAT(agent.Get("/facts").body, Not(HasSubstr(id)));
+  json ended = json::parse(agent.Get("/facts?since=1h").body)["ended"];
+  ASSERT_EQ(ended.size(), 1U);
+  EXPECT_EQ(ended[0]["facts"]["identity"]["id"], id);
+  EXPECT_EQ(ended[0]["facts"]["runtimes"].size(), 1U);
+  for (const char* path : {"/facts?since=2d", "/facts?since=", "/facts?since=soon"})
+    EXPECT_EQ(agent.Get(path).status, 400) << path;
 }
 
 TEST_F(History, ARestartedContainerBeginsAfreshWithoutDuplicateSeries) {

@@ -119,15 +119,19 @@ TEST_F(Rights, ASecretOfAContainerIsInNoOutput) {
                                                  {{"--list", ""}},
                                                  {{"--list", ""}, {"--output", "json"}},
                                                  {{"--inspect", "search"}},
+                                                 {{"--inspect", "search"}, {"--since", "1h"}, {"--output", "html"}},
                                                  {{"--inspect", "search"}, {"--what-if", "limit=2"}}}) {
       const Finished call = Call(flags);
       EXPECT_THAT(call.out, HasSubstr("search"));
       said += call.out + call.err;
     }
   }
+  said += agent.Get("/facts?since=1h").body;
   ASSERT_EQ(agent.Stop(SIGTERM), 0);
   said += agent.log();
-  for (const auto& state : std::filesystem::directory_iterator(node().state_dir())) said += ReadFile(state.path());
+  for (const auto& state : std::filesystem::directory_iterator(node().state_dir()))
+    said += test::Run({"zcat", "-f", state.path()}).out;
+  EXPECT_THAT(said, HasSubstr("\"steps\""));
   EXPECT_THAT(said, HasSubstr("start_ticks"));
   EXPECT_THAT(said, Not(HasSubstr(secret)));
 }

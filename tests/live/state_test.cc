@@ -9,15 +9,20 @@ namespace {
 
 class StateFile : public WatchedJvmTest {
  protected:
-  std::string path() { return node().state_dir() + "/state.json"; }
+  std::string path() { return node().state_dir() + "/state.jsonl.gz"; }
+  void Write(const std::string& text) {
+    WriteFile(path() + ".text", text);
+    test::Run({"sh", "-c", R"(gzip <"$0.text" >"$0")", path()});
+  }
 
-  void ExpectSetAside(const std::string& content, const std::string& word) {
-    WriteFile(path(), content);
+  void ExpectSetAside(const std::string& text, const std::string& word) {
+    Write(text);
+    const std::string content = ReadFile(path());
     const Agent agent(node());
     EXPECT_EQ(Occurrences(agent.log(), "set aside"), 1) << agent.log();
     EXPECT_THAT(agent.log(), HasSubstr(word));
     EXPECT_EQ(agent.Scrape().Value("cpulens_state_file_ok"), 1);
-    EXPECT_EQ(json::parse(ReadFile(path()))["format"], 1);
+    EXPECT_EQ(json::parse(node().StoredHistories())["format"], 2);
     std::vector<std::string> kept;
     for (const auto& file : std::filesystem::directory_iterator(node().state_dir())) {
       if (file.path().string().starts_with(path() + "." + word)) kept.push_back(ReadFile(file.path()));
@@ -61,7 +66,7 @@ TEST_F(StateFile, PassesFromOneAgentToTheNextInARollout) {
 
 TEST_F(StateFile, ThatIsCorruptIsSetAside) { ExpectSetAside(R"({"format":1,"boot_id":"x","contai)", "corrupt"); }
 
-TEST_F(StateFile, ThatIsNewerIsSetAside) { ExpectSetAside(R"({"format":1000,"shape":"unknown"})", "newer"); }
+TEST_F(StateFile, ThatIsNewerIsSetAside) { ExpectSetAside("{\"format\":1000}\nunknown\n", "newer"); }
 
 TEST_F(StateFile, OfAnotherBootIsIgnored) {
   Agent agent(node());
@@ -71,9 +76,10 @@ TEST_F(StateFile, OfAnotherBootIsIgnored) {
   ASSERT_TRUE(agent.Shows("cpulens_runtime_start_cpus", {{"basis", "observed"}}, 2));
   ASSERT_EQ(agent.Stop(SIGTERM), 0);
   ASSERT_EQ(Inspect(app)["runtimes"][0]["start_basis"], "observed");
-  json state = json::parse(ReadFile(path()));
-  state["boot_id"] = "another";
-  WriteFile(path(), state.dump());
+  const std::string text = node().StoredHistories();
+  json header = json::parse(text.substr(0, text.find('\n')));
+  header["boot_id"] = "another";
+  Write(header.dump() + text.substr(text.find('\n')));
   EXPECT_EQ(Agent(node()).Scrape().Value("cpulens_runtime_start_cpus", {{"basis", "assumed"}}), 2);
 }
 
@@ -93,7 +99,7 @@ TEST_F(StateFile, ThatCannotBeWrittenGivesOneWarningUntilItCan) {
 
   std::filesystem::permissions(node().state_dir(), std::filesystem::perms(0755));
   ASSERT_TRUE(agent.Shows("cpulens_state_file_ok", {}, 1));
-  EXPECT_THAT(ReadFile(path()), HasSubstr(app.id()));
+  EXPECT_THAT(node().StoredHistories(), HasSubstr(app.id()));
 }
 
 }  // namespace

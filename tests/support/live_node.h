@@ -25,6 +25,7 @@ class LiveNode : public Node {
   void Enter() const override;
 
   std::string root() const { return files_ / "root"; }
+  std::string StoredHistories() const { return Run({"zcat", state_dir() + "/state.jsonl.gz"}).out; }
   std::string state_dir() const { return files_ / "state"; }
 
   // Containers start in this directory, and see it at the same path.

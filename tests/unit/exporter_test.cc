@@ -136,7 +136,7 @@ std::shared_ptr<const Snapshot> Numbered(uint64_t serial) {
   return std::make_shared<const Snapshot>(std::move(snapshot));
 }
 
-std::string MetricsOf(Routes& routes) { return *routes.Answer("GET", "/metrics", "", absl::ZeroDuration()).body; }
+std::string MetricsOf(Routes& routes) { return *routes.Answer({"GET", "/metrics"}, absl::ZeroDuration()).body; }
 
 TEST(HttpRoutes, ASnapshotIsMadeOnlyForAScrapeThatFollowsAChange) {
   Routes routes({}, Numbered(0), nullptr, std::chrono::hours(1));
@@ -163,11 +163,11 @@ TEST(HttpRoutes, HealthFollowsTheRescans) {
   health.last_scan_steady = absl::ZeroDuration();
   health.scan_interval = absl::Seconds(10);
   routes.Invalidate(health);
-  EXPECT_EQ(routes.Answer("GET", "/healthz", "", absl::Seconds(59)).status, 200);
-  EXPECT_EQ(routes.Answer("GET", "/healthz", "", absl::Seconds(61)).status, 503);
-  EXPECT_EQ(routes.Answer("GET", "/readyz", "", absl::ZeroDuration()).status, 503);
-  EXPECT_EQ(routes.Answer("GET", "/metrics/x", "", absl::ZeroDuration()).status, 404);
-  EXPECT_EQ(routes.Answer("PUT", "/metrics", "", absl::ZeroDuration()).status, 405);
+  EXPECT_EQ(routes.Answer({"GET", "/healthz"}, absl::Seconds(59)).status, 200);
+  EXPECT_EQ(routes.Answer({"GET", "/healthz"}, absl::Seconds(61)).status, 503);
+  EXPECT_EQ(routes.Answer({"GET", "/readyz"}, absl::ZeroDuration()).status, 503);
+  EXPECT_EQ(routes.Answer({"GET", "/metrics/x"}, absl::ZeroDuration()).status, 404);
+  EXPECT_EQ(routes.Answer({"PUT", "/metrics"}, absl::ZeroDuration()).status, 405);
 }
 
 TEST(HttpRoutes, ScrapesAndTheLoopRunAtOnce) {
@@ -187,30 +187,30 @@ TEST(HttpRoutes, ScrapesAndTheLoopRunAtOnce) {
 }
 
 TEST(HttpRoutes, FactsAreTakenOnceAfterAChange) {
-  OnDemandCache<Recording> facts(std::chrono::hours(1));
+  FactsCaches facts(std::chrono::hours(1));
   Routes routes({}, Numbered(0), &facts);
   for (const char* node : {"first", "second"}) {
     routes.Invalidate({.ready = true});
     std::vector<std::future<HttpResponse>> answers(4);
     for (auto& answer : answers)
-      answer = std::async(std::launch::async, [&] { return routes.Answer("GET", "/facts", "", absl::ZeroDuration()); });
-    ASSERT_THAT(SystemClock().WaitForInput({facts.fd()}, absl::Minutes(1)), ElementsAre(facts.fd()));
-    facts.Supply(std::make_shared<const Recording>(Recording{.node = {node}}));
+      answer = std::async(std::launch::async, [&] { return routes.Answer({"GET", "/facts"}, absl::ZeroDuration()); });
+    ASSERT_THAT(SystemClock().WaitForInput({facts.present.fd()}, absl::Minutes(1)), ElementsAre(facts.present.fd()));
+    facts.present.Supply(std::make_shared<const Recording>(Recording{.node = {node}}));
     std::set<std::shared_ptr<const std::string>> bodies;
     for (auto& answer : answers) bodies.insert(answer.get().body);
     ASSERT_EQ(bodies.size(), 1U);
     EXPECT_THAT(**bodies.begin(), HasSubstr(node));
-    EXPECT_FALSE(facts.wanted());
+    EXPECT_FALSE(facts.present.wanted());
   }
 }
 
 TEST(HttpRoutes, FactsAreRefusedBeforeTheFirstPassAndWhileTheLoopIsStuck) {
-  OnDemandCache<Recording> facts(std::chrono::milliseconds(1));
+  FactsCaches facts(std::chrono::milliseconds(1));
   Routes routes({}, Numbered(0), &facts);
   for (const bool ready : {false, true}) {
     routes.Invalidate({.ready = ready});
-    EXPECT_EQ(routes.Answer("GET", "/facts", "", absl::ZeroDuration()).status, 503);
-    EXPECT_EQ(facts.wanted(), ready);
+    EXPECT_EQ(routes.Answer({"GET", "/facts"}, absl::ZeroDuration()).status, 503);
+    EXPECT_EQ(facts.present.wanted(), ready);
   }
   EXPECT_EQ(routes.AnswerProbe("GET", "/facts", absl::ZeroDuration()).status, 404);
 }

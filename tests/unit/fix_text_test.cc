@@ -37,7 +37,7 @@ TEST(FixWording, AConfirmationStartsNothingInTheContainer) {
   const Identity pod{"shop", "a b", "app", "abc"};
   const Identity plain{"", "", "abc", "abc"};
   EXPECT_EQ(ConfirmCommand({}, &pod, {}), "kubectl cpulens -n shop 'a b'");
-  EXPECT_EQ(ConfirmCommand({}, &pod, {"CronJob", "report"}), "kubectl cpulens -n shop CronJob/report");
+  EXPECT_EQ(ConfirmCommand({}, &pod, {"CronJob", "report"}), "kubectl cpulens -n shop CronJob/report --since 24h");
   EXPECT_EQ(ConfirmCommand({}, &plain, {}), "cpulens --inspect abc");
   EXPECT_EQ(ConfirmCommand({.confirm = "helm list"}, &pod, {}), "helm list");
 }

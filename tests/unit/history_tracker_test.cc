@@ -54,7 +54,7 @@ TEST(HistoryTracker, ALateAnswerDoesNotMakeProvisionalValuesAnObservedStart) {
   Read(tracker, 0.1, PodLimits(2), kWritten);
   tracker.NoteRunning(At(3), {Jvm(0.05, 3, PodLimits(2))}, true);
   Read(tracker, 3.1, PodLimits(2));
-  const RuntimeStart& start = tracker.history().starts.at(0);
+  const RuntimeStart& start = tracker.starts().at(0);
   EXPECT_FALSE(start.observed);
   EXPECT_TRUE(start.doubted);
   EXPECT_EQ(start.limits, PodLimits(2));
@@ -66,7 +66,7 @@ TEST(HistoryTracker, AssumesForAProcessOlderThanTheWatch) {
     Read(tracker, 100, PodLimits(2));
     tracker.NoteRunning(At(100), {Jvm(5, 100, PodLimits(2))}, true);
     Read(tracker, 101, PodLimits(2));
-    EXPECT_FALSE(tracker.history().starts.at(0).observed);
+    EXPECT_FALSE(tracker.starts().at(0).observed);
   }
 }
 
@@ -74,12 +74,12 @@ TEST(HistoryTracker, AStartIsObservedOnlyOnceALaterReadingFindsTheLimitsUntouche
   for (const bool written : {false, true}) {
     HistoryTracker tracker = RunningShell();
     tracker.NoteRunning(At(2), {Jvm(1.5, 2, PodLimits(2))}, true);
-    EXPECT_FALSE(tracker.history().starts.at(0).observed);
+    EXPECT_FALSE(tracker.starts().at(0).observed);
     EXPECT_TRUE(tracker.LacksOnlyAReading());
     // The same value again can be a resize and back.
     Read(tracker, 5, PodLimits(2), written ? kWritten : kQuiet);
-    EXPECT_EQ(tracker.history().starts.at(0).observed, !written);
-    EXPECT_EQ(tracker.history().starts[0].doubted, written);
+    EXPECT_EQ(tracker.starts().at(0).observed, !written);
+    EXPECT_EQ(tracker.starts()[0].doubted, written);
     EXPECT_FALSE(tracker.StartPendingSince());
   }
 }
@@ -90,11 +90,11 @@ TEST(HistoryTracker, AChangeAroundAStartLeavesItInDoubtUnlessTheJvmDatesItselfAf
     Read(tracker, 30, PodLimits(4), kWritten);
     tracker.NoteRunning(At(30.2), {Jvm(0.5, 30.2, PodLimits(4))}, true);
     Read(tracker, 30.3, PodLimits(4));
-    EXPECT_FALSE(tracker.history().starts.at(0).observed);
+    EXPECT_FALSE(tracker.starts().at(0).observed);
     tracker.NoteRunning(At(31), {Jvm(began, 30.2, PodLimits(4))}, true);
     Read(tracker, 31.1, PodLimits(4));
-    EXPECT_EQ(tracker.history().starts.at(0).observed, began > 30);
-    EXPECT_EQ(tracker.history().starts[0].doubted, began < 30);
+    EXPECT_EQ(tracker.starts().at(0).observed, began > 30);
+    EXPECT_EQ(tracker.starts()[0].doubted, began < 30);
   }
 }
 
@@ -103,8 +103,8 @@ TEST(HistoryTracker, ARuntimeThatBeganAfterAChangeHasTheNewLimits) {
   Read(tracker, 30, PodLimits(4), kWritten);
   tracker.NoteRunning(At(40), {Jvm(31, 40, PodLimits(4))}, true);
   Read(tracker, 40.1, PodLimits(4));
-  EXPECT_TRUE(tracker.history().starts.at(0).observed);
-  EXPECT_EQ(tracker.history().starts[0].limits, PodLimits(4));
+  EXPECT_TRUE(tracker.starts().at(0).observed);
+  EXPECT_EQ(tracker.starts()[0].limits, PodLimits(4));
 }
 
 TEST(HistoryTracker, WithoutWatchesAStartIsAssumed) {
@@ -112,8 +112,8 @@ TEST(HistoryTracker, WithoutWatchesAStartIsAssumed) {
   Read(tracker, 30, PodLimits(2), kUnwatched);
   tracker.NoteRunning(At(30), {Jvm(20, 30, PodLimits(2))}, true);
   Read(tracker, 40, PodLimits(2), kUnwatched);
-  EXPECT_FALSE(tracker.history().starts.at(0).observed);
-  EXPECT_FALSE(tracker.history().starts[0].doubted);
+  EXPECT_FALSE(tracker.starts().at(0).observed);
+  EXPECT_FALSE(tracker.starts()[0].doubted);
 }
 
 TEST(HistoryTracker, AMaskThatPassesAtStartIsNotTheStartMask) {
@@ -123,7 +123,7 @@ TEST(HistoryTracker, AMaskThatPassesAtStartIsNotTheStartMask) {
     pinned.pinned_cpus = 1;
     tracker.NoteRunning(At(2), {pinned}, true);
     tracker.NoteRunning(At(widened), {Jvm(1.9, 2, PodLimits(2))}, true);
-    EXPECT_EQ(tracker.history().starts.at(0).pinned_cpus.has_value(), widened > 3);
+    EXPECT_EQ(tracker.starts().at(0).pinned_cpus.has_value(), widened > 3);
   }
 }
 
@@ -132,7 +132,7 @@ TEST(HistoryTracker, KeepsStartsOverARestartAndAssumesForTheGap) {
   Read(second, 100, PodLimits(4), kUnwatched);
   second.NoteRunning(At(100), {Jvm(1.5, 100, PodLimits(4)), Jvm(50, 100, PodLimits(4), 8)}, true);
   Read(second, 101, PodLimits(4));
-  const auto& starts = second.history().starts;
+  const auto& starts = second.starts();
   EXPECT_TRUE(starts.at(0).observed);
   EXPECT_EQ(starts[0].limits, PodLimits(2));
   EXPECT_FALSE(starts.at(1).observed);
@@ -141,14 +141,14 @@ TEST(HistoryTracker, KeepsStartsOverARestartAndAssumesForTheGap) {
 TEST(HistoryTracker, ForgetsARuntimeOnlyWhenItIsSurelyGone) {
   HistoryTracker tracker = RunningJvm();
   tracker.NoteRunning(At(3), {}, false);
-  EXPECT_EQ(tracker.history().starts.size(), 1U);
+  EXPECT_EQ(tracker.starts().size(), 1U);
   tracker.NoteRunning(At(4), {}, true);
-  EXPECT_THAT(tracker.history().starts, IsEmpty());
+  EXPECT_THAT(tracker.starts(), IsEmpty());
 }
 
 TEST(HistoryTracker, BoundsTheTimelineAndStillCountsEveryChange) {
   HistoryTracker tracker = RunningJvm();
-  const ProcessId process = tracker.history().starts.at(0).process;
+  const ProcessId process = tracker.starts().at(0).process;
   tracker.NoteCount("jvm", process, 2);
   for (int i = 1; i <= 1000; ++i) {
     Read(tracker, 2 + i, PodLimits(2 + i % 2), kWritten);
@@ -169,7 +169,7 @@ TEST(HistoryTracker, TakesOverWhatAnOverlappingAgentObserved) {
   new_agent.NoteRunning(At(4), {Jvm(1.5, 4, PodLimits(4))}, true);
   EXPECT_TRUE(new_agent.Merge(old_agent.history()));
   EXPECT_EQ(new_agent.history().timeline, old_agent.history().timeline);
-  EXPECT_EQ(new_agent.history().starts, old_agent.history().starts);
+  EXPECT_EQ(new_agent.starts(), old_agent.starts());
 }
 
 TEST(HistoryTracker, ChangesOfTheMainCgroupLeaveAStartInASubCgroupInDoubt) {
@@ -180,8 +180,8 @@ TEST(HistoryTracker, ChangesOfTheMainCgroupLeaveAStartInASubCgroupInDoubt) {
     if (changed) Read(tracker, 30, PodLimits(4), kWritten);
     tracker.NoteRunning(At(30), {Jvm(20, 30, inner)}, true);
     Read(tracker, 31, PodLimits(changed ? 4 : 2));
-    EXPECT_EQ(tracker.history().starts.at(0).observed, !changed);
-    EXPECT_EQ(tracker.history().starts[0].limits, inner);
+    EXPECT_EQ(tracker.starts().at(0).observed, !changed);
+    EXPECT_EQ(tracker.starts()[0].limits, inner);
   }
 }
 

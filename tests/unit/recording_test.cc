@@ -19,7 +19,7 @@ TEST(StoredRecordings, OpenWithEveryValue) {
   for (const auto& file : std::filesystem::recursive_directory_iterator(DataPath("recordings"))) {
     if (file.path().extension() != ".json") continue;
     const std::string text = ReadFile(file.path());
-    const Recording recording = std::get<Recording>(RecordingDecoder(DecodeDetails).Read(text).value());
+    const Recording recording = std::get<Recording>(RecordingDecoder(DecodeDetails, true).Read(text).value());
     EXPECT_THAT(recording.faults, IsEmpty()) << file.path();
     const nlohmann::json again = nlohmann::json::parse(EncodeRecording(recording)).flatten();
     const nlohmann::json stored = nlohmann::json::parse(text).flatten();

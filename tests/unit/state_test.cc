@@ -1,6 +1,9 @@
 #include <filesystem>
+#include <random>
 
-#include "agent/state_file.h"
+#include "agent/state_dir.h"
+#include "agent/timeline.h"
+#include "host/gzip.h"
 #include "support/files.h"
 #include "unit/forecasts.h"
 
@@ -11,7 +14,7 @@ constexpr const char* kSampleBoot = "0bb9d093-cc29-4ba0-a2df-a59bf44aa55a";
 
 // Never change this sample: it is in the form that release 0.1.0 writes.
 TEST(StateFormat, Format1OpensWhole) {
-  const auto stored = DecodeState(ReadFile(DataPath("state/format-1.json")), kSampleBoot);
+  const auto stored = DecodeStateFormat1(ReadFile(DataPath("state/format-1.json")), kSampleBoot);
   ASSERT_TRUE(stored.ok()) << stored.status();
   const StoredContainer& container = stored->at("/kubepods/burstable/pod1/abc");
   EXPECT_EQ(container.inode, 4242U);
@@ -21,15 +24,36 @@ TEST(StateFormat, Format1OpensWhole) {
       3,
       {{"jvm", {1061, 15996, 597}, start, true, PodLimits(2), 4, 5, 7}}};
   EXPECT_EQ(container.history, expected);
-  const std::string again = EncodeStoredContainer("/x", 1, expected);
-  EXPECT_EQ(DecodeState(EncodeState("boot", {again}), "boot")->at("/x").history, expected);
 }
 
-// After a rollback, release 0.1.0 reads what this one wrote.
-TEST(StateFormat, IsWrittenAsRelease010WroteIt) {
-  const std::string text = ReadFile(DataPath("state/format-1.json"));
-  const auto [path, container] = *DecodeState(text, kSampleBoot).value().begin();
-  EXPECT_EQ(EncodeState(kSampleBoot, {EncodeStoredContainer(path, container.inode, container.history)}), text);
+// Never change this sample either: release 0.6.0 writes the same lines, compressed.
+TEST(StateFormat, Format2OpensWhole) {
+  const TempDir dir;
+  WriteFile(dir / "state.jsonl.gz", Gzip(ReadFile(DataPath("state/format-2.jsonl"))));
+  const StoredContainers stored = StateDir(dir.path(), kSampleBoot).ReadHistories();
+  ASSERT_EQ(stored.size(), 1U);
+  const StoredContainers first = DecodeStateFormat1(ReadFile(DataPath("state/format-1.json")), kSampleBoot).value();
+  EXPECT_EQ(stored.at("/kubepods/burstable/pod1/abc").history, first.begin()->second.history);
+  EXPECT_THAT(StateDir(dir.path(), "another").ReadHistories(), IsEmpty());
+}
+
+// Nor this one.
+TEST(DayFormat, Format1OpensWhole) {
+  const TempDir dir;
+  WriteFile(dir / "day.jsonl.gz", Gzip(ReadFile(DataPath("state/day-1.jsonl"))));
+  const StoredDay day = StateDir(dir.path(), "").ReadDay();
+  const absl::Time start = absl::FromUnixSeconds(1767607200);
+  EXPECT_EQ(day.header.booted, start - absl::Hours(1));
+  EXPECT_THAT(day.coverage.watched, ElementsAre(Interval{start, start + absl::Minutes(2)}));
+  EXPECT_EQ(day.coverage.dropped_until, start);
+  ASSERT_EQ(day.containers.size(), 2U);
+  const LoadHistory running = day.steps.at(1).Since();
+  EXPECT_EQ(running.interval(), (Interval{start, start + absl::Minutes(2)}));
+  EXPECT_EQ(running.Mean().Get(LoadStep::kUsage), 0.75);
+  EXPECT_EQ(running.Worst().Get(LoadStep::kStalled), 0.25);
+  const RememberedContainer ended = DecodeContainerLine(day.containers.rbegin()->second);
+  EXPECT_EQ(ended.inode, 7U);
+  EXPECT_EQ(ended.recorded.past.ended, start + absl::Seconds(90));
 }
 
 TEST(StateFormat, AMissingKeyOrAValueOutOfRangeIsCorrupt) {
@@ -42,50 +66,105 @@ TEST(StateFormat, AMissingKeyOrAValueOutOfRangeIsCorrupt) {
                                                                     {"[200000,100000]", "[200000]"}}) {
     std::string text = ReadFile(DataPath("state/format-1.json"));
     text.replace(text.find(good), good.size(), bad);
-    EXPECT_TRUE(absl::IsDataLoss(DecodeState(text, kSampleBoot).status())) << good;
+    EXPECT_TRUE(absl::IsDataLoss(DecodeStateFormat1(text, kSampleBoot).status())) << good;
   }
 }
 
 TEST(StateFormat, AnotherBootStartsAfresh) {
-  EXPECT_THAT(*DecodeState(ReadFile(DataPath("state/format-1.json")), "another"), IsEmpty());
+  EXPECT_THAT(*DecodeStateFormat1(ReadFile(DataPath("state/format-1.json")), "another"), IsEmpty());
 }
 
 TEST(StateFormat, EveryTruncationAndAZeroPeriodAreCorrupt) {
   std::string text = ReadFile(DataPath("state/format-1.json"));
   for (size_t size = 0; size + 1 < text.size(); size += 7) {
-    EXPECT_TRUE(absl::IsDataLoss(DecodeState(text.substr(0, size), kSampleBoot).status())) << size;
+    EXPECT_TRUE(absl::IsDataLoss(DecodeStateFormat1(text.substr(0, size), kSampleBoot).status())) << size;
   }
   text.replace(text.find("100000]"), 6, "0");
-  EXPECT_TRUE(absl::IsDataLoss(DecodeState(text, kSampleBoot).status()));
+  EXPECT_TRUE(absl::IsDataLoss(DecodeStateFormat1(text, kSampleBoot).status()));
 }
 
-TEST(StateFileOnDisk, AnUnusableFileIsSetAsideUnchanged) {
-  for (const auto& [content, suffix] : {std::pair{"{\"format\":2}", ".newer-"}, std::pair{"{\"form", ".corrupt-"}}) {
+std::vector<std::string> FilesNamed(const TempDir& dir, const std::string& part) {
+  std::vector<std::string> contents;
+  for (const auto& entry : std::filesystem::directory_iterator(dir.path())) {
+    if (absl::StrContains(entry.path().string(), part)) contents.push_back(ReadFile(entry.path()));
+  }
+  return contents;
+}
+
+bool SaveOne(StateDir& state, const std::string& path, const StoredContainer& container) {
+  return state.SaveHistories({}, [&](bool /*whole*/, JournalWriter& writer) {
+    writer.Add([&](JsonOut out) { EncodeStoredContainer(path, container, 0, out); });
+  });
+}
+
+TEST(StateOnDisk, AnUnusableFileIsSetAsideUnchangedByTheWriterAlone) {
+  for (const auto& [name, content, suffix] :
+       std::vector<std::array<std::string, 3>>{{"state.json", "{\"format\":2}", ".newer-"},
+                                               {"state.json", "{\"form", ".corrupt-"},
+                                               {"state.jsonl.gz", Gzip("{\"format\":3}\n"), ".newer-"},
+                                               {"day.jsonl.gz", "no gzip", ".corrupt-"}}) {
     const TempDir dir;
-    WriteFile(dir / "state.json", content);
-    StateFile state(dir.path(), "boot");
-    EXPECT_THAT(state.Read(false), IsEmpty());
-    ASSERT_TRUE(state.TakeOver());
-    state.Write({});
-    std::vector<std::string> kept;
-    for (const auto& entry : std::filesystem::directory_iterator(dir.path())) {
-      if (entry.path().string().find(suffix) != std::string::npos) kept.push_back(ReadFile(entry.path()));
+    WriteFile(dir / name, content);
+    StateDir state(dir.path(), "boot");
+    for (const bool is_writer : {false, true}) {
+      ASSERT_TRUE(!is_writer || state.TakeOver());
+      EXPECT_THAT(state.ReadHistories(), IsEmpty());
+      EXPECT_THAT(state.ReadDay().containers, IsEmpty());
+      EXPECT_EQ(FilesNamed(dir, suffix), std::vector<std::string>(is_writer ? 1 : 0, content)) << name;
     }
-    EXPECT_THAT(kept, ElementsAre(content));
   }
 }
 
-TEST(StateFileOnDisk, OnlyOneAgentWritesAtATime) {
+TEST(StateOnDisk, Format1IsRemovedOnlyOnceTheJournalHasIt) {
   const TempDir dir;
-  StateFile second(dir.path(), "boot");
+  WriteFile(dir / "state.json", ReadFile(DataPath("state/format-1.json")));
+  StateDir state(dir.path(), kSampleBoot);
+  ASSERT_TRUE(state.TakeOver());
+  const auto [path, container] = *state.ReadHistories().begin();
+  EXPECT_TRUE(std::filesystem::exists(dir / "state.json"));
+  ASSERT_TRUE(SaveOne(state, path, container));
+  EXPECT_FALSE(std::filesystem::exists(dir / "state.json"));
+  EXPECT_EQ(state.ReadHistories().at(path).history, container.history);
+}
+
+TEST(StateOnDisk, OnlyOneAgentWritesAtATime) {
+  const TempDir dir;
+  StateDir second(dir.path(), "boot");
   {
-    StateFile first(dir.path(), "boot");
+    StateDir first(dir.path(), "boot");
     ASSERT_TRUE(first.TakeOver());
-    first.Write({EncodeStoredContainer("/x", 1, {})});
+    SaveOne(first, "/x", {});
     EXPECT_FALSE(second.TakeOver());
     EXPECT_TRUE(second.ok());
   }
-  EXPECT_TRUE(second.TakeOver().value().contains("/x"));
+  ASSERT_TRUE(second.TakeOver());
+  EXPECT_TRUE(second.ReadHistories().contains("/x"));
+}
+
+// What a timeline is to be: the first moment and the latest ones, whatever changes and whenever it is saved.
+TEST(StoredTimelines, HaveTheFirstAndTheLatestMomentsHoweverTheyAreSaved) {
+  std::mt19937 random(28);
+  Timeline timeline;
+  std::vector<Moment> expected;
+  StoredContainers stored;
+  uint64_t saved = 0;
+  for (uint64_t count = 1; count <= 400; ++count) {
+    Limits limits =
+        expected.empty() || random() % 8 == 0 ? PodLimits(1 + static_cast<int>(random() % 3)) : expected.back().limits;
+    limits.cpuset_cpus = 2 + static_cast<int>(random() % 6);
+    limits.cpuset = absl::StrCat("0-", limits.cpuset_cpus - 1);
+    timeline.Add(
+        expected.emplace_back(Moment{absl::FromUnixSeconds(static_cast<int64_t>(count)), limits, count % 3 == 0}));
+    if (expected.size() > kMaxMoments) expected.erase(expected.begin() + 1);
+    ASSERT_EQ(timeline.Moments(), expected);
+    if (random() % 5 != 0 || (count > 200 && count < 290)) continue;
+    const History history{expected, count - expected.size()};
+    const std::string line = WriteJson([&](JsonOut out) { EncodeStoredContainer("/x", {1, history}, saved, out); });
+    JsonParser().Parse(line, {}, [&](const JsonIn& in) { DecodeStateLine(in, stored); });
+    ASSERT_EQ(stored.at("/x").history, history) << count;
+    EXPECT_LT(line.size(), 200 * (1 + count - saved));
+    saved = count;
+  }
 }
 
 }  // namespace

@@ -95,7 +95,7 @@ TEST(RealTimeline, TheCpuManagerTakesOneCpu) {
   const ContainerReport jvm = TimelineReplay(CgroupVersion::kV2, {"jvm", "11.0.15"}).Play("node-a", "ignite-1000m");
   EXPECT_EQ(jvm.runtimes.at(0).cpus_at_start, 8);
   EXPECT_EQ(jvm.runtimes[0].cpus(), 7);
-  EXPECT_EQ(jvm.timeline.size(), 2U);
+  EXPECT_EQ(jvm.runtimes[0].changes, 1U);
   const ContainerReport go = TimelineReplay(CgroupVersion::kV2, {"go", "1.24.13"}).Play("node-a", "node-agent-node-a");
   EXPECT_EQ(go.runtimes.at(0).cpus(), 8);
   EXPECT_EQ(go.runtimes[0].changes, 0U);

@@ -45,7 +45,7 @@ extraArgs: []
 env: {}
 
 state:
-  # Keeps start counts across rollouts. With "", an emptyDir keeps them across container restarts only.
+  # Keeps start counts and the last day across rollouts. With "", an emptyDir keeps them across container restarts only.
   hostPath: /run/cpulens
 
 serviceAccount:

@@ -135,16 +135,30 @@ Json RemarkJson(const Remark& remark) {
           {"reason", remark.reason}};
 }
 
-Json EntryJson(const Result::Container& entry) {
+Json StepJson(const LoadStep& step) {
+  return {{"time", TimeJson(step.interval().to)},
+          {"seconds", Amount(step.seconds())},
+          {"usage_cpus", RoundedAmount(step.Get(LoadStep::kUsage))},
+          {"stalled_ratio", RoundedAmount(step.Get(LoadStep::kStalled))}};
+}
+
+Json EntryJson(const Result::Container& entry, bool with_past) {
   const auto& written = entry.in_manifest;
   Json object = written ? Json{{"file", written->source.file}, {"line", written->source.line}} : Json::object();
   object.update(ContainerJson(*entry.report, entry));
   if (written) object["assumptions"] = written->assumptions;
+  object["ended"] = TimeJson(entry.past.ended);
+  if (!with_past) return object;
+  object["started"] = TimeJson(entry.past.started);
+  object["superseded"] = entry.superseded;
+  AddWindow(entry.window, object);
+  object["load_history"] = ListJson(entry.past.load_history.steps(), StepJson);
   return object;
 }
 
 Json ResultJson(const Result& result) {
   const Gaps& gaps = result.gaps;
+  const auto entry_json = [&](const Result::Container& entry) { return EntryJson(entry, result.since.has_value()); };
   const Json schema = {"schema", kSchema};
   const Json release = {"cpulens", CPULENS_VERSION};
   if (result.layout == Layout::kPrediction) {
@@ -162,16 +176,18 @@ Json ResultJson(const Result& result) {
     return {schema,
             release,
             {"assumptions", gaps.assumptions},
-            {"containers", ListJson(result.containers, EntryJson)},
+            {"containers", ListJson(result.containers, entry_json)},
             {"unknown", ListJson(gaps.unknown, RemarkJson)},
             {"skipped", ListJson(gaps.skipped, RemarkJson)}};
   }
   const Result::Node& node = result.nodes.front();
+  Json node_json = NodeJson(node.report);
+  if (result.since) node_json["coverage"] = CoverageJson(node);
   return {schema,
           release,
           {"time", FormatUtc(node.time)},
-          {"node", NodeJson(node.report)},
-          {"containers", ListJson(result.containers, EntryJson)}};
+          {"node", std::move(node_json)},
+          {"containers", ListJson(result.containers, entry_json)}};
 }
 
 void WriteJson(const Result& result, const Terminal& /*terminal*/, Writer write) {

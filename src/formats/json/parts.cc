@@ -4,6 +4,7 @@
 
 #include "formats/edit_data.h"
 #include "formats/fix_text.h"
+#include "model/phrases.h"
 
 namespace cpulens {
 
@@ -31,6 +32,11 @@ Json FindingsJson(const std::vector<Finding>& findings, const Identity* containe
                   [&](const Finding& one) { return FindingJson(one, ConfirmCommand(one, container, workload)); });
 }
 
+void AddSpread(const Spread& spread, const char* name, const char* range_name, Json& object) {
+  object[name] = Amount(spread.agreed());
+  object[range_name] = spread.some_have ? Json::array({Amount(spread.least), Amount(spread.most)}) : Json();
+}
+
 Json LoadJson(const std::optional<Load>& load) {
   if (!load) return nullptr;
   return {{"window_seconds", RoundedAmount(load->window_seconds)},
@@ -41,6 +47,34 @@ Json LoadJson(const std::optional<Load>& load) {
           {"pressure_ratio", RoundedAmount(load->pressure_ratio)},
           {"state", load->state ? Json(Name(*load->state)) : Json()},
           {"stalled_ratio", RoundedAmount(load->stalled_ratio)}};
+}
+
+Json TimeJson(std::optional<absl::Time> time) { return time ? Json(FormatUtc(*time)) : Json(); }
+
+void AddWindow(const WindowSummary& window, Json& object) {
+  object["worst"] = nullptr;
+  if (const auto& worst = window.worst) {
+    object["worst"] = {{"from", TimeJson(worst->interval.from)},
+                       {"to", TimeJson(worst->interval.to)},
+                       {"pod", TextOrNull(worst->pod)},
+                       {"load", LoadJson(worst->load)}};
+  }
+  object["count_changes"] = ListJson(window.count_changes, [](const CountChange& change) {
+    Json one = {{"time", TimeJson(change.time)}, {"runtime", change.runtime}};
+    AddSpread(change.before, "cpus_before", "cpus_before_range", one);
+    AddSpread(change.after, "cpus", "cpus_range", one);
+    return one;
+  });
+}
+
+Json CoverageJson(const Result::Node& node) {
+  const Coverage coverage = node.coverage.value_or(Coverage());
+  const auto interval_json = [](const Interval& gap) -> Json {
+    return {{"from", TimeJson(gap.from)}, {"to", TimeJson(gap.to)}};
+  };
+  return {{"from", coverage.watched.empty() ? Json() : TimeJson(coverage.watched.front().from)},
+          {"gaps", ListJson(coverage.GapsUntil(node.time), interval_json)},
+          {"dropped_until", TimeJson(coverage.dropped_until)}};
 }
 
 Json NodeJson(const NodeReport& node) {

@@ -20,7 +20,13 @@ Json FindingJson(const Finding& finding, const std::string& confirm);
 // `container` is null for one that does not run.
 Json FindingsJson(const std::vector<Finding>& findings, const Identity* container, const Workload& workload = {});
 
+// `name` where the replicas agree, and `range_name` where any has a value.
+void AddSpread(const Spread& spread, const char* name, const char* range_name, Json& object);
+
 Json LoadJson(const std::optional<Load>& load);
+Json TimeJson(std::optional<absl::Time> time);
+void AddWindow(const WindowSummary& window, Json& object);
+Json CoverageJson(const Result::Node& node);
 Json NodeJson(const NodeReport& node);
 
 void WriteWorkloadsJson(const Result& result, Writer write);

@@ -6,12 +6,6 @@
 namespace cpulens {
 namespace {
 
-// `name` where the replicas agree, and `range_name` where any has a value.
-void AddSpread(const Spread& spread, const char* name, const char* range_name, Json& object) {
-  object[name] = Amount(spread.agreed());
-  object[range_name] = spread.some_have ? Json::array({Amount(spread.least), Amount(spread.most)}) : Json();
-}
-
 Json ProgramsJson(const WorkloadRow& row) {
   Json list = Json::array();
   for (const WorkloadRow::Program& program : row.runtimes) {
@@ -33,6 +27,7 @@ Json RowFindingsJson(const WorkloadRow& row) {
     object.erase("confirm");
     object["confirm"] = ConfirmCommand({}, &replica, found.example->manifest.workload);
     object["replicas"] = found.replicas;
+    if (row.window) object["superseded"] = found.superseded;
   }
   return list;
 }
@@ -56,6 +51,7 @@ Json RowJson(const WorkloadRow& row) {
   object["workload"] = TextOrNull(row.workload);
   object["container"] = row.container;
   object["replicas"] = row.replicas;
+  if (row.window) object["ended_replicas"] = row.ended;
   object["unknown_replicas"] = row.unknown;
   Json& states = object["states"] = Json::object();
   int read = row.replicas;
@@ -74,6 +70,7 @@ Json RowJson(const WorkloadRow& row) {
   object["harm_cpus"] = RoundedAmount(row.harm.cpus);
   object["throttled_cpus"] = RoundedAmount(row.harm.throttled_cpus);
   object["idle_cpus"] = RoundedAmount(row.harm.idle_cpus);
+  if (row.window) AddWindow(*row.window, object);
   if (const auto& change = row.what_if) {
     object["what_if"] = {{"replicas_changed", change->replicas},
                          {"findings_added", change->added},
@@ -110,7 +107,7 @@ void WriteList(const char* key, const std::vector<Element>& list, Convert to_jso
 }  // namespace
 
 void WriteWorkloadsJson(const Result& result, Writer write) {
-  const auto time_json = [](std::optional<absl::Time> time) { return (time ? Json(FormatUtc(*time)) : Json()).dump(); };
+  const auto time_json = [](std::optional<absl::Time> time) { return TimeJson(time).dump(); };
   write(absl::StrCat("{\n  \"schema\": ", kSchema,
                      ",\n  \"cpulens\": \"" CPULENS_VERSION "\",\n  \"time\": ", time_json(result.LatestTime())));
   const auto compared_json = [&](const WorkloadRow& row) {
@@ -123,7 +120,12 @@ void WriteWorkloadsJson(const Result& result, Writer write) {
     write(",\n  \"baseline_time\": " + time_json(result.baseline->time));
     WriteList("gone", result.baseline->gone, RowJson, write);
   }
-  WriteList("nodes", result.nodes, NodeRowJson, write);
+  const auto node_json = [&](const Result::Node& node) {
+    Json object = NodeRowJson(node);
+    if (result.since) object["coverage"] = CoverageJson(node);
+    return object;
+  };
+  WriteList("nodes", result.nodes, node_json, write);
   WriteList("missing", result.gaps.missing, MissingJson, write);
   write("\n}\n");
 }

@@ -1,7 +1,10 @@
 // -o patch: a strategic merge patch for each workload that has a warning. What is left to a person is in comments.
+#include "formats/patch/patch.h"
+
 #include <absl/algorithm/container.h>
 
 #include <map>
+#include <set>
 
 #include "formats/fix_text.h"
 #include "formats/format.h"
@@ -49,14 +52,45 @@ std::string CommentOn(const Finding& finding, const ContainerReport& container, 
   return text;
 }
 
+std::string TitleOf(const ContainerReport& container, const std::string& pod) {
+  const std::string& object_namespace = container.identity.pod_namespace;
+  const Workload& workload = container.manifest.workload;
+  const std::string name = workload.kind.empty() ? (pod.empty() ? "Outside Kubernetes" : pod) : workload.Label();
+  return object_namespace.empty() ? name : absl::StrCat(name, " in ", object_namespace);
+}
+
 // In the order of their first warnings.
 class WorkloadPatches {
  public:
+  void Add(const Result::Container& entry) {
+    const std::string& pod = entry.report->identity.pod;
+    for (const Finding& finding : entry.report->findings) {
+      Add(finding, *entry.report, pod.empty() ? "" : "Pod/" + pod, entry.superseded,
+          entry.in_manifest ? &*entry.in_manifest : nullptr);
+    }
+  }
+
+  void Add(const WorkloadRow& row) {
+    for (const WorkloadRow::Found& found : row.findings)
+      Add(found.finding(), *found.example, row.workload, found.superseded, nullptr);
+  }
+
+  const std::vector<WorkloadPatch>& all() const { return patches_; }
+  std::string Over() const {
+    return absl::StrJoin(over_, "");
+  }  // Comments on the warnings that need no patch any more.
+
+ private:
   // `pod` names one that has no workload. `written` is null for a container that runs.
-  void Add(const Finding& finding, const ContainerReport& container, const std::string& pod,
-           const InManifest* written = nullptr) {
+  void Add(const Finding& finding, const ContainerReport& container, const std::string& pod, bool superseded,
+           const InManifest* written) {
     if (!finding.warns()) return;
-    WorkloadPatch& patch = PatchOf(container, pod);
+    if (superseded) {
+      over_.insert(absl::StrCat("# ", TitleOf(container, pod), ": ", finding.name(),
+                                " was only in pods that have been replaced.\n"));
+      return;
+    }
+    WorkloadPatch& patch = PatchFor(container, pod);
     // kustomize finds an object by the namespace that it states.
     if (written != nullptr && !written->states_namespace) patch.object_namespace.clear();
     const std::vector<Edit> patched =
@@ -66,21 +100,17 @@ class WorkloadPatches {
     if (absl::c_count(patch.comments, comment) == 0) patch.comments.push_back(std::move(comment));
   }
 
-  const std::vector<WorkloadPatch>& all() const { return patches_; }
-
- private:
-  WorkloadPatch& PatchOf(const ContainerReport& container, const std::string& pod) {
-    const std::string& object_namespace = container.identity.pod_namespace;
-    const Workload& workload = container.manifest.workload;
-    std::string title = workload.kind.empty() ? (pod.empty() ? "Outside Kubernetes" : pod) : workload.Label();
-    if (!object_namespace.empty()) absl::StrAppend(&title, " in ", object_namespace);
+  WorkloadPatch& PatchFor(const ContainerReport& container, const std::string& pod) {
+    const std::string title = TitleOf(container, pod);
     const auto [place, is_new] = places_.try_emplace(title, patches_.size());
-    if (is_new) patches_.push_back({object_namespace, workload, title, container.in_pod()});
+    if (is_new)
+      patches_.push_back({container.identity.pod_namespace, container.manifest.workload, title, container.in_pod()});
     return patches_[place->second];
   }
 
   std::vector<WorkloadPatch> patches_;
   std::map<std::string, size_t> places_;  // By title.
+  std::set<std::string> over_;
 };
 
 std::string CommentLines(const WorkloadPatch& patch) {
@@ -127,14 +157,18 @@ std::string HowToCompare(const std::vector<WorkloadPatch>& patches) {
            "#   cpulens --audit after.json --baseline before.json\n";
   }
   const std::string audit = "#   kubectl cpulens " + ScopeOfAudit(patches);
+  if (absl::c_all_of(patches, [](const WorkloadPatch& patch) { return patch.workload.kind == "CronJob"; }))
+    return absl::StrCat("# To see whether it helped, run this after its next run:\n", audit, " --since 24h\n");
   return absl::StrCat(lead, audit, " --save before\n", audit, " --baseline before\n");
 }
 
 // The steps by hand come last and start no document, so every document is a patch.
-std::string PatchText(const std::vector<WorkloadPatch>& patches, const Gaps& gaps) {
+std::string PatchText(const WorkloadPatches& collected, const Gaps& gaps) {
+  const std::vector<WorkloadPatch>& patches = collected.all();
   std::vector<std::string> documents;
   std::vector<std::string> by_hand;
-  if (patches.empty()) by_hand.emplace_back("# No warning, so there is nothing to patch.\n");
+  if (const std::string over = collected.Over(); !over.empty() || patches.empty())
+    by_hand.push_back(over.empty() ? "# No warning, so there is nothing to patch.\n" : over);
   for (const WorkloadPatch& patch : patches) {
     if (patch.pod.empty()) {
       by_hand.push_back(CommentLines(patch));
@@ -155,19 +189,23 @@ std::string PatchText(const std::vector<WorkloadPatch>& patches, const Gaps& gap
 
 void WritePatches(const Result& result, const Terminal& /*terminal*/, Writer write) {
   WorkloadPatches patches;
-  for (const Result::Container& entry : result.containers) {
-    const std::string& pod = entry.report->identity.pod;
-    for (const Finding& finding : entry.report->findings)
-      patches.Add(finding, *entry.report, pod.empty() ? "" : "Pod/" + pod,
-                  entry.in_manifest ? &*entry.in_manifest : nullptr);
-  }
-  for (const WorkloadRow& row : result.workloads) {
-    for (const WorkloadRow::Found& found : row.findings) patches.Add(found.finding(), *found.example, row.workload);
-  }
-  write(PatchText(patches.all(), result.gaps));
+  for (const Result::Container& entry : result.containers) patches.Add(entry);
+  for (const WorkloadRow& row : result.workloads) patches.Add(row);
+  write(PatchText(patches, result.gaps));
+}
+
+template <typename Row>
+std::string DocumentOf(const Row& row) {
+  WorkloadPatches patches;
+  patches.Add(row);
+  const std::vector<WorkloadPatch>& all = patches.all();
+  return all.empty() || all[0].pod.empty() ? "" : YamlText(PatchDocument(all[0]));
 }
 
 }  // namespace
+
+std::string PatchOf(const Result::Container& container) { return DocumentOf(container); }
+std::string PatchOf(const WorkloadRow& row) { return DocumentOf(row); }
 
 extern const Format kPatchFormat = {
     .name = "patch", .write = WritePatches, .lists_fixes = true, .shows_prediction = false};

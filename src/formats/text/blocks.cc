@@ -56,8 +56,6 @@ void Abridge(std::vector<std::string>& lines) {
   lines.resize(kMaxListedLines);
 }
 
-std::string FormatMinute(absl::Time time) { return absl::FormatTime("%Y-%m-%dT%H:%MZ", time, absl::UTCTimeZone()); }
-
 std::string PaintKind(const Finding& finding, const Terminal& terminal) {
   return PaintBySeverity(finding, finding.name(), terminal);
 }

@@ -26,8 +26,6 @@ std::string MoreInJson(size_t left_out);  // The last line of a list that is cut
 inline constexpr size_t kMaxListedLines = 10;
 void Abridge(std::vector<std::string>& lines);
 
-std::string FormatMinute(absl::Time time);  // "2026-01-05T10:00Z".
-
 std::string PaintKind(const Finding& finding, const Terminal& terminal);
 
 // As a table names it: information is in brackets, and one that a what-if brings has a plus.

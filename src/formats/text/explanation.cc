@@ -5,12 +5,15 @@
 #include "formats/text/blocks.h"
 #include "formats/text/load_text.h"
 #include "formats/text/text.h"
+#include "formats/text/window_text.h"
 #include "model/phrases.h"
 
 namespace cpulens {
 namespace {
 
 using Style = Terminal::Style;
+
+enum class Phase { kSupposed, kRunning, kEnded };
 
 std::string DescribeLimits(const Limits& limits, std::optional<double> burst_cpus = std::nullopt) {
   const auto own = limits.ContainerQuota();
@@ -65,8 +68,10 @@ std::string HowKnown(const RuntimeReport& runtime, bool running) {
   return now.rule == kSeveralRules ? "predicted by every candidate rule" : absl::StrCat("predicted by rule ", now.rule);
 }
 
-std::string RuntimeChain(const RuntimeReport& runtime, const ContainerReport& container, bool running,
+std::string RuntimeChain(const RuntimeReport& runtime, const ContainerReport& container, Phase phase,
                          const Terminal& terminal) {
+  const bool running = phase != Phase::kSupposed;
+  const char* count_label = phase == Phase::kEnded ? "at end" : "now";
   const Runtime& program = runtime.runtime;
   const std::vector<Count> counts = runtime.Counts();
   std::string title = runtime.title;
@@ -81,7 +86,7 @@ std::string RuntimeChain(const RuntimeReport& runtime, const ContainerReport& co
     out += Link(terminal, "", DescribeLimits(runtime.limits), "the sub-cgroup that it runs in");
   }
   if (running) out += StartLink(runtime, terminal);
-  out += Link(terminal, running ? "now" : "counts",
+  out += Link(terminal, running ? count_label : "counts",
               absl::StrCat(CpusOrUnknown(runtime.cpus()), ": ", counts.front().call), HowKnown(runtime, running));
   if (runtime.by_rule.cpus != runtime.cpus()) {
     out += Link(terminal, "by rule", CpusOrUnknown(runtime.by_rule.cpus),
@@ -132,7 +137,8 @@ std::string WhatIfSummary(const ContainerReport& container, const WhatIfResult& 
   return out + DescribeChange(container, terminal);
 }
 
-std::string Heading(const ContainerReport& container, const NodeReport& node, const Terminal& terminal) {
+std::string Heading(const Result::Container& entry, const NodeReport& node, const Terminal& terminal) {
+  const ContainerReport& container = *entry.report;
   const Identity& identity = container.identity;
   std::string name = absl::StrCat(NounFor(container.platform), " ", OwnName(container));
   if (!identity.pod.empty()) name = absl::StrCat(PodLabel(identity), ", ", name);
@@ -140,44 +146,80 @@ std::string Heading(const ContainerReport& container, const NodeReport& node, co
   const std::string workload = container.manifest.workload.Label();
   // A change can be to the node too.
   const Limits limits = container.limits.value_or(Limits{.cgroup = node.cgroup, .online_cpus = node.online_cpus});
-  return terminal.Wrap(
-      "", absl::StrCat(terminal.Paint(Style::kBold, name), " (", workload, workload.empty() ? "on " : " on ",
-                       node.name.empty() ? "this node" : node.name, ": cgroup ", Name(limits.cgroup), ", ",
-                       Cpus(limits.online_cpus), ")", container.what_if ? ", after the change and a restart" : ""));
+  return terminal.Wrap("", absl::StrCat(terminal.Paint(Style::kBold, name), " (", workload,
+                                        workload.empty() ? "on " : " on ", node.name.empty() ? "this node" : node.name,
+                                        ": cgroup ", Name(limits.cgroup), ", ", Cpus(limits.online_cpus), ")",
+                                        entry.past.ended ? ", ended at " + FormatMinute(*entry.past.ended) : "",
+                                        container.what_if ? ", after the change and a restart" : ""));
+}
+
+std::string RunningChain(const Result::Container& entry, const NodeReport& node, bool draws, const Terminal& terminal) {
+  const ContainerReport& container = *entry.report;
+  std::string out = Heading(entry, node, terminal);
+  out += SettingsChain(container, container.what_if ? "what if" : nullptr, terminal);
+  Phase phase = Phase::kSupposed;
+  if (!container.what_if) {
+    phase = entry.past.ended ? Phase::kEnded : Phase::kRunning;
+    absl::StrAppend(&out, LoadBlock(entry, terminal), draws ? Sparklines(entry.past.load_history, terminal) : "",
+                    WindowBlock(entry.window, terminal));
+  }
+  for (const RuntimeReport& runtime : container.runtimes) out += RuntimeChain(runtime, container, phase, terminal);
+  out += StateNote(container, terminal);
+  if (!container.what_if) out += PoolsBlock(container.pools, terminal);
+  for (const std::string& note : container.notes) out += Link(terminal, "note", note);
+  return out + TimelineBlock(container, terminal);
+}
+
+// What follows its findings.
+std::string Outlook(const ContainerReport& container, const Terminal& terminal) {
+  return absl::StrCat(container.forecast ? ForecastBlock(*container.forecast, terminal) : "",
+                      container.what_if ? WhatIfSummary(container, *container.what_if, terminal) : "");
+}
+
+std::string SupposedChain(const ContainerReport& container, const std::vector<std::string>& assumptions,
+                          const char* source, const Terminal& terminal) {
+  std::string out = assumptions.empty() ? "" : Link(terminal, "assumed", absl::StrJoin(assumptions, "; "));
+  out += SettingsChain(container, source, terminal);
+  for (const RuntimeReport& runtime : container.runtimes)
+    out += RuntimeChain(runtime, container, Phase::kSupposed, terminal);
+  return out;
+}
+
+std::string PredictedChain(const Result& result, const Terminal& terminal) {
+  const ContainerReport& container = *result.containers.front().report;
+  const Limits limits = container.limits.value_or(Limits());
+  return absl::StrCat(terminal.Paint(Style::kBold, container.runtimes[0].title), " (cgroup ", Name(limits.cgroup),
+                      ", node of ", Cpus(limits.online_cpus), ")\n",
+                      SupposedChain(container, result.gaps.assumptions, "from the flags", terminal));
 }
 
 }  // namespace
 
+std::string ChainText(const Result::Container& entry, const Result& result) {
+  if (result.layout == Layout::kPrediction) return PredictedChain(result, {});
+  const auto& written = entry.in_manifest;
+  return absl::StrCat(written
+                          ? absl::StrCat(Describe(written->source), "\n",
+                                         SupposedChain(*entry.report, written->assumptions, "from the manifest", {}))
+                          : RunningChain(entry, result.nodes.front().report, false, {}),
+                      Outlook(*entry.report, {}));
+}
+
 std::string ExplanationText(const Result& result, const Terminal& terminal) {
   std::vector<std::string> blocks;
-  for (const Snapshot::Container& entry : result.containers) {
+  for (const Result::Container& entry : result.containers) {
     const ContainerReport& container = *entry.report;
-    std::string out = Heading(container, result.nodes.front().report, terminal);
-    out += SettingsChain(container, container.what_if ? "what if" : nullptr, terminal);
-    if (!container.what_if) out += LoadBlock(container, entry.load, terminal);
-    for (const RuntimeReport& runtime : container.runtimes)
-      out += RuntimeChain(runtime, container, !container.what_if, terminal);
-    out += StateNote(container, terminal);
-    if (!container.what_if) out += PoolsBlock(container.pools, terminal);
-    for (const std::string& note : container.notes) out += Link(terminal, "note", note);
-    out += TimelineBlock(container, terminal);
-    out += FindingsBlock(container, &container.identity, terminal);
-    if (container.forecast) out += ForecastBlock(*container.forecast, terminal);
-    if (container.what_if) out += WhatIfSummary(container, *container.what_if, terminal);
-    blocks.push_back(std::move(out));
+    blocks.push_back(absl::StrCat(RunningChain(entry, result.nodes.front().report, true, terminal),
+                                  FindingsBlock(container, &container.identity, terminal),
+                                  Outlook(container, terminal)));
   }
+  if (result.since && result.layout == Layout::kExplanation)
+    blocks.push_back(terminal.Wrap("", DescribeCoverage(result)));
   return absl::StrJoin(blocks, "\n");
 }
 
 std::string PredictionText(const Result& result, const Terminal& terminal) {
-  const ContainerReport& container = *result.containers.front().report;
-  const Limits limits = container.limits.value_or(Limits());
-  std::string out = absl::StrCat(terminal.Paint(Style::kBold, container.runtimes[0].title), " (cgroup ",
-                                 Name(limits.cgroup), ", node of ", Cpus(limits.online_cpus), ")\n");
-  if (!result.gaps.assumptions.empty()) out += Link(terminal, "assumed", absl::StrJoin(result.gaps.assumptions, "; "));
-  out += SettingsChain(container, "from the flags", terminal);
-  out += RuntimeChain(container.runtimes[0], container, false, terminal);
-  return out + FindingsBlock(container, nullptr, terminal);
+  return PredictedChain(result, terminal) + FindingsBlock(*result.containers.front().report, nullptr, terminal);
 }
 
 }  // namespace cpulens

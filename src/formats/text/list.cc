@@ -7,6 +7,7 @@
 #include "formats/text/load_text.h"
 #include "formats/text/terminal.h"
 #include "formats/text/text.h"
+#include "formats/text/window_text.h"
 #include "model/phrases.h"
 
 namespace cpulens {
@@ -43,7 +44,7 @@ std::string CountCell(const RuntimeReport& runtime, const RuntimeReport* before)
   return absl::StrCat(changes ? CountOrUnknown(before->cpus(), "?") + "->" : "", CountOrUnknown(runtime.cpus(), "?"));
 }
 
-std::string FindingsCell(const ContainerReport& container, const Terminal& terminal) {
+std::string FindingsCell(const ContainerReport& container, const char* joint, const Terminal& terminal) {
   std::vector<std::string> words;
   if (container.state != State::kOk) words.push_back(absl::StrCat("[", Name(container.state), "]"));
   const auto added = container.what_if ? container.what_if->added : std::vector<Finding>();
@@ -56,10 +57,17 @@ std::string FindingsCell(const ContainerReport& container, const Terminal& termi
   if (container.what_if) {
     for (const Finding& finding : container.what_if->removed) words.push_back("-" + finding.name());
   }
-  return absl::StrJoin(words, " ");
+  return absl::StrJoin(words, joint);
 }
 
-Table::Row ListRow(const Snapshot::Container& entry, const Terminal& terminal) {
+std::string NameCell(const Result::Container& entry) {
+  const ContainerReport& container = *entry.report;
+  if (entry.in_manifest) return absl::StrCat(container.manifest.workload.Label(), "/", container.identity.container);
+  return container.identity.pod.empty() ? OwnName(container) : FullName(container.identity);
+}
+
+// Without its findings.
+Table::Row ListRow(const Result::Container& entry) {
   const ContainerReport& container = *entry.report;
   std::vector<std::string> runtimes;
   std::vector<std::string> counts;
@@ -77,24 +85,22 @@ Table::Row ListRow(const Snapshot::Container& entry, const Terminal& terminal) {
   if (quota) quota_cell = absl::StrCat(quota->cpus());
   const LoadCells load =
       CellsOf(entry.load, container.limits && !container.limits->EffectiveQuota(), container.threads);
-  Table::Row row{{container.identity.pod.empty() ? OwnName(container) : FullName(container.identity),
-                  runtimes.empty() ? nothing : absl::StrJoin(runtimes, "\n"), request, quota_cell,
+  Table::Row row{{NameCell(entry), runtimes.empty() ? nothing : absl::StrJoin(runtimes, "\n"), request, quota_cell,
                   container.limits ? absl::StrCat(container.limits->EffectiveCpus()) : "?",
                   counts.empty() ? nothing : absl::StrJoin(counts, "\n"), load.used, load.stalled, load.state}};
-  std::string findings = FindingsCell(container, terminal);
-  const std::string harm = HarmCell(HarmOf(container, entry.load));
-  if (!findings.empty()) row.notes = {harm == "-" ? std::move(findings) : absl::StrCat(findings, "; harm ", harm)};
+  row.notes = WindowNotes(entry.window, !container.findings.empty(), false);
+  if (entry.past.ended) row.notes.insert(row.notes.begin(), "ended at " + FormatMinute(*entry.past.ended));
   return row;
 }
 
-// With a what-if: those that change, and those of which that cannot be told.
-std::vector<Result::Container> ContainersToList(const Result& result) {
-  std::vector<Result::Container> shown = result.containers;
-  std::erase_if(shown, [](const Result::Container& container) {
-    const ContainerReport& report = *container.report;
-    return report.what_if && !report.what_if->differs && !report.HasUnknown();
-  });
-  return shown;
+// With a what-if, a list has those that change, and those of which that cannot be told.
+bool IsInList(const Result::Container& container) {
+  const ContainerReport& report = *container.report;
+  return !report.what_if || report.what_if->differs || report.HasUnknown();
+}
+
+Table EmptyList() {
+  return {{"CONTAINER", "RUNTIME", "REQ", "QUOTA", "CPUS", "COUNT", "USED", "STALL", "STATE"}, "FINDINGS"};
 }
 
 std::string ListSummary(const std::vector<Result::Container>& containers, bool any_shown) {
@@ -118,37 +124,64 @@ std::string ListSummary(const std::vector<Result::Container>& containers, bool a
 }
 
 // A command cannot be broken, so a long name gives way to the id.
-std::string NextStep(const std::vector<Result::Container>& shown, size_t width) {
-  const auto worst = absl::c_find_if(shown, [](const auto& one) { return HasWarning(one.report->findings); });
-  if (worst == shown.end()) return "";
+std::string NextStep(const Result& result, size_t width) {
+  const auto worst = absl::c_find_if(result.containers,
+                                     [](const auto& one) { return IsInList(one) && HasWarning(one.report->findings); });
+  if (worst == result.containers.end()) return "";
   const Identity& identity = worst->report->identity;
   const std::string lead =
       absl::StrCat(worst->report->what_if ? "For the reason, add the same --what-if to" : "For the reason and a fix",
                    ": cpulens --inspect ");
-  const std::string by_name = lead + ShellWord(FullName(identity));
-  return (by_name.size() <= width || identity.id.empty() ? by_name : lead + ShellWord(identity.id.substr(0, 12))) +
-         "\n";
+  const auto command = [&](const std::string& target) { return lead + ShellWord(target) + SinceFlag(result); };
+  const std::string by_name = command(FullName(identity));
+  return (by_name.size() <= width || identity.id.empty() ? by_name : command(identity.id.substr(0, 12))) + "\n";
 }
 
 }  // namespace
 
 ListParts PartsOfList(const Result& result, const Terminal& terminal) {
-  const std::vector<Result::Container> shown = ContainersToList(result);
-  Table table{{"CONTAINER", "RUNTIME", "REQ", "QUOTA", "CPUS", "COUNT", "USED", "STALL", "STATE"}, "FINDINGS"};
-  for (const Result::Container& container : shown) table.rows.push_back(ListRow(container, terminal));
+  Table table = EmptyList();
+  for (const Result::Container& entry : result.containers) {
+    if (!IsInList(entry)) continue;
+    std::vector<std::string>& notes = table.rows.emplace_back(ListRow(entry)).notes;
+    const std::string findings = FindingsCell(*entry.report, " ", terminal);
+    const std::string harm = HarmCell(HarmOf(*entry.report, entry.load));
+    if (!findings.empty())
+      notes.insert(notes.begin(), harm == "-" ? findings : absl::StrCat(findings, "; harm ", harm));
+  }
+  const bool any_shown = !table.rows.empty();
   return {NodeSummary(result.nodes.front().report, terminal), std::move(table),
-          ListSummary(result.containers, !shown.empty()), DescribeWindows(shown),
-          !shown.empty() && shown.front().report->from_inside};
+          ListSummary(result.containers, any_shown), DescribeWindows(result),
+          any_shown && result.containers.front().report->from_inside};
+}
+
+Table WideContainerTable(const Result& result) {
+  // Those that do not run have no load.
+  const size_t columns = result.nodes.empty() ? 6 : 10;
+  Table table = EmptyList();
+  table.titles.emplace_back("HARM");
+  table.titles.resize(columns);
+  table.titles.emplace_back("FINDINGS");
+  for (const Result::Container& entry : result.containers) {
+    if (!IsInList(entry) && result.layout != Layout::kExplanation) continue;
+    Table::Row& row = table.rows.emplace_back(ListRow(entry));
+    row.cells.push_back(HarmCell(HarmOf(*entry.report, entry.load)));
+    row.cells.resize(columns);
+    row.cells.push_back(FindingsCell(*entry.report, "\n", {}));
+    row.source = &entry - result.containers.data();
+  }
+  return table;
 }
 
 std::string ListText(const Result& result, const Terminal& terminal) {
   const Terminal narrow{terminal.colour, std::min(terminal.width, kListWidth)};
   const ListParts list = PartsOfList(result, narrow);
-  if (list.table.rows.empty()) return absl::StrCat(list.node, "\n", narrow.Wrap("", list.summary));
-  return absl::StrCat(
-      list.node, "\n", FitTable(list.table, terminal, kListWidth), "\n", narrow.Wrap("", list.summary),
-      narrow.Wrap("", list.windows),
-      list.explains ? "\n" + ExplanationText(result, terminal) : NextStep(ContainersToList(result), kListWidth));
+  if (list.table.rows.empty())
+    return absl::StrCat(list.node, "\n", narrow.Wrap("", list.summary),
+                        result.since ? narrow.Wrap("", list.windows) : "");
+  return absl::StrCat(list.node, "\n", FitTable(list.table, terminal, kListWidth), "\n", narrow.Wrap("", list.summary),
+                      narrow.Wrap("", list.windows),
+                      list.explains ? "\n" + ExplanationText(result, terminal) : NextStep(result, kListWidth));
 }
 
 }  // namespace cpulens

@@ -3,21 +3,11 @@
 #include <cmath>
 
 #include "formats/text/blocks.h"
+#include "formats/text/window_text.h"
 #include "model/phrases.h"
 
 namespace cpulens {
 namespace {
-
-std::string Percent(double ratio) {
-  return ratio > 0 && ratio < 0.005 ? "<1%" : absl::StrFormat("%.0f%%", 100 * ratio);
-}
-
-std::string Lasting(double seconds) {
-  const absl::Duration unit = seconds < 1      ? absl::Milliseconds(1)
-                              : seconds < 3600 ? absl::Seconds(1)
-                                               : absl::Minutes(1);
-  return absl::FormatDuration(absl::Trunc(absl::Seconds(seconds) + unit / 2, unit));
-}
 
 const char* MeaningOf(LoadState state) {
   if (state == LoadState::kQuiet) return "throttled seldom or never";
@@ -25,12 +15,7 @@ const char* MeaningOf(LoadState state) {
 }
 
 std::string StateLink(const ContainerReport& container, const Load& load, const Terminal& terminal) {
-  if (load.state) {
-    return Link(
-        terminal, "state",
-        absl::StrCat(Name(*load.state), ", stalled for ", Percent(load.stalled_ratio.value_or(0)), " of the time"),
-        MeaningOf(*load.state));
-  }
+  if (load.state) return Link(terminal, "state", DescribeState(load), MeaningOf(*load.state));
   if (!container.limits || container.limits->EffectiveQuota() || container.threads == 0) return "";
   return Link(
       terminal, "state",
@@ -39,6 +24,15 @@ std::string StateLink(const ContainerReport& container, const Load& load, const 
 }
 
 }  // namespace
+
+std::string Percent(double ratio) {
+  return ratio > 0 && ratio < 0.005 ? "<1%" : absl::StrFormat("%.0f%%", 100 * ratio);
+}
+
+std::string DescribeState(const Load& load) {
+  return absl::StrCat(load.state ? Name(*load.state) : "unknown", ", stalled for ",
+                      Percent(load.stalled_ratio.value_or(0)), " of the time");
+}
 
 std::string DescribeLoad(const Load& load) {
   std::vector<std::string> parts;
@@ -57,16 +51,20 @@ std::string DescribeLoad(const Load& load) {
   return absl::StrJoin(parts, "; ");
 }
 
-std::string DescribeWindow(const Load& load) {
+std::string DescribeWindow(const Load& load, bool ended) {
+  if (ended) return "before its end";
   if (!load.since_start) return "over the last " + Lasting(load.window_seconds.value_or(0));
   return absl::StrCat("since the start",
                       load.window_seconds ? absl::StrCat(", ", Lasting(*load.window_seconds), " ago") : "");
 }
 
-std::string LoadBlock(const ContainerReport& container, const std::optional<Load>& load, const Terminal& terminal) {
+std::string LoadBlock(const Result::Container& container, const Terminal& terminal) {
+  const std::optional<Load>& load = container.load;
   const std::string figures = load ? DescribeLoad(*load) : "";
   if (!load || figures.empty()) return "";
-  return Link(terminal, "load", figures, DescribeWindow(*load)) + StateLink(container, *load, terminal);
+  const std::string window = container.window.worst ? "over " + Describe(container.past.load_history.interval())
+                                                    : DescribeWindow(*load, container.past.ended.has_value());
+  return Link(terminal, "load", figures, window) + StateLink(*container.report, *load, terminal);
 }
 
 std::string ForecastBlock(const Forecast& forecast, const Terminal& terminal) {
@@ -121,12 +119,19 @@ LoadCells CellsOf(const std::optional<Load>& load, bool unlimited, int threads) 
   return cells;
 }
 
+std::string SpreadCell(const Spread& spread, const char* lacking) {
+  if (!spread.some_have) return spread.some_lack ? lacking : "?";
+  return absl::StrCat(spread.least, spread.least == spread.most ? "" : absl::StrCat("-", spread.most),
+                      spread.some_lack ? absl::StrCat("/", lacking) : "");
+}
+
 std::string HarmCell(const Harm& harm) { return harm.cpus < 0.005 ? "-" : absl::StrFormat("%.2f", harm.cpus); }
 
-std::string DescribeWindows(const std::vector<Result::Container>& containers) {
+std::string DescribeWindows(const Result& result) {
+  if (result.since) return DescribeCoverage(result);
   const Load* longest = nullptr;
   bool some_since_start = false;
-  for (const Result::Container& container : containers) {
+  for (const Result::Container& container : result.containers) {
     if (!container.load) continue;
     some_since_start = some_since_start || container.load->since_start;
     if (!container.load->since_start &&

@@ -33,17 +33,21 @@ std::string RemarksBlock(const char* title, const std::vector<Remark>& remarks, 
 
 std::string ReviewText(const Result& result, const Terminal& terminal) {
   std::string out;
-  int warnings = 0;
   for (const Result::Container& checked : result.containers) {
     const ContainerReport& container = *checked.report;
-    warnings += HasWarning(container.findings) ? 1 : 0;
     if (container.what_if ? container.what_if->differs : !container.findings.empty())
       out += CheckedBlock(checked, terminal);
   }
-  absl::StrAppend(&out, RemarksBlock("Cannot tell", result.gaps.unknown, terminal),
-                  RemarksBlock("Skipped", result.gaps.skipped, terminal),
-                  Counted(static_cast<double>(result.containers.size()), "container"), ", ", warnings,
-                  " with warnings, ", result.gaps.unknown.size(), " unknown.\n");
+  return out + ReviewSummary(result, terminal);
+}
+
+std::string ReviewSummary(const Result& result, const Terminal& terminal) {
+  const auto warnings =
+      absl::c_count_if(result.containers, [](const auto& one) { return HasWarning(one.report->findings); });
+  const std::string out = absl::StrCat(RemarksBlock("Cannot tell", result.gaps.unknown, terminal),
+                                       RemarksBlock("Skipped", result.gaps.skipped, terminal),
+                                       Counted(static_cast<double>(result.containers.size()), "container"), ", ",
+                                       warnings, " with warnings, ", result.gaps.unknown.size(), " unknown.\n");
   return result.gaps.assumptions.empty()
              ? out
              : out + terminal.Wrap("Assumed: ", absl::StrJoin(result.gaps.assumptions, "; ") + ".");

@@ -33,6 +33,7 @@ struct Table {
   struct Row {
     std::vector<std::string> cells;  // But for the first, they may be painted and have several lines.
     std::vector<std::string> notes;  // Lines below the row; in Markdown, one more cell.
+    size_t source = 0;               // Which of the result's containers or workloads it shows.
   };
   std::vector<std::string> titles;
   std::string notes_title;  // For Markdown. Empty if no row has notes.

@@ -13,6 +13,10 @@ std::string ListText(const Result& result, const Terminal& terminal);
 std::string ReviewText(const Result& result, const Terminal& terminal);
 std::string WorkloadsText(const Result& result, const Terminal& terminal);
 
+// What --inspect, --predict or --check says of one container, but for its findings and pictures.
+std::string ChainText(const Result::Container& entry, const Result& result);
+std::string ReviewSummary(const Result& result, const Terminal& terminal);  // All that follows the containers.
+
 struct ListParts {
   std::string node;
   Table table;
@@ -21,6 +25,9 @@ struct ListParts {
   bool explains = false;  // From inside there are so few containers that each is explained at once.
 };
 ListParts PartsOfList(const Result& result, const Terminal& terminal);
+
+// The list with columns for the harm and the findings, for any result that has containers.
+Table WideContainerTable(const Result& result);
 
 Table WorkloadTable(const Result& result, const Terminal& terminal, const char* fix_lead);
 
@@ -33,5 +40,9 @@ struct AuditList {
 };
 std::vector<AuditList> AuditLists(const Result& result);  // Those that are not empty.
 std::string WorkloadSummary(const Result& result);
+inline constexpr const char* kWorkloadLegend =
+    "Findings in brackets are information; ? is unknown. THROT is the share of periods throttled, and STALL the share "
+    "of time stopped. HARM is the CPUs lost to stalls, idleness and spinning; it and USED are sums over the pods.";
+std::string WorkloadSummaryWithLegend(const Result& result);
 
 }  // namespace cpulens

@@ -6,19 +6,13 @@
 #include "formats/text/load_text.h"
 #include "formats/text/terminal.h"
 #include "formats/text/text.h"
+#include "formats/text/window_text.h"
 #include "model/phrases.h"
 
 namespace cpulens {
 namespace {
 
 constexpr size_t kAuditWidth = 160;
-
-// "2", "8-36", "2/?". `lacking` stands for replicas without a value.
-std::string SpreadCell(const Spread& spread, const char* lacking) {
-  if (!spread.some_have) return spread.some_lack ? lacking : "?";
-  return absl::StrCat(spread.least, spread.least == spread.most ? "" : absl::StrCat("-", spread.most),
-                      spread.some_lack ? absl::StrCat("/", lacking) : "");
-}
 
 std::string ShareOfReplicas(int replicas, const WorkloadRow& row) {
   return replicas == row.replicas ? "" : absl::StrCat(":", replicas, "/", row.replicas);
@@ -46,7 +40,8 @@ std::vector<std::string> FixNotes(const WorkloadRow& row, const char* lead) {
   std::vector<std::string> notes;
   for (const WorkloadRow::Found& found : row.findings) {
     if (!found.finding().warns()) continue;
-    std::string note = lead + FixSummary(found.finding().fix);
+    std::string note = found.superseded ? found.finding().name() + ": only in pods that have been replaced"
+                                        : lead + FixSummary(found.finding().fix);
     if (absl::c_count(notes, note) == 0) notes.push_back(std::move(note));
   }
   return notes;
@@ -70,7 +65,7 @@ std::vector<std::string> FigureCells(const WorkloadRow& row) {
   }
   const char* nothing = row.unread.empty() ? "-" : "?";
   const LoadCells load = LoadCellsOf(row);
-  return {absl::StrCat(row.replicas),
+  return {absl::StrCat(row.replicas, row.ended > 0 ? absl::StrCat(" (", row.ended, " ended)") : ""),
           runtimes.empty() ? nothing : absl::StrJoin(runtimes, "\n"),
           counts.empty() ? nothing : absl::StrJoin(counts, "\n"),
           SpreadCell(row.limit, "-"),
@@ -108,6 +103,10 @@ Table::Row WorkloadTableRow(const WorkloadRow& row, bool compares, const Termina
   } else if (compares) {
     line.notes.insert(line.notes.begin(), "new since the baseline");
   }
+  if (row.window) {
+    const std::vector<std::string> notes = WindowNotes(*row.window, !row.findings.empty(), row.replicas > 1);
+    line.notes.insert(line.notes.end(), notes.begin(), notes.end());
+  }
   line.cells.insert(line.cells.begin(), {NameOfRow(row), row.container});
   line.cells.push_back(RowFindingsCell(row, change, terminal));
   return line;
@@ -129,9 +128,11 @@ bool IsInTable(const WorkloadRow& row) { return !row.what_if || row.harm.changes
 Table WorkloadTable(const Result& result, const Terminal& terminal, const char* fix_lead) {
   Table table{{"WORKLOAD", "CONTAINER", "PODS", "RUNTIME", "COUNT", "LIMIT", "USED", "THROT", "STALL", "STATE", "HARM",
                "FINDINGS"},
-              result.baseline ? "NOTES" : "FIX"};
+              result.baseline || result.since ? "NOTES" : "FIX"};
   for (const WorkloadRow& row : result.workloads) {
-    if (IsInTable(row)) table.rows.push_back(WorkloadTableRow(row, result.baseline.has_value(), terminal, fix_lead));
+    if (!IsInTable(row)) continue;
+    table.rows.push_back(WorkloadTableRow(row, result.baseline.has_value(), terminal, fix_lead));
+    table.rows.back().source = &row - result.workloads.data();
   }
   return table;
 }
@@ -156,8 +157,9 @@ std::string WorkloadSummary(const Result& result) {
   std::string text =
       absl::StrCat(Counted(static_cast<double>(result.nodes.size()), "node"),
                    result.gaps.missing.empty() ? "" : absl::StrCat(", ", result.gaps.missing.size(), " missing"), ". ");
-  if (result.workloads.empty()) return text + "No containers found.";
-  if (result.what_if) {
+  if (result.workloads.empty()) {
+    text += "No containers found.";
+  } else if (result.what_if) {
     absl::StrAppend(&text, count([](const WorkloadRow& row) { return row.harm.changes; }), " of ", all,
                     " would change (+ comes, - goes).");
   } else {
@@ -165,10 +167,12 @@ std::string WorkloadSummary(const Result& result) {
                     " with warnings.");
   }
   if (result.baseline) text += BaselineSummary(result, *result.baseline);
-  return text +
-         " Findings in brackets are information; ? is unknown. THROT is the share of periods throttled, and STALL the "
-         "share of time stopped. HARM is the CPUs lost to stalls, idleness and spinning; it and USED are sums over the "
-         "pods.";
+  return result.since ? absl::StrCat(text, " ", DescribeCoverage(result)) : text;
+}
+
+std::string WorkloadSummaryWithLegend(const Result& result) {
+  return result.workloads.empty() ? WorkloadSummary(result)
+                                  : absl::StrCat(WorkloadSummary(result), " ", kWorkloadLegend);
 }
 
 std::string WorkloadsText(const Result& result, const Terminal& terminal) {
@@ -182,13 +186,13 @@ std::string WorkloadsText(const Result& result, const Terminal& terminal) {
     for (const std::string& line : lines) out += terminal.Wrap("  ", line);
     out += "\n";
   }
-  out += terminal.Wrap("", WorkloadSummary(result));
+  out += terminal.Wrap("", WorkloadSummaryWithLegend(result));
   const auto worst =
       absl::c_find_if(result.workloads, [](const WorkloadRow& row) { return IsInTable(row) && row.HasWarning(); });
   if (worst == result.workloads.end()) return out;
   return absl::StrCat(out, result.what_if ? "For the reason, add the same --what-if to: " : "For the reason: ",
                       InspectCommand({worst->pod_namespace, worst->findings[0].pod, worst->container}),
-                      "\nFor all fixes in full: -o patch\n");
+                      SinceFlag(result), "\nFor all fixes in full: -o patch\n");
 }
 
 }  // namespace cpulens

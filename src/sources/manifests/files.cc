@@ -16,7 +16,7 @@ absl::StatusOr<SeenImages> ReadSeenImages(const std::vector<std::string>& paths)
     any = true;
     for (const Recording::Container& container : recording.containers) seen.Add(container.facts, recording.time);
   };
-  for (const Missing& missing : ReadRecordings(paths, take).missing) Log("--replay: " + Describe(missing));
+  for (const Missing& missing : ReadRecordings(paths, false, take).missing) Log("--replay: " + Describe(missing));
   if (!any) return absl::DataLossError("--replay has no recording that can be used");
   return seen;
 }

@@ -272,11 +272,13 @@ groups:
             {{- range $stalled }}, stalled {{ printf "%.0f" .Value }}% of the time{{ end }};{{ end }}
             {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
             {{- else }}no throttling data{{ end }}.
-            {{- if printf "cpulens_container_info{%s}" $it | query }}
+            {{- if match "^(Cron)?Job/" $labels.workload }}
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ $labels.workload }} --since 24h
+            {{- else if printf "cpulens_container_info{%s}" $it | query }}
             Run: kubectl cpulens -n {{ $labels.namespace }} {{ $pod }}
             {{- else }}
-            Pod {{ $pod }} is no longer reported. While one runs:
-            kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
+            Pod {{ $pod }} is no longer reported.
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }} --since 24h
             {{- end }}{{ end }}{{ end }}
 
       - alert: CpulensUndersizedAndBusy
@@ -317,11 +319,13 @@ groups:
             {{- range $stalled }}, stalled {{ printf "%.0f" .Value }}% of the time{{ end }};{{ end }}
             {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
             {{- else }}no throttling data{{ end }}.
-            {{- if printf "cpulens_container_info{%s}" $it | query }}
+            {{- if match "^(Cron)?Job/" $labels.workload }}
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ $labels.workload }} --since 24h
+            {{- else if printf "cpulens_container_info{%s}" $it | query }}
             Run: kubectl cpulens -n {{ $labels.namespace }} {{ $pod }}
             {{- else }}
-            Pod {{ $pod }} is no longer reported. While one runs:
-            kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
+            Pod {{ $pod }} is no longer reported.
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }} --since 24h
             {{- end }}{{ end }}{{ end }}
 
       - alert: CpulensSharesReadAsUnset
@@ -362,11 +366,13 @@ groups:
             {{- range $stalled }}, stalled {{ printf "%.0f" .Value }}% of the time{{ end }};{{ end }}
             {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
             {{- else }}no throttling data{{ end }}.
-            {{- if printf "cpulens_container_info{%s}" $it | query }}
+            {{- if match "^(Cron)?Job/" $labels.workload }}
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ $labels.workload }} --since 24h
+            {{- else if printf "cpulens_container_info{%s}" $it | query }}
             Run: kubectl cpulens -n {{ $labels.namespace }} {{ $pod }}
             {{- else }}
-            Pod {{ $pod }} is no longer reported. While one runs:
-            kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
+            Pod {{ $pod }} is no longer reported.
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }} --since 24h
             {{- end }}{{ end }}{{ end }}
 
       - alert: CpulensSizedBeforeResize
@@ -409,11 +415,13 @@ groups:
             {{- range $stalled }}, stalled {{ printf "%.0f" .Value }}% of the time{{ end }};{{ end }}
             {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
             {{- else }}no throttling data{{ end }}.
-            {{- if printf "cpulens_container_info{%s}" $it | query }}
+            {{- if match "^(Cron)?Job/" $labels.workload }}
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ $labels.workload }} --since 24h
+            {{- else if printf "cpulens_container_info{%s}" $it | query }}
             Run: kubectl cpulens -n {{ $labels.namespace }} {{ $pod }}
             {{- else }}
-            Pod {{ $pod }} is no longer reported. While one runs:
-            kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
+            Pod {{ $pod }} is no longer reported.
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }} --since 24h
             {{- end }}{{ end }}{{ end }}
 
       - alert: CpulensSpecNotEnforced
@@ -454,11 +462,13 @@ groups:
             {{- range $stalled }}, stalled {{ printf "%.0f" .Value }}% of the time{{ end }};{{ end }}
             {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
             {{- else }}no throttling data{{ end }}.
-            {{- if printf "cpulens_container_info{%s}" $it | query }}
+            {{- if match "^(Cron)?Job/" $labels.workload }}
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ $labels.workload }} --since 24h
+            {{- else if printf "cpulens_container_info{%s}" $it | query }}
             Run: kubectl cpulens -n {{ $labels.namespace }} {{ $pod }}
             {{- else }}
-            Pod {{ $pod }} is no longer reported. While one runs:
-            kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
+            Pod {{ $pod }} is no longer reported.
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }} --since 24h
             {{- end }}{{ end }}{{ end }}
 
       - alert: CpulensRewrittenOnAdmission
@@ -499,11 +509,13 @@ groups:
             {{- range $stalled }}, stalled {{ printf "%.0f" .Value }}% of the time{{ end }};{{ end }}
             {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
             {{- else }}no throttling data{{ end }}.
-            {{- if printf "cpulens_container_info{%s}" $it | query }}
+            {{- if match "^(Cron)?Job/" $labels.workload }}
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ $labels.workload }} --since 24h
+            {{- else if printf "cpulens_container_info{%s}" $it | query }}
             Run: kubectl cpulens -n {{ $labels.namespace }} {{ $pod }}
             {{- else }}
-            Pod {{ $pod }} is no longer reported. While one runs:
-            kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
+            Pod {{ $pod }} is no longer reported.
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }} --since 24h
             {{- end }}{{ end }}{{ end }}
 
       - alert: CpulensPoolSpins
@@ -546,11 +558,13 @@ groups:
             {{- range $stalled }}, stalled {{ printf "%.0f" .Value }}% of the time{{ end }};{{ end }}
             {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
             {{- else }}no throttling data{{ end }}.
-            {{- if printf "cpulens_container_info{%s}" $it | query }}
+            {{- if match "^(Cron)?Job/" $labels.workload }}
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ $labels.workload }} --since 24h
+            {{- else if printf "cpulens_container_info{%s}" $it | query }}
             Run: kubectl cpulens -n {{ $labels.namespace }} {{ $pod }}
             {{- else }}
-            Pod {{ $pod }} is no longer reported. While one runs:
-            kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }}
+            Pod {{ $pod }} is no longer reported.
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ reReplaceAll "^Pod/" "" $labels.workload }} --since 24h
             {{- end }}{{ end }}{{ end }}
 
       # Left out: runtimes that build no pool by themselves, and owners whose pods are not meant to be alike.

@@ -76,11 +76,13 @@ a pool of threads or workers is sized for the node;[[ end ]]
 harm [[ printf "%.2f" .Value ]] CPUs;[[ end ]]
 {{- end }}
 {{ include "cpulens.rules.facts" . }}
-[[- if printf "cpulens_container_info{%s}" $it | query ]]
+[[- if match "^(Cron)?Job/" $labels.workload ]]
+Run: kubectl cpulens -n [[ $labels.namespace ]] [[ $labels.workload ]] --since 24h
+[[- else if printf "cpulens_container_info{%s}" $it | query ]]
 Run: kubectl cpulens -n [[ $labels.namespace ]] [[ $pod ]]
 [[- else ]]
-Pod [[ $pod ]] is no longer reported. While one runs:
-kubectl cpulens -n [[ $labels.namespace ]] [[ reReplaceAll "^Pod/" "" $labels.workload ]]
+Pod [[ $pod ]] is no longer reported.
+Run: kubectl cpulens -n [[ $labels.namespace ]] [[ reReplaceAll "^Pod/" "" $labels.workload ]] --since 24h
 [[- end ]][[ end ]][[ end ]]
 {{- end }}
 

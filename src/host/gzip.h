@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <cstdint>
 #include <span>
 #include <string>
@@ -21,5 +23,9 @@ GzipPart CompressPart(string_view text);
 std::string JoinGzip(std::span<const GzipPart> parts);
 
 std::string Gzip(string_view text);
+
+// Hands on the text of any number of members, in pieces, until `take` returns false. Returns whether it got all of it,
+// which it does not if the bytes are damaged or cut short.
+bool Gunzip(string_view bytes, absl::FunctionRef<bool(string_view)> take);
 
 }  // namespace cpulens

@@ -1,4 +1,4 @@
-#include "exporter/gzip.h"
+#include "host/gzip.h"
 
 #include <zlib.h>
 
@@ -6,11 +6,18 @@
 #include <memory>
 
 namespace cpulens {
+namespace {
+
+z_stream StreamOf(string_view input) {
+  return {.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(input.data())),
+          .avail_in = static_cast<uInt>(input.size())};
+}
+
+}  // namespace
 
 GzipPart CompressPart(string_view text) {
   constexpr int kNoHeader = -MAX_WBITS;
-  z_stream stream{.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(text.data())),
-                  .avail_in = static_cast<uInt>(text.size())};
+  z_stream stream = StreamOf(text);
   if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kNoHeader, 7, Z_DEFAULT_STRATEGY) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, decltype(&deflateEnd)> cleanup(&stream, deflateEnd);
 
@@ -45,5 +52,23 @@ std::string JoinGzip(std::span<const GzipPart> parts) {
 }
 
 std::string Gzip(string_view text) { return JoinGzip(std::array{CompressPart(text)}); }
+
+bool Gunzip(string_view bytes, absl::FunctionRef<bool(string_view)> take) {
+  constexpr int kWithHeader = 16 + MAX_WBITS;
+  z_stream stream = StreamOf(bytes);
+  if (inflateInit2(&stream, kWithHeader) != Z_OK) throw std::bad_alloc();
+  const std::unique_ptr<z_stream, decltype(&inflateEnd)> cleanup(&stream, inflateEnd);
+
+  std::array<Bytef, 32768> chunk{};
+  int result = Z_STREAM_END;
+  while (result == Z_OK || (result == Z_STREAM_END && stream.avail_in > 0)) {
+    if (result == Z_STREAM_END) inflateReset(&stream);
+    stream.next_out = chunk.data();
+    stream.avail_out = chunk.size();
+    result = inflate(&stream, Z_NO_FLUSH);
+    if (!take({reinterpret_cast<const char*>(chunk.data()), chunk.size() - stream.avail_out})) return false;
+  }
+  return result == Z_STREAM_END;
+}
 
 }  // namespace cpulens

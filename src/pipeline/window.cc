@@ -1,0 +1,84 @@
+#include "pipeline/window.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/load_state.h"
+
+namespace cpulens {
+namespace {
+
+// `limits` are those that its state goes by.
+Load LoadOf(const LoadStep& step, const std::optional<Limits>& limits) {
+  const auto total = [&](LoadStep::Rate rate) { return step.Get(rate).value_or(0) * step.seconds(); };
+  Load load{.since_start = false,
+            .window_seconds = step.seconds(),
+            .usage_cpus = step.Get(LoadStep::kUsage),
+            .pressure_ratio = step.Get(LoadStep::kPressure)};
+  if (step.Get(LoadStep::kPeriods)) {
+    const Throttling throttling{static_cast<uint64_t>(std::llround(total(LoadStep::kPeriods))),
+                                static_cast<uint64_t>(std::llround(total(LoadStep::kThrottledPeriods))),
+                                total(LoadStep::kThrottledSeconds)};
+    SetThrottling({.all = throttling, .by_parent = 2 * total(LoadStep::kByParent) > total(LoadStep::kThrottledPeriods)},
+                  load);
+  }
+  AssessLoad(limits, load);
+  // That was summed under each limit as it was.
+  if (load.stalled_ratio && step.Get(LoadStep::kStalled)) load.stalled_ratio = step.Get(LoadStep::kStalled);
+  return load;
+}
+
+const Limits* LimitsDuring(const ContainerFacts& facts, const LoadStep& step) {
+  const auto moment = MomentDuring(facts.history.timeline, facts.history.moments_dropped, step.interval());
+  if (moment) return &facts.history.timeline[*moment].limits;
+  return facts.limits ? &*facts.limits : nullptr;
+}
+
+double StalledCpusOf(const ContainerFacts& facts, const LoadHistory& history) {
+  double seconds = 0;
+  double stalled = 0;
+  for (const LoadStep& step : history.steps()) {
+    seconds += step.seconds();
+    const double share = step.Get(LoadStep::kStalled).value_or(0);
+    if (const Limits* limits = share > 0 ? LimitsDuring(facts, step) : nullptr)
+      stalled += share * step.seconds() * limits->EffectiveCpus();
+  }
+  return stalled / seconds;
+}
+
+// The infinite past if it has had no other.
+absl::Time QuotaSince(const std::vector<Moment>& timeline) {
+  for (size_t i = timeline.size(); i-- > 1;) {
+    if (timeline[i].limits.EffectiveQuota() != timeline[i - 1].limits.EffectiveQuota()) return timeline[i].time;
+  }
+  return absl::InfinitePast();
+}
+
+}  // namespace
+
+std::optional<WorstStep> JudgeByHistory(Recording::Container& container) {
+  ContainerFacts& facts = container.facts;
+  const LoadHistory& history = container.past.load_history;
+  if (history.empty()) return std::nullopt;
+  const LoadStep& worst = history.Worst();
+  const Limits* at_worst = LimitsDuring(facts, worst);
+  const std::optional<Limits> limits = at_worst != nullptr ? std::optional(*at_worst) : std::nullopt;
+  Load load = LoadOf(history.Mean(), limits);
+
+  // A finding speaks of the present limit, so what an earlier limit did is no evidence for it.
+  std::optional<Load> under_present_limit = load;
+  if (const absl::Time resized = QuotaSince(facts.history.timeline); resized > history.interval().from) {
+    const auto first = std::ranges::lower_bound(history.steps(), resized, {},
+                                                [](const LoadStep& step) { return step.interval().from; });
+    under_present_limit = first == history.steps().end()
+                              ? container.load
+                              : LoadOf(history.Since(first->interval().from).Mean(), facts.limits);
+    load.stalled_cpus = StalledCpusOf(facts, history);
+  }
+  facts.throttled = under_present_limit && under_present_limit->throttled();
+  facts.constraint = ConstraintOf(under_present_limit);
+  container.load = load;
+  return WorstStep{worst.interval(), LoadOf(worst, limits), facts.identity.pod};
+}
+
+}  // namespace cpulens
