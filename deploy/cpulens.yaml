@@ -203,7 +203,7 @@ spec:
               memory: 256Mi
             requests:
               cpu: 10m
-              memory: 32Mi
+              memory: 40Mi
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
             runAsUser: 0

@@ -30,9 +30,9 @@ bool Saver::is_current() const {
 void Saver::Save(bool last) {
   const NodeRevisions& now = inventory_.context.revisions;
   if (state_.is_writer() && saved_.history != now.history && SaveHistories()) saved_.history = now.history;
-  // The steps go before the sample at which they end, so that a crash between the two leaves no gap.
   // Until the first pass is done, the last agent's file knows the containers better.
   if (state_.is_writer() && saved_.day != now.day && inventory_.health.ready && SaveDay(last)) saved_.day = now.day;
+  // A sample comes after the steps that end at it, so that a crash between the two leaves no gap.
   if (state_.is_writer() && saved_.load != now.load && SaveLoad()) saved_.load = now.load;
 }
 

@@ -6,7 +6,7 @@
 
 namespace cpulens {
 
-// Without the state file and the API, which the inventory does not know.
+// Without the state directory and the API, which the inventory does not know.
 AgentHealth HealthOf(const Inventory& inventory);
 
 // A snapshot has each container's report, and a recording the facts from which a report is made.

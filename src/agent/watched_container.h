@@ -71,7 +71,7 @@ class WatchedContainer {
   const HistoryTracker& tracker() const { return tracker_; }
   const LoadMeter& meter() const { return meter_; }
   bool listed() const { return IsListed(evidence_, node_); }
-  bool is_stored() const { return tracker_.running() && !evidence_.is_pause(); }  // In the state file.
+  bool is_stored() const { return tracker_.running() && !evidence_.is_pause(); }  // In state.jsonl.gz.
   bool runs_a_workload() const;
   bool has_readable_processes() const { return !cgroup().groups.empty() && !node_.pids_hidden; }
   bool is_catching_up() const { return catching_up_; }

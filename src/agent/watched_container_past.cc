@@ -4,8 +4,9 @@
 namespace cpulens {
 
 bool WatchedContainer::runs_a_workload() const {
+  const bool has_processes = evidence_.has_processes() || IsHidden(evidence_, node_);
   // A sandbox runs its pod's containers, whose own cgroups stay empty.
-  const bool runs = evidence_.in_opaque_pod ? evidence_.named : is_stored() && evidence_.has_processes();
+  const bool runs = evidence_.in_opaque_pod ? evidence_.named : is_stored() && has_processes;
   return runs && cgroup().limits && listed();
 }
 

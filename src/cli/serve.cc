@@ -86,7 +86,7 @@ absl::StatusOr<int> Serve(const Flags& flags) {
   SystemClock clock;
   FactsCaches facts(kFactsTimeout);
   std::optional<Routes> routes;
-  // They stop last: idle clients can hold them up, and the next agent waits for the state file's lock.
+  // They stop last: idle clients can hold them up, and the next agent waits for the state directory's lock.
   std::vector<std::unique_ptr<HttpServer>> servers;
   WatchLoop loop({flags.inventory, flags.state_dir, startup.api, startup.objects, signals.get()}, *startup.node,
                  *startup.readers, clock);

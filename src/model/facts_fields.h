@@ -1,4 +1,4 @@
-// The encoding of what a recording holds beside what a reader finds. The state file shares that of History.
+// The encoding of what a recording holds beside what a reader finds. The journals share it.
 #pragma once
 
 #include <absl/algorithm/container.h>

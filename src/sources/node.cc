@@ -30,7 +30,11 @@ EndedList ReadEnded(const NodeQuery& query, StateDir& state, Inventory& inventor
     if (query.since && !container.recorded.past.EndedBefore(inventory.WallClockNow() - *query.since))
       ended.push_back(std::move(container.recorded));
   });
-  if (query.since) inventory.coverage.DropBefore(inventory.Now() - *query.since);
+  // This call's own reading bridges the time since the agent's last sample.
+  const absl::Time now = inventory.Now();
+  Coverage& coverage = inventory.coverage;
+  if (!coverage.watched.empty() && coverage.watched.back().to + kLongestStep >= now) coverage.AddWatched({now, now});
+  if (query.since) coverage.DropBefore(now - *query.since);
   return ended;
 }
 

@@ -160,6 +160,20 @@ TEST_F(History, AContainerThatIsGoneLeavesTheMetricsAndIsRemembered) {
     EXPECT_EQ(agent.Get(path).status, 400) << path;
 }
 
+TEST_F(History, AWindowThatBeginsAfterTheAgentsLastSampleIsKnownAllTheSame) {
+  LiveContainer app(node(), "search");
+  StartJvm(app);
+  const Agent agent(node(), {{"--interval", "1m"}});
+  json report;
+  ASSERT_TRUE(Eventually([&] {
+    report = json::parse(Call({{"--list", ""}, {"--since", "1s"}, {"--output", "json"}}).out);
+    return report["containers"][0]["load"]["window_seconds"] >= 0.95 && report["containers"][0]["worst"] != nullptr;
+  }));
+  EXPECT_LE(report["containers"][0]["load"]["window_seconds"], 1.01);
+  json again = json::parse(Call({{"--list", ""}, {"--since", "1s"}, {"--output", "json"}}).out);
+  EXPECT_NE(again["node"]["coverage"]["from"], nullptr);
+}
+
 TEST_F(History, ARestartedContainerBeginsAfreshWithoutDuplicateSeries) {
   const Agent agent(node());
   LiveContainer before(node(), "search");

@@ -69,7 +69,7 @@ rbac:
 resources:
   requests:
     cpu: 10m
-    memory: 32Mi
+    memory: 40Mi
   limits:
     memory: 256Mi
 
