@@ -22,9 +22,10 @@ const std::string& OwnerName(const ContainerFacts& facts) {
   return facts.platform && !facts.platform->name.empty() ? facts.platform->name : facts.identity.container;
 }
 
-// CI systems make a new name for each run, so only the words that a person chose count.
+// CI systems make a new name or namespace for each run, so only the words that a person chose count.
 std::string GroupsOf(const ContainerFacts& facts) {
-  std::string groups = absl::StrCat(facts.identity.pod_namespace, "\n", facts.manifest.workload.kind, "\n");
+  std::string groups = absl::StrCat(absl::StrJoin(ChosenWords(facts.identity.pod_namespace), "-"), "\n",
+                                    facts.manifest.workload.kind, "\n");
   for (const string_view word : ChosenWords(OwnerName(facts))) absl::StrAppend(&groups, word, "\n");
   return groups + "\n";
 }

@@ -12,7 +12,7 @@ class Ended : public ::testing::Test {
  protected:
   void End(const std::string& pod, const Workload& workload = {}, const std::string& pod_uid = "") {
     Recording::Container container{PodWith("go", "1.24.1", PodLimits(1))};
-    container.facts.identity = {"ci", pod, "app"};
+    container.facts.identity = {namespace_, pod, "app"};
     // It cannot be compressed, so that few containers reach the bound.
     for (int i = 0; i < 6000; ++i) container.facts.cgroup_path += static_cast<char>('0' + random_() % 64);
     container.facts.manifest.workload = workload;
@@ -33,6 +33,7 @@ class Ended : public ::testing::Test {
   }
 
   EndedContainers ended_;
+  std::string namespace_ = "ci";
   std::mt19937 random_{28};
   int seconds_ = 0;
 };
@@ -62,6 +63,17 @@ TEST_F(Ended, OfAStreamOfJobsPushOutOnlyTheirOwn) {
   size_t bytes = 0;
   for (const auto& [key, entry] : ended_.entries()) bytes += entry.bytes();
   EXPECT_LE(bytes, kMaxEndedBytes);
+}
+
+TEST_F(Ended, OfJobsThatEachHaveANamespacePushOutOnlyTheirOwn) {
+  namespace_ = "shop";
+  for (const char* pod : {"orders-a", "orders-b"}) End(pod, {"Deployment", "orders"});
+  for (int job = 0; job < 300; ++job) {
+    namespace_ = absl::StrCat("preview-", job);
+    End("tests");
+  }
+  EXPECT_TRUE(ended_.dropped_until());
+  EXPECT_THAT(Pods(), testing::IsSupersetOf({"orders-a", "orders-b"}));
 }
 
 TEST_F(Ended, ThatCannotBeReadBackCostNoOther) {

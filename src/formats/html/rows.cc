@@ -62,8 +62,8 @@ std::optional<double> MostOf(const Spread& spread) {
 ChartPoint FiguresOf(const WorkloadRow& row) {
   const Load load = row.load.value_or(Load());
   ChartPoint point{.stalled_ratio = load.stalled_ratio, .limit_cpus = MostOf(row.limit)};
-  // With --since, its usage is already a mean over those that followed one another.
-  if (load.usage_cpus) point.usage_cpus = *load.usage_cpus / std::max(1, row.replicas - row.ended);
+  // It is not known how many of those that have ended ran side by side.
+  if (load.usage_cpus && row.ended == 0) point.usage_cpus = *load.usage_cpus / row.replicas;
   for (const WorkloadRow::Program& program : row.runtimes) point.count = std::max(point.count, MostOf(program.cpus));
   return point;
 }
