@@ -65,15 +65,17 @@ TEST_F(Sampling, OfAContainerThatEndsSaysSo) {
 
 TEST_F(Sampling, FindsASpinningWorkerAndItsFixEndsThat) {
   if (std::thread::hardware_concurrency() < 2) GTEST_SKIP() << "libgomp does not spin on one CPU";
+  // Few jobs: on a busy machine the caller too spins in each, until its worker gets a CPU, and that hides the worker's.
+  const Command few_jobs = {"0.1", "500", "600"};
   LiveContainer app(node(), "spins");
-  StartTeam(app, 0.3, {"0.1", "50", "600"}, {"OMP_NUM_THREADS=2", "OMP_WAIT_POLICY=active"});
+  StartTeam(app, 0.3, few_jobs, {"OMP_NUM_THREADS=2", "OMP_WAIT_POLICY=active"});
   const json report = Inspect(app, {{"--sample", "2s"}});
   ASSERT_THAT(KindsIn(report), testing::ElementsAre("pool_spins"));
   EXPECT_THAT(report["sample"]["why_not"].get<std::string>(), Not(testing::IsEmpty()));
 
   const json& edit = report["findings"][0]["edits"][0];
   LiveContainer fixed(node(), "fixed");
-  StartTeam(fixed, 0.3, {"0.1", "50", "600"},
+  StartTeam(fixed, 0.3, few_jobs,
             {"OMP_NUM_THREADS=2", edit["name"].get<std::string>() + "=" + edit["value"].get<std::string>()});
   EXPECT_THAT(KindsIn(Inspect(fixed, {{"--sample", "2s"}})), testing::IsEmpty());
 }
