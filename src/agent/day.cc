@@ -9,7 +9,7 @@ namespace {
 
 // How far the wall clock was stepped since the file was written.
 absl::Duration StepSince(const JournalHeader& header, const Inventory& inventory) {
-  const absl::Duration step = inventory.booted + inventory.context.clock_step - header.booted;
+  const absl::Duration step = inventory.WallClockBooted() - header.booted;
   return absl::AbsDuration(step) < kMinClockStep ? absl::ZeroDuration() : step;
 }
 
@@ -34,10 +34,10 @@ void RememberEnded(Inventory& inventory, WatchedContainer& container) {
 }
 
 void CompleteEndedManifests(Inventory& inventory) {
-  inventory.ended.CompleteManifests([&](const std::string& pod_uid, const std::string& container) {
-    ++inventory.context.revisions.day;
+  const auto resolve = [&](const std::string& pod_uid, const std::string& container) {
     return inventory.namer.ManifestOfEnded(pod_uid, container);
-  });
+  };
+  if (inventory.ended.CompleteManifests(resolve)) ++inventory.context.revisions.day;
 }
 
 void NoteLoadSampled(Inventory& inventory) {

@@ -117,15 +117,14 @@ std::vector<EndedContainers::Place> EndedContainers::LargestGroup() const {
 }
 
 void EndedContainers::Expire(absl::Time now) {
-  constexpr absl::Duration kApiDelay = absl::Minutes(10);
   // After a step of the wall clock, an end can lie in the future.
   std::erase_if(entries_, [&](const auto& one) { return absl::AbsDuration(now - one.second.ended) > kRetention; });
   for (auto& [key, entry] : entries_) {
-    if (now - entry.ended > kApiDelay) entry.awaited.reset();
+    if (now - entry.ended > kLateManifestWait) entry.awaited.reset();
   }
 }
 
-void EndedContainers::CompleteManifests(Resolver resolve) {
+bool EndedContainers::CompleteManifests(Resolver resolve) {
   std::vector<std::pair<RememberedContainer, std::string>> completed;
   for (const auto& [key, entry] : entries_) {
     if (!entry.awaited) continue;
@@ -134,6 +133,7 @@ void EndedContainers::CompleteManifests(Resolver resolve) {
     completed.emplace_back(Unpacked(entry), entry.awaited->pod_uid).first.recorded.facts.manifest = std::move(manifest);
   }
   for (auto& [container, pod_uid] : completed) Add(std::move(container), std::move(pod_uid));
+  return !completed.empty();
 }
 
 std::vector<Recording::Container> EndedContainers::Unpack() const {

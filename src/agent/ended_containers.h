@@ -43,7 +43,7 @@ class EndedContainers {
   void Expire(absl::Time now);
 
   using Resolver = absl::FunctionRef<Manifest(const std::string& pod_uid, const std::string& container)>;
-  void CompleteManifests(Resolver resolve);
+  bool CompleteManifests(Resolver resolve);  // Says whether any has changed.
 
   std::vector<Recording::Container> Unpack() const;
   const std::map<uint64_t, Entry>& entries() const { return entries_; }  // By their lines' keys.

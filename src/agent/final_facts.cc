@@ -18,7 +18,10 @@ auto RichnessOf(const ContainerFacts& facts) {
 
 int CompletenessOf(const Manifest& manifest) {
   if (manifest.obstacle == Obstacle::kNoApi) return 0;
-  return manifest.obstacle == Obstacle::kOwnerUnknown ? 1 : kWholeManifest;
+  // Only the owner tells these. Without it a CronJob's pod looks like that of a plain Job.
+  const bool owner_is_read =
+      manifest.in_template || manifest.obstacle == Obstacle::kInjected || manifest.obstacle == Obstacle::kOperator;
+  return owner_is_read ? kWholeManifest : 1;
 }
 
 void FinalFacts::NoteChange(absl::Time now, double usage, ContainerFacts before,

@@ -9,7 +9,7 @@
 
 namespace cpulens {
 
-// From 0, without the API, to this, once the pod's owner is known too.
+// From 0, without the API, to this, once the pod's owner has been read too.
 inline constexpr int kWholeManifest = 2;
 int CompletenessOf(const Manifest& manifest);
 

@@ -34,6 +34,7 @@ struct Inventory {
   // The agent's own time. It begins as the wall clock's, and does not move when that is set.
   absl::Time Now() const { return booted + clock.Steady(); }
   absl::Time WallClockNow() const { return Now() + context.clock_step; }
+  absl::Time WallClockBooted() const { return booted + context.clock_step; }
 
   void LogOnce(const std::string& message);
 

@@ -39,7 +39,7 @@ void Saver::Save(bool last) {
 bool Saver::SaveHistories() {
   std::map<uint64_t, SavedHistory> changed;
   std::vector<uint64_t> gone;
-  const bool saved = state_.SaveHistories(booted(), [&](bool whole, JournalWriter& writer) {
+  const bool saved = state_.SaveHistories(inventory_.WallClockBooted(), [&](bool whole, JournalWriter& writer) {
     changed.clear();
     gone.clear();
     for (const auto& [key, history] : histories_) {
@@ -93,7 +93,7 @@ Saver::SavedDay Saver::AddRunning(const WatchedContainer& container, SavedDay sa
 
 bool Saver::SaveDay(bool last) {
   std::map<uint64_t, SavedDay> after;
-  const bool saved = state_.SaveDay(booted(), [&](bool whole, JournalWriter& writer) {
+  const bool saved = state_.SaveDay(inventory_.WallClockBooted(), [&](bool whole, JournalWriter& writer) {
     const auto add = [&](const DayLine& line) { writer.Add([&](JsonOut out) { EncodeDayLine(line, out); }); };
     after.clear();
     add({.coverage = CoverageOf(inventory_)});

@@ -15,12 +15,17 @@ class Saver {
   Saver(const Inventory& inventory, StateDir& state) : inventory_(inventory), state_(state) {}
 
   bool is_current() const;
-  void Invalidate() { saved_ = {0, 0, 0, 0, 0}; }
+  void Invalidate() { saved_ = {}; }
 
   // It does nothing unless the state directory is this agent's to write. `last`: the agent is about to stop.
   void Save(bool last);
 
  private:
+  struct SavedRevisions {
+    Revision history = 0;
+    Revision day = 0;
+    Revision load = 0;
+  };
   // What the files have of a container.
   struct SavedHistory {
     std::string path;
@@ -33,7 +38,6 @@ class Saver {
     absl::Time steps_until = absl::InfinitePast();
   };
 
-  absl::Time booted() const { return inventory_.booted + inventory_.context.clock_step; }
   bool SaveHistories();
   bool SaveDay(bool last);
   SavedDay AddRunning(const WatchedContainer& container, SavedDay saved, bool last, JournalWriter& writer) const;
@@ -41,7 +45,7 @@ class Saver {
 
   const Inventory& inventory_;
   StateDir& state_;
-  NodeRevisions saved_{0, 0, 0, 0, 0};
+  SavedRevisions saved_;
   std::map<uint64_t, SavedHistory> histories_;  // By key, as is the next.
   std::map<uint64_t, SavedDay> day_;
 };

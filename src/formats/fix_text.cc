@@ -208,6 +208,11 @@ std::string ConfirmCommand(const Finding& finding, const Identity* container, co
   return InspectCommand(target) + (workload.kind == "CronJob" || workload.kind == "Job" ? " --since 24h" : "");
 }
 
+std::string ConfirmCommand(const WorkloadRow::Found& found, const WorkloadRow& row) {
+  const Identity replica{row.pod_namespace, found.pod, row.container};
+  return ConfirmCommand({}, &replica, found.example->manifest.workload);
+}
+
 std::string InspectCommand(const Identity& container) {
   if (container.pod.empty()) return absl::StrCat("cpulens --inspect ", ShellWord(container.container));
   return absl::StrCat("kubectl cpulens -n ", ShellWord(container.pod_namespace), " ", ShellWord(container.pod));

@@ -6,6 +6,7 @@
 
 #include "model/facts.h"
 #include "model/finding.h"
+#include "model/result.h"
 
 namespace cpulens {
 
@@ -22,6 +23,7 @@ std::string WhyNoPatch(const NoPatch& edit);  // Without its full stop.
 
 // As it is typed on a workstation; empty if there is none. `container` is null for one that does not run.
 std::string ConfirmCommand(const Finding& finding, const Identity* container, const Workload& workload);
+std::string ConfirmCommand(const WorkloadRow::Found& found, const WorkloadRow& row);
 std::string InspectCommand(const Identity& container);
 
 }  // namespace cpulens

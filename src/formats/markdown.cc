@@ -58,8 +58,7 @@ std::string MarkdownList(const Result& result) {
 
 std::string MarkdownWorkloads(const Result& result) {
   std::string out = absl::StrCat("## Workloads\n\n", WorkloadSummaryWithLegend(result), "\n");
-  if (const Table table = WorkloadTable(result, {}, result.baseline || result.since ? "fix: " : "");
-      !table.rows.empty())
+  if (const Table table = WorkloadTable(result, {}, HasOnlyFixNotes(result) ? "" : "fix: "); !table.rows.empty())
     absl::StrAppend(&out, "\n", MarkdownTable(table));
   if (const Table table = NodeTable(result, {}); !table.rows.empty())
     absl::StrAppend(&out, "\n## Nodes\n\n", MarkdownTable(table));

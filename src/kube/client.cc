@@ -7,6 +7,7 @@
 
 #include "host/clock.h"
 #include "host/log.h"
+#include "model/past.h"
 
 namespace cpulens {
 namespace {
@@ -56,12 +57,6 @@ void FetchOwnersOnce(Fetcher& fetcher, OwnerCache& owners) {
     if (IsWorthLogging(owner.status())) LogIfNew(owner.status(), last);
     owners.Note(*request, std::move(owner), fetcher.retry_after(), now);
   }
-}
-
-// A short job can finish between two lists, and is remembered with its owner all the same.
-bool RanSince(const std::optional<Cluster>& last_list, const Pod& pod) {
-  const auto had_finished = [&](const Pod& then) { return then.finished && then.uid == pod.uid; };
-  return !pod.finished || (last_list && std::ranges::none_of(last_list->pods, had_finished));
 }
 
 }  // namespace
@@ -161,6 +156,18 @@ void ApiClient::Publish() {
   ::eventfd_write(changed_fd_.get(), 1);
 }
 
+// A short job can finish between two lists, and is remembered with its owner all the same.
+void ApiClient::WantOwners(const std::vector<Pod>& pods, absl::Duration now) {
+  std::map<std::string, absl::Duration> finished;
+  for (const Pod& pod : pods) {
+    if (!pod.finished) continue;
+    const auto known = finished_.find(pod.uid);
+    finished[pod.uid] = known != finished_.end() ? known->second : listed_ ? now : -absl::InfiniteDuration();
+  }
+  finished_ = std::move(finished);
+  owners_.Want(pods, [&](const Pod& pod) { return !pod.finished || now - finished_.at(pod.uid) <= kLateManifestWait; });
+}
+
 void ApiClient::ListPods(Lock& lock, Fetcher& fetcher) {
   const absl::Duration asked_at = SteadyNow();
   pacer_.NoteStart(asked_at);
@@ -177,10 +184,10 @@ void ApiClient::ListPods(Lock& lock, Fetcher& fetcher) {
     return;
   }
   pacer_.NoteSuccess(SteadyNow(), Jitter());
-  const std::optional<Cluster> before = std::exchange(listed_, *std::move(listed));
+  if (config_.owners) WantOwners(listed->pods, asked_at);
+  listed_ = *std::move(listed);
   listed_->read_at = asked_at;
   state_.health.last_success = SystemClock().Booted() + asked_at;
-  if (config_.owners) owners_.Want(listed_->pods, [&](const Pod& pod) { return RanSince(before, pod); });
 }
 
 void ApiClient::GetNode(Lock& lock, Fetcher& fetcher) {

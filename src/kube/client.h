@@ -51,6 +51,7 @@ class ApiClient {
   void GetNode(Lock& lock, Fetcher& fetcher);
   void ReadDueOwners(Lock& lock, absl::Status& last);
   void WaitUntil(Lock& lock, absl::Duration time);
+  void WantOwners(const std::vector<Pod>& pods, absl::Duration now);
   void Publish();
 
   const ApiConfig config_;
@@ -62,7 +63,8 @@ class ApiClient {
   Pacer node_pacer_;
   absl::Status last_list_;
   absl::Status last_node_;
-  std::optional<Cluster> listed_;  // The pods alone.
+  std::optional<Cluster> listed_;                   // The pods alone.
+  std::map<std::string, absl::Duration> finished_;  // By uid: when a list first had the pod as finished.
   std::optional<NodeObject> node_;
   OwnerCache owners_;
   ApiState state_;

@@ -10,6 +10,9 @@ namespace cpulens {
 
 inline constexpr size_t kEndedPerWorkload = 5;  // And container name.
 
+// For so long after its end, a container still gets what the API tells of its pod and its owner.
+inline constexpr absl::Duration kLateManifestWait = absl::Minutes(10);
+
 // Of one container.
 struct Past {
   std::optional<absl::Time> started;

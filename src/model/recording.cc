@@ -88,9 +88,9 @@ void AppendContainers(const Recording& recording, bool ended, NamespaceTest keep
   for (const Recording::Container& container : recording.containers) {
     const Past& past = container.past;
     if (past.ended.has_value() != ended || past.EndedBefore(from) || !keeps(container.facts.identity)) continue;
-    Recording::Container cut = container;
-    cut.past.load_history = past.load_history.Since(from);
-    absl::StrAppend(&text, std::exchange(comma, ","), Stored(cut));
+    std::optional<Recording::Container> cut;
+    if (!past.load_history.empty()) cut.emplace(container).past.load_history = past.load_history.Since(from);
+    absl::StrAppend(&text, std::exchange(comma, ","), Stored(cut ? *cut : container));
   }
   text += ']';
 }

@@ -95,6 +95,8 @@ TEST_F(Extremes, ContainersThatComeAndGoDuringReadsLeaveNothingBehind) {
   EXPECT_TRUE(agent.Until([](const Metrics& now) { return now.Find("cpulens_container_info").size() == 1; }));
   EXPECT_TRUE(agent.Until([&](const Metrics& now) { return now.Value("cpulens_watches") == watches; }));
   EXPECT_THAT(OpenFilesOf(agent.pid()), Not(HasSubstr("brief")));
+  EXPECT_TRUE(Eventually([&] { return node().StoredCgroups().size() == 1; }));
+  EXPECT_THAT(node().StoredCgroups(), testing::ElementsAre(HasSubstr(steady.id())));
   EXPECT_EQ(agent.Scrape().Value("cpulens_reader_restarts_total"), 0);
   EXPECT_EQ(Occurrences(agent.log(), "\n"), 1) << agent.log();
 }

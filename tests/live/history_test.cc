@@ -148,7 +148,9 @@ TEST_F(History, AContainerThatIsGoneLeavesTheMetricsAndIsRemembered) {
   const std::string id = app->id();
   StartJvm(*app);
   ASSERT_TRUE(agent.Shows("cpulens_runtime_cpus", RuntimeIn(*app, "jvm"), 2));
+  ASSERT_TRUE(Eventually([&] { return node().StoredCgroups().size() == 1; }));
   app.reset();
+  EXPECT_TRUE(Eventually([&] { return node().StoredCgroups().empty(); }));
   EXPECT_TRUE(agent.Lacks("", {{"pod", "search"}}));
   EXPECT_EQ(agent.Scrape().Value("cpulens_containers", {{"state", "ok"}}), 0);
   EXPECT_THAT(agent.Get("/facts").body, Not(HasSubstr(id)));

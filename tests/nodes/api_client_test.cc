@@ -89,6 +89,39 @@ TEST_F(StandInApi, PodsAreListedWhileAnOwnerIsAwaited) {
   EXPECT_TRUE(agent.Shows("cpulens_container_finding", {{"kind", "rewritten_on_admission"}}, 1));
 }
 
+TEST_F(StandInApi, AJobThatRanBetweenTwoListsGetsItsCronJobEvenIfThatIsSlowToCome) {
+  const std::string name = "search-6bf8cd76fb-2kq5f";
+  const std::string cgroup = ContainerOf(node_.List(), name)["cgroup"]["path"];
+  json with_it = json::parse(ReadFile(node_.Beside("api/pods.json")));
+  json without_it = with_it;
+  without_it["items"].clear();
+  for (json& pod : with_it["items"]) {
+    if (pod["metadata"]["name"] != name) continue;
+    pod["status"]["phase"] = "Succeeded";
+    pod["metadata"]["ownerReferences"] = {{{"kind", "Job"}, {"name", "report-1"}, {"controller", true}}};
+  }
+  WriteFile(node_.Beside("api/jobs.json"), R"({"items": [{"kind": "Job", "metadata": {"name": "report-1",
+    "namespace": "staging", "ownerReferences": [{"kind": "CronJob", "name": "report", "controller": true}]},
+    "spec": {"template": {"spec": {"containers": [{"name": "search"}]}}}}]})");
+  const auto serve = [&](const json& pods) {
+    WriteFile(node_.Beside("draft"), pods.dump());
+    std::filesystem::rename(node_.Beside("draft"), node_.Beside("api/pods.json"));
+  };
+  serve(without_it);
+  const Agent agent(node_, Trusting("server", {{"--kube-refresh", "100ms"}}));
+  ASSERT_TRUE(agent.Shows("cpulens_kube_api_up", {}, 1));
+  WriteFile(node_ / ("sys/fs/cgroup/cpu,cpuacct" + cgroup + "/cgroup.procs"), "");
+  ASSERT_TRUE(agent.Lacks("cpulens_runtime_cpus", {{"pod", name}}));
+
+  WriteFile(node_.Beside("fault"), "owners wait");
+  serve(with_it);
+  json workload;
+  EXPECT_TRUE(Eventually([&] {
+    workload = json::parse(agent.Get("/facts?since=1h").body)["ended"][0]["facts"]["manifest"]["workload"];
+    return workload == json{{"kind", "CronJob"}, {"name", "report"}};
+  })) << workload;
+}
+
 TEST_F(StandInApi, ATokenThatTakesCapabilitiesToReadIsReportedAtStart) {
   std::filesystem::permissions(node_.Beside("token"), std::filesystem::perms::none);
   const Finished done = CallOn(node_, Trusting("server", {{"--web.listen-address", "127.0.0.1:0"}}));

@@ -127,7 +127,7 @@ class Binary(unittest.TestCase):
 
         state = self.directory / "state-from-the-environment"
         self.start_agent(f"--root={self.v1}/root", env={variables.pop("--state-dir"): str(state)}).stop()
-        self.assertTrue((state / "state.lock").exists())
+        self.assertTrue((state / "state.jsonl.gz").exists())
         self.assertEqual(variables, {}, "nothing checks these")
 
     def test_exit_codes(self):

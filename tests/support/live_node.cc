@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <nlohmann/json.hpp>
 #include <random>
 #include <sstream>
 
@@ -56,6 +57,20 @@ Flags LiveNode::flags() const {
                  {"--kube-api", "none"}};
   flags.insert(added_.begin(), added_.end());
   return flags;
+}
+
+std::set<std::string> LiveNode::StoredCgroups() const {
+  std::set<std::string> paths;
+  std::istringstream lines(StoredHistories());
+  for (std::string text; std::getline(lines, text);) {
+    const auto line = nlohmann::json::parse(text, nullptr, false);  // The last can be half written.
+    if (line.contains("gone")) {
+      paths.erase(line["path"].get<std::string>());
+    } else if (line.contains("path")) {
+      paths.insert(line["path"].get<std::string>());
+    }
+  }
+  return paths;
 }
 
 const LiveCgroup& LiveNode::Pod(const std::string& name) {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,7 @@ class LiveNode : public Node {
 
   std::string root() const { return files_ / "root"; }
   std::string StoredHistories() const { return Run({"zcat", state_dir() + "/state.jsonl.gz"}).out; }
+  std::set<std::string> StoredCgroups() const;  // Those that an agent would restore from them.
   std::string state_dir() const { return files_ / "state"; }
 
   // Containers start in this directory, and see it at the same path.

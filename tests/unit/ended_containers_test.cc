@@ -82,15 +82,33 @@ TEST_F(Ended, ThatCannotBeReadBackCostNoOther) {
   EXPECT_THAT(Pods(), ElementsAre("before"));
 }
 
-TEST_F(Ended, GetTheirWorkloadOnceTheApiTellsIt) {
-  End("report-1", {}, "uid");
-  for (const Manifest& known : {Manifest{.workload = {"Job", "report-1"}, .obstacle = Obstacle::kOwnerUnknown},
-                                Manifest{.workload = {"CronJob", "report"}, .obstacle = Obstacle::kNone}}) {
-    ended_.CompleteManifests(
-        [&](const std::string& uid, const std::string& name) { return uid + name == "uidapp" ? known : Manifest(); });
-    ended_.CompleteManifests([](const std::string& /*uid*/, const std::string& /*name*/) { return Manifest(); });
-    ASSERT_EQ(ended_.entries().size(), 1U);
-    EXPECT_EQ(ended_.Unpack()[0].facts.manifest, known);
+// As ResolveManifest gives them: from the pod alone, and then with its owner.
+TEST_F(Ended, GetWhatTheApiTellsOfTheirPodAndThenOfItsOwner) {
+  const Manifest job{.workload = {"Job", "report-1"}, .obstacle = Obstacle::kRunningJob};
+  const Manifest deployment{.workload = {"Deployment", "web"}, .obstacle = Obstacle::kNone};
+  const auto with = [](Manifest manifest, Obstacle obstacle, const char* kind) {
+    manifest.workload.kind = kind;
+    manifest.obstacle = obstacle;
+    if (obstacle == Obstacle::kNone) manifest.in_template.emplace();
+    return manifest;
+  };
+  for (const auto& [from_pod, from_owner] :
+       {std::pair(job, with(job, Obstacle::kNone, "CronJob")),
+        std::pair(job, with(job, Obstacle::kInjected, "CronJob")),
+        std::pair(deployment, with(deployment, Obstacle::kNone, "Deployment")),
+        std::pair(deployment, with(deployment, Obstacle::kOperator, "Deployment"))}) {
+    ended_ = {};
+    End("pod", {}, "uid");
+    for (const Manifest& known : {from_pod, from_owner}) {
+      const auto resolve = [&](const std::string& uid, const std::string& name) {
+        return uid + name == "uidapp" ? known : Manifest();
+      };
+      EXPECT_TRUE(ended_.CompleteManifests(resolve));
+      EXPECT_FALSE(ended_.CompleteManifests(resolve));
+      EXPECT_FALSE(ended_.CompleteManifests([](const auto& /*uid*/, const auto& /*name*/) { return Manifest(); }));
+      ASSERT_EQ(ended_.entries().size(), 1U);
+      EXPECT_EQ(ended_.Unpack()[0].facts.manifest, known);
+    }
   }
 }
 

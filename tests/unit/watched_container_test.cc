@@ -35,6 +35,8 @@ class TimelineReplay {
     return *watched_.value().UpdateReport();
   }
 
+  History history() const { return watched_.value().WallClockHistory(); }
+
  private:
   void Write(string_view file, const std::string& value) {
     Limits& limits = *cgroup_.limits;
@@ -92,7 +94,9 @@ TEST(RealTimeline, AResizeFollowsAnObservedStart) {
 }
 
 TEST(RealTimeline, TheCpuManagerTakesOneCpu) {
-  const ContainerReport jvm = TimelineReplay(CgroupVersion::kV2, {"jvm", "11.0.15"}).Play("node-a", "ignite-1000m");
+  TimelineReplay replay(CgroupVersion::kV2, {"jvm", "11.0.15"});
+  const ContainerReport jvm = replay.Play("node-a", "ignite-1000m");
+  EXPECT_EQ(replay.history().timeline.size(), 2U);
   EXPECT_EQ(jvm.runtimes.at(0).cpus_at_start, 8);
   EXPECT_EQ(jvm.runtimes[0].cpus(), 7);
   EXPECT_EQ(jvm.runtimes[0].changes, 1U);

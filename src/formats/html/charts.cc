@@ -38,7 +38,7 @@ class Plot {
 
   const Interval& whole() const { return whole_; }
 
-  // The first figure is drawn over the others, and has the panel's unit.
+  // The figures share one scale, whose top is written as the first writes its values.
   std::string Panel(int index, const std::vector<Figure>& figures, const char* unit) const {
     constexpr double kLeastTop = 0.05;
     double top = kLeastTop;

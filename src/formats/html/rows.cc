@@ -78,10 +78,8 @@ ChartPoint FiguresOf(const ContainerReport& container, const std::optional<Load>
 
 RowDetails DetailsOf(const WorkloadRow& row) {
   RowDetails details{.standing = row.harm.standing, .has_unknown = row.unknown > 0, .patch = PatchOf(row)};
-  for (const WorkloadRow::Found& found : row.findings) {
-    const Identity replica{row.pod_namespace, found.pod, row.container};
-    details.findings += FindingHtml(found.finding(), ConfirmCommand({}, &replica, found.example->manifest.workload));
-  }
+  for (const WorkloadRow::Found& found : row.findings)
+    details.findings += FindingHtml(found.finding(), ConfirmCommand(found, row));
   if (row.window && !row.window->chart.empty()) details.pictures = DrawChart(row.window->chart, *row.window);
   if (row.baseline || details.pictures.empty()) {
     details.pictures +=
@@ -94,7 +92,7 @@ RowDetails DetailsOf(const Result::Container& entry, const Result& result) {
   const ContainerReport& container = *entry.report;
   const bool runs = !result.nodes.empty();
   RowDetails details{.standing = HarmOf(container, entry.load).standing,
-                     .has_unknown = container.HasUnknown(),
+                     .has_unknown = MayHideFindings(container),
                      .patch = runs || entry.in_manifest ? PatchOf(entry) : ""};
   for (const Finding& finding : container.findings) {
     details.findings += FindingHtml(
@@ -112,8 +110,7 @@ RowDetails DetailsOf(const Result::Container& entry, const Result& result) {
 }
 
 Html RowHtml(const Table::Row& row, size_t rank, const RowDetails& details, bool open) {
-  const char* none = details.has_unknown ? "No findings in what is known." : "No findings.";
-  const Html words = details.findings.empty() ? Html::Text(none).In("p") : details.findings;
+  const Html words = details.findings.empty() ? Html::Text(NoFindings(details.has_unknown)).In("p") : details.findings;
   Html beside = details.pictures;
   if (!details.patch.empty()) beside += Html::Text("Patch").In("h4") + Html::Text(details.patch).In("pre class=patch");
   Html body = (words.In("div") + beside.In("div")).In("div class=columns");

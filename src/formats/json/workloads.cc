@@ -22,10 +22,9 @@ Json ProgramsJson(const WorkloadRow& row) {
 Json RowFindingsJson(const WorkloadRow& row) {
   Json list = Json::array();
   for (const WorkloadRow::Found& found : row.findings) {
-    const Identity replica{row.pod_namespace, found.pod, row.container};
     Json& object = list.emplace_back(FindingJson(found.finding(), ""));
     object.erase("confirm");
-    object["confirm"] = ConfirmCommand({}, &replica, found.example->manifest.workload);
+    object["confirm"] = ConfirmCommand(found, row);
     object["replicas"] = found.replicas;
     if (row.window) object["superseded"] = found.superseded;
   }

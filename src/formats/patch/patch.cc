@@ -76,9 +76,9 @@ class WorkloadPatches {
   }
 
   const std::vector<WorkloadPatch>& all() const { return patches_; }
-  std::string Over() const {
-    return absl::StrJoin(over_, "");
-  }  // Comments on the warnings that need no patch any more.
+
+  // Comments on the warnings that need no patch any more.
+  std::string Over() const { return absl::StrJoin(over_, ""); }
 
  private:
   // `pod` names one that has no workload. `written` is null for a container that runs.

@@ -82,13 +82,17 @@ std::string BriefFinding(const Finding& finding, const Terminal& terminal) {
   return terminal.Wrap("", absl::StrCat(FindingTitle(finding, terminal), ": ", finding.why));
 }
 
+bool MayHideFindings(const ContainerReport& container) {
+  return container.HasUnknown() || (container.what_if && container.what_if->may_stay_throttled);
+}
+
+const char* NoFindings(bool has_unknown) { return has_unknown ? "No findings in what is known." : "No findings."; }
+
 std::string FindingsBlock(const ContainerReport& container, const Identity* identity, const Terminal& terminal) {
   if (container.findings.empty()) {
-    return absl::StrCat("\n",
-                        container.HasUnknown() || (container.what_if && container.what_if->may_stay_throttled)
-                            ? "No findings in what is known."
-                            : terminal.Paint(Terminal::Style::kGood, "No findings."),
-                        "\n");
+    const bool has_unknown = MayHideFindings(container);
+    const char* none = NoFindings(has_unknown);
+    return absl::StrCat("\n", has_unknown ? none : terminal.Paint(Terminal::Style::kGood, none), "\n");
   }
   std::string out;
   for (auto finding = container.findings.begin(); finding != container.findings.end(); ++finding) {

@@ -35,6 +35,10 @@ std::string KindInTable(const Finding& finding, bool comes, const Terminal& term
 std::string FindingBlock(const Finding& finding, const std::string& confirm, const Terminal& terminal);
 std::string BriefFinding(const Finding& finding, const Terminal& terminal);
 
+// Whether something is unknown of it, or of what a what-if does to it.
+bool MayHideFindings(const ContainerReport& container);
+const char* NoFindings(bool has_unknown);
+
 // The first finding is shown in full, and so is each later one that is a warning or speaks of the limit. A fix is given
 // once.
 std::string FindingsBlock(const ContainerReport& container, const Identity* identity, const Terminal& terminal);

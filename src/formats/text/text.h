@@ -29,6 +29,7 @@ ListParts PartsOfList(const Result& result, const Terminal& terminal);
 // The list with columns for the harm and the findings, for any result that has containers.
 Table WideContainerTable(const Result& result);
 
+bool HasOnlyFixNotes(const Result& result);  // Whether a row's notes say nothing else.
 Table WorkloadTable(const Result& result, const Terminal& terminal, const char* fix_lead);
 
 // It has no rows for one workload, and for many nodes one row for each size.

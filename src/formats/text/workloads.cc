@@ -125,10 +125,12 @@ bool IsInTable(const WorkloadRow& row) { return !row.what_if || row.harm.changes
 
 }  // namespace
 
+bool HasOnlyFixNotes(const Result& result) { return !result.baseline && !result.since; }
+
 Table WorkloadTable(const Result& result, const Terminal& terminal, const char* fix_lead) {
   Table table{{"WORKLOAD", "CONTAINER", "PODS", "RUNTIME", "COUNT", "LIMIT", "USED", "THROT", "STALL", "STATE", "HARM",
                "FINDINGS"},
-              result.baseline || result.since ? "NOTES" : "FIX"};
+              HasOnlyFixNotes(result) ? "FIX" : "NOTES"};
   for (const WorkloadRow& row : result.workloads) {
     if (!IsInTable(row)) continue;
     table.rows.push_back(WorkloadTableRow(row, result.baseline.has_value(), terminal, fix_lead));
