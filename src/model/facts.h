@@ -29,7 +29,8 @@ inline const char* Name(LoadState state) { return NamesOf(state).at(state).c_str
 // The part of a container's load that findings go by. Unlike its figures, that seldom changes.
 struct Constraint {
   LoadState state = LoadState::kQuiet;
-  bool by_parent = false;  // As in Load.
+  bool by_parent = false;           // As in Load.
+  bool throttled_at_times = false;  // It is quiet over a window, but not in each step of that.
 
   bool throttles() const { return state != LoadState::kQuiet; }
   bool operator==(const Constraint&) const = default;

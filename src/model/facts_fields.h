@@ -77,7 +77,7 @@ inline bool IsSound(const Manifest& manifest) {
 CPULENS_NAMES(Qos, kGuaranteed, kBurstable, kBestEffort)
 CPULENS_FIELDS(Identity, pod_namespace, pod, container, id)
 CPULENS_FIELDS(Starter, container, quota)
-CPULENS_FIELDS(Constraint, state, by_parent)
+CPULENS_FIELDS(Constraint, state, by_parent, throttled_at_times)
 CPULENS_STORED_AS(ContainerFacts, platform, "venue")
 CPULENS_FIELDS(ContainerFacts, identity, state, cgroup_path, qos, limits, can_have_quota, pod_share, node_cores,
                runtimes, pools, throttled, manifest, history, problems, platform, starter, from_inside, parents_unseen,

@@ -8,7 +8,8 @@ namespace {
 size_t HashDiagnosis(const ContainerReport& report) {
   const ContainerReport& now = report.what_if ? *report.what_if->before : report;
   std::string text = absl::StrCat(now.LastResize().has_value(), now.HadLargerQuota(),
-                                  now.constraint ? Name(now.constraint->state) : "");
+                                  now.constraint ? Name(now.constraint->state) : "",
+                                  now.constraint && now.constraint->throttled_at_times);
   for (const Spin& spin : now.spins) absl::StrAppend(&text, spin.overridden);
   for (const Finding& finding : report.findings)
     absl::StrAppend(&text, "\n", Name(finding.severity), finding.name(), finding.why,

@@ -54,6 +54,14 @@ absl::Time QuotaSince(const std::vector<Moment>& timeline) {
   return absl::InfinitePast();
 }
 
+void TakeEvidence(const Load& mean, const Load& worst, ContainerFacts& facts) {
+  // The pools are as they were last seen, so throttling at that moment still counts against a busy one.
+  facts.throttled = facts.throttled || mean.throttled();
+  facts.constraint = ConstraintOf(mean);
+  if (facts.constraint && !facts.constraint->throttles())
+    facts.constraint->throttled_at_times = worst.state > LoadState::kQuiet;
+}
+
 }  // namespace
 
 std::optional<WorstStep> JudgeByHistory(Recording::Container& container) {
@@ -64,21 +72,22 @@ std::optional<WorstStep> JudgeByHistory(Recording::Container& container) {
   const Limits* at_worst = LimitsDuring(facts, worst);
   const std::optional<Limits> limits = at_worst != nullptr ? std::optional(*at_worst) : std::nullopt;
   Load load = LoadOf(history.Mean(), limits);
+  WorstStep worst_step{worst.interval(), LoadOf(worst, limits), facts.identity.pod};
 
   // A finding speaks of the present limit, so what an earlier limit did is no evidence for it.
-  std::optional<Load> under_present_limit = load;
   if (const absl::Time resized = QuotaSince(facts.history.timeline); resized > history.interval().from) {
     const auto first = std::ranges::lower_bound(history.steps(), resized, {},
                                                 [](const LoadStep& step) { return step.interval().from; });
-    under_present_limit = first == history.steps().end()
-                              ? container.load
-                              : LoadOf(history.Since(first->interval().from).Mean(), facts.limits);
+    if (first != history.steps().end()) {
+      const LoadHistory since = history.Since(first->interval().from);
+      TakeEvidence(LoadOf(since.Mean(), facts.limits), LoadOf(since.Worst(), facts.limits), facts);
+    }
     load.stalled_cpus = StalledCpusOf(facts, history);
+  } else {
+    TakeEvidence(load, worst_step.load, facts);
   }
-  facts.throttled = under_present_limit && under_present_limit->throttled();
-  facts.constraint = ConstraintOf(under_present_limit);
   container.load = load;
-  return WorstStep{worst.interval(), LoadOf(worst, limits), facts.identity.pod};
+  return worst_step;
 }
 
 }  // namespace cpulens

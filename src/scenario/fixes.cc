@@ -32,6 +32,10 @@ std::string RestartStep(const Platform& platform) {
 // No gain is promised, since the counters do not tell whether there is one.
 const char* WhatToExpect(const Finding& finding, const std::optional<Constraint>& constraint) {
   if (!constraint || finding.throttles != Throttles::kByCount) return nullptr;
+  if (constraint->throttled_at_times) {
+    return "It was throttled for only a part of this window. A lower count can shorten those stalls, but can slow its "
+           "bursts at other times, which then have fewer CPUs.";
+  }
   if (!constraint->throttles())
     return "It is hardly throttled now, and a lower count can slow its bursts, which then have fewer CPUs.";
   if (finding.severity != Severity::kWarning) return nullptr;

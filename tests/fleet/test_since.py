@@ -69,6 +69,27 @@ class Audit(unittest.TestCase):
         self.assertEqual(row["worst"]["pod"], "report-29000009-xkcdq")
         self.assertIn("may use 4", row["findings"][0]["why"])
 
+    def test_a_quiet_day_with_a_bad_hour_is_not_called_hardly_throttled(self):
+        def advice(*stalled_by_replica):
+            pods = [with_past(replica("orders", f"orders-{i}"), [0.3] * 279 + [2] * 9, stalled)
+                    for i, stalled in enumerate(stalled_by_replica)]
+            [row] = audit("--since=24h", stdin=day_recording("n1", *pods))["workloads"]
+            self.assertEqual(row["load"]["state"], "quiet")
+            return row["findings"][0]["fix"]
+        bad_hour = [0] * 279 + [0.7] * 9
+        self.assertIn("hardly throttled", advice([]))
+        for replicas in [bad_hour], [[], bad_hour, []]:
+            self.assertIn("throttled for only a part of this window", advice(*replicas))
+            self.assertNotIn("hardly throttled", advice(*replicas))
+
+    def test_a_quiet_day_does_not_clear_a_pool_that_is_busy_and_throttled_now(self):
+        one = with_past(replica("api", cpus=8, throttled=1), [0.3] * 287 + [2], [0] * 287 + [0.5])
+        one["facts"] |= {"runtimes": [], "throttled": True, "pools": [{"name": "io", "size": 8, "busy": True}]}
+        for window in [], ["--since=24h"]:
+            [row] = audit(*window, stdin=day_recording("n1", one))["workloads"]
+            self.assertEqual([(found["kind"], found["severity"]) for found in row["findings"]],
+                             [("pool_exceeds_limit", "warning")], window)
+
     def test_a_run_that_failed_before_its_runtime_started_supersedes_nothing(self):
         failed = run_of_job(2, 1)
         failed["facts"]["runtimes"] = []
