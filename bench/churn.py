@@ -22,13 +22,14 @@ MEMORY_SLACK = 30 * (STAGES[1] - STAGES[0])
 class Level:
     usage: steady.Usage
     watches: int
+    histories: int
     state_bytes: int
 
 
 def level_at_rest(agent: Cpulens) -> Level:
     steady.watch([agent], 30)
     [usage] = steady.watch([agent], 45)
-    return Level(usage, agent.watches(), agent.state_bytes())
+    return Level(usage, agent.watches(), agent.stored_histories(), agent.state_bytes())
 
 
 def run(top: Cgroup, _seconds: int, report: Report) -> None:
@@ -56,7 +57,8 @@ def run(top: Cgroup, _seconds: int, report: Report) -> None:
     report.target(last.usage.pss <= middle.usage.pss + MEMORY_SLACK,
                   f"PSS: {mib(middle.usage.pss)}, then {mib(last.usage.pss)} (at most {mib(MEMORY_SLACK)} more)")
     for what, before, after in (("descriptors", first.usage.descriptors, last.usage.descriptors),
-                                ("watches", first.watches, last.watches)):
+                                ("watches", first.watches, last.watches),
+                                ("containers in the state file", first.histories, last.histories)):
         report.target(0 < after <= before, f"{what}: {before:,}, then {after:,} (no more)")
     report.target(last.state_bytes <= MOST_BYTES,
                   f"state directory: {mib(last.state_bytes)} (at most {mib(MOST_BYTES)})")

@@ -2,8 +2,6 @@
 
 One node is at rest while pods are replaced on a second, so that one run measures both.
 """
-import statistics
-import subprocess
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -11,32 +9,21 @@ from contextlib import ExitStack
 from support.api_server import ApiServer
 
 from . import api, steady
-from .cgroups import MOST_SHARES, Cgroup
-from .lab import SOURCE, BenchError
+from .cgroups import Cgroup
+from .lab import SOURCE
 from .node import Node
 from .programs import Cadvisor, Cpulens, Floor, warm_up
 from .report import Report, mib, ms
 
 PODS = 250
-INSPECTIONS = 9
 DYNAMIC = SOURCE.parent / "build/cpulens"
 COLUMNS = "chart", "no API", "dynamic, no API", "cAdvisor"
 
 
 def time_inspect(agent: Cpulens) -> float:
-    """From start to exit, for a JVM, which is the dearest runtime to recognise."""
+    """For a JVM, which is the dearest runtime to recognise."""
     pod = next(pod for pod in agent.node.pods.values() if pod.runtime == "jvm")
-    cgroup = agent.node.top.make_child("inspect", MOST_SHARES)
-    times = []
-    for _ in range(INSPECTIONS):
-        began = time.perf_counter()
-        done = subprocess.run([*agent.command(cgroup), *agent.places, "--inspect", f"{pod.namespace}/{pod.name}"],
-                              env=agent.env, capture_output=True, text=True, check=False)
-        times.append(time.perf_counter() - began)
-        if done.returncode not in (0, 1) or "availableProcessors" not in done.stdout:
-            raise BenchError(f"--inspect did not explain the JVM:\n{done.stdout}{done.stderr}")
-    cgroup.remove()
-    return statistics.median(times)
+    return agent.time_call("--inspect", f"{pod.namespace}/{pod.name}", expected="availableProcessors")
 
 
 def compare(names: Sequence[str], usages: Sequence[steady.Usage], report: Report) -> None:

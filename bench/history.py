@@ -3,10 +3,9 @@ import gzip
 import json
 import random
 import time
-import urllib.request
 from pathlib import Path
 
-from support.processes import run as run_command
+from support.series import fetch
 
 from . import steady
 from .cgroups import Cgroup
@@ -25,7 +24,7 @@ STEP_MS = 300_000
 def add_a_day(agent: Cpulens) -> None:
     """Makes up the day before the agent began, in its file. Every figure is busy and random, which compresses worst."""
     file = agent.state_dir / "day.jsonl.gz"
-    lines = [json.loads(line) for line in gzip.decompress(file.read_bytes()).splitlines()]
+    lines = agent.read_journal(file.name)
     running = {line["key"] for line in lines if "steps" in line} - {line["key"] for line in lines if "gone" in line}
     [watched] = [line for line in lines if "coverage" in line][-1]["coverage"]["watched"]
     first = (watched["from"] // 1000 // STEP_MS - 288) * STEP_MS
@@ -60,22 +59,17 @@ def bytes_written(agent: Cpulens) -> int:
 
 
 def time_calls(node: Node, agent: Cpulens, report: Report) -> None:
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     for path in "/facts", "/facts?since=24h":
         began = time.perf_counter()
-        body = direct.open(f"http://127.0.0.1:{agent.port}{path}").read()
+        body = fetch(f"http://127.0.0.1:{agent.port}{path}")
         report.row(path, ms(time.perf_counter() - began), mib(len(body)))
     recording = json.loads(body)
     report.row("  ended containers in it", str(len(recording["ended"])))
     if sum(len(one["past"].get("load_history", [])) >= 280 for one in recording["containers"]) < PODS // 2:
         raise BenchError("the agent does not have a full day")
-    cgroup = node.top.make_child("call")
     pod = next(iter(node.pods))
     for call in ["--list"], ["--list", "--since=24h"], ["--inspect", pod], ["--inspect", pod, "--since=24h"]:
-        began = time.perf_counter()
-        run_command("/bin/sh", "-c", '"$@"; [ $? -le 1 ]', "sh", *agent.command(cgroup), *agent.places, *call)
-        report.row(" ".join(call).replace(pod, "POD"), ms(time.perf_counter() - began))
-    cgroup.remove()
+        report.row(" ".join(call).replace(pod, "POD"), ms(agent.time_call(*call, expected=pod)))
 
 
 def run(top: Cgroup, seconds: int, report: Report) -> None:

@@ -1,15 +1,18 @@
 """The programs under test, each in a cgroup of its own that counts the CPU time of all its processes and threads."""
 import gzip
 import http.client
+import json
 import os
 import re
 import shutil
+import statistics
+import subprocess
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from support.agent import BINARY, Agent
 from support.processes import Server
@@ -21,6 +24,7 @@ from .node import Node
 
 RESCAN_SECONDS = 10
 SCRAPE_SECONDS = 15
+TIMED_CALLS = 9
 # Of kernel memory.
 DESCRIPTOR_BYTES = 5 << 10
 
@@ -167,6 +171,28 @@ class Cpulens(Exporter):
 
     def state_bytes(self) -> int:
         return sum(file.stat().st_size for file in self.state_dir.iterdir())
+
+    def read_journal(self, name: str) -> list[dict[str, Any]]:
+        return [json.loads(line) for line in gzip.decompress((self.state_dir / name).read_bytes()).splitlines()]
+
+    def stored_histories(self) -> int:
+        """Those that a restart would restore."""
+        last_lines = {line["path"]: line for line in self.read_journal("state.jsonl.gz")[1:]}
+        return sum("gone" not in line for line in last_lines.values())
+
+    def time_call(self, *arguments: str, expected: str) -> float:
+        """The median from start to exit of a call on its node, which has to print what is expected."""
+        cgroup = self.node.top.make_child("call", MOST_SHARES)
+        times = []
+        for _ in range(TIMED_CALLS):
+            began = time.perf_counter()
+            done = subprocess.run([*self.command(cgroup), *self.places, *arguments],
+                                  env=self.env, capture_output=True, text=True, check=False)
+            times.append(time.perf_counter() - began)
+            if done.returncode not in (0, 1) or expected not in done.stdout:
+                raise BenchError(f"{' '.join(arguments)} did not print {expected}:\n{done.stdout}{done.stderr}")
+        cgroup.remove()
+        return statistics.median(times)
 
     def watches(self) -> int:
         """As the kernel counts them."""
