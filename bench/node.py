@@ -104,6 +104,8 @@ class Node:
             above.set_quota(None)
         for process in self.hasty:
             process.send_signal(signal.SIGSTOP)
+            # Its other threads run on until one has taken the signal.
+            os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
         [new] = self.add(1)
         for process in self.hasty:
             process.send_signal(signal.SIGCONT)

@@ -134,7 +134,8 @@ class Exporter(Program):
         in_flux = self.node.in_flux()
         scrape = self.fetch()
         if wrong := self.wrong_pods(scrape.text) - in_flux:
-            raise BenchError(f"a scrape of {self.name} is wrong about {len(wrong)} pods, such as {min(wrong)}")
+            raise BenchError(f"a scrape of {self.name} is wrong about {len(wrong)} pods, such as {min(wrong)}. "
+                             f"Its log ends:\n{self.log.read_text()[-2000:]}")
         return scrape
 
     def wait_until_complete(self) -> None:
