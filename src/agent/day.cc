@@ -50,7 +50,7 @@ void NoteLoadSampled(Inventory& inventory) {
 }
 
 void RestoreDay(const StoredDay& day, Inventory& inventory, absl::FunctionRef<void(RememberedContainer)> take_ended) {
-  const bool same_boot = day.header.boot_id == Sanitize(inventory.node.boot_id);
+  const bool same_boot = day.header.boot_id == inventory.node.boot_id;
   const absl::Duration step = same_boot ? StepSince(day.header, inventory) : absl::ZeroDuration();
   const Coverage coverage = day.coverage.Shifted(step);
   for (const Interval& watched : coverage.Shifted(-inventory.context.clock_step).watched)

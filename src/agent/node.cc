@@ -48,7 +48,7 @@ absl::StatusOr<std::unique_ptr<Node>> Node::Open(const Options& options) {
   node->sees_all_pods =
       !node->from_inside && !absl::StrContains(DirName(absl::StripSuffix(options.cgroup_root, "/")), "kubepods");
   node->hostname = absl::AsciiStrToLower(ReadKernelValue(node->root, "proc/sys/kernel/hostname"));
-  node->boot_id = ReadKernelValue(node->root, "proc/sys/kernel/random/boot_id");
+  node->boot_id = Sanitize(ReadKernelValue(node->root, "proc/sys/kernel/random/boot_id"));
   const auto proc = node->root.Subdir("proc");
   node->live = proc.ok() && proc->filesystem() == Filesystem::kProc;
   if (const auto own = Dir::Open("/proc/self/ns"); own.ok()) {

@@ -123,7 +123,7 @@ Recording MakeRecording(Inventory& inventory, AgentHealth health, bool with_past
                       .node = ReadNodeAccount(inventory),
                       .traits = model.Traits(),
                       .health = std::move(health),
-                      .boot_id = Sanitize(inventory.node.boot_id)};
+                      .boot_id = inventory.node.boot_id};
   for (const WatchedContainer* container : ListedContainers(inventory.containers)) {
     if (!only(*container)) continue;
     std::vector<int> pids = container->cgroup().Pids();

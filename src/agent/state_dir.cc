@@ -54,7 +54,7 @@ void StateDir::ReadJournal(const JournalFile& file, LineTaker take) {
 StoredContainers StateDir::ReadHistories() {
   StoredContainers containers;
   ReadJournal(histories_, [&](const JournalHeader& header, const JsonIn& line, string_view /*text*/) {
-    if (header.boot_id == Sanitize(boot_id_)) DecodeStateLine(line, containers);
+    if (header.boot_id == boot_id_) DecodeStateLine(line, containers);
   });
   if (!Dir::Open(directory_).ok()) return containers;  // That has been said.
   // It is removed once the journal has its content. So if both are there, it is the later.
@@ -108,7 +108,7 @@ bool StateDir::Save(JournalFile& file, absl::Time booted, Journal::Content conte
   if (std::exchange(file.booted, booted) != booted) file.journal.Invalidate();
   const int error = file.journal.Save([&](bool whole, JournalWriter& writer) {
     if (whole) {
-      writer.Add([&](JsonOut out) { EncodeHeader({file.format, Sanitize(boot_id_), booted}, out); });
+      writer.Add([&](JsonOut out) { EncodeHeader({file.format, boot_id_, booted}, out); });
       writer.Flush();  // On a full disk, nothing more is then encoded.
     }
     content(whole, writer);

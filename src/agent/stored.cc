@@ -41,7 +41,7 @@ int DecodeStoredDocument(string_view text, const std::string& boot_id, absl::Fun
     if (format != 1) return;
     std::string its_boot_id;
     DecodeMember(document, "boot_id", its_boot_id);
-    if (its_boot_id != Sanitize(boot_id)) return;
+    if (its_boot_id != boot_id) return;
     document.RequireMember("containers", [&](const JsonIn& in) { in.ForEachElement(take); });
   });
   return format;

@@ -27,6 +27,14 @@ struct Moment {
 // The one that held for most of the interval, or else the first. Nothing if that may be one of those `dropped`.
 std::optional<size_t> MomentDuring(const std::vector<Moment>& timeline, uint64_t dropped, Interval interval);
 
+// When `part` of its limits last changed. Nothing if it never did.
+std::optional<absl::Time> LastChangeOf(const std::vector<Moment>& timeline, const auto& part) {
+  for (size_t i = timeline.size(); i-- > 1;) {
+    if (part(timeline[i].limits) != part(timeline[i - 1].limits)) return timeline[i].time;
+  }
+  return std::nullopt;
+}
+
 // What a runtime started under. These are inputs: the counts are worked out anew by whichever release reads them.
 struct RuntimeStart {
   std::string runtime;

@@ -80,8 +80,8 @@ std::string DescribeCoverage(const Result& result) {
   });
   std::string text = DescribeCoverage(least.coverage, least.time, since);
   if (result.nodes.size() == 1 || std::ranges::none_of(result.nodes, has_history)) return text;
-  const auto whole = std::ranges::count(result.nodes, absl::ZeroDuration(), unwatched);
   if (unwatched(least) == absl::ZeroDuration()) return text;
+  const auto whole = std::ranges::count(result.nodes, absl::ZeroDuration(), unwatched);
   return absl::StrCat("The whole window is known of ", whole, " of ", result.nodes.size(), " nodes, and the least of ",
                       least.report.name, ". ", text);
 }

@@ -54,12 +54,7 @@ std::optional<double> ContainerReport::BurstCpus() const {
 }
 
 std::optional<absl::Time> ContainerReport::LastResize() const {
-  for (size_t i = timeline.size(); i-- > 1;) {
-    const Limits& before = timeline[i - 1].limits;
-    const Limits& after = timeline[i].limits;
-    if (after.share != before.share || after.ContainerQuota() != before.ContainerQuota()) return timeline[i].time;
-  }
-  return std::nullopt;
+  return LastChangeOf(timeline, [](const Limits& then) { return std::pair(then.share, then.ContainerQuota()); });
 }
 
 bool ContainerReport::HadLargerQuota() const {

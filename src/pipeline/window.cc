@@ -46,14 +46,6 @@ double StalledCpusOf(const ContainerFacts& facts, const LoadHistory& history) {
   return stalled / seconds;
 }
 
-// The infinite past if it has had no other.
-absl::Time QuotaSince(const std::vector<Moment>& timeline) {
-  for (size_t i = timeline.size(); i-- > 1;) {
-    if (timeline[i].limits.EffectiveQuota() != timeline[i - 1].limits.EffectiveQuota()) return timeline[i].time;
-  }
-  return absl::InfinitePast();
-}
-
 void TakeEvidence(const Load& mean, const Load& worst, ContainerFacts& facts) {
   // The pools are as they were last seen, so throttling at that moment still counts against a busy one.
   facts.throttled = facts.throttled || mean.throttled();
@@ -75,8 +67,9 @@ std::optional<WorstStep> JudgeByHistory(Recording::Container& container) {
   WorstStep worst_step{worst.interval(), LoadOf(worst, limits), facts.identity.pod};
 
   // A finding speaks of the present limit, so what an earlier limit did is no evidence for it.
-  if (const absl::Time resized = QuotaSince(facts.history.timeline); resized > history.interval().from) {
-    const auto first = std::ranges::lower_bound(history.steps(), resized, {},
+  const auto resized = LastChangeOf(facts.history.timeline, [](const Limits& then) { return then.EffectiveQuota(); });
+  if (resized && *resized > history.interval().from) {
+    const auto first = std::ranges::lower_bound(history.steps(), *resized, {},
                                                 [](const LoadStep& step) { return step.interval().from; });
     if (first != history.steps().end()) {
       const LoadHistory since = history.Since(first->interval().from);
