@@ -1,4 +1,4 @@
-"""Measures $CPULENS. All but fleet, images and page need root, and all but those and v2 need cgroup v1.
+"""Measures $CPULENS. All but fleet, publish, images and page need root, and all but those and v2 need cgroup v1.
 
 Exits with 1 if a target is missed, and with 2 if it could not measure.
 Downloads are kept under $CPULENS_LAB (default /var/tmp/cpulens-lab).
@@ -12,13 +12,13 @@ import sys
 from support import guest
 from support.processes import ServerExited
 
-from . import cgroups, changes, churn, cost, fleet, gain, history, images, lab, page, scale, soak, start, v2
+from . import cgroups, changes, churn, cost, fleet, gain, history, images, lab, page, publish, scale, soak, start, v2
 from .report import Report
 from .steady import CYCLE_SECONDS
 
 ON_CGROUPS = {"cost": cost.run, "scale": scale.run, "start": start.run, "churn": churn.run, "changes": changes.run,
               "history": history.run, "v2": v2.run, "soak": soak.run, "gain": gain.run}
-BENCHMARKS = ["fleet", "images", "page", *ON_CGROUPS]
+BENCHMARKS = ["fleet", "publish", "images", "page", *ON_CGROUPS]
 USUAL = [name for name in BENCHMARKS if name not in ("soak", "gain")]
 
 
@@ -41,10 +41,12 @@ def parse_options() -> argparse.Namespace:
 def measure(options: argparse.Namespace, report: Report) -> None:
     names = [name for name in options.names if name in ON_CGROUPS]
     if cgroups.V2 and set(names) - {"v2"}:
-        raise lab.BenchError("this machine has cgroup v2, where only fleet, images, page and v2 can be measured")
+        raise lab.BenchError("this machine has cgroup v2, where only fleet, publish, images, page and v2 can run")
     # First, since a child's peak memory is never below that of this process.
     if "fleet" in options.names:
         fleet.run(report)
+    if "publish" in options.names:
+        publish.run(report)
     if "images" in options.names:
         images.run(report)
     if "page" in options.names:

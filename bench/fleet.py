@@ -33,25 +33,28 @@ def real_recordings(work: Path) -> list[dict[str, Any]]:
     return [json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout) for command in commands]
 
 
-def write_fleet(folder: Path, nodes: int, models: list[dict[str, Any]]) -> list[Path]:
+def made_up_node(number: int, models: list[dict[str, Any]], chance: random.Random) -> str:
     """Each workload copies one of the recorded containers. Each pod has a name, an id and a load of its own."""
+    model = models[number % len(models)]
+    texts = []
+    for _ in range(PODS_PER_NODE):
+        workload = chance.randrange(number % len(models), WORKLOADS, len(models))
+        container = model["containers"][workload // len(models) % len(model["containers"])]
+        facts = container["facts"]
+        facts["identity"].update(pod_namespace=f"team-{workload % 40}", id=f"{chance.getrandbits(256):064x}",
+                                 pod=f"app-{workload}-789df7dbfc-{chance.getrandbits(32):08x}")
+        facts["manifest"].update(workload={"kind": "Deployment", "name": f"app-{workload}"}, obstacle="none")
+        container["load"].update(usage_cpus=chance.random(), throttled_seconds=100 * chance.random())
+        texts.append(json.dumps(container, separators=(",", ":")))
+    head = {**model, "node": {**model["node"], "name": f"node-{number}"}, "containers": []}
+    return json.dumps(head, separators=(",", ":")).removesuffix("]}") + ",".join(texts) + "]}\n"
+
+
+def write_fleet(folder: Path, nodes: int, models: list[dict[str, Any]]) -> list[Path]:
     folder.mkdir()
     chance = random.Random(nodes)
     for number in range(nodes):
-        model = models[number % len(models)]
-        texts = []
-        for _ in range(PODS_PER_NODE):
-            workload = chance.randrange(number % len(models), WORKLOADS, len(models))
-            container = model["containers"][workload // len(models) % len(model["containers"])]
-            facts = container["facts"]
-            facts["identity"].update(pod_namespace=f"team-{workload % 40}", id=f"{chance.getrandbits(256):064x}",
-                                     pod=f"app-{workload}-789df7dbfc-{chance.getrandbits(32):08x}")
-            facts["manifest"].update(workload={"kind": "Deployment", "name": f"app-{workload}"}, obstacle="none")
-            container["load"].update(usage_cpus=chance.random(), throttled_seconds=100 * chance.random())
-            texts.append(json.dumps(container, separators=(",", ":")))
-        head = {**model, "node": {**model["node"], "name": f"node-{number}"}, "containers": []}
-        text = json.dumps(head, separators=(",", ":")).removesuffix("]}") + ",".join(texts) + "]}\n"
-        (folder / f"node-{number}.json").write_text(text)
+        (folder / f"node-{number}.json").write_text(made_up_node(number, models, chance))
     return sorted(folder.iterdir())
 
 

@@ -1,12 +1,15 @@
 #include "cli/calls.h"
 
+#include "cli/cluster_calls.h"
 #include "cli/startup.h"
 #include "exporter/scrape.h"
 #include "host/log.h"
 #include "host/status_macros.h"
+#include "host/tasks.h"
 #include "model/phrases.h"
 #include "sources/manifests/files.h"
 #include "sources/recordings.h"
+#include "sources/replay.h"
 
 namespace cpulens {
 namespace {
@@ -15,9 +18,21 @@ std::optional<InspectTarget> TargetOf(const Filter& filter) {
   return filter.target ? std::optional(InspectTarget{*filter.target, filter.narrowing, filter.since}) : std::nullopt;
 }
 
+bool IsOutOfReach(const ContainerFacts& facts, const Flags& flags) {
+  return facts.from_inside && !facts.limits && flags.filter.Names(facts);
+}
+
 absl::StatusOr<Recording> ReadLive(const Flags& flags, const Startup& startup) {
-  return ReadNode({flags.inventory, flags.state_dir, TargetOf(flags.filter), flags.sample, flags.filter.since},
-                  startup);
+  auto recording =
+      ReadNode({flags.inventory, flags.state_dir, TargetOf(flags.filter), flags.sample, flags.filter.since}, startup);
+  if (!recording.ok() || !startup.denied_user_file) return recording;
+  const auto denied = absl::c_find_if(recording->containers, [&](const Recording::Container& one) {
+    return IsOutOfReach(one.facts, flags) && one.facts.state == State::kDenied;
+  });
+  if (denied == recording->containers.end()) return recording;
+  const auto [uid, gid] = UserOf(startup.own().root, denied->pids.front());
+  RETURN_IF_ERROR(startup.denied_user_file->Replace(absl::StrCat(uid, ":", gid)));
+  return recording;
 }
 
 absl::StatusOr<Recording> ReadLiveOrReplay(const Flags& flags) {
@@ -42,9 +57,8 @@ void LogMissingObjects(const Recording& recording) {
 absl::StatusOr<SourceSummary> FromOneNode(const Flags& flags, FactSink& sink) {
   ASSIGN_OR_RETURN(auto recording, ReadLiveOrReplay(flags));
   LogMissingObjects(recording);
-  // The plugin goes by these lines to try again as the user who can reach the container.
   for (const auto& [facts, counters, load, pids, past] : recording.containers) {
-    if (!facts.from_inside || facts.limits || !flags.filter.Names(facts)) continue;
+    if (!IsOutOfReach(facts, flags)) continue;
     for (const Problem& problem : facts.problems) Log(FullName(facts.identity) + ": " + problem.text);
   }
   sink.TakeNode({}, std::move(recording));
@@ -106,6 +120,25 @@ const std::vector<Call>& AllCalls() {
        .source = FromFleet,
        .layout = Layout::kWorkloads,
        .ranking = Ranking::kWorstWorkloadFirst},
+      {.flag = "--cluster",
+       .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--workload", "--baseline",
+                 "--since", "--selector", "--save", kClusterGroup},
+       .source = FromCluster,
+       .layout = Layout::kWorkloads,
+       .ranking = Ranking::kWorstWorkloadFirst},
+      {.flag = "--cluster",
+       .with = "--inspect",
+       .takes = {"--strict", "--namespace", "--container", "--what-if", "--slot-cpus", "--since", kClusterGroup},
+       .source = FromPodInCluster,
+       .layout = Layout::kExplanation,
+       .ranking = Ranking::kWorstContainerFirst,
+       .selects = false},
+      {.flag = "--cluster",
+       .with = "--publish",
+       .takes = {"--strict", "--namespace", "--since", "--save", kClusterGroup},
+       .layout = Layout::kWorkloads,
+       .ranking = Ranking::kWorstWorkloadFirst,
+       .run = Publish},
       {.flag = "--predict",
        .takes = {"--strict", kPredictGroup, kNodeGroup},
        .source = FromFlags,
@@ -129,25 +162,30 @@ bool Call::Writes(const Format& format) const {
   return layout != Layout::kPrediction || format.shows_prediction;
 }
 
-absl::StatusOr<int> Report(const Flags& flags, Writer print) {
+Pipeline::Options PipelineOptionsOf(const Flags& flags) {
   const Call& call = *flags.call;
   Filter filter = flags.filter;
   if (!call.selects) filter.selection = {};
   const bool is_brief = call.layout == Layout::kList || call.layout == Layout::kScrape;
-  const Pipeline::Options options{call.layout,
-                                  call.ranking,
-                                  filter,
-                                  flags.what_if,
-                                  flags.slot_size,
-                                  !is_brief || flags.format->lists_fixes,
-                                  flags.format->draws_charts};
+  return {call.layout,
+          call.ranking,
+          filter,
+          flags.what_if,
+          flags.slot_size,
+          !is_brief || flags.format->lists_fixes,
+          flags.format->draws_charts};
+}
+
+absl::StatusOr<int> Report(const Flags& flags, Writer print) {
+  const Call& call = *flags.call;
+  const Pipeline::Options options = PipelineOptionsOf(flags);
   ASSIGN_OR_RETURN(auto baseline, ReadBaseline(flags, options));
   Pipeline pipeline(options);
   ASSIGN_OR_RETURN(const auto summary, call.source(flags, pipeline));
   ASSIGN_OR_RETURN(const auto result, std::move(pipeline).Finish(summary, std::move(baseline)));
 
   if (call.layout == Layout::kScrape) {
-    print(ScrapeOf(result, filter.selection));
+    print(ScrapeOf(result, options.filter.selection));
   } else {
     flags.format->write(result, Terminal::OfStandardOutput(), print);
   }

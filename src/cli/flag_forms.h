@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "cli/flags.h"
 #include "host/text.h"
-#include "sources/flags.h"
 
 namespace cpulens {
 
@@ -89,6 +89,24 @@ CLI::Option* AddParsed(CLI::App& app, const char* name, Target& target, absl::St
   return app.add_option_function<std::string>(name, take, help)->type_name(type);
 }
 
+// As kubectl takes a short flag's value: -o=json.
+inline CLI::Validator AfterEqualsSign() {
+  return {[](std::string& text) {
+            text = std::string(absl::StripPrefix(text, "="));
+            return std::string();
+          },
+          ""};
+}
+
+template <typename Value>
+std::string WithDefault(const char* help, const Value& value) {
+  return absl::StrCat(help, " (default ", value, ")");
+}
+
+inline CLI::Option* AddText(CLI::App& app, const char* name, std::string& value, const char* type, const char* help) {
+  return app.add_option(name, value, value.empty() ? help : WithDefault(help, value))->type_name(type);
+}
+
 // A flag that may be repeated, and takes one word each time.
 inline CLI::Option* AddWords(CLI::App& app, const char* name, std::vector<std::string>& words, const char* type,
                              const std::string& help) {
@@ -100,5 +118,7 @@ inline CLI::Option* AddWords(CLI::App& app, const char* name, std::vector<std::s
 }
 
 void DeclarePredictFlags(CLI::App& app, PredictFlags& flags);
+void DeclareClusterFlags(CLI::App& app, ClusterFlags& flags);
+absl::Status CompleteClusterFlags(Flags& flags);  // REQUIRES: its `api` is chosen.
 
 }  // namespace cpulens

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <limits>
+#include <set>
 
 #include "cli/calls.h"
 #include "cli/flag_forms.h"
@@ -30,15 +31,6 @@ struct LooseWords {
   std::vector<std::string> paths;
 };
 
-// As kubectl takes a short flag's value: -o=json.
-CLI::Validator AfterEqualsSign() {
-  return {[](std::string& text) {
-            text = std::string(absl::StripPrefix(text, "="));
-            return std::string();
-          },
-          ""};
-}
-
 absl::StatusOr<absl::Duration> ParsePeriod(string_view text) {
   absl::Duration period;
   if (absl::ParseDuration(text, &period) && period >= absl::Milliseconds(10) && period <= absl::Hours(24))
@@ -55,15 +47,6 @@ absl::StatusOr<absl::Duration> ParseSampleTime(string_view text) {
 absl::StatusOr<Millicpus> ParseSlotSize(string_view text) {
   if (const auto size = ParseQuantity(text); size > 0) return *size;
   return absl::InvalidArgumentError("write it like 1, 0.5 or 500m");
-}
-
-template <typename Value>
-std::string WithDefault(const char* help, const Value& value) {
-  return absl::StrCat(help, " (default ", value, ")");
-}
-
-CLI::Option* AddText(CLI::App& app, const char* name, std::string& value, const char* type, const char* help) {
-  return app.add_option(name, value, value.empty() ? help : WithDefault(help, value))->type_name(type);
 }
 
 CLI::Option* AddPeriod(CLI::App& app, const char* name, absl::Duration& value, const char* help) {
@@ -99,6 +82,11 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose)
           "Write the node's facts, which hold no secret; - is standard output");
   AddPaths(app, "--audit", flags.inputs,
            "Rank a fleet's workloads by harm, from recordings: files, folders, or - for a pipe");
+  app.add_flag("--cluster")->description("The same from the agents, through the API server; with --inspect, one pod");
+  app.add_flag("--publish")->description("With --cluster: write a CpuReport for each workload with a finding");
+  AddText(app, "-l,--selector", flags.cluster.selector, "LABELS", "With --cluster: only these pods, such as app=web")
+      ->transform(AfterEqualsSign());
+  AddText(app, "--save", flags.cluster.save_to, "DIR", "With --cluster: keep the recordings in a new or empty folder");
   AddWords(app, "--replay", flags.replay, "PATH",
            "Take a recording in place of the node; with --check, for the runtimes of its images");
   AddWords(app, "--images", flags.images, "PATH",
@@ -119,7 +107,7 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose)
       ->transform(AfterEqualsSign());
   AddText(app, "-c,--container", flags.filter.narrowing.container, "NAME", "Only containers of this name")
       ->transform(AfterEqualsSign());
-  AddText(app, "--workload", flags.filter.workload, "KIND/NAME", "With --audit: only this one, such as deploy/search");
+  AddText(app, "--workload", flags.filter.workload, "KIND/NAME", "In an audit: only this one, such as deploy/search");
   app.add_flag("--strict", flags.strict, "Exit 3 where there is no warning, but an answer is unknown or denied");
   AddWords(app, "--what-if", loose.changes, "CHANGE",
            "Any of request=Q, limit=Q|none, cgroup=v2, version=jvm@21.0.9, node-cpus=N, env=K=V and "
@@ -129,9 +117,9 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose)
   AddParsed(app, "--since", flags.filter.since, ParseSince, "TIME",
             "Judge by the agent's history of up to 24h, and include the containers that have ended");
   AddPaths(app, "--baseline", flags.baseline,
-           "With --audit: earlier recordings to compare with; with --check: an earlier -o json, whose warnings pass");
+           "In an audit: earlier recordings to compare with; with --check: an earlier -o json, whose warnings pass");
   AddParsed(app, "--slot-cpus", flags.slot_size, ParseSlotSize, "Q",
-            "With --list or --audit: count a node's slots of this size");
+            "With --list or in an audit: count a node's slots of this size");
 
   app.option_defaults()->group("The node");
   AddText(app, "--root", flags.node.root, "DIR", "Where its /proc, /sys and /var/log are")->envname("CPULENS_ROOT");
@@ -148,6 +136,9 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose)
   app.add_flag("--no-read-memory", flags.no_read_memory,
                "Never open a process's memory; predict counts, and group threads by name")
       ->envname("CPULENS_NO_READ_MEMORY");
+  AddText(app, "--denied-user-file", flags.denied_user_file, "FILE",
+          "Beside a container that may not be read: write its UID:GID here")
+      ->envname("CPULENS_DENIED_USER_FILE");
 
   app.option_defaults()->group("Serving");
   AddParsed(app, "--web.listen-address", flags.listen, ParseListenAddress, "ADDRESS",
@@ -172,6 +163,7 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose)
   app.add_flag("--no-kube-owners", api.no_owners, "Do not look up pods' owners")->envname("CPULENS_NO_KUBE_OWNERS");
   AddWords(app, "--kube-objects", flags.kube_objects, "PATH",
            "Read saved objects instead: JSON or YAML, in a file, a folder or a pipe");
+  DeclareClusterFlags(app, flags.cluster);
   DeclarePredictFlags(app, flags.predict);
 }
 
@@ -183,21 +175,25 @@ absl::Status Usage(string_view message) {
 std::string CallsThat(absl::FunctionRef<bool(const Call&)> holds, const char* last_word = " or ") {
   std::vector<string_view> names;
   for (const Call& call : AllCalls()) {
-    if (*call.flag != 0 && holds(call)) names.emplace_back(call.flag);
+    if (*call.flag != 0 && holds(call) && !absl::c_linear_search(names, call.flag)) names.emplace_back(call.flag);
   }
   if (names.size() < 2) return absl::StrJoin(names, "");
   return absl::StrCat(absl::StrJoin(names.begin(), names.end() - 1, ", "), last_word, names.back());
 }
 
 absl::Status ChooseCall(const CLI::App& app, Flags& flags) {
-  flags.call = &AllCalls().front();
+  std::set<string_view> given = {""};
   for (const Call& call : AllCalls()) {
-    if (*call.flag == 0 || app.count(call.flag) == 0) continue;
-    if (*flags.call->flag != 0)
-      return Usage("give only one of " + CallsThat([](const Call&) { return true; }, " and "));
-    flags.call = &call;
+    for (const char* flag : {call.flag, call.with}) {
+      if (*flag != 0 && app.count(flag) > 0) given.insert(flag);
+    }
   }
-  return absl::OkStatus();
+  for (const Call& call : AllCalls()) {
+    if (given == std::set<string_view>{"", call.flag, call.with}) flags.call = &call;
+  }
+  if (flags.call != nullptr) return absl::OkStatus();
+  if (given.contains("--publish") && !given.contains("--cluster")) return Usage("--publish goes with --cluster");
+  return Usage("give only one of " + CallsThat([](const Call&) { return true; }, " and "));
 }
 
 absl::Status CheckTaken(const CLI::App& app, const Flags& flags) {
@@ -209,6 +205,8 @@ absl::Status CheckTaken(const CLI::App& app, const Flags& flags) {
     };
     const std::string takers = CallsThat(takes);
     if (takers.empty() || takes(*flags.call)) continue;
+    if (*flags.call->with != 0)
+      return Usage(absl::StrCat(name, " cannot go with ", flags.call->flag, " ", flags.call->with));
     const bool describes = group == kPredictGroup || group == kNodeGroup;
     return Usage(
         absl::StrCat(name, " goes with ", takers, describes ? "; for a pod or a manifest, use --what-if" : ""));
@@ -220,7 +218,11 @@ absl::Status CheckTaken(const CLI::App& app, const Flags& flags) {
 
 absl::Status CheckValues(const CLI::App& app, const Flags& flags) {
   if (app.count("--workload") > 0 && !absl::StrContains(flags.filter.workload, '/'))
-    return Usage("--workload goes with --audit, and is written like deploy/search");
+    return Usage("--workload goes with --audit or --cluster, and is written like deploy/search");
+  for (const char* name : {"--selector", "--save"}) {
+    if (app.count(name) > 0 && app.get_option(name)->as<std::string>().empty())
+      return Usage(absl::StrCat(name, " needs a value"));
+  }
   if (app.count("--record") > 0 && flags.record_to.empty())
     return Usage("--record needs a file, or - for standard output");
   if (!flags.replay.empty() && flags.inputs.empty() && !flags.kube_objects.empty())
@@ -318,6 +320,8 @@ absl::Status Interpret(const CLI::App& app, ApiFlags& api, Flags& flags) {
   RETURN_IF_ERROR(CheckTaken(app, flags));
   RETURN_IF_ERROR(CheckValues(app, flags));
   flags.node.read_once = *flags.call->flag != 0;
+  flags.format_given = app.count("--output") > 0;
+  if (app.count("--publish") > 0 && !flags.filter.since) flags.filter.since = kRetention;
   flags.root_given = app.count("--root") > 0;
   flags.inventory.lists_every_unit = flags.filter.target.has_value();
   SplitAtCommas(flags.filter.selection.include);
@@ -325,7 +329,9 @@ absl::Status Interpret(const CLI::App& app, ApiFlags& api, Flags& flags) {
   flags.inventory.node_name = Sanitize(flags.inventory.node_name);
   std::erase(flags.kube_objects, "");
   const bool reads_no_node = app.count("--predict") > 0 || !flags.inputs.empty() || !flags.replay.empty();
-  return reads_no_node ? absl::OkStatus() : ChooseApi(api, flags);
+  if (reads_no_node) return absl::OkStatus();
+  RETURN_IF_ERROR(ChooseApi(api, flags));
+  return app.count("--cluster") > 0 ? CompleteClusterFlags(flags) : absl::OkStatus();
 }
 
 }  // namespace
@@ -347,6 +353,7 @@ absl::StatusOr<Flags> ParseFlags(std::vector<std::string> args) {
                           "  cpulens --inspect cronjob/report -n shop --since 24h\n"
                           "  cpulens --list --what-if cgroup=v2\n"
                           "  cpulens --record node.json && cpulens --replay node.json --list\n"
+                          "  cpulens --cluster -n shop --since 24h\n"
                           "  cpulens --audit recordings/ -o html > fleet.html\n"
                           "  cpulens --audit after/ --baseline before/\n"
                           "  helm template ./chart | cpulens --check -\n"

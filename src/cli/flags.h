@@ -9,6 +9,7 @@
 
 #include "agent/inventory.h"
 #include "agent/node.h"
+#include "cluster/cluster_api.h"
 #include "exporter/http_server.h"
 #include "formats/format.h"
 #include "kube/api_session.h"
@@ -19,6 +20,14 @@
 namespace cpulens {
 
 struct Call;
+
+struct ClusterFlags {
+  ClusterAccess access;
+  std::string agent_namespace;
+  std::string selector;
+  std::string save_to;
+  int parallel = 16;
+};
 
 struct Flags {
   const Call* call = nullptr;       // Null for --help and --version.
@@ -31,7 +40,9 @@ struct Flags {
   std::optional<absl::Duration> sample;
   Filter filter;
   std::string record_to;
+  std::string denied_user_file;
   const Format* format = AllFormats().front();
+  bool format_given = false;
   std::optional<Millicpus> slot_size;
   bool strict = false;
 
@@ -51,6 +62,7 @@ struct Flags {
   std::vector<std::string> kube_objects;
   std::optional<WhatIf> what_if;
   PredictFlags predict;
+  ClusterFlags cluster;
 };
 
 // `args` is without the program's name. Defaults come from the environment.

@@ -65,6 +65,11 @@ absl::StatusOr<Startup> StartUp(const Flags& flags) {
   if (!flags.record_to.empty() && flags.record_to != "-") {
     ASSIGN_OR_RETURN(startup.record_file, OutputFile::Open(flags.record_to));
   }
+  if (!flags.denied_user_file.empty()) {
+    auto file = OutputFile::Open(flags.denied_user_file);
+    if (!file.ok()) Log(file.status().message());
+    if (file.ok()) startup.denied_user_file = *std::move(file);
+  }
   RETURN_IF_ERROR(ConfineSelf(startup.own()));
   if (const absl::Status files = startup.api ? CheckApiFiles(*startup.api) : absl::OkStatus(); !files.ok()) {
     const std::string why = absl::StrCat(files.message(), "; cpulens reads it as uid ", ::geteuid(),

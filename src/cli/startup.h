@@ -11,6 +11,7 @@ namespace cpulens {
 // What every call that reads a node begins with.
 struct Startup : NodeAccess {
   std::optional<OutputFile> record_file;
+  std::optional<OutputFile> denied_user_file;
 };
 
 // Opens the node, starts the readers and then confines this process. REQUIRES: the process has one thread.

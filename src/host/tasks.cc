@@ -40,6 +40,15 @@ std::string ReadOfProcess(const Dir& root, int pid, const char* name) {
   return root.Read(absl::StrCat("proc/", pid, "/", name), 1 << 20).value_or("");
 }
 
+std::pair<uint32_t, uint32_t> UserOf(const Dir& root, int pid) {
+  const std::string status = ReadOfProcess(root, pid, "status");
+  const auto id = [&](const char* key) {
+    string_view ids = FindLineValue(status, key).value_or("");
+    return ParseInteger<uint32_t>(TakeUntil(ids, '\t')).value_or(0);
+  };
+  return {id("Uid:"), id("Gid:")};
+}
+
 int LiveThreadOf(const Dir& root, int pid) {
   constexpr size_t kMaxTasks = 1 << 16;
   if (!absl::StartsWith(FindLineValue(ReadOfProcess(root, pid, "status"), "State:").value_or(""), "Z")) return pid;

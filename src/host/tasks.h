@@ -20,6 +20,9 @@ std::optional<int> OnlyAllowedCpu(int thread);
 // A file of /proc/<pid> that waits for no lock of the process. Empty if it is gone.
 std::string ReadOfProcess(const Dir& root, int pid, const char* name);
 
+// The real uid and gid of a process. Both are 0 if it is gone.
+std::pair<uint32_t, uint32_t> UserOf(const Dir& root, int pid);
+
 // The id under which `root`'s /proc shows a process's memory, files and cgroups. Once its main thread has ended, that
 // is another thread's. It is `pid` for any other process, also for one that has ended.
 int LiveThreadOf(const Dir& root, int pid);

@@ -95,20 +95,26 @@ std::string ApiSession::Escape(string_view text) {
   return escaped ? escaped.get() : "";
 }
 
-ApiResponse ApiSession::Get(const ApiRequest& request) {
+ApiResponse ApiSession::Send(const ApiRequest& request) {
   ApiResponse response;
   Download download{response.body, request.max_bytes};
   std::string token;
   if (!config_.token_file.empty() && !(std::ifstream(config_.token_file) >> token))
     return {.error = absl::StrCat("cannot read a token from ", config_.token_file)};
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
-      curl_slist_append(nullptr, "Accept: application/json"), curl_slist_free_all);
+      curl_slist_append(nullptr, absl::StrCat("Accept: ", request.accept).c_str()), curl_slist_free_all);
   if (!token.empty()) curl_slist_append(headers.get(), absl::StrCat("Authorization: Bearer ", token).c_str());
 
   CURL* curl = curl_.get();
   std::array<char, CURL_ERROR_SIZE> error{};
   curl_easy_reset(curl);
   curl_easy_setopt(curl, CURLOPT_URL, absl::StrCat(config_.url, request.path_and_query).c_str());
+  if (!config_.unix_socket.empty()) curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, config_.unix_socket.c_str());
+  if (!request.body.empty()) {
+    curl_slist_append(headers.get(), absl::StrCat("Content-Type: ", kJsonType).c_str());
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.c_str());
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method);
+  }
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "cpulens/" CPULENS_VERSION);
   curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
@@ -133,6 +139,8 @@ ApiResponse ApiSession::Get(const ApiRequest& request) {
     response.error = error[0] != 0 ? error.data() : curl_easy_strerror(result);
     if (result == CURLE_WRITE_ERROR)
       response.error = absl::StrCat("the answer is over ", request.max_bytes >> 20U, " MiB");
+    response.timed_out = result == CURLE_OPERATION_TIMEDOUT;
+    if (response.timed_out) response.error = "timed out after " + absl::FormatDuration(request.timeout);
     return response;
   }
   long code = 0;  // NOLINT(google-runtime-int): libcurl's type.

@@ -13,7 +13,8 @@
 namespace cpulens {
 
 struct ApiConfig {
-  std::string url;  // Without a trailing slash.
+  std::string url;          // Without a trailing slash.
+  std::string unix_socket;  // To connect to in place of its host.
   std::string token_file;
   std::string ca_file;
   std::string node_name;
@@ -32,10 +33,15 @@ absl::Status CheckApiUrl(const std::string& url);
 // Whether this process, with the rights that it has now, can read the token and the CA.
 absl::Status CheckApiFiles(const ApiConfig& config);
 
+inline constexpr const char* kJsonType = "application/json";
+
 struct ApiRequest {
   std::string path_and_query;
   absl::Duration timeout;
   size_t max_bytes = 0;  // Of the answer, unpacked.
+  const char* method = "GET";
+  std::string body;  // JSON.
+  const char* accept = kJsonType;
 };
 
 struct ApiResponse {
@@ -43,6 +49,7 @@ struct ApiResponse {
   std::string body;
   std::string error;
   absl::Duration retry_after;
+  bool timed_out = false;
 };
 
 // The error that an answer other than 200 stands for. 429 is ResourceExhausted.
@@ -58,7 +65,7 @@ class ApiSession {
   ApiSession(const ApiConfig& config, std::function<bool()> cancelled);
 
   // The token is read anew each time, since the kubelet rotates it.
-  ApiResponse Get(const ApiRequest& request);
+  ApiResponse Send(const ApiRequest& request);
 
   static std::string Escape(string_view text);
 

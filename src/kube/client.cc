@@ -66,7 +66,7 @@ ApiState FetchOnce(ApiConfig config, const std::function<bool(const Pod&)>& want
   ApiSession session(config, [] { return false; });
   ApiState state;
   Fetcher fetcher(config, {[&](const ApiRequest& request) {
-                             ApiResponse response = session.Get(request);
+                             ApiResponse response = session.Send(request);
                              CountRequest(response, state.health);
                              return response;
                            },
@@ -137,7 +137,7 @@ void ApiClient::WaitUntil(Lock& lock, absl::Duration time) {
 Fetcher ApiClient::FetcherOver(ApiSession& session) {
   return {config_,
           {[this, &session](const ApiRequest& request) {
-             ApiResponse response = session.Get(request);
+             ApiResponse response = session.Send(request);
              const std::lock_guard lock(mutex_);
              CountRequest(response, state_.health);
              return response;

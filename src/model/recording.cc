@@ -136,6 +136,11 @@ std::string EncodeRecording(const Recording& recording, NamespaceTest keeps, std
   return text;
 }
 
+std::string EncodeIndex(const RecordingIndex& index) {
+  return absl::StrCat(kDocumentStart, R"(:"index","format":)", kRecordingFormat, R"(,"missing":)",
+                      Stored(index.missing), index.pods ? R"(,"pods":)" + Stored(index.pods) : "", "}\n");
+}
+
 absl::StatusOr<RecordingDecoder::Document> RecordingDecoder::Read(string_view text) {
   if (text.front() == '[') return absl::DataLossError("it is a list; give its recordings as jq -c '.[]' prints them");
   absl::StatusOr<Document> result;

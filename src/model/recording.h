@@ -80,6 +80,8 @@ std::string EncodeRecording(const Recording& recording);
 using NamespaceTest = absl::FunctionRef<bool(const Identity&)>;
 std::string EncodeRecording(const Recording& recording, NamespaceTest keeps, std::optional<absl::Duration> since);
 
+std::string EncodeIndex(const RecordingIndex& index);
+
 // Checks each value as it does a reader's, and cleans all text. An error completes "cannot use FILE: ".
 class RecordingDecoder {
  public:

@@ -30,13 +30,16 @@ struct WorkloadRow {
 
   // Of one kind and runtime.
   struct Found {
+    static constexpr size_t kMaxNodes = 10;
+
     // Of the worst replica that has it, or of one just like that: its identity and its finding's `confirm` may be
     // another's.
     std::shared_ptr<const ContainerReport> example;
     size_t index = 0;
     std::string pod;
     int replicas = 0;
-    bool superseded = false;  // Only containers that have ended had it, and the workload has been changed since.
+    bool superseded = false;         // Only containers that have ended had it, and the workload has been changed since.
+    std::vector<std::string> nodes;  // Some of those on which it holds.
 
     const Finding& finding() const { return example->findings[index]; }
   };
@@ -62,6 +65,7 @@ struct WorkloadRow {
   int ended = 0;                // Of the replicas.
   int unknown = 0;              // Replicas with something that cannot be told.
   std::map<State, int> unread;  // Replicas by their state, but for kOk.
+  bool read_failed = false;     // Of a replica that runs, for a cause that may pass.
   Spread request, limit, allowed;
   std::vector<Program> runtimes;
   std::vector<Found> findings;  // Warnings first.

@@ -92,7 +92,7 @@ void Pipeline::Keep(Result::Container container, bool in_namespaces) {
 absl::Status Pipeline::CheckMatches(const SourceSummary& summary) const {
   const Filter& filter = options_.filter;
   const bool had_nothing = !any_facts_ && !summary.filtered && filter.workload.empty();
-  if (any_admitted_ || !result_.workloads.empty() || had_nothing) return absl::OkStatus();
+  if (any_admitted_ || !result_.workloads.empty() || had_nothing || options_.may_be_empty) return absl::OkStatus();
   absl::Status status = filter.NothingMatches(summary.where);
   // One set of namespace patterns serves all nodes, and some run none of those namespaces, so that is no error.
   const bool of_one_node = options_.layout == Layout::kList || options_.layout == Layout::kScrape;

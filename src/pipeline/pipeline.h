@@ -28,7 +28,8 @@ class Pipeline : public FactSink {
     std::optional<Millicpus> slot_size;
     bool with_fixes = true;  // Proving them takes most of the time.
     bool with_charts = false;
-    bool is_baseline = false;  // It keeps healthy rows, and may have none of those that are asked for.
+    bool is_baseline = false;   // It keeps healthy rows, and may have none of those that are asked for.
+    bool may_be_empty = false;  // It is no error if the filter leaves nothing.
   };
   explicit Pipeline(Options options)
       : options_(std::move(options)), workloads_(options_.change, options_.filter.since, options_.with_charts) {}

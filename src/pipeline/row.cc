@@ -71,7 +71,16 @@ void AddFindings(const Cohort& cohort, const Replica& worst, const std::optional
     if (sum == row.findings.end()) sum = row.findings.emplace(sum);
     if (!sum->example || (sum->finding().ignored && !found.ignored && !cohort.verdict.ended)) {
       const auto& report = cohort.example->Report(what_if);
-      *sum = {cohort.verdict.ended ? AsEnded(*report, superseded) : report, i, worst.pod, sum->replicas, superseded};
+      *sum = {cohort.verdict.ended ? AsEnded(*report, superseded) : report,
+              i,
+              worst.pod,
+              sum->replicas,
+              superseded,
+              std::move(sum->nodes)};
+    }
+    for (const std::string* node : cohort.nodes) {
+      if (!superseded && sum->nodes.size() < WorkloadRow::Found::kMaxNodes && !absl::c_linear_search(sum->nodes, *node))
+        sum->nodes.push_back(*node);
     }
     sum->replicas += static_cast<int>(cohort.replicas.size());
   }
@@ -164,6 +173,7 @@ void SumUp(const std::vector<const Cohort*>& cohorts, const std::optional<WhatIf
     row.ended += verdict.ended ? replicas : 0;
     row.unknown += verdict.unknown ? replicas : 0;
     if (verdict.state != State::kOk) row.unread[verdict.state] += replicas;
+    row.read_failed |= !verdict.ended && (verdict.state == State::kTimeout || verdict.state == State::kUnreadable);
     row.request.Add(verdict.request);
     if (verdict.allowed) row.limit.Add(verdict.limit);
     row.allowed.Add(verdict.allowed);

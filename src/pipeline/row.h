@@ -35,7 +35,7 @@ struct Cohort {
   Verdict verdict;
   std::shared_ptr<Example> example;  // Null without findings, unless other replicas may bring one.
   std::vector<Replica*> replicas;
-  const std::string* node = nullptr;  // The first on which one of them runs.
+  std::vector<const std::string*> nodes;  // The first few on which one of them runs.
 };
 
 // Fills in all but the row's names. REQUIRES: each cohort has a replica.

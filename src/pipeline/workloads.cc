@@ -59,7 +59,7 @@ void WorkloadGrouper::ComparePools(std::list<Sampled>& row) {
   if (row.size() < 2) return;
   PoolTrends trends;
   for (const auto& [cohort, sample] : row) {
-    if (!cohort.replicas.empty()) trends.Add(cohort.verdict.pools, cohort.replicas.size(), *cohort.node);
+    if (!cohort.replicas.empty()) trends.Add(cohort.verdict.pools, cohort.replicas.size(), *cohort.nodes.front());
   }
   for (auto& [cohort, sample] : row) {
     if (cohort.replicas.empty() || !cohort.verdict.pools.any_in_excess) continue;
@@ -85,7 +85,10 @@ void WorkloadGrouper::Finish(Result& result) && {
   for (RecordedNode& node : nodes) {
     for (RecordedNode::Container& container : node.containers) {
       container.cohort->replicas.push_back(&container.replica);
-      if (container.cohort->node == nullptr) container.cohort->node = &node.summary.report.name;
+      std::vector<const std::string*>& names = container.cohort->nodes;
+      const std::string* name = &node.summary.report.name;
+      if (names.empty() || (names.back() != name && names.size() < WorkloadRow::Found::kMaxNodes))
+        names.push_back(name);
     }
   }
   for (auto& [names, row] : rows_) ComparePools(row);
@@ -94,7 +97,7 @@ void WorkloadGrouper::Finish(Result& result) && {
       ++node.summary.containers;
       node.summary.with_warnings += container.replica.harm.standing == Harm::Standing::kWarning ? 1 : 0;
     }
-    result.nodes.push_back(std::move(node.summary));
+    result.nodes.push_back(node.summary);
   }
   result.workloads.reserve(rows_.size());
   for (; !rows_.empty(); rows_.erase(rows_.begin())) {

@@ -69,15 +69,11 @@ Recording::Container Unreachable(const Node& node, const std::vector<int>& pids,
                                            .problems = {{"io", "its cgroup is not mounted in it"}}},
                                  .pids = pids};
   if (!absl::IsPermissionDenied(why)) return container;
-  const std::string status = ReadOfProcess(node.root, pids.front(), "status");
-  const auto id = [&](const char* key) {
-    string_view ids = FindLineValue(status, key).value_or("");
-    return ParseInteger<uint32_t>(TakeUntil(ids, '\t')).value_or(0);
-  };
+  const auto [uid, gid] = UserOf(node.root, pids.front());
   container.facts.state = State::kDenied;
   container.facts.problems = {
-      {"denied", absl::StrCat("its processes may not be read: run cpulens as uid ", id("Uid:"), " and gid ", id("Gid:"),
-                              id("Uid:") == 0 ? " with their capabilities" : "", ", or as root with SYS_PTRACE")}};
+      {"denied", absl::StrCat("its processes may not be read: run cpulens as uid ", uid, " and gid ", gid,
+                              uid == 0 ? " with their capabilities" : "", ", or as root with SYS_PTRACE")}};
   return container;
 }
 

@@ -7,7 +7,6 @@
 #include <map>
 #include <set>
 #include <tuple>
-#include <unordered_set>
 
 #include "host/log.h"
 #include "host/saved_text.h"
@@ -66,7 +65,7 @@ class RecordingReader {
 
   struct Index {
     std::vector<RecordingIndex::Absence> absent;
-    std::optional<std::unordered_set<std::string>> pods;
+    ListedPods pods;
     std::set<std::string> nodes;  // Of the recordings that it covers.
   };
 
@@ -135,18 +134,10 @@ class RecordingReader {
   }
 
   void TakeRecording(Recording recording, string_view text, const std::string& input) {
-    const std::string& node = recording.node.name;
-    for (const std::string& fault : recording.faults) Miss({input, node, fault});
-    (index_ != nullptr ? index_->nodes : nodes_without_index_).insert(node);
-    if (index_ != nullptr && index_->pods) {
-      const size_t all = recording.containers.size();
-      recording.KeepOnly(Recording::Scope::kWorkloads, [&](const Identity& identity) {
-        return index_->pods->contains(absl::StrCat(identity.pod_namespace, "/", identity.pod));
-      });
-      left_out_.unlisted += all - recording.containers.size();
-      if (all > 0 && recording.containers.empty()) Miss({input, node, "it has none of the pods that its index lists"});
-    }
-    take_({input, std::hash<std::string_view>()({text.data(), text.size()})}, std::move(recording));
+    static const ListedPods kAll;
+    (index_ != nullptr ? index_->nodes : nodes_without_index_).insert(recording.node.name);
+    KeepListed(input, index_ != nullptr ? index_->pods : kAll, recording, left_out_);
+    take_({input, DigestOf(text)}, std::move(recording));
   }
 
   RecordingDecoder decoder_;
@@ -158,6 +149,19 @@ class RecordingReader {
 };
 
 }  // namespace
+
+void KeepListed(const std::string& input, const ListedPods& pods, Recording& recording, Omissions& left_out) {
+  const std::string& node = recording.node.name;
+  for (const std::string& fault : recording.faults) left_out.missing.push_back({input, node, fault});
+  if (!pods) return;
+  const size_t all = recording.containers.size();
+  recording.KeepOnly(Recording::Scope::kWorkloads, [&](const Identity& identity) {
+    return pods->contains(absl::StrCat(identity.pod_namespace, "/", identity.pod));
+  });
+  left_out.unlisted += all - recording.containers.size();
+  if (all > 0 && recording.containers.empty())
+    left_out.missing.push_back({input, node, "it has none of the pods that its index lists"});
+}
 
 Omissions ReadRecordings(const std::vector<std::string>& paths, bool with_past, const RecordingTaker& take) {
   return RecordingReader(with_past, take).Read({paths.begin(), paths.end()});

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "model/recording.h"
@@ -17,6 +18,12 @@ struct Omissions {
   size_t unlisted = 0;  // Containers whose pods their index does not list.
 };
 
+inline size_t DigestOf(string_view text) { return std::hash<std::string_view>()({text.data(), text.size()}); }
+
+// Leaves out the pods that an index does not list, and notes what the recording lacks.
+using ListedPods = std::optional<std::unordered_set<std::string>>;
+void KeepListed(const std::string& input, const ListedPods& pods, Recording& recording, Omissions& left_out);
+
 // Hands on each recording as it is read, so that only one is in memory. What cannot be used costs nothing else. The
 // order of `paths` makes no difference. `with_past` is as for RecordingDecoder.
 using RecordingTaker = std::function<void(const RecordingSource&, Recording)>;
@@ -24,10 +31,5 @@ Omissions ReadRecordings(const std::vector<std::string>& paths, bool with_past, 
 
 // The source of --audit.
 SourceSummary ReadFleet(const std::vector<std::string>& paths, bool with_past, FactSink& sink);
-
-// The latest recording of one node. Of several nodes, `node_name` chooses one, or else `pod` does: the node on which
-// the pod of that name, or namespace and name, ran last.
-absl::StatusOr<Recording> ReadReplay(const std::vector<std::string>& paths, const std::string& node_name,
-                                     const std::optional<std::string>& pod);
 
 }  // namespace cpulens

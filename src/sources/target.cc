@@ -71,18 +71,6 @@ absl::Status SeveralTargets(string_view target, const std::set<std::string>& lab
       absl::StrCat("\"", Sanitize(target), "\" is ambiguous; it matches:\n  ", absl::StrJoin(shown, "\n  ")));
 }
 
-// As kubectl takes it: "Deployment", "deployments.apps", "deploy".
-bool NamesKind(string_view typed, const std::string& kind) {
-  static const std::map<std::string, std::string> kShortNames = {
-      {"deploy", "deployment"}, {"sts", "statefulset"},          {"ds", "daemonset"},
-      {"rs", "replicaset"},     {"rc", "replicationcontroller"}, {"cj", "cronjob"}};
-  const std::string name = absl::AsciiStrToLower(TakeUntil(typed, '.'));
-  const std::string wanted = absl::AsciiStrToLower(kind);
-  const auto known = kShortNames.find(name);
-  return !kind.empty() &&
-         (name == wanted || name == wanted + "s" || (known != kShortNames.end() && known->second == wanted));
-}
-
 std::string WorkloadLabel(const Candidate& candidate) {
   return absl::StrCat(candidate.identity.pod_namespace, "/", candidate.workload.Label());
 }
@@ -163,6 +151,17 @@ absl::StatusOr<std::vector<size_t>> FindTarget(string_view target, const std::ve
 
 std::optional<int> PidOfTarget(string_view target) {
   return absl::ConsumePrefix(&target, "pid:") ? ParseInteger<int>(target) : std::nullopt;
+}
+
+bool NamesKind(string_view typed, const std::string& kind) {
+  static const std::map<std::string, std::string> kShortNames = {
+      {"deploy", "deployment"}, {"sts", "statefulset"},          {"ds", "daemonset"},
+      {"rs", "replicaset"},     {"rc", "replicationcontroller"}, {"cj", "cronjob"}};
+  const std::string name = absl::AsciiStrToLower(TakeUntil(typed, '.'));
+  const std::string wanted = absl::AsciiStrToLower(kind);
+  const auto known = kShortNames.find(name);
+  return !kind.empty() &&
+         (name == wanted || name == wanted + "s" || (known != kShortNames.end() && known->second == wanted));
 }
 
 bool NamesWorkload(string_view target, const Identity& identity, const Workload& workload) {

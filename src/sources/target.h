@@ -40,6 +40,9 @@ inline constexpr const char* kSinceHint = "if it has ended, add --since 24h";
 
 std::optional<int> PidOfTarget(string_view target);  // Of "pid:N".
 
+// As kubectl takes it: "Deployment", "deployments.apps", "deploy".
+bool NamesKind(string_view typed, const std::string& kind);
+
 // "deploy/search" or "shop/deploy/search".
 bool NamesWorkload(string_view target, const Identity& identity, const Workload& workload);
 

@@ -1,6 +1,5 @@
 """What the agent learns from a real API server, and what it does when it cannot."""
 
-import json
 import signal
 import urllib.parse
 
@@ -37,14 +36,6 @@ def assert_works_without_api(agent) -> None:
     assert series.value("cpulens_runtime_cpus", pod="billing", runtime="jvm") == 4
     assert series.value("cpulens_container_quota_cpus", pod="billing") == 1.5
     assert agent.get("/healthz") and agent.get("/readyz")
-
-
-@pytest.fixture
-def audited(cluster):
-    """Returns the agent's requests since the start of the test, as the server logged them."""
-    log = cluster.directory / "audit.log"
-    start = log.stat().st_size
-    return lambda: [json.loads(line) for line in log.read_bytes()[start:].split(b"\n")[:-1]]
 
 
 @pytest.fixture

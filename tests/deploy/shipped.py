@@ -32,13 +32,17 @@ def _template(chart: Path, values: str, release: str, kube_version: str) -> str:
     return result.stdout
 
 
+def _role_of(item: Object) -> str:
+    found = re.search("-(viewer|reports|reader)$", item["metadata"]["name"])
+    return f"{found[1]} " if found else ""
+
+
 def render(values: Object | None = None, release: str = "cpulens", kube_version: str = "1.34.0",
            chart: Path = CHART) -> dict[str, Object]:
-    """Returns the chart's objects by kind, in helm's order. Those for the plugin's users are as in "viewer Role"."""
+    """Returns the chart's objects by kind, in helm's order. Those not for the agents are as in "viewer Role"."""
     text = _template(chart, json.dumps(values or {}), release, kube_version)
     objects = [document for document in yaml.load_all(text, yaml.CSafeLoader) if document]
-    by_kind = {("viewer " if item["metadata"]["name"].endswith("-viewer") else "") + item["kind"]: item
-               for item in objects}
+    by_kind = {_role_of(item) + item["kind"]: item for item in objects}
     assert len(by_kind) == len(objects), "two objects of one kind"
     return by_kind
 

@@ -4,6 +4,7 @@ import unittest
 from dataclasses import replace
 
 from scenario import HARMED, Agent, Container, check, fleet, groups, says
+from shipped import render
 
 RULES = groups("workloads")
 OVERSIZED = "CpulensOversizedAndThrottled"
@@ -117,6 +118,13 @@ class Texts(unittest.TestCase):
                     job.series(Agent(since=40, until=44)),
                     says(OVERSIZED, 75, alert(text, workload="CronJob/report")))
 
+    def test_with_reports_it_names_the_one_that_a_team_can_read(self):
+        rules = render({"reports": {"enabled": True}, "prometheus": {"rules": {"enabled": True}}})["PrometheusRule"]
+        text = f"{OPENING} Container app: {JVM_FACTS} {RUN} Or, with kubectl alone: kubectl get cpureports -n shop"
+        check({self.id(): {"input_series": fleet(JVM, replace(JVM, namespace="lab", workload="")), "alert_rule_test": [
+            says(OVERSIZED, 30, alert(f"{text} deployment-api -o yaml"),
+                 alert(text.replace("shop", "lab"), "lab", "Pod/api-1"))]}}, {"groups": rules["spec"]["groups"][:1]})
+
     def test_replicas_disagree_names_both_ends(self):
         large = Container(pod="api-2", counts={"jvm@11": 16, "python@3.12": 64}, limit=None, periods_per_second=0)
         containers = [Container(throttled=0.1, stalled=0.04, state="bursts"), large,
@@ -131,4 +139,5 @@ class Texts(unittest.TestCase):
                 "Container app of api-2: jvm 11 counts 16 CPUs; no limit, request 1; uses 0.10 CPUs; "
                 "no throttling data. "
                 "Container app of api-1: jvm 21 counts 2 CPUs; limit 2, request 1; uses 0.10 CPUs; "
-                "state bursts, stalled 4% of the time; throttled in 10% of periods."))))
+                "state bursts, stalled 4% of the time; throttled in 10% of periods. "
+                "Run: kubectl cpulens -n shop Deployment/api"))))

@@ -159,7 +159,7 @@ class ReusedValues(unittest.TestCase):
 
     def test_what_is_unset_has_its_default(self):
         values = yaml.safe_load((shipped.CHART / "values.yaml").read_text())
-        for path in ("global", "readMemory", "serveFacts", "rbac.viewer", "networkPolicy.dns",
+        for path in ("global", "readMemory", "serveFacts", "rbac.viewer", "networkPolicy.dns", "reports",
                      "prometheus.rules.thresholds", "prometheus.rules.durations", "prometheus.rules.for"):
             *parents, name = path.split(".")
             del functools.reduce(dict.get, parents, values)[name]
@@ -167,7 +167,7 @@ class ReusedValues(unittest.TestCase):
         shutil.copytree(shipped.CHART, chart)
         (chart / "values.yaml").write_text(json.dumps(values))
         one_threshold = {"prometheus": {"rules": {"enabled": True, "thresholds": {"throttledShare": 0}}}}
-        for given in {}, ALL_OPTIONS, one_threshold:
+        for given in {}, ALL_OPTIONS, one_threshold, {"reports": {"enabled": True}}:
             self.assertEqual(render(given, chart=chart), render(given))
 
 

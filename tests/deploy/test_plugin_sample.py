@@ -1,13 +1,12 @@
 """kubectl-cpulens --sample, on each route to one pod."""
 
-import signal
 import tempfile
 
+from plugin_case import FORBIDDEN, HANG, lines
 from support.processes import eventually
-from test_plugin_debug import ANSWERS, DELETION, DebugCase, ended
-from test_plugin_fleet import FORBIDDEN, HANG, lines
+from test_plugin_debug import DELETION, DebugCase, ended
 
-AGENT = {"agents": lines("sre|a1|Running||True")}
+AGENT = {"agents": lines("sre|Running||True|n1|a1|"), "exec": FORBIDDEN}
 RUNNING = lines("|Running||")
 FIRST, SECOND = "cpulens: sampling for 10s\n", "cpulens: 5s left\n"
 
@@ -16,7 +15,7 @@ class Sample(DebugCase):
     def watch(self, line, answers):
         """Lets the call end only once its first message has come. Returns its status, its output and its messages."""
         messages = self.enterContext(tempfile.NamedTemporaryFile("r"))
-        process = self.start(line, ANSWERS | answers, stderr=self.enterContext(open(messages.name, "a")))
+        process = self.start(line, answers, stderr=self.enterContext(open(messages.name, "a")))
         try:
             eventually(lambda: self.assertEqual(self.read(messages.name), FIRST), 30, 0.02)
         finally:
@@ -26,15 +25,16 @@ class Sample(DebugCase):
     def test_the_agents_progress_shows_while_it_runs(self):
         result = self.watch("shop/x --sample 10s", AGENT | {"exec": ("report", FIRST.strip(), "until seen")})
         self.assertEqual(result, (0, "report", FIRST))
-        self.assertEqual(self.calls("exec")[0][-2:], ["--sample=10s", "--inspect=shop/x"])
+        self.assertEqual(self.calls("exec")[0][-3:], ["--sample=10s", "--output=text", "--inspect=shop/x"])
 
     def test_a_recording_does_not_stand_in(self):
-        self.assert_error(self.debug("--sample 10s", **AGENT), "--sample needs the live node")
-        self.assertEqual((self.calls("--raw"), self.read("arguments")), ([], ""))
+        self.has_cpulens = True
+        self.assert_error(self.debug("--sample 10s", **AGENT), "pods/exec")
+        self.assertEqual(self.calls()[-1][0], "exec")
 
     def test_with_no_agent_only_the_node_is_offered(self):
         self.assert_error(self.debug("--sample 10s"), "--inspect=shop/x --sample=10s")
-        self.assertNotIn("ephemeral", self.stderr)
+        self.assertNotIn("--target", self.stderr)
 
     def test_a_node_pods_progress_shows_while_it_runs_and_once(self):
         # The stream ends early, so the second message comes only with the whole log.
@@ -42,7 +42,7 @@ class Sample(DebugCase):
             "state": RUNNING, "state.next": ended(1), "follow": (FIRST, "", "until seen"),
             "logs": (f"{FIRST}{SECOND}report\n", "", 0)})
         self.assertEqual(result, (1, "report\n", FIRST + SECOND))
-        self.assertEqual((self.calls("debug")[0][-1], self.calls("delete")), ("--sample=10s", [DELETION]))
+        self.assertEqual((self.calls("debug")[0][-2], self.calls("delete")), ("--sample=10s", [DELETION]))
 
     def test_the_report_needs_no_stream(self):
         result = self.debug("--sample 1.5m --debug-node", state=RUNNING, follow=FORBIDDEN,
@@ -51,11 +51,10 @@ class Sample(DebugCase):
 
     def test_the_timeout_allows_for_the_sample(self):
         self.assert_error(self.debug("--sample 0m01s --timeout 1s --debug-node", state=RUNNING, follow=HANG),
-                          "has not ended after 2s")
+                          "has not ended in time")
         self.assertEqual(self.calls("delete"), [DELETION])
 
     def test_ctrl_c_ends_the_stream_and_deletes_the_pod(self):
-        process = self.start("shop/x --sample 1m --debug-node --image=i", ANSWERS | {"state": RUNNING, "follow": HANG})
+        process = self.start("shop/x --sample 1m --debug-node --image=i", {"state": RUNNING, "follow": HANG})
         eventually(lambda: self.assertTrue(self.read("hanging")), 30, 0.02)
-        process.send_signal(signal.SIGINT)
-        self.assertEqual((self.end(process), self.calls("delete")), ((130, ""), [DELETION]))
+        self.assertEqual((self.press_ctrl_c(process), self.calls("delete")), ((130, ""), [DELETION]))

@@ -199,7 +199,11 @@ TEST_F(FromInside, ADebugContainerExplainsItsTarget) {
     EXPECT_EQ(found["cgroup"]["quota_cpus"], 1);
     EXPECT_EQ(found["runtimes"][0]["cpus"], app.Says("jvm").cpus);
   }
-  const Finished stranger = Debug(app, AsUser(4321), list_);
+  const std::string told = node().work() + "/termination-log";
+  WriteFile(told, "");
+  std::filesystem::permissions(told, std::filesystem::perms::all);
+  const Finished stranger = Debug(app, AsUser(4321), Joined({list_, {"--denied-user-file", told}}));
+  EXPECT_EQ(ReadFile(told), "1234:1234");
   EXPECT_THAT(stranger.err, HasSubstr("uid 1234 and gid 1234"));
   const json denied = OnlyContainer(stranger);
   EXPECT_EQ(denied["container"], "app");

@@ -25,7 +25,7 @@ commonLabels: {}
 tier: full
 # Read Go's and the JVM's count, and who started each thread, from memory. With false the counts are only predicted.
 readMemory: true
-# Serve GET /facts for `kubectl cpulens -A`. It shows more than /metrics: images, pool names, cgroup paths and pids.
+# Serve GET /facts, for audits and reports. It shows more than /metrics: images, pool names, cgroup paths and pids.
 serveFacts: true
 
 # The rescan period.
@@ -63,6 +63,33 @@ rbac:
     create: true
     # Who gets them, such as {kind: Group, name: sre}. With none they are bound to nobody.
     subjects: []
+
+# A CronJob that writes a CpuReport for each workload with a finding, in its namespace. Whoever has the role `view`
+# there can read it. It needs serveFacts, and cannot go with kubeRBACProxy.
+reports:
+  enabled: false
+  schedule: "*/15 * * * *"
+  # A run that takes longer is ended, and loses nothing.
+  activeDeadlineSeconds: 1800
+  # Further flags for `cpulens --cluster --publish`, such as --qps=50.
+  extraArgs: []
+  serviceAccount:
+    create: true
+    name: ""
+    annotations: {}
+  resources:
+    requests:
+      cpu: 100m
+      memory: 128Mi
+    limits:
+      memory: 512Mi
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector:
+    kubernetes.io/os: linux
+  tolerations: []
+  affinity: {}
 
 # The requests cover 250 pods that come and go. The limit also covers the largest binary and list of pods that are read.
 # There is no CPU limit, since a throttled agent would miss starts.

@@ -29,6 +29,7 @@ void AddWindow(const WindowSummary& window, Json& object);
 Json CoverageJson(const Result::Node& node);
 Json NodeJson(const NodeReport& node);
 
+Json WorkloadJson(const WorkloadRow& row);
 void WriteWorkloadsJson(const Result& result, Writer write);
 
 }  // namespace cpulens

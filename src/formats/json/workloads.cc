@@ -44,7 +44,32 @@ Json BaselineJson(const WorkloadRow::Baseline& baseline) {
   return object;
 }
 
-Json RowJson(const WorkloadRow& row) {
+Json NodeRowJson(const Result::Node& node) {
+  Json object = NodeJson(node.report);
+  object["containers"] = node.containers;
+  object["with_warnings"] = node.with_warnings;
+  object["cpulens"] = node.release;
+  object["time"] = FormatUtc(node.time);
+  return object;
+}
+
+Json MissingJson(const Missing& missing) {
+  return {{"input", TextOrNull(missing.input)}, {"node", TextOrNull(missing.node)}, {"reason", missing.reason}};
+}
+
+template <typename Element, typename Convert>
+void WriteList(const char* key, const std::vector<Element>& list, Convert to_json, Writer write) {
+  write(absl::StrCat(",\n  \"", key, "\": ["));
+  for (const Element& element : list) {
+    write(&element == list.data() ? "\n    " : ",\n    ");
+    write(to_json(element).dump(-1, ' ', false, Json::error_handler_t::replace));
+  }
+  write(list.empty() ? "]" : "\n  ]");
+}
+
+}  // namespace
+
+Json WorkloadJson(const WorkloadRow& row) {
   Json object = Json::object();
   object["namespace"] = TextOrNull(row.pod_namespace);
   object["workload"] = TextOrNull(row.workload);
@@ -80,44 +105,19 @@ Json RowJson(const WorkloadRow& row) {
   return object;
 }
 
-Json NodeRowJson(const Result::Node& node) {
-  Json object = NodeJson(node.report);
-  object["containers"] = node.containers;
-  object["with_warnings"] = node.with_warnings;
-  object["cpulens"] = node.release;
-  object["time"] = FormatUtc(node.time);
-  return object;
-}
-
-Json MissingJson(const Missing& missing) {
-  return {{"input", TextOrNull(missing.input)}, {"node", TextOrNull(missing.node)}, {"reason", missing.reason}};
-}
-
-template <typename Element, typename Convert>
-void WriteList(const char* key, const std::vector<Element>& list, Convert to_json, Writer write) {
-  write(absl::StrCat(",\n  \"", key, "\": ["));
-  for (const Element& element : list) {
-    write(&element == list.data() ? "\n    " : ",\n    ");
-    write(to_json(element).dump(-1, ' ', false, Json::error_handler_t::replace));
-  }
-  write(list.empty() ? "]" : "\n  ]");
-}
-
-}  // namespace
-
 void WriteWorkloadsJson(const Result& result, Writer write) {
   const auto time_json = [](std::optional<absl::Time> time) { return TimeJson(time).dump(); };
   write(absl::StrCat("{\n  \"schema\": ", kSchema,
                      ",\n  \"cpulens\": \"" CPULENS_VERSION "\",\n  \"time\": ", time_json(result.LatestTime())));
   const auto compared_json = [&](const WorkloadRow& row) {
-    Json object = RowJson(row);
+    Json object = WorkloadJson(row);
     if (result.baseline) object["baseline"] = row.baseline ? BaselineJson(*row.baseline) : Json();
     return object;
   };
   WriteList("workloads", result.workloads, compared_json, write);
   if (result.baseline) {
     write(",\n  \"baseline_time\": " + time_json(result.baseline->time));
-    WriteList("gone", result.baseline->gone, RowJson, write);
+    WriteList("gone", result.baseline->gone, WorkloadJson, write);
   }
   const auto node_json = [&](const Result::Node& node) {
     Json object = NodeRowJson(node);

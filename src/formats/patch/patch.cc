@@ -207,6 +207,13 @@ std::string DocumentOf(const Row& row) {
 std::string PatchOf(const Result::Container& container) { return DocumentOf(container); }
 std::string PatchOf(const WorkloadRow& row) { return DocumentOf(row); }
 
+std::string CommentedPatchOf(const std::vector<const WorkloadRow*>& rows) {
+  WorkloadPatches patches;
+  for (const WorkloadRow* row : rows) patches.Add(*row);
+  const std::vector<WorkloadPatch>& all = patches.all();
+  return all.empty() || all[0].pod.empty() ? "" : CommentLines(all[0]) + YamlText(PatchDocument(all[0]));
+}
+
 extern const Format kPatchFormat = {
     .name = "patch", .write = WritePatches, .lists_fixes = true, .shows_prediction = false};
 

@@ -10,4 +10,7 @@ namespace cpulens {
 std::string PatchOf(const Result::Container& container);
 std::string PatchOf(const WorkloadRow& row);
 
+// With its comments. REQUIRES: the rows are of one workload.
+std::string CommentedPatchOf(const std::vector<const WorkloadRow*>& rows);
+
 }  // namespace cpulens

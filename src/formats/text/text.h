@@ -32,6 +32,8 @@ Table WideContainerTable(const Result& result);
 bool HasOnlyFixNotes(const Result& result);  // Whether a row's notes say nothing else.
 Table WorkloadTable(const Result& result, const Terminal& terminal, const char* fix_lead);
 
+Table WorkloadCells(const std::vector<const WorkloadRow*>& rows);  // The same columns, without styles.
+
 // It has no rows for one workload, and for many nodes one row for each size.
 Table NodeTable(const Result& result, const Terminal& terminal);
 

@@ -127,10 +127,16 @@ bool IsInTable(const WorkloadRow& row) { return !row.what_if || row.harm.changes
 
 bool HasOnlyFixNotes(const Result& result) { return !result.baseline && !result.since; }
 
-Table WorkloadTable(const Result& result, const Terminal& terminal, const char* fix_lead) {
+Table WorkloadCells(const std::vector<const WorkloadRow*>& rows) {
   Table table{{"WORKLOAD", "CONTAINER", "PODS", "RUNTIME", "COUNT", "LIMIT", "USED", "THROT", "STALL", "STATE", "HARM",
-               "FINDINGS"},
-              HasOnlyFixNotes(result) ? "FIX" : "NOTES"};
+               "FINDINGS"}};
+  for (const WorkloadRow* row : rows) table.rows.push_back(WorkloadTableRow(*row, false, {}, ""));
+  return table;
+}
+
+Table WorkloadTable(const Result& result, const Terminal& terminal, const char* fix_lead) {
+  Table table = WorkloadCells({});
+  table.notes_title = HasOnlyFixNotes(result) ? "FIX" : "NOTES";
   for (const WorkloadRow& row : result.workloads) {
     if (!IsInTable(row)) continue;
     table.rows.push_back(WorkloadTableRow(row, result.baseline.has_value(), terminal, fix_lead));

@@ -630,6 +630,7 @@ groups:
             {{ range $throttled }}throttled in {{ printf "%.0f" .Value }}% of periods
             {{- else }}no throttling data{{ end }}.
             {{- end }}{{ end }}{{ end }}
+            Run: kubectl cpulens -n {{ $labels.namespace }} {{ $labels.workload }}
 
   - name: cpulens.nodes
     rules:

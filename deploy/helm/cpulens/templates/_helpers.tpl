@@ -64,3 +64,16 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- $get := dict "path" (index . 1) "port" (include "cpulens.healthPort" $ | int) "scheme" "HTTP" -}}
 {{- merge (dict "httpGet" $get) (index . 2) | toYaml -}}
 {{- end }}
+
+{{/* A NetworkPolicy's rules for reaching the API server. */}}
+{{- define "cpulens.egress" -}}
+{{- toYaml .Values.networkPolicy.egress }}
+{{- /* An upgrade with --reuse-values leaves it unset. */}}
+{{- if ne (toString .Values.networkPolicy.dns) "false" }}
+- ports:
+    - port: 53
+      protocol: UDP
+    - port: 53
+      protocol: TCP
+{{- end }}
+{{- end }}

@@ -19,15 +19,6 @@ spec:
       from: {{- toYaml . | nindent 8 }}
       {{- end }}
   {{- if and .Values.serviceAccount.automountServiceAccountToken .Values.networkPolicy.egress }}
-  egress:
-    {{- toYaml .Values.networkPolicy.egress | nindent 4 }}
-    {{- /* An upgrade with --reuse-values leaves it unset. */}}
-    {{- if ne (toString .Values.networkPolicy.dns) "false" }}
-    - ports:
-        - port: 53
-          protocol: UDP
-        - port: 53
-          protocol: TCP
-    {{- end }}
+  egress: {{- include "cpulens.egress" . | nindent 4 }}
   {{- end }}
 {{- end }}

@@ -25,6 +25,11 @@ rules:
   - apiGroups: [batch]
     resources: [jobs, cronjobs]
     verbs: [get]
+  {{- if include "cpulens.reports.enabled" . }}
+  - apiGroups: [cpulens.io]
+    resources: [cpureports]
+    verbs: [get, list, watch]
+  {{- end }}
 ---
 {{- /* A Role, since the proxy reaches every port of every pod in its scope. */}}
 apiVersion: rbac.authorization.k8s.io/v1

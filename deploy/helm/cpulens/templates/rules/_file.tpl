@@ -28,7 +28,7 @@ groups:
 {{ end }}
 
 {{/*
-prometheus.rules' thresholds, durations and for; and the durations again as seconds.
+prometheus.rules' thresholds, durations and for; the durations again as seconds; and whether there are reports.
 An upgrade with --reuse-values does not see values.yaml, so what is unset comes from a copy of its defaults.
 */}}
 {{- define "cpulens.rules.settings" -}}
@@ -47,6 +47,7 @@ An upgrade with --reuse-values does not see values.yaml, so what is unset comes 
   {{- end }}
   {{- $_ := set $seconds $name (toString $sum) }}
 {{- end }}
+{{- $_ := set $settings "reports" (include "cpulens.reports.enabled" .) }}
 {{- set $settings "seconds" $seconds | toYaml }}
 {{- end }}
 

@@ -83,7 +83,12 @@ Run: kubectl cpulens -n [[ $labels.namespace ]] [[ $pod ]]
 [[- else ]]
 Pod [[ $pod ]] is no longer reported.
 Run: kubectl cpulens -n [[ $labels.namespace ]] [[ reReplaceAll "^Pod/" "" $labels.workload ]] --since 24h
-[[- end ]][[ end ]][[ end ]]
+[[- end ]]
+{{- if (last .).reports }}
+[[- $report := reReplaceAll "/" "-" $labels.workload | toLower ]]
+Or, with kubectl alone: kubectl get cpureports -n [[ $labels.namespace ]]
+[[- if and (match "^[-.a-z0-9]{1,253}$" $report) (not (match "^pod-" $report)) ]] [[ $report ]] -o yaml[[ end ]]
+{{- end }}[[ end ]][[ end ]]
 {{- end }}
 
 {{/* Puts the query results $counts, $limit, $request, $used, $state, $stalled and $throttled into words. */}}

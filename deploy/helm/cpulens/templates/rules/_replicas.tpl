@@ -55,4 +55,5 @@
       Container [[ $container ]] of [[ $pod ]]:
       {{- include "cpulens.rules.facts" . | nindent 6 }}
       [[- end ]][[ end ]][[ end ]]
+      Run: kubectl cpulens -n [[ $labels.namespace ]] [[ $labels.workload ]]
 {{- end }}
