@@ -86,6 +86,10 @@ class Audits:
         self.assertEqual([record[0], *record[-4:]], ["--context=c", "--record", "-", "--namespace-include=team-[ab]*",
                                                      "--namespace-exclude=x,y"])
 
+    def test_an_answer_that_is_empty_or_cut_short_is_missing(self):
+        self.cluster.facts |= {"agent-n2": "", "agent-n3": RECORDINGS["n3"][:-40]}
+        self.assertCountEqual([one["node"] for one in self.report("-A")["missing"]], ["n2", "n3", "n4"])
+
     def test_save_keeps_the_recordings_and_overwrites_nothing(self):
         saved = self.folder / "a b"
         self.assertEqual(self.report(f"-l app=web --save '{saved}'"), audit(saved))
@@ -203,6 +207,16 @@ class Team(FleetCase):
                 self.assertEqual(status, 1, self.stderr)
                 self.assertRegex(text, r"(?s)deployment-web.*Container app: exceeds_limit \(warning\).*\nFix: ")
                 self.assertNotIn("pod-bare", text)
+
+    def test_a_static_pod_has_the_report_of_its_kind_and_a_namesake_has_not(self):
+        self.cluster.intercept = lambda one: None
+        self.cluster.facts["agent-n1"] = day_recording("n1", replica("", "etcd-n1", obstacle="static_pod"))
+        self.publish()
+        self.cluster.intercept = lambda one: None if one.namespace == "shop" else FORBIDDEN
+        for name in "etcd-n1", "etcd-backup":
+            self.cluster.add_pod("shop", name, "n1")
+        self.assertEqual(self.rows("etcd-n1"), {"Pod/etcd-*": 1})
+        self.assertEqual(self.plugin("etcd-backup"), (0, ""))
 
     def test_a_patch(self):
         status, text = self.plugin("-n shop -o patch")
