@@ -41,7 +41,7 @@ const json::array_t& Items(const json& value) {
 }
 
 string_view RawText(const json& value) {
-  return value.is_string() ? string_view(value.get_ref<const std::string&>()) : string_view();
+  return value.is_string() ? string_view(value.get_ref<const std::string&>()) : "";  // Never null, for memcpy.
 }
 
 std::string ScalarText(const json& value) {
