@@ -1,6 +1,7 @@
 """--cluster --publish against a real API server, as the chart's job. The agents are made up, behind its pod proxy."""
 
 import json
+import os
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -161,3 +162,10 @@ def test_through_kubectl_it_gives_the_same_audit(job):
     through = subprocess.run([BINARY, "--cluster", "--since=24h", "-o", "json", "--kubeconfig", job.cluster.kubeconfig],
                              capture_output=True, text=True, timeout=120, check=False)
     assert (through.returncode, through.stdout) == (1, direct.stdout), through.stderr
+
+
+def test_with_kubectl_at_hand_an_exec_is_tried_as_the_same_account(job):
+    place(silent="r2")
+    done = call("--cluster", "-o", "json", *job.flags[-3:], env={"PATH": os.environ["PATH"]})
+    [cause] = [one["reason"] for one in json.loads(done.stdout)["missing"] if one["node"] == "r2"]
+    assert "not ready (503); agent-r2 by exec: " in cause and f'User "{JOB}" cannot' in cause

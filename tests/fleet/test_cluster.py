@@ -1,13 +1,15 @@
 """--cluster against a stand-in for the API server. tests/deploy has it through kubectl."""
 
 import json
+import os
+import subprocess
 import tempfile
 import threading
 import unittest
 from pathlib import Path
 
 from fleet.made_up import audit, day_recording, names, recording, replica, with_past
-from support.agent import call
+from support.agent import BINARY, SANITIZERS, call
 from support.mock_cluster import FORBIDDEN, Answer, MockCluster, refusal
 
 TURNED_OFF = Answer(404, "/facts is turned off by --no-facts\n")
@@ -86,6 +88,18 @@ class Collecting(ClusterCase):
         self.assertEqual(self.stderr.splitlines(), ["cpulens: asked 0 of 3 nodes: 0 answered, 0 missing",
                                                     "cpulens: asked 3 of 3 nodes: 3 answered, 0 missing"])
         self.assertEqual((self.call().returncode, self.cluster.writes()), (1, []))
+
+    def test_progress_on_a_terminal_is_one_line(self):
+        screen, terminal = os.openpty()
+        self.addCleanup(os.close, screen)
+        self.addCleanup(os.close, terminal)
+        subprocess.run([BINARY, "--cluster", f"--kube-api={self.cluster.url}"], stdout=subprocess.DEVNULL,
+                       stderr=terminal, env=SANITIZERS, timeout=120, check=False)
+        shown = b""
+        while not shown.endswith(b"\n"):
+            shown += os.read(screen, 4096)
+        self.assertEqual(shown.count(b"\n"), 1)
+        self.assertTrue(shown.endswith(b"\rcpulens: asked 3 of 3 nodes: 3 answered, 0 missing\r\n"), shown)
 
     def test_only_the_nodes_of_the_pods_are_asked(self):
         for flags, replicas in [("-n shop", 3), ("-n shop --workload deploy/web", 3), ("-l app=web", 2)]:
