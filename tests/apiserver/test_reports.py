@@ -166,6 +166,6 @@ def test_through_kubectl_it_gives_the_same_audit(job):
 
 def test_with_kubectl_at_hand_an_exec_is_tried_as_the_same_account(job):
     place(silent="r2")
-    done = call("--cluster", "-o", "json", *job.flags[-3:], env={"PATH": os.environ["PATH"]})
+    done = call("--cluster", "-o", "json", *job.flags[-3:], env={name: os.environ[name] for name in ("PATH", "HOME")})
     [cause] = [one["reason"] for one in json.loads(done.stdout)["missing"] if one["node"] == "r2"]
     assert "not ready (503); agent-r2 by exec: " in cause and f'User "{JOB}" cannot' in cause
