@@ -16,8 +16,7 @@ ClusterQuery QueryOf(const Flags& flags) {
            .pod_namespace = filter.narrowing.pod_namespace,
            .selector = flags.cluster.selector,
            .workload = filter.workload,
-           .with_past = filter.since.has_value()},
-          filter.since,
+           .since = filter.since},
           flags.cluster.parallel,
           flags.cluster.save_to};
 }

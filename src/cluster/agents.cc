@@ -56,8 +56,7 @@ absl::StatusOr<FleetAgents> FindAgents(ClusterApi& api, const std::string& agent
     const char* hint =
         "\nif you may list pods only in their namespace, name it with --agent-namespace; a team reads its "
         "reports with kubectl get cpureports";
-    return absl::Status(status.code(), absl::StrCat("cannot list the agents: ", status.message(),
-                                                    absl::IsPermissionDenied(status) ? hint : ""));
+    return Cannot("list the agents", status, absl::IsPermissionDenied(status) ? hint : "");
   }
   if (namespaces.empty()) {
     return absl::NotFoundError(absl::StrCat(
@@ -82,11 +81,6 @@ absl::StatusOr<std::vector<std::string>> ListNodeNames(ClusterApi& api) {
     names.push_back(Text(At(node, {"metadata", "name"})));
   }));
   return names;
-}
-
-bool HasFinished(const json& pod) {
-  const json& phase = At(pod, {"status", "phase"});
-  return phase == "Succeeded" || phase == "Failed";
 }
 
 }  // namespace cpulens

@@ -32,6 +32,4 @@ absl::StatusOr<FleetAgents> FindAgents(ClusterApi& api, const std::string& agent
 
 absl::StatusOr<std::vector<std::string>> ListNodeNames(ClusterApi& api);
 
-bool HasFinished(const nlohmann::json& pod);
-
 }  // namespace cpulens

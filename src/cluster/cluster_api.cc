@@ -51,11 +51,6 @@ absl::StatusOr<Fd> MakeKubeconfig(const ApiConfig& config) {
 
 }  // namespace
 
-std::string ApiPath(string_view api, string_view in_namespace, string_view plural, string_view name) {
-  return absl::StrCat(api, in_namespace.empty() ? "" : "/namespaces/", ApiSession::Escape(in_namespace), "/", plural,
-                      name.empty() ? "" : "/", ApiSession::Escape(name));
-}
-
 absl::Status ExplainResponse(const ApiResponse& response) {
   if (response.timed_out) return absl::DeadlineExceededError(response.error);
   absl::Status error = ErrorOf(response);
@@ -64,10 +59,7 @@ absl::Status ExplainResponse(const ApiResponse& response) {
                                 ? std::string(RawText(At(ParseAnswer(body).value_or(json()), {"message"})))
                                 : std::string(absl::StartsWith(body, "<") ? "" : TakeUntil(body, '\n'));
   if (response.code == 0 || words.empty()) return error;
-  const absl::StatusCode code = response.code == 409                           ? absl::StatusCode::kAborted
-                                : response.code == 400 || response.code == 422 ? absl::StatusCode::kInvalidArgument
-                                                                               : error.code();
-  return {code, absl::StrCat(Sanitize(words, 300), " (", response.code, ")")};
+  return {error.code(), absl::StrCat(Sanitize(words, 300), " (", response.code, ")")};
 }
 
 ClusterApi::ClusterApi(const ClusterAccess& access)
@@ -158,7 +150,7 @@ absl::Status ClusterApi::List(const ListQuery& query, absl::FunctionRef<void(con
     return value.empty() ? "" : absl::StrCat("&", name, "=", ApiSession::Escape(value));
   };
   const std::string path =
-      absl::StrCat(ApiPath(query.api, query.in_namespace, query.plural), "?limit=500",
+      absl::StrCat(ApiPath(query.api_version, query.in_namespace, query.plural), "?limit=500",
                    parameter("labelSelector", query.labels), parameter("fieldSelector", query.fields));
   std::string position;
   for (int page = 0; page < kMaxPages; ++page) {

@@ -25,16 +25,13 @@ struct ClusterAccess {
 };
 
 struct ListQuery {
-  const char* api = "/api/v1";
+  const char* api_version = "v1";
   const char* plural = "pods";
   std::string in_namespace;  // Empty for all.
   std::string labels;
   std::string fields;
   bool metadata_only = false;
 };
-
-// "/api/v1/namespaces/shop/pods/web-0". The namespace and the name may be empty.
-std::string ApiPath(string_view api, string_view in_namespace, string_view plural, string_view name = "");
 
 // Paces all requests, and holds all of them back for as long as a 429 asks. Safe from any thread.
 class ClusterApi {
@@ -74,7 +71,7 @@ class ClusterApi {
   absl::Duration held_until_;
 };
 
-// As ErrorOf, in the server's own words where it has any. A timeout is DeadlineExceeded, and 409 is Aborted.
+// As ErrorOf, in the server's own words where it has any. A timeout is DeadlineExceeded.
 absl::Status ExplainResponse(const ApiResponse& response);
 
 }  // namespace cpulens

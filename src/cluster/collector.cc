@@ -2,7 +2,6 @@
 
 #include <absl/algorithm/container.h>
 
-#include <array>
 #include <cstdio>
 #include <future>
 
@@ -79,7 +78,7 @@ class Collector {
   };
 
   Answer AskByProxy(const AgentPod& agent) const {
-    const std::string path = absl::StrCat(ApiPath("/api/v1", fleet_.agent_namespace, "pods", agent.name),
+    const std::string path = absl::StrCat(ApiPath("v1", fleet_.agent_namespace, "pods", agent.name),
                                           ":9977/proxy/facts", options_.since ? "?since=" + Since() : "");
     ApiResponse response = api_.Send({path, api_.timeout(), options_.max_bytes});
     if (response.code == 200) return std::move(response.body);

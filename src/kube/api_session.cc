@@ -45,6 +45,11 @@ std::string InClusterUrl(string_view host, string_view port) {
   return absl::StrCat("https://", bare_ipv6 ? "[" : "", host, bare_ipv6 ? "]" : "", ":", port);
 }
 
+std::string ApiPath(string_view api_version, string_view in_namespace, string_view plural, string_view name) {
+  return absl::StrCat(api_version == "v1" ? "/api/" : "/apis/", api_version, in_namespace.empty() ? "" : "/namespaces/",
+                      ApiSession::Escape(in_namespace), "/", plural, name.empty() ? "" : "/", ApiSession::Escape(name));
+}
+
 absl::Status CheckApiUrl(const std::string& url) {
   const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);
   if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK) {
@@ -80,6 +85,10 @@ absl::Status ErrorOf(const ApiResponse& response) {
     default:
       return absl::UnavailableError(absl::StrCat("the server answered ", response.code));
   }
+}
+
+absl::Status Cannot(string_view what, const absl::Status& cause, string_view hint) {
+  return {cause.code(), absl::StrCat("cannot ", what, ": ", cause.message(), hint)};
 }
 
 bool MayPass(const absl::Status& error) {

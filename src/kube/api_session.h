@@ -27,6 +27,9 @@ struct ApiConfig {
 // "https://10.0.0.1:443", or "https://[fd00::1]:443" for an IPv6 address.
 std::string InClusterUrl(string_view host, string_view port);
 
+// "/apis/apps/v1/namespaces/shop/deployments/web", for "apps/v1". The namespace and the name may be empty.
+std::string ApiPath(string_view api_version, string_view in_namespace, string_view plural, string_view name = "");
+
 // Refuses a URL over which the token would travel in the clear: plain HTTP is for `kubectl proxy` on loopback only.
 absl::Status CheckApiUrl(const std::string& url);
 
@@ -54,6 +57,9 @@ struct ApiResponse {
 
 // The error that an answer other than 200 stands for. 429 is ResourceExhausted.
 absl::Status ErrorOf(const ApiResponse& response);
+
+// "cannot WHAT: CAUSE", and then the hint. It keeps the code.
+absl::Status Cannot(string_view what, const absl::Status& cause, string_view hint = "");
 
 // Whether the same request may well succeed soon.
 bool MayPass(const absl::Status& error);

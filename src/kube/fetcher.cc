@@ -11,10 +11,6 @@ constexpr size_t kMaxListBytes = 64 << 20;
 constexpr size_t kMaxObjectBytes = 8 << 20;
 constexpr absl::Duration kFirstTryTimeout = absl::Seconds(5);
 
-absl::Status Cannot(string_view what, const absl::Status& cause) {
-  return {cause.code(), absl::StrCat("cannot ", what, ": ", cause.message())};
-}
-
 }  // namespace
 
 absl::StatusOr<std::string> Fetcher::Get(const ApiRequest& request) {
@@ -57,8 +53,7 @@ absl::StatusOr<Cluster> Fetcher::GetObject(std::string path, const std::string& 
 }
 
 absl::StatusOr<NodeObject> Fetcher::FetchNode(bool retry) {
-  const auto found = GetObject(
-      absl::StrCat("/api/v1/nodes/", ApiSession::Escape(config_.node_name), "?resourceVersion=0"), "Node", retry);
+  const auto found = GetObject(ApiPath("v1", "", "nodes", config_.node_name) + "?resourceVersion=0", "Node", retry);
   if (!found.ok()) return Cannot(absl::StrCat("get node ", config_.node_name), found.status());
   return found->nodes.begin()->second;
 }

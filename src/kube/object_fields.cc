@@ -58,6 +58,16 @@ bool IsTrue(const json& value) {
          absl::EqualsIgnoreCase(text, "on");
 }
 
+absl::Time TimeOf(const json& value) {
+  absl::Time time = absl::InfinitePast();
+  return absl::ParseTime(absl::RFC3339_full, RawText(value), &time, nullptr) ? time : absl::InfinitePast();
+}
+
+bool HasFinished(const json& pod_status) {
+  const json& phase = At(pod_status, {"phase"});
+  return phase == "Succeeded" || phase == "Failed";
+}
+
 bool IsBuiltIn(const json& object) { return !absl::StrContains(DirName(RawText(At(object, {"apiVersion"}))), '.'); }
 
 }  // namespace cpulens

@@ -1,6 +1,8 @@
 // Reaching into a parsed object. A scalar from YAML is a string where JSON would have a number or true.
 #pragma once
 
+#include <absl/time/time.h>
+
 #include <nlohmann/json.hpp>
 #include <string>
 
@@ -23,6 +25,9 @@ std::string ScalarText(const json& value);  // Of a number or a truth value too.
 std::string Text(const json& value);        // Cleaned.
 int64_t Integer(const json& value);
 bool IsTrue(const json& value);
+absl::Time TimeOf(const json& value);  // Else the infinite past.
+
+bool HasFinished(const json& pod_status);
 
 // Whether an object, or a reference to one, is of one of Kubernetes' own groups.
 bool IsBuiltIn(const json& object);

@@ -7,14 +7,10 @@
 #include "kube/annotations.h"
 #include "kube/documents.h"
 #include "kube/object_fields.h"
+#include "model/workload_kinds.h"
 
 namespace cpulens {
 namespace {
-
-absl::Time TimeOf(const json& value) {
-  absl::Time time = absl::InfinitePast();
-  return absl::ParseTime(absl::RFC3339_full, RawText(value), &time, nullptr) ? time : absl::InfinitePast();
-}
 
 std::optional<int> MinorVersion(string_view version) {
   return absl::ConsumePrefix(&version, "v1.") ? ParseInteger<int>(TakeUntil(version, '.')) : std::nullopt;
@@ -143,7 +139,7 @@ class ObjectReader {
     pod.version = Integer(At(metadata_, {"resourceVersion"}));
     pod.adjusted = ReadAdjustments();
     pod.created = TimeOf(At(metadata_, {"creationTimestamp"}));
-    pod.finished = At(status_, {"phase"}) == "Succeeded" || At(status_, {"phase"}) == "Failed";
+    pod.finished = HasFinished(status_);
     pod.opt_out = OptOutNote(RawText(At(annotations, {"cpulens/ignore"})));
     ReadStatuses(pod);
     ReadResize(pod);
@@ -226,10 +222,7 @@ std::optional<ObjectName> ControllerOf(const json& metadata) {
   return std::nullopt;
 }
 
-bool IsPatchableKind(string_view kind) {
-  return kind == "Deployment" || kind == "StatefulSet" || kind == "DaemonSet" || kind == "ReplicaSet" ||
-         kind == "ReplicationController" || kind == "CronJob" || kind == "Job";
-}
+bool IsPatchableKind(string_view kind) { return FindWorkloadKind(kind) != nullptr; }
 
 std::string OwnerKey(string_view kind, string_view object_namespace, string_view name) {
   return absl::StrCat(kind, "/", object_namespace, "/", name);

@@ -46,8 +46,7 @@ void OwnerCache::Want(const std::vector<Pod>& pods, const std::function<bool(con
       kinds_.try_emplace(kind->kind);
       entry.queued_at = first_tries_;
       entry.request = {key, kind->kind, kind->resource,
-                       absl::StrCat("/apis/", kind->group, "/namespaces/", ApiSession::Escape(pod.pod_namespace), "/",
-                                    kind->resource, "/", ApiSession::Escape(pod.owner->name))};
+                       ApiPath(kind->group, pod.pod_namespace, kind->resource, pod.owner->name)};
     }
     // A template that can be edited is read again for each new pod, which may come from a newer one.
     const bool current =

@@ -1,11 +1,8 @@
 #include "publish/live_workloads.h"
 
-#include <absl/algorithm/container.h>
-
-#include "cluster/agents.h"
-#include "cluster/workload_kinds.h"
 #include "host/log.h"
 #include "kube/object_fields.h"
+#include "model/workload_kinds.h"
 
 namespace cpulens {
 namespace {
@@ -28,15 +25,15 @@ std::vector<std::string> WorkloadNamesOf(const json& pod) {
 }  // namespace
 
 std::optional<json> LiveWorkloads::FindOwner(const std::string& in_namespace, string_view label) {
-  const auto* kind = absl::c_find_if(kWorkloadKinds, [&](const auto& one) { return DirName(label) == one.kind; });
-  if (kind == kWorkloadKinds.end()) return std::nullopt;
+  const WorkloadKind* kind = FindWorkloadKind(DirName(label));
+  if (kind == nullptr) return std::nullopt;
   const auto [entry, is_new] = uids_.try_emplace(kind->kind, Uids());
   std::optional<Uids>& uids = entry->second;
   const auto add = [&](const json& object) {
     const json& metadata = At(object, {"metadata"});
     (*uids)[{Text(At(metadata, {"namespace"})), Text(At(metadata, {"name"}))}] = Text(At(metadata, {"uid"}));
   };
-  const ListQuery query{kind->api, kind->plural, only_namespace_, "", "", true};
+  const ListQuery query{kind->api_version, kind->plural, only_namespace_, "", "", true};
   if (const absl::Status status = is_new ? api_.List(query, add) : absl::OkStatus(); !status.ok()) {
     Log(absl::StrCat("cannot list ", kind->plural, ", so the report of a deleted one can stay: ", status.message()));
     uids.reset();
@@ -45,7 +42,7 @@ std::optional<json> LiveWorkloads::FindOwner(const std::string& in_namespace, st
   const std::string name(BaseName(label));
   const auto uid = uids->find({in_namespace, name});
   if (uid == uids->end()) return json();
-  return json{{"apiVersion", kind->ApiVersion()}, {"kind", kind->kind}, {"name", name}, {"uid", uid->second}};
+  return json{{"apiVersion", kind->api_version}, {"kind", kind->kind}, {"name", name}, {"uid", uid->second}};
 }
 
 std::optional<std::vector<LiveWorkloads::PlacedPod>> LiveWorkloads::FindPods(const std::string& in_namespace,
@@ -54,7 +51,8 @@ std::optional<std::vector<LiveWorkloads::PlacedPod>> LiveWorkloads::FindPods(con
     PodsByWorkload& pods = pods_.emplace();
     const absl::Status status = api_.List({.in_namespace = in_namespace}, [&](const json& pod) {
       const std::string node = Text(At(pod, {"spec", "nodeName"}));
-      const bool is_live = !node.empty() && !HasFinished(pod) && At(pod, {"metadata", "deletionTimestamp"}).is_null();
+      const bool is_live =
+          !node.empty() && !HasFinished(At(pod, {"status"})) && At(pod, {"metadata", "deletionTimestamp"}).is_null();
       for (const std::string& name : WorkloadNamesOf(pod)) pods[name].push_back({node, is_live});
     });
     if (!status.ok()) {

@@ -16,8 +16,7 @@ namespace {
 absl::Status CannotListReports(const absl::Status& cause) {
   if (cause.ok()) return cause;
   const char* hint = "; the chart's reports.enabled installs the kind CpuReport";
-  return {cause.code(),
-          absl::StrCat("cannot list the reports: ", cause.message(), absl::IsNotFound(cause) ? hint : "")};
+  return Cannot("list the reports", cause, absl::IsNotFound(cause) ? hint : "");
 }
 
 class Publisher {

@@ -111,7 +111,7 @@ json ReportObject(json metadata, json report) {
   report["severity"] = Name(warns ? Severity::kWarning : Severity::kInfo);
   metadata["labels"]["app.kubernetes.io/managed-by"] = "cpulens";
   metadata["labels"]["cpulens.io/severity"] = report["severity"];
-  return {{"apiVersion", std::string(absl::StripPrefix(kReportApi, "/apis/"))},
+  return {{"apiVersion", kReportApi},
           {"kind", "CpuReport"},
           {"metadata", std::move(metadata)},
           {"report", std::move(report)}};

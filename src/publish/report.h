@@ -12,7 +12,7 @@
 
 namespace cpulens {
 
-inline constexpr const char* kReportApi = "/apis/cpulens.io/v1";
+inline constexpr const char* kReportApi = "cpulens.io/v1";
 inline constexpr const char* kReportPlural = "cpureports";
 
 // What an audit has of one workload.

@@ -108,9 +108,7 @@ void KeepHistory(const json& stored, const std::set<std::string>& missing, json&
 }
 
 absl::Duration TimeSinceWrite(const json& stored, absl::Time now) {
-  absl::Time updated;
-  absl::ParseTime(absl::RFC3339_full, RawText(At(stored, {"updated"})), &updated, nullptr);
-  return absl::AbsDuration(now - updated);
+  return absl::AbsDuration(now - TimeOf(At(stored, {"updated"})));
 }
 
 bool IsWorthWriting(const json& stored, const json& fresh, const std::set<std::string>& missing, absl::Time now) {

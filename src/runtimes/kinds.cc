@@ -137,9 +137,11 @@ std::vector<Version> ReleasesOf(const Runtime& runtime) {
 Prediction Predict(const Runtime& runtime, const Settings& settings) {
   const RuntimeKind& kind = KindOf(runtime);
   const auto version = kind.releases.parse(runtime.version);
+  const auto releases = ReleasesOf(runtime);
   const auto for_releases = [&](const Settings& assumed) {
     std::vector<Prediction> answers;
-    for (const Version& release : ReleasesOf(runtime)) answers.push_back(kind.predict(runtime, release, assumed));
+    answers.reserve(releases.size());
+    for (const Version& release : releases) answers.push_back(kind.predict(runtime, release, assumed));
     return Consensus(answers,
                      absl::StrCat("which release of ", version ? Describe(runtime) : kind.names.title, " it is"));
   };

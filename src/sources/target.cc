@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <functional>
-#include <map>
 #include <set>
 
 #include "host/status_macros.h"
 #include "model/phrases.h"
+#include "model/workload_kinds.h"
 
 namespace cpulens {
 namespace {
@@ -154,14 +154,12 @@ std::optional<int> PidOfTarget(string_view target) {
 }
 
 bool NamesKind(string_view typed, const std::string& kind) {
-  static const std::map<std::string, std::string> kShortNames = {
-      {"deploy", "deployment"}, {"sts", "statefulset"},          {"ds", "daemonset"},
-      {"rs", "replicaset"},     {"rc", "replicationcontroller"}, {"cj", "cronjob"}};
   const std::string name = absl::AsciiStrToLower(TakeUntil(typed, '.'));
   const std::string wanted = absl::AsciiStrToLower(kind);
-  const auto known = kShortNames.find(name);
-  return !kind.empty() &&
-         (name == wanted || name == wanted + "s" || (known != kShortNames.end() && known->second == wanted));
+  const auto is_short_for_it = [&](const WorkloadKind& one) {
+    return one.short_name != nullptr && name == one.short_name && absl::EqualsIgnoreCase(kind, one.kind);
+  };
+  return !kind.empty() && (name == wanted || name == wanted + "s" || absl::c_any_of(kWorkloadKinds, is_short_for_it));
 }
 
 bool NamesWorkload(string_view target, const Identity& identity, const Workload& workload) {

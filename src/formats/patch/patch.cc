@@ -12,6 +12,7 @@
 #include "formats/patch/yaml_text.h"
 #include "formats/text/blocks.h"
 #include "model/phrases.h"
+#include "model/workload_kinds.h"
 
 namespace cpulens {
 namespace {
@@ -31,8 +32,8 @@ struct WorkloadPatch {
 };
 
 const char* ApiVersionOf(const std::string& kind) {
-  if (kind == "CronJob" || kind == "Job") return "batch/v1";
-  return kind == "ReplicationController" ? "v1" : "apps/v1";
+  const WorkloadKind* known = FindWorkloadKind(kind);
+  return known != nullptr ? known->api_version : "apps/v1";
 }
 
 // All of the fix but what the patch does.

@@ -34,7 +34,7 @@ absl::StatusOr<ClusterSummary> ReadCluster(ClusterApi& api, const ClusterQuery& 
   }
   ASSIGN_OR_RETURN(const NodesToAsk nodes, ChooseNodes(api, query.scope));
   const ListedPods listed = nodes.pods ? ListedPods({nodes.pods->begin(), nodes.pods->end()}) : std::nullopt;
-  RecordingDecoder decoder(DecodeDetails, query.since.has_value());
+  RecordingDecoder decoder(DecodeDetails, query.scope.since.has_value());
   Omissions left_out;
   const auto take_answer = [&](const std::string& node, string_view answer) {
     auto recording = DecodeAnswer(decoder, answer);
@@ -46,7 +46,7 @@ absl::StatusOr<ClusterSummary> ReadCluster(ClusterApi& api, const ClusterQuery& 
   };
   const bool of_one_node = !query.scope.pod.empty() && nodes.fleet.nodes.size() == 1;
   const RecordingIndex index{
-      Collect(api, nodes.fleet, {query.since, query.parallel, kMaxDocumentBytes, !of_one_node}, take_answer),
+      Collect(api, nodes.fleet, {query.scope.since, query.parallel, kMaxDocumentBytes, !of_one_node}, take_answer),
       nodes.pods};
 
   ClusterSummary summary{{"of the cluster", {std::move(left_out.missing)}}};

@@ -13,7 +13,6 @@ namespace cpulens {
 
 struct ClusterQuery {
   ClusterScope scope;
-  std::optional<absl::Duration> since;
   int parallel = 16;
   std::string save_to;
 };

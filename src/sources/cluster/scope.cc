@@ -2,10 +2,10 @@
 
 #include <absl/algorithm/container.h>
 
-#include "cluster/workload_kinds.h"
 #include "host/log.h"
 #include "host/status_macros.h"
 #include "kube/object_fields.h"
+#include "model/workload_kinds.h"
 #include "sources/target.h"
 
 namespace cpulens {
@@ -17,8 +17,7 @@ struct PlacedPods {
 };
 
 absl::Status CannotGet(string_view what, const absl::Status& cause) {
-  return {cause.code(), absl::StrCat("cannot get ", what, ": ", cause.message(), absl::IsNotFound(cause) ? "\n" : "",
-                                     absl::IsNotFound(cause) ? kSinceHint : "")};
+  return Cannot(absl::StrCat("get ", what), cause, absl::IsNotFound(cause) ? absl::StrCat("\n", kSinceHint) : "");
 }
 
 // A selector for at least the workload's pods. The recordings tell which of them are really its own.
@@ -26,7 +25,7 @@ absl::StatusOr<std::string> LabelsOfWorkload(ClusterApi& api, const ClusterScope
   const auto* kind = absl::c_find_if(
       kWorkloadKinds, [&](const WorkloadKind& one) { return NamesKind(BaseName(DirName(scope.workload)), one.kind); });
   if (kind == kWorkloadKinds.end()) return "";
-  const auto object = api.Get(ApiPath(kind->api, scope.pod_namespace, kind->plural, BaseName(scope.workload)));
+  const auto object = api.Get(ApiPath(kind->api_version, scope.pod_namespace, kind->plural, BaseName(scope.workload)));
   if (absl::IsPermissionDenied(object.status())) return "";
   if (!object.ok()) return CannotGet(scope.workload, object.status());
   if (string_view(kind->kind) == "CronJob") return "job-name";
@@ -39,8 +38,8 @@ absl::StatusOr<std::string> LabelsOfWorkload(ClusterApi& api, const ClusterScope
 
 // Nothing if any node may have one.
 absl::StatusOr<std::optional<PlacedPods>> FindPods(ClusterApi& api, const ClusterScope& scope) {
-  if (scope.selector.empty() && (scope.with_past || scope.pod_namespace.empty())) return std::nullopt;
-  if (scope.with_past) Log("the labels of deleted pods are not known, so --selector leaves those out");
+  if (scope.selector.empty() && (scope.since || scope.pod_namespace.empty())) return std::nullopt;
+  if (scope.since) Log("the labels of deleted pods are not known, so --selector leaves those out");
   ListQuery query{.in_namespace = scope.pod_namespace, .labels = scope.selector};
   if (query.labels.empty() && !scope.workload.empty()) {
     ASSIGN_OR_RETURN(query.labels, LabelsOfWorkload(api, scope));
@@ -49,7 +48,7 @@ absl::StatusOr<std::optional<PlacedPods>> FindPods(ClusterApi& api, const Cluste
   const absl::Status status = api.List(query, [&](const json& pod) {
     const json& metadata = At(pod, {"metadata"});
     std::string node = Text(At(pod, {"spec", "nodeName"}));
-    if (node.empty() || (HasFinished(pod) && !scope.with_past)) return;
+    if (node.empty() || (HasFinished(At(pod, {"status"})) && !scope.since)) return;
     pods.names.push_back(absl::StrCat(Text(At(metadata, {"namespace"})), "/", Text(At(metadata, {"name"}))));
     pods.nodes.push_back(std::move(node));
   });
@@ -58,18 +57,18 @@ absl::StatusOr<std::optional<PlacedPods>> FindPods(ClusterApi& api, const Cluste
     Log(absl::StrCat("you may not list pods", where, ", so every node is asked"));
     return std::nullopt;
   }
-  if (!status.ok()) return absl::Status(status.code(), absl::StrCat("cannot list the pods: ", status.message()));
+  if (!status.ok()) return Cannot("list the pods", status);
   if (!pods.names.empty()) return pods;
   return absl::NotFoundError(absl::StrCat("no pod is running", scope.workload.empty() ? "" : " for " + scope.workload,
                                           scope.selector.empty() ? "" : " with " + scope.selector, where, "\n",
-                                          scope.with_past ? "" : kSinceHint));
+                                          scope.since ? "" : kSinceHint));
 }
 
 // Empty for a pod that is deleted, and may have run on any.
 absl::StatusOr<std::string> NodeOfPod(ClusterApi& api, const ClusterScope& scope) {
   const std::string name = absl::StrCat(scope.pod_namespace, "/", scope.pod);
-  const auto pod = api.Get(ApiPath("/api/v1", scope.pod_namespace, "pods", scope.pod));
-  if (absl::IsNotFound(pod.status()) && scope.with_past) {
+  const auto pod = api.Get(ApiPath("v1", scope.pod_namespace, "pods", scope.pod));
+  if (absl::IsNotFound(pod.status()) && scope.since) {
     Log(absl::StrCat("there is no pod ", name, " now, so every node is asked for it"));
     return "";
   }
@@ -101,7 +100,7 @@ absl::StatusOr<NodesToAsk> ChooseNodes(ClusterApi& api, const ClusterScope& scop
   } else if (only_node.empty()) {
     const auto names = ListNodeNames(api);
     if (!names.ok() && (scope.needs_every_node || !absl::IsPermissionDenied(names.status())))
-      return absl::Status(names.status().code(), absl::StrCat("cannot list the nodes: ", names.status().message()));
+      return Cannot("list the nodes", names.status());
     if (!names.ok()) Log("you may not list nodes, so a node that has no agent goes unnoticed");
     for (const std::string& name : names.value_or(std::vector<std::string>())) nodes.try_emplace(name);
   }

@@ -17,7 +17,7 @@ struct ClusterScope {
   std::string selector;
   std::string workload;
   std::string pod;
-  bool with_past = false;
+  std::optional<absl::Duration> since;
   bool needs_every_node = false;  // It is an error if the nodes cannot be listed.
 };
 
