@@ -1,4 +1,4 @@
-"""The binary still has each released name. Each is used or seen in real output, and none is taken from --help."""
+"""The binary still has each released name. Each is used or seen in real output, but for a few flags in --help."""
 
 import json
 import re
@@ -7,8 +7,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from fleet.made_up import recording as made_up_recording, replica
+from fleet.made_up import day_recording, recording as made_up_recording, replica, with_past
 from support.agent import Agent, call
+from support.images import Layout, layer
+from support.mock_cluster import MockCluster
 from support.processes import Server, run
 from support.recordings import node_flags, root_flags, unpack_node
 from support.released import RELEASED
@@ -48,12 +50,29 @@ def disturb(recording):
 
 
 def rare_containers():
-    """A count that is not the rule's, a pool of no runtime, a container outside its pod's quota, and a healthy one."""
+    """A count that is not the rule's, a pool of no runtime, one that spins, a container outside its pod's quota,
+    two throttled ones, and a healthy one."""
     tuned, pool, outside = replica("tuned"), replica("pool", cpus=48), replica("outside", limit=None)
     tuned["facts"]["runtimes"][0]["sighting"]["observed"] = {"cpus": 3}
     pool["facts"].update(runtimes=[], pools=[{"name": "worker", "size": 48}])
     outside["facts"]["starter"] = {"container": "dind", "quota": {"quota_us": 100000}}
-    return made_up_recording("n1", tuned, pool, outside, replica("a", runtime="go@1.25.1", namespace="healthy"))
+    spinning = replica("spinning", used=2)
+    spinning["facts"]["spins"] = [{"spinner": "libgomp", "workers": 1, "cpus": 1000, "percent": 50}]
+    throttled = [replica(f"uses-{used}", runtime="go@1.25.1", throttled=1, used=used) for used in (1, 2)]
+    return made_up_recording("n1", tuned, pool, outside, spinning, *throttled,
+                             replica("a", runtime="go@1.25.1", namespace="healthy"))
+
+
+def last_day():
+    """A workload with a warning, a job that has ended, a rollout that changed a count, and an unwatched hour."""
+    day = json.loads(day_recording(
+        "n1", with_past(replica("web"), [1, 1], [0.5]),
+        with_past(replica("report", owner="CronJob"), [2], ended_hours_ago=2),
+        with_past(replica("tuned", "tuned-old"), [1], ended_hours_ago=0.25),
+        with_past(replica("tuned", runtime="go@1.25.1"), [1, 1, 1]), watched_hours=3))
+    watched, hour = day["coverage"]["watched"], 3600_000_000
+    watched.insert(0, {"from": watched[0]["from"] - 2 * hour, "to": watched[0]["from"] - hour})
+    return json.dumps(day)
 
 
 class Binary(unittest.TestCase):
@@ -69,6 +88,13 @@ class Binary(unittest.TestCase):
         (cls.v1 / "rare.json").write_text(rare_containers())
         limits = {"kind": "LimitRange", "spec": {"limits": [{"type": "Container", "default": {"cpu": "3"}}]}}
         (cls.v1 / "more.json").write_text(json.dumps([limits, workload(container("own/app", resources={})), {}]))
+        (cls.v1 / "day.json").write_text(last_day())
+        (cls.v1 / "checked.json").write_text(json.dumps(report("--check", cls.v1 / "app.yaml")))
+        (cls.v1 / "own.yaml").write_text(json.dumps(workload(container("own/app:1"))))
+        images = Layout(cls.v1 / "images")
+        images.name(images.manifest([layer({"app": Path("/usr/bin/sleep")})], Cmd=["/app"]), "own/app:1")
+        for name, content in RELEASED["config"].items():
+            (cls.v1 / name).write_text(json.dumps(content))
 
     def assert_none_missing(self, released, found):
         self.assertTrue(released)
@@ -87,15 +113,27 @@ class Binary(unittest.TestCase):
         port = server.wait_until(lambda: re.findall(r"^(\d+)\n", server.log.read_text())[0], 60, pause=0.02)
         return [f"--kube-api=http://127.0.0.1:{port}", "--node-name=node-b"], server.log
 
+    def start_cluster(self):
+        """Returns the flag for a client of it, and the cluster."""
+        cluster = self.enterContext(MockCluster())
+        cluster.add_agent("n1", last_day())
+        cluster.add_pod("shop", "web-0", "n1", labels={"app": "web"})
+        cluster.add("Deployment", "shop", "web", spec={"selector": {"matchLabels": {"app": "web"}}})
+        return f"--kube-api={cluster.url}", cluster
+
     def words(self, line):
         return [word.replace("$NODE", str(self.v1)) for word in line.split()]
 
     def test_flags_of_calls(self):
-        for line in RELEASED["flags"]["calls"]:
+        api = self.start_cluster()[0]
+        for line in RELEASED["flags"]["calls"] + [f"{line} {api}" for line in RELEASED["flags"]["cluster"]]:
             with self.subTest(line):
                 done = call(*self.words(line))
                 self.assertIn(done.returncode, (0, 1), done.stderr)
                 self.assertTrue(done.stdout)
+
+    def test_flags_that_are_only_listed(self):
+        self.assert_none_missing(RELEASED["flags"]["listed"], re.findall(r"^  (--\S+)", call("--help").stdout, re.M))
 
     def test_flags_of_the_plugin(self):
         for flag in RELEASED["flags"]["plugin"]:
@@ -116,6 +154,8 @@ class Binary(unittest.TestCase):
         self.assertIn("soon", error("--read-timeout", "soon", *root_flags(self.v1)))
         for flag in "--units", "--no-read-memory":
             self.assertIn(flag, error(flag, "maybe", *root_flags(self.v1)))
+        self.assertIn("no-such-folder",
+                      error("--denied-user-file", f"{self.directory}/no-such-folder/user", *root_flags(self.v1)))
         scrape = call("--once", *root_flags(self.v1), env={variables.pop("--node-name"): "named"}).stdout
         self.assertIn('node="named"', scrape)
 
@@ -125,10 +165,20 @@ class Binary(unittest.TestCase):
             self.assertIn("/pods", log.read_text())
             self.assertEqual("/replicasets/" in log.read_text(), asks)
 
+        api, cluster = self.start_cluster()
+        call("--cluster", api, env={variables.pop("--agent-namespace"): "named"})
+        self.assertIn("named", [one.namespace for one in cluster.calls])
+
         state = self.directory / "state-from-the-environment"
         self.start_agent(f"--root={self.v1}/root", env={variables.pop("--state-dir"): str(state)}).stop()
         self.assertTrue((state / "state.jsonl.gz").exists())
         self.assertEqual(variables, {}, "nothing checks these")
+
+    def test_the_config_file(self):
+        done = call("--check", "own.yaml", "--output=json", cwd=self.v1)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertEqual([runtime["name"] for checked in json.loads(done.stdout)["containers"]
+                          for runtime in checked["runtimes"]], ["go"])
 
     def test_exit_codes(self):
         for status, lines in RELEASED["exit_codes"].items():
@@ -140,15 +190,34 @@ class Binary(unittest.TestCase):
         node = [*node_flags(self.v1), "--slot-cpus=1"]
         inspections = [["--inspect", pod, *node] for pod in ("search", "idle", "billing")]
         rare = ["--replay", self.v1 / "rare.json"]
+        day = [self.v1 / "day.json", "--since=24h"]
         calls = {"--list": [["--list", *node], ["--list", *rare]],
                  "--inspect": [*inspections, ["--inspect=pool", *rare]],
                  "--what-if": [["--list", *flags, "--what-if=request=1"] for flags in (node, rare)],
+                 "--list --since": [["--list", "--replay", *day]],
                  "--predict": [["--predict=jvm@8u212", "--limit=2"]],
-                 "--check": [["--check", self.v1 / "app.yaml", self.v1 / "more.json"]],
+                 "--check": [["--check", self.v1 / "app.yaml", self.v1 / "more.json"],
+                             self.words("--check $NODE/app.yaml --baseline=$NODE/checked.json"),
+                             self.words("--check $NODE/own.yaml --images=$NODE/images")],
+                 "--audit --since": [["--audit", *day]],
+                 "--audit --baseline": [self.words("--audit $NODE/day.json --baseline $NODE/rare.json")],
                  "--audit": [["--audit", self.v1 / "facts.json", self.v1 / "absent", "--what-if=request=1"]]}
         for name, keys in RELEASED["json"].items():
             with self.subTest(name):
                 self.assert_none_missing(key_paths(keys), key_paths([report(*words) for words in calls[name]]))
+
+    def test_load_states(self):
+        containers = report("--list", "--replay", self.v1 / "rare.json")["containers"]
+        self.assert_none_missing(RELEASED["load_states"], [each["load"]["state"] for each in containers])
+
+    def test_a_published_report(self):
+        released = RELEASED["cpu_report"]
+        api, cluster = self.start_cluster()
+        done = call("--cluster", "--publish", api)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        published = cluster.objects[released["names"]["plural"]]["shop", "deployment-web"]
+        self.assert_none_missing(released["labels"], published["metadata"]["labels"])
+        self.assert_none_missing(key_paths(released["report"]), key_paths(published["report"]))
 
     def test_edits(self):
         predictions = ["jvm@11.0.15 --limit=2", "nginx --limit=2", "envoy@1.36.2 --limit=2", "jvm@21.0.2",

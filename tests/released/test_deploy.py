@@ -29,6 +29,18 @@ class Deploy(unittest.TestCase):
     def test_chart_values(self):
         self.assertEqual(set(RELEASED["chart_values"]) - value_names(SCHEMA), set())
 
+    def test_the_kind_of_the_reports(self):
+        released = RELEASED["cpu_report"]
+        lines = (CHART / "templates/reports/crd.yaml").read_text().splitlines()
+        definition = yaml.safe_load("\n".join(line for line in lines if "{{" not in line))
+        spec = definition["spec"]
+        self.assertEqual((definition["metadata"]["name"], spec["group"], spec["scope"]),
+                         (released["name"], released["group"], released["scope"]))
+        self.assertEqual({key: spec["names"].get(key) for key in released["names"]}, released["names"])
+        [version] = [one for one in spec["versions"] if one["name"] == released["version"] and one["served"]]
+        fields = version["schema"]["openAPIV3Schema"]["properties"]["report"]["properties"]
+        self.assertEqual(set(released["report"]) - set(fields), set())
+
     def test_alerts_and_their_severities(self):
         self.assertEqual({(name, alert["severity"]) for name, alert in RELEASED["alerts"].items()}
                          - {(rule["alert"], rule["labels"]["severity"]) for rule in RULES if "alert" in rule}, set())
