@@ -1,4 +1,4 @@
-"""Measures $CPULENS. All but fleet, publish, images and page need root, and all but those and v2 need cgroup v1.
+"""Measures $CPULENS. All but fleet, publish, images, page and calls need root and, but for v2, cgroup v1.
 
 Exits with 1 if a target is missed, and with 2 if it could not measure.
 Downloads are kept under $CPULENS_LAB (default /var/tmp/cpulens-lab).
@@ -12,13 +12,16 @@ import sys
 from support import guest
 from support.processes import ServerExited
 
-from . import cgroups, changes, churn, cost, fleet, gain, history, images, lab, page, publish, scale, soak, start, v2
+from . import (calls, cgroups, changes, churn, cost, fleet, gain, history, images, lab, page, publish, scale, soak,
+               start, v2)
 from .report import Report
 from .steady import CYCLE_SECONDS
 
 ON_CGROUPS = {"cost": cost.run, "scale": scale.run, "start": start.run, "churn": churn.run, "changes": changes.run,
               "history": history.run, "v2": v2.run, "soak": soak.run, "gain": gain.run}
-BENCHMARKS = ["fleet", "publish", "images", "page", *ON_CGROUPS]
+ANYWHERE = {"fleet": fleet.run, "publish": publish.run, "images": images.run, "page": page.run, "calls": calls.run}
+SECONDS = {"cost": cost.SECONDS, "soak": 1200}
+BENCHMARKS = [*ANYWHERE, *ON_CGROUPS]
 USUAL = [name for name in BENCHMARKS if name not in ("soak", "gain")]
 
 
@@ -27,7 +30,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", default=USUAL, metavar="BENCHMARK",
                         help=f"{', '.join(BENCHMARKS)} (default: all but soak and gain)")
     parser.add_argument("--seconds", type=int, metavar="N",
-                        help="how long cost, scale and v2 watch the programs (default: 120), and soak runs (1200)")
+                        help="how long to measure (default: 120, but 360 for cost and 1200 for soak)")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in BENCHMARKS]:
         parser.error(f"no benchmark named {unknown[0]}: choose from {', '.join(BENCHMARKS)}")
@@ -41,16 +44,11 @@ def parse_options() -> argparse.Namespace:
 def measure(options: argparse.Namespace, report: Report) -> None:
     names = [name for name in options.names if name in ON_CGROUPS]
     if cgroups.V2 and set(names) - {"v2"}:
-        raise lab.BenchError("this machine has cgroup v2, where only fleet, publish, images, page and v2 can run")
+        raise lab.BenchError(f"this machine has cgroup v2, where only {', '.join(ANYWHERE)} and v2 can run")
     # First, since a child's peak memory is never below that of this process.
-    if "fleet" in options.names:
-        fleet.run(report)
-    if "publish" in options.names:
-        publish.run(report)
-    if "images" in options.names:
-        images.run(report)
-    if "page" in options.names:
-        page.run(report)
+    for name, run in ANYWHERE.items():
+        if name in options.names:
+            run(report)
     needs_guest = "v2" in names and not cgroups.V2
     if needs_guest:
         names.remove("v2")
@@ -61,7 +59,7 @@ def measure(options: argparse.Namespace, report: Report) -> None:
         lab.isolate()
         with cgroups.subtree() as top:
             for name in names:
-                ON_CGROUPS[name](top, options.seconds or (1200 if name == "soak" else CYCLE_SECONDS), report)
+                ON_CGROUPS[name](top, options.seconds or SECONDS.get(name, CYCLE_SECONDS), report)
     if needs_guest:
         v2.run_in_a_guest(options.seconds or CYCLE_SECONDS)
 

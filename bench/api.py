@@ -1,10 +1,12 @@
 """The stand-in API server as the cost benchmark uses it: with objects of a real size, over TLS and with gzip."""
 import copy
+import time
 from collections import Counter
 
 from support.api_server import ApiServer, NodeObjects, Object, SavedObjects, certify
 from support.recordings import unpack_node
 
+from .cgroups import PERIOD_US
 from .lab import WORK
 from .node import Node, Pod
 from .programs import wait_for
@@ -14,6 +16,13 @@ FLEET_NODES = 5000
 NODE_NAME = "bench"
 VARIABLES = [{"name": f"SERVICE_SETTING_{number}", "value": f"https://service-{number}.team.svc.cluster.local:8443"}
              for number in range(30)]
+
+
+def resources_of(pod: Pod) -> Object:
+    """Those that the kubelet would have made its cgroup from."""
+    request = {"requests": {"cpu": f"{round(pod.shares * 1000 / 1024)}m"}} if pod.shares > 2 else {}
+    limit = {"limits": {"cpu": f"{pod.quota_us * 1000 // PERIOD_US}m"}} if pod.quota_us else {}
+    return {"resources": request | limit}
 
 
 class FullObjects(NodeObjects):
@@ -42,9 +51,18 @@ class FullObjects(NodeObjects):
         made["metadata"]["ownerReferences"][0] |= {"kind": self.kind_of_owner(pod.name), "name": pod.name,
                                                    "uid": pod.name}
         made["spec"]["nodeName"] = NODE_NAME
+        made["spec"]["containers"][0] |= resources_of(pod)
+        made["status"]["containerStatuses"][0] |= resources_of(pod)
+        made["status"]["containerStatuses"][0].pop("allocatedResources", None)
         made["status"]["containerStatuses"][0] |= {"name": "app",
                                                    "containerID": f"containerd://{pod.container.path[-64:]}"}
         return made
+
+    def replacement(self, old: Pod, new: Pod) -> list[Object]:
+        """A pod is bound and created, and a second later it runs and is ready. Its end takes four more events."""
+        steps = [("ADDED", new, 0), ("MODIFIED", new, 0), ("MODIFIED", new, 1), ("MODIFIED", new, 0),
+                 ("MODIFIED", old, 0), ("MODIFIED", old, 1), ("MODIFIED", old, 0), ("DELETED", old, 0)]
+        return [{"type": kind, "object": self.pod_object(pod), "pause": pause} for kind, pod, pause in steps]
 
     def pod_list(self) -> Object:
         return {"kind": "PodList", "items": [self.pod_object(pod) for pod in list(self.pods.values())]}
@@ -55,23 +73,28 @@ class FullObjects(NodeObjects):
         return made
 
     def owner(self, plural: str, namespace: str, name: str) -> Object:
-        metadata = self.model_owner["metadata"] | {"name": name, "namespace": namespace, "uid": name}
-        return {**self.model_owner, "kind": self.kind_of_owner(name), "metadata": metadata,
-                "status": {"desiredNumberScheduled": self.nodes}}
+        made: Object = copy.deepcopy(self.model_owner)
+        made["metadata"] |= {"name": name, "namespace": namespace, "uid": name}
+        if pod := self.pods.get(name):
+            made["spec"]["template"]["spec"]["containers"][0] |= resources_of(pod)
+        return made | {"kind": self.kind_of_owner(name), "status": {"desiredNumberScheduled": self.nodes}}
 
 
 def serve(node: Node, nodes: int = 100) -> ApiServer:
     """Use it in a `with`."""
     certificate = certify(WORK / f"{node.name}-api-{nodes}", "IP:127.0.0.1")
-    return ApiServer(FullObjects(node.pods, nodes).find, certificate, gzip_only=True)
+    objects = FullObjects(node.pods, nodes)
+    server = ApiServer(objects.find, certificate, gzip_only=True)
+    node.listeners.append(lambda old, new: server.events.extend(objects.replacement(old, new)))
+    return server
 
 
 def flags(server: ApiServer) -> list[str]:
     return ["--kube-api", server.url, "--kube-ca-file", str(server.certificate), "--node-name", NODE_NAME]
 
 
-def wait_for_owners(server: ApiServer, node: Node) -> None:
-    wait_for("the owners to be read", lambda: len(server.requests_for("owners")) >= len(node.pods), 180)
+def wait_for_owners(server: ApiServer) -> None:
+    wait_for("the owners to be read", lambda: time.monotonic() - server.requests_for("owners")[-1].moment > 2, 180)
 
 
 def count_requests(server: ApiServer, since: float, seconds: float) -> Counter[str]:
@@ -80,11 +103,9 @@ def count_requests(server: ApiServer, since: float, seconds: float) -> Counter[s
 
 def report_load(server: ApiServer, since: float, seconds: float) -> None:
     first = server.requests_for("pods")[0]
-    counts = count_requests(server, since, seconds)
     print(f"  a list has {first.text_bytes:,} bytes, and {first.wire_bytes:,} with gzip")
-    print("  requests a minute in churn: "
-          + ", ".join(f"{count * 60 / seconds:.1f} for {resource}" for resource, count in counts.items()))
-    print(f"  {FLEET_NODES:,} such nodes would list {counts['pods'] * FLEET_NODES / seconds:.0f} times a second")
+    print(f"  requests in {seconds} s: "
+          + ", ".join(f"{count} for {what}" for what, count in count_requests(server, since, seconds).items()))
 
 
 def report_rollout(server: ApiServer, report: Report) -> None:

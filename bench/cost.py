@@ -1,6 +1,7 @@
 """cpulens as the chart installs it, beside cAdvisor and the floor, on the same pods at the same time.
 
-One node is at rest while pods are replaced on a second, so that one run measures both.
+One node is at rest while pods are replaced on a second, so that one run measures both. Each has an agent with a full
+day of history, and one that has just been installed.
 """
 import time
 from collections.abc import Sequence
@@ -8,16 +9,16 @@ from contextlib import ExitStack
 
 from support.api_server import ApiServer
 
-from . import api, steady
+from . import api, history, steady
 from .cgroups import Cgroup
-from .lab import SOURCE
 from .node import Node
 from .programs import Cadvisor, Cpulens, Floor, warm_up
 from .report import Report, mib, ms
 
 PODS = 250
-DYNAMIC = SOURCE.parent / "build/cpulens"
-COLUMNS = "chart", "no API", "dynamic, no API", "cAdvisor"
+# The longest time between two lists of the pods, so that each agent makes at least one.
+SECONDS = 360
+COLUMNS = "a full day", "at first", "cAdvisor"
 
 
 def time_inspect(agent: Cpulens) -> float:
@@ -39,24 +40,27 @@ def compare(names: Sequence[str], usages: Sequence[steady.Usage], report: Report
     report.row("bytes sent", *(f"{usage.scrapes[-1].wire_bytes:,}" for usage in scraped))
 
 
-def start_agents(stack: ExitStack, node: Node, server: ApiServer) -> list[Cpulens]:
-    """The chart's is the first, so that its cgroup is charged for the kernel's entries of files that all read."""
-    agents = [Cpulens(node, api.flags(server), f"{node.name}-chart"), Cpulens(node, name=f"{node.name}-no-api"),
-              Cpulens(node, name=f"{node.name}-dynamic", binary=DYNAMIC)]
-    for agent in agents:
-        stack.enter_context(agent).wait_until_complete()
-    warm_up(agents)
-    return agents
+def start_agents(stack: ExitStack, node: Node) -> tuple[list[Cpulens], ApiServer]:
+    """Returns the server of the one with a full day."""
+    servers = [stack.enter_context(api.serve(node)) for _ in range(2)]
+    full, fresh = (Cpulens(node, api.flags(server), f"{node.name}-{name}")
+                   for server, name in zip(servers, ("full", "fresh")))
+    stack.enter_context(full).wait_until_complete()
+    history.fill(node, full)
+    stack.enter_context(fresh).wait_until_complete()
+    warm_up([full, fresh])
+    return [full, fresh], servers[0]
 
 
 def judge(rest: Sequence[steady.Usage], churn: Sequence[steady.Usage], report: Report) -> None:
-    """In each, the chart's agent is the first and cAdvisor the last."""
-    for what, (ours, *_, theirs), least_ratio in (
-            ("CPU at rest", [usage.cpu_per_minute for usage in rest], 45),
-            ("CPU in churn", [usage.cpu_per_minute for usage in churn], 10),
-            ("memory at rest", [usage.memory for usage in rest], 3.2),
-            ("scrape time", [usage.scrape_seconds for usage in rest], 45)):
-        ratio = theirs / ours
+    """Each is in the order of COLUMNS."""
+    full, fresh, peer = rest
+    for what, ratio, least_ratio in (
+            ("CPU at rest", peer.cpu_per_minute / full.cpu_per_minute, 50),
+            ("CPU in churn", churn[-1].cpu_per_minute / churn[0].cpu_per_minute, 30),
+            ("memory at first", peer.memory / fresh.memory, 4.5),
+            ("memory with a full day", peer.memory / full.memory, 3.5),
+            ("scrape time", peer.scrape_seconds / full.scrape_seconds, 30)):
         report.target(ratio >= least_ratio, f"{what} is 1/{ratio:.1f} of cAdvisor's (at most 1/{least_ratio})")
 
 
@@ -66,28 +70,25 @@ def run(top: Cgroup, seconds: int, report: Report) -> None:
             node.add(PODS)
         print(f"cost: two nodes, each of {busy.describe()}; {seconds} s")
         busy.settle()
-        quiet_api, busy_api = (stack.enter_context(api.serve(node)) for node in (quiet, busy))
-        quiet_peer, busy_peer = Cadvisor(quiet, "rest-cadvisor", 8080), Cadvisor(busy, "churn-cadvisor", 8081)
-        in_churn = [*start_agents(stack, busy, busy_api), busy_peer]
-        stack.enter_context(busy_peer).wait_until_complete()
+        (quiet_agents, quiet_api), (busy_agents, busy_api) = (start_agents(stack, node) for node in (quiet, busy))
+        # After the agents' warm-up, whose passing cgroups would leave cAdvisor's scrapes empty.
+        peers = Cadvisor(quiet, "rest-cadvisor", 8080), Cadvisor(busy, "churn-cadvisor", 8081)
+        for peer in peers:
+            stack.enter_context(peer).wait_until_complete()
+        programs = [*quiet_agents, peers[0], *busy_agents, peers[1]]
         with api.serve(busy, api.FLEET_NODES) as fleet_api, Cpulens(busy, api.flags(fleet_api), "in-a-fleet"):
-            steady.watch(in_churn, steady.YOUTH_SECONDS // 2, [busy])
-            # These start late, so that the run ends before the first timed list, which comes at a random moment.
-            agents = start_agents(stack, quiet, quiet_api)
-            # After their warm-up, whose passing cgroups would leave cAdvisor's scrapes empty.
-            stack.enter_context(quiet_peer).wait_until_complete()
-            at_rest = [*agents, quiet_peer]
-            steady.watch([*at_rest, *in_churn], steady.YOUTH_SECONDS // 2, [busy])
-        api.wait_for_owners(quiet_api, quiet)
+            steady.watch(programs, steady.YOUTH_SECONDS, [busy])
+        api.wait_for_owners(quiet_api)
         with Floor(quiet) as floor:
             began = time.monotonic()
-            *usages, least = steady.watch([*at_rest, *in_churn, floor], seconds, [busy])
-        inspect = time_inspect(agents[1])
+            *usages, least = steady.watch([*programs, floor], seconds, [busy])
+        inspect = time_inspect(quiet_agents[0])
 
-    rest, churn = usages[:len(at_rest)], usages[len(at_rest):]
-    print(f"  at rest, with {api.count_requests(quiet_api, began, seconds)['pods']} timed lists of the pods")
+    rest, churn = usages[:len(COLUMNS)], usages[len(COLUMNS):]
+    print("  at rest")
     compare([*COLUMNS, floor.name], [*rest, least], report)
     print(f"  the floor reads {floor.describe()}")
+    api.report_load(quiet_api, began, seconds)
     print(f"  with {PODS // steady.TURNOVER} pods replaced a minute")
     compare(COLUMNS, churn, report)
     api.report_load(busy_api, began, seconds)

@@ -7,7 +7,7 @@ import subprocess
 import time
 import uuid
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,7 +19,10 @@ COMMANDS = {
     "": [f"{HELPERS}/plain"],
     "go": [f"{HELPERS}/ticker-go"],
     "jvm": ["/usr/bin/java", "-Xmx16m", "-cp", str(HELPERS), "Ticker"],
-    "python": ["/usr/bin/python3", "-c", "import os, time\nos.write(1, b'.')\nwhile True: time.sleep(1)"],
+    "python": ["/usr/bin/python3", "-c", """import os, threading, time
+for _ in range(8): threading.Thread(target=threading.Event().wait).start()
+os.write(1, b'.')
+while True: time.sleep(1)"""],
 }
 MIX = ("jvm", "", "go", "", "python", "", "go", "", "go", "", "python", "", "go", "", "go", "", "python", "", "go", "")
 START_BATCH = 50
@@ -35,7 +38,8 @@ class Pod:
     name: str
     runtime: str
     uid: str
-    limited: bool
+    shares: int
+    quota_us: int | None
     cgroup: Cgroup
     sandbox: Cgroup
     container: Cgroup
@@ -57,6 +61,7 @@ class Node:
         self.besteffort = self.kubepods.make_child("besteffort", 2)
         self.pods: dict[str, Pod] = {}
         self.hasty: list[subprocess.Popen[bytes]] = []  # They must not see a new pod's cgroups half made.
+        self.listeners: list[Callable[[Pod, Pod], None]] = []  # They hear of each pod that is replaced, and by which.
         self._made = 0
         self._last_start = 0.0
         self._replaced: dict[str, float] = {}  # When, by the names of the old pod and of the new.
@@ -110,6 +115,8 @@ class Node:
         for process in self.hasty:
             process.send_signal(signal.SIGCONT)
         self._replaced |= dict.fromkeys((old.name, new.name), time.monotonic())
+        for listener in self.listeners:
+            listener(old, new)
 
     def in_flux(self) -> set[str]:
         return {name for name, moment in self._replaced.items() if time.monotonic() - moment < NEWS_SECONDS}
@@ -140,7 +147,7 @@ class Node:
         namespace, name = f"team-{number % 12}", f"service-{number}-{sandbox_id[:10]}-{sandbox_id[10:15]}"
         cgroup = parent.make_child(f"pod{uid}", shares, quota)
         pod = self.pods[name] = Pod(
-            namespace, name, runtime, uid, quota is not None, cgroup, cgroup.make_child(sandbox_id, 2),
+            namespace, name, runtime, uid, shares, quota, cgroup, cgroup.make_child(sandbox_id, 2),
             cgroup.make_child(container_id, shares, quota), self.links / f"{name}_{namespace}_app-{container_id}.log")
         return pod
 

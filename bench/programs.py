@@ -248,10 +248,10 @@ class Floor(Program):
         jobs = [("keep", in_view(level, QUOTA_FILE))
                 for level in (node.root, node.kubepods, node.burstable, node.besteffort)]
         for pod in node.pods.values():
-            v1_names = ["cpuacct.usage"] + ["cpu.cfs_period_us", "cpu.stat"] * pod.limited
+            v1_names = ["cpuacct.usage"] + ["cpu.cfs_period_us", "cpu.stat"] * bool(pod.quota_us)
             names = QUOTA_FILE, *(["cpu.stat"] if V2 else v1_names)
             jobs += [("keep", in_view(pod.container, name)) for name in names]
-            jobs += [("keep", in_view(pod.cgroup, QUOTA_FILE))] * (V2 or not pod.limited)
+            jobs += [("keep", in_view(pod.cgroup, QUOTA_FILE))] * (V2 or not pod.quota_us)
             [pid] = pod.container.pids()
             jobs += [("mask", str(pid)), ("open", f"/proc/{pid}/stat")]
             jobs += [("open", in_view(pod.container, "cgroup.procs"))]

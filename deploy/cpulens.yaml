@@ -14,7 +14,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: cpulens
     app.kubernetes.io/name: cpulens
-    app.kubernetes.io/version: 0.8.0
+    app.kubernetes.io/version: 0.9.0
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -23,11 +23,11 @@ metadata:
   labels:
     app.kubernetes.io/instance: cpulens
     app.kubernetes.io/name: cpulens
-    app.kubernetes.io/version: 0.8.0
+    app.kubernetes.io/version: 0.9.0
 rules:
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get]
@@ -48,7 +48,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: cpulens
     app.kubernetes.io/name: cpulens
-    app.kubernetes.io/version: 0.8.0
+    app.kubernetes.io/version: 0.9.0
 rules:
   - apiGroups: [""]
     resources: [pods]
@@ -73,7 +73,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: cpulens
     app.kubernetes.io/name: cpulens
-    app.kubernetes.io/version: 0.8.0
+    app.kubernetes.io/version: 0.9.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -91,7 +91,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: cpulens
     app.kubernetes.io/name: cpulens
-    app.kubernetes.io/version: 0.8.0
+    app.kubernetes.io/version: 0.9.0
 rules:
   - apiGroups: [""]
     resources: [pods/proxy]
@@ -105,7 +105,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: cpulens
     app.kubernetes.io/name: cpulens
-    app.kubernetes.io/version: 0.8.0
+    app.kubernetes.io/version: 0.9.0
 spec:
   selector:
     matchLabels:
@@ -121,7 +121,7 @@ spec:
       labels:
         app.kubernetes.io/instance: cpulens
         app.kubernetes.io/name: cpulens
-        app.kubernetes.io/version: 0.8.0
+        app.kubernetes.io/version: 0.9.0
       annotations:
         kubectl.kubernetes.io/default-container: cpulens
         prometheus.io/port: "9977"
@@ -155,7 +155,7 @@ spec:
                 - virtual-kubelet
       containers:
         - name: cpulens
-          image: "cpulens:0.8.0"
+          image: "cpulens:0.9.0"
           imagePullPolicy: IfNotPresent
           args:
             - --web.listen-address=:9977

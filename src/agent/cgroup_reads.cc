@@ -24,7 +24,9 @@ void ReadLoad(Inventory& inventory, WatchedContainer& container) {
 
 // Any difference that it finds leads to a full read.
 void CheckQuickly(Inventory& inventory, WatchedContainer& container, Trigger trigger) {
-  const auto check = ReadQuickCheck(*inventory.node.tree, container.cgroup());
+  // One without a name may be a pause container, which no rescan will read.
+  const bool keep_open = trigger == Trigger::kRescan || container.evidence().named;
+  const auto check = ReadQuickCheck(*inventory.node.tree, container.cgroup(), keep_open);
   if (!check) return ReadInFull(inventory, container, trigger);
   const absl::Time now = inventory.Now();
   container.Update(now, inventory.events_until, *check);

@@ -15,7 +15,7 @@ void AddContainer(Inventory& inventory, const std::string& path, Trigger trigger
   WatchedContainer& container = inventory.containers.Add(path, inventory.Now(), trigger == Trigger::kEvent, history);
   inventory.scheduler.Add(container);
   ApplyFullRead(inventory, container, std::move(cgroup), trigger, trigger == Trigger::kEvent);
-  inventory.namer.Name(container);
+  inventory.namer.Add(container);
 }
 
 void RemoveContainer(Inventory& inventory, const std::string& path) {

@@ -3,7 +3,6 @@
 #include <absl/algorithm/container.h>
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "agent/final_facts.h"
 #include "agent/journal.h"
@@ -23,11 +22,19 @@ const std::string& OwnerName(const ContainerFacts& facts) {
 }
 
 // CI systems make a new name or namespace for each run, so only the words that a person chose count.
-std::string GroupsOf(const ContainerFacts& facts) {
-  std::string groups = absl::StrCat(absl::StrJoin(ChosenWords(facts.identity.pod_namespace), "-"), "\n",
-                                    facts.manifest.workload.kind, "\n");
-  for (const string_view word : ChosenWords(OwnerName(facts))) absl::StrAppend(&groups, word, "\n");
-  return groups + "\n";
+std::vector<size_t> GroupsOf(const ContainerFacts& facts) {
+  std::vector<size_t> groups;
+  std::string name;
+  const auto narrow = [&](string_view word) {
+    absl::StrAppend(&name, word, "\n");
+    groups.push_back(std::hash<std::string>()(name));
+  };
+  narrow(absl::StrJoin(ChosenWords(facts.identity.pod_namespace), "-"));
+  narrow(facts.manifest.workload.kind);
+  for (const string_view word : ChosenWords(OwnerName(facts))) narrow(word);
+  narrow("");
+  groups.shrink_to_fit();
+  return groups;
 }
 
 RememberedContainer Unpacked(const EndedContainers::Entry& entry) {
@@ -38,18 +45,17 @@ RememberedContainer Unpacked(const EndedContainers::Entry& entry) {
 
 size_t EndedContainers::Entry::bytes() const {
   constexpr size_t kAllocatorBytes = 96;
-  return sizeof(Entry) + kAllocatorBytes + packed.size() + groups.size();
+  return sizeof(Entry) + kAllocatorBytes + packed.size() + groups.size() * sizeof(size_t);
 }
 
 size_t EndedContainers::Bytes() const {
   size_t bytes = 0;
-  for (const auto& [key, entry] : entries_) bytes += entry.bytes();
+  for (const Entry& entry : entries_) bytes += entry.bytes();
   return bytes;
 }
 
 bool EndedContainers::Has(const RememberedContainer& container) const {
-  return absl::c_any_of(entries_,
-                        [hash = HashCgroup(container)](const auto& one) { return one.second.cgroup == hash; });
+  return absl::c_any_of(entries_, [hash = HashCgroup(container)](const Entry& one) { return one.cgroup == hash; });
 }
 
 void EndedContainers::Add(RememberedContainer container, std::string pod_uid) {
@@ -57,13 +63,14 @@ void EndedContainers::Add(RememberedContainer container, std::string pod_uid) {
   const std::string workload =
       absl::StrCat(facts.identity.pod_namespace, "\n", facts.manifest.workload.kind, "\n", OwnerName(facts), "\n",
                    facts.identity.pod.empty() ? "" : facts.identity.container);
-  Entry entry{.ended = container.recorded.past.ended.value(),
+  Entry entry{.key = ++last_key_,
+              .ended = container.recorded.past.ended.value(),
               .cgroup = HashCgroup(container),
               .workload = std::hash<std::string>()(workload),
               .groups = GroupsOf(facts)};
   if (const int completeness = CompletenessOf(facts.manifest); completeness < kWholeManifest && !pod_uid.empty())
-    entry.awaited = {std::move(pod_uid), facts.identity.container, completeness};
-  const DayLine line{++last_key_, container.inode, std::move(container.recorded)};
+    awaited_[entry.key] = {entry.ended, std::move(pod_uid), facts.identity.container, completeness};
+  const DayLine line{entry.key, container.inode, std::move(container.recorded)};
   const std::string text = WriteJson([&](JsonOut out) { EncodeDayLine(line, out); });
   try {
     DecodeContainerLine(text);
@@ -71,67 +78,68 @@ void EndedContainers::Add(RememberedContainer container, std::string pod_uid) {
     return Log(absl::StrCat("a container that has ended cannot be remembered: ", error.Describe()));
   }
   entry.packed = PackLine(text);
-  std::erase_if(entries_, [&](const auto& other) { return other.second.cgroup == entry.cgroup; });
-  const Place added = entries_.emplace(line.key, std::move(entry)).first;
+  std::erase_if(entries_, [&](const Entry& other) { return other.cgroup == entry.cgroup; });
+  entries_.push_back(std::move(entry));
 
   std::vector<Place> alike;
   for (auto other = entries_.cbegin(); other != entries_.cend(); ++other) {
-    if (other->second.workload == added->second.workload) alike.push_back(other);
+    if (other->workload == entries_.back().workload) alike.push_back(other);
   }
   if (alike.size() > kEndedPerWorkload) Drop(alike);
   while (Bytes() > kMaxEndedBytes) Drop(LargestGroup());
 }
 
 void EndedContainers::Drop(const std::vector<Place>& candidates) {
-  const Place oldest = *std::ranges::min_element(candidates, {}, [](Place place) { return place->second.ended; });
-  dropped_until_ = std::max(dropped_until_, std::optional(oldest->second.ended));
+  const Place oldest =
+      *std::ranges::min_element(candidates, {}, [](Place place) { return std::pair(place->ended, place); });
+  dropped_until_ = std::max(dropped_until_, std::optional(oldest->ended));
   entries_.erase(oldest);
 }
 
 // The largest group of the first level, the largest in that, and so on. Groups that are equally large count as one.
 std::vector<EndedContainers::Place> EndedContainers::LargestGroup() const {
-  struct Member {
-    Place place;
-    size_t depth = 0;  // So much of its `groups` has been compared.
-    const size_t* group_size = nullptr;
-  };
+  using Member = std::pair<size_t, Place>;  // With its group at the present level.
   std::vector<Member> members;
-  for (auto place = entries_.cbegin(); place != entries_.cend(); ++place) members.push_back({place});
-  for (bool deeper = true; deeper;) {
-    deeper = false;
-    std::unordered_map<std::string_view, size_t> sizes;
-    size_t largest = 0;
-    for (Member& member : members) {
-      const std::string_view groups = member.place->second.groups;
-      const size_t end = groups.find('\n', member.depth);
-      if (end != std::string::npos) member.depth = end + 1;
-      deeper = deeper || end != std::string::npos;
-      member.group_size = &++sizes[groups.substr(0, member.depth)];
-      largest = std::max(largest, *member.group_size);
+  members.reserve(entries_.size());
+  for (auto place = entries_.cbegin(); place != entries_.cend(); ++place) members.emplace_back(0, place);
+  const auto goes_below = [&](size_t level) {
+    return absl::c_any_of(members, [&](const Member& member) { return member.second->groups.size() > level; });
+  };
+  for (size_t level = 0; goes_below(level); ++level) {
+    for (auto& [group, place] : members) group = level < place->groups.size() ? place->groups[level] : group;
+    absl::c_sort(members);
+    std::vector<Member> largest;
+    ptrdiff_t most = 0;
+    for (auto first = members.begin(), end = first; first != members.end(); first = end) {
+      end = std::find_if(first, members.end(), [&](const Member& member) { return member.first != first->first; });
+      if (end - first > most) largest.clear();
+      most = std::max(most, end - first);
+      if (end - first == most) largest.insert(largest.end(), first, end);
     }
-    std::erase_if(members, [&](const Member& member) { return *member.group_size < largest; });
+    members = std::move(largest);
   }
   std::vector<Place> places(members.size());
-  std::ranges::transform(members, places.begin(), &Member::place);
+  std::ranges::transform(members, places.begin(), &Member::second);
   return places;
 }
 
 void EndedContainers::Expire(absl::Time now) {
   // After a step of the wall clock, an end can lie in the future.
-  std::erase_if(entries_, [&](const auto& one) { return absl::AbsDuration(now - one.second.ended) > kRetention; });
-  for (auto& [key, entry] : entries_) {
-    if (now - entry.ended > kLateManifestWait) entry.awaited.reset();
-  }
+  std::erase_if(entries_, [&](const Entry& one) { return absl::AbsDuration(now - one.ended) > kRetention; });
+  std::erase_if(awaited_,
+                [&](const auto& one) { return absl::AbsDuration(now - one.second.ended) > kLateManifestWait; });
 }
 
 bool EndedContainers::CompleteManifests(Resolver resolve) {
   std::vector<std::pair<RememberedContainer, std::string>> completed;
-  for (const auto& [key, entry] : entries_) {
-    if (!entry.awaited) continue;
-    Manifest manifest = resolve(entry.awaited->pod_uid, entry.awaited->container);
-    if (CompletenessOf(manifest) <= entry.awaited->completeness) continue;
-    completed.emplace_back(Unpacked(entry), entry.awaited->pod_uid).first.recorded.facts.manifest = std::move(manifest);
-  }
+  std::erase_if(awaited_, [&](const auto& one) {
+    const auto& [key, awaited] = one;
+    Manifest manifest = resolve(awaited.pod_uid, awaited.container);
+    if (CompletenessOf(manifest) <= awaited.completeness) return false;
+    if (const auto entry = std::ranges::find(entries_, key, &Entry::key); entry != entries_.end())
+      completed.emplace_back(Unpacked(*entry), awaited.pod_uid).first.recorded.facts.manifest = std::move(manifest);
+    return true;
+  });
   for (auto& [container, pod_uid] : completed) Add(std::move(container), std::move(pod_uid));
   return !completed.empty();
 }
@@ -139,7 +147,7 @@ bool EndedContainers::CompleteManifests(Resolver resolve) {
 std::vector<Recording::Container> EndedContainers::Unpack() const {
   std::vector<Recording::Container> containers;
   containers.reserve(entries_.size());
-  for (const auto& [key, entry] : entries_) containers.push_back(Unpacked(entry).recorded);
+  for (const Entry& entry : entries_) containers.push_back(Unpacked(entry).recorded);
   return containers;
 }
 

@@ -19,20 +19,13 @@ inline constexpr size_t kMaxEndedBytes = 1 << 20;
 // pushes out only its own. All times are the wall clock's.
 class EndedContainers {
  public:
-  // A short job can end before the API has told of its pod or its owner.
-  struct Awaited {
-    std::string pod_uid;
-    std::string container;
-    int completeness = 0;  // Of the manifest that it has.
-  };
-
   struct Entry {
+    uint64_t key = 0;    // Of its line.
     std::string packed;  // Its DayLine.
     absl::Time ended;
-    size_t cgroup = 0;    // A hash of its path and inode.
-    size_t workload = 0;  // A hash of its namespace, workload and name.
-    std::string groups;   // That it belongs to, from the widest, with a newline after each.
-    std::optional<Awaited> awaited;
+    size_t cgroup = 0;           // A hash of its path and inode.
+    size_t workload = 0;         // A hash of its namespace, workload and name.
+    std::vector<size_t> groups;  // Hashes of those that it belongs to, from the widest.
 
     size_t bytes() const;
   };
@@ -46,16 +39,25 @@ class EndedContainers {
   bool CompleteManifests(Resolver resolve);  // Says whether any has changed.
 
   std::vector<Recording::Container> Unpack() const;
-  const std::map<uint64_t, Entry>& entries() const { return entries_; }  // By their lines' keys.
+  const std::vector<Entry>& entries() const { return entries_; }  // In the order of their keys.
   std::optional<absl::Time> dropped_until() const { return dropped_until_; }
 
  private:
-  using Place = std::map<uint64_t, Entry>::const_iterator;
+  // A short job can end before the API has told of its pod or its owner.
+  struct Awaited {
+    absl::Time ended;
+    std::string pod_uid;
+    std::string container;
+    int completeness = 0;  // Of the manifest that it has.
+  };
+
+  using Place = std::vector<Entry>::const_iterator;
   void Drop(const std::vector<Place>& candidates);  // The oldest of them.
   std::vector<Place> LargestGroup() const;
   size_t Bytes() const;
 
-  std::map<uint64_t, Entry> entries_;
+  std::vector<Entry> entries_;
+  std::map<uint64_t, Awaited> awaited_;    // By key. Its entry may be gone.
   uint64_t last_key_ = uint64_t{1} << 48;  // Above the keys of running containers.
   std::optional<absl::Time> dropped_until_;
 };

@@ -55,6 +55,11 @@ Identity InferIdentity(const WatchedContainer& container, const LogLinks& links,
   return identity;
 }
 
+std::vector<size_t> PodHashesOf(const ContainerCgroup& cgroup) {
+  const std::hash<std::string> hash;
+  return {hash(cgroup.name.id), hash(cgroup.pod ? cgroup.pod->uid : cgroup.name.id)};
+}
+
 template <typename T>
 void SetMembership(std::set<T>& set, T element, bool is_member) {
   if (is_member) {
@@ -74,9 +79,17 @@ Namer::Namer(const std::string& node_name, Node& node, ContainerTable& container
       node_name_(node_name_given_ || node.from_inside ? node_name : node.hostname) {}
 
 const Pod* Namer::FindPod(const ContainerCgroup& cgroup) const {
-  auto found = pods_.find(cgroup.name.id);
-  if (found == pods_.end() && cgroup.pod) found = pods_.find(cgroup.pod->uid);
-  return found == pods_.end() ? nullptr : found->second;
+  const Pod* pod = objects_.Find(cgroup.name.id);
+  return pod == nullptr && cgroup.pod ? objects_.Find(cgroup.pod->uid) : pod;
+}
+
+absl::Duration Namer::QuotaSince(const WatchedContainer& container) const {
+  return container.tracker().timeline().quota_since() - booted_;
+}
+
+void Namer::Add(WatchedContainer& container) {
+  for (const size_t hash : PodHashesOf(container.cgroup())) by_pod_.emplace(hash, container.key());
+  Name(container);
 }
 
 void Namer::Name(WatchedContainer& container) {
@@ -97,15 +110,23 @@ void Namer::Name(WatchedContainer& container) {
   SetMembership(pauses_, {id, container.key()}, evidence.is_pause());
 
   const bool needs_manifest = pod != nullptr && (!evidence.is_idle_pause() || starters_.contains(container.key()));
-  const absl::Duration quota_since = container.tracker().timeline().quota_since() - booted_;
-  container.SetManifest(needs_manifest ? ResolveManifest(*cluster_, *pod, evidence.identity.container, quota_since)
+  const absl::Duration quota_since = QuotaSince(container);
+  const bool is_in_api = pod != nullptr || (evidence.cgroup.pod && !evidence.cgroup.nested);
+  SetMembership(unreported_, container.key(),
+                is_in_api && !evidence.is_idle_pause() && cluster() != nullptr && cluster()->read_at < quota_since);
+  container.SetManifest(needs_manifest ? ResolveManifest(*cluster(), *pod, evidence.identity.container, quota_since)
                                        : Manifest());
 }
 
+absl::Duration Namer::FirstUnreportedChange() const {
+  absl::Duration first = absl::InfiniteDuration();
+  for (const uint64_t key : unreported_) first = std::min(first, QuotaSince(*containers_.Find(key)));
+  return first;
+}
+
 Manifest Namer::ManifestOfEnded(const std::string& pod_uid, const std::string& container) const {
-  const auto pod = pods_.find(pod_uid);
-  return pod == pods_.end() ? Manifest()
-                            : ResolveManifest(*cluster_, *pod->second, container, -absl::InfiniteDuration());
+  const Pod* pod = objects_.Find(pod_uid);
+  return pod == nullptr ? Manifest() : ResolveManifest(*cluster(), *pod, container, -absl::InfiniteDuration());
 }
 
 void Namer::NameAfterProcessRead(WatchedContainer& container) {
@@ -120,24 +141,35 @@ void Namer::NameAfterProcessRead(WatchedContainer& container) {
 }
 
 void Namer::Remove(const WatchedContainer& container) {
+  for (const size_t hash : PodHashesOf(container.cgroup())) by_pod_.erase({hash, container.key()});
+  unreported_.erase(container.key());
   unnamed_.erase(container.key());
   pauses_.erase({container.cgroup().name.id, container.key()});
   starter_of_.erase(container.key());
   starters_.erase(container.key());
 }
 
-void Namer::SetCluster(std::shared_ptr<const Cluster> cluster) {
-  if (cluster == cluster_) return;
-  pods_.clear();
-  cluster_ = std::move(cluster);
-  if (cluster_) {
-    for (const Pod& pod : cluster_->pods) {
-      pods_[pod.uid] = &pod;
-      for (const ContainerSpec& container : pod.containers) pods_[container.id] = &pod;
-    }
-    pods_.erase("");
-    if (!node_name_given_ && cluster_->nodes.size() == 1) node_name_ = cluster_->nodes.begin()->first;
+void Namer::SetCluster(std::shared_ptr<Cluster> cluster) {
+  if (cluster == nullptr) return;
+  if (!node_name_given_ && cluster->nodes.size() == 1) node_name_ = cluster->nodes.begin()->first;
+  objects_.Reset(std::move(cluster));
+  NameAll();
+}
+
+void Namer::UpdateCluster(ClusterUpdate update) {
+  const auto touched = objects_.Apply(std::move(update));
+  if (!touched) return NameAll();
+  std::set<uint64_t> keys = unreported_;
+  for (const std::string& uid_or_id : *touched) {
+    const size_t hash = std::hash<std::string>()(uid_or_id);
+    for (auto entry = by_pod_.lower_bound({hash, 0}); entry != by_pod_.end() && entry->first == hash; ++entry)
+      keys.insert(entry->second);
   }
+  for (const uint64_t key : keys) Name(*containers_.Find(key));
+  NameAllByStarters();
+}
+
+void Namer::NameAll() {
   for (auto& [path, container] : containers_) {
     Name(container);
     // Files can hold a whole cluster; the pods that run here say which node this is.

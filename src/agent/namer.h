@@ -9,8 +9,8 @@
 
 #include "agent/container_table.h"
 #include "agent/node.h"
+#include "kube/cluster_index.h"
 #include "kube/log_links.h"
-#include "kube/objects.h"
 
 namespace cpulens {
 
@@ -20,11 +20,13 @@ class Namer {
   // An empty `node_name` is taken from the API's objects, or else from the hostname.
   Namer(const std::string& node_name, Node& node, ContainerTable& containers, absl::Time booted);
 
+  void Add(WatchedContainer& container);
   void Name(WatchedContainer& container);
   void NameAfterProcessRead(WatchedContainer& container);
   void Remove(const WatchedContainer& container);
 
-  void SetCluster(std::shared_ptr<const Cluster> cluster);
+  void SetCluster(std::shared_ptr<Cluster> cluster);
+  void UpdateCluster(ClusterUpdate update);
   Manifest ManifestOfEnded(const std::string& pod_uid, const std::string& container) const;
 
   // The first three read log links, and the last renames the containers that their changes concern.
@@ -36,11 +38,17 @@ class Namer {
   // A container outside any pod goes by the pod's container that started it, if one did.
   void NameAllByStarters();
 
-  const Cluster* cluster() const { return cluster_.get(); }
+  // The earliest start or resize of a pod's container that is later than the API's objects, by Clock::Steady.
+  absl::Duration FirstUnreportedChange() const;
+
+  const Cluster* cluster() const { return objects_.cluster(); }
+  const Owners& owners() const { return objects_.owners(); }
   const std::string& node_name() const { return node_name_; }
 
  private:
   const Pod* FindPod(const ContainerCgroup& cgroup) const;
+  absl::Duration QuotaSince(const WatchedContainer& container) const;
+  void NameAll();
   void FindStarter(const WatchedContainer& container);
   bool NameByStarter(WatchedContainer& container);  // Returns whether it has one.
 
@@ -50,8 +58,9 @@ class Namer {
   const bool node_name_given_;
   std::string node_name_;
 
-  std::shared_ptr<const Cluster> cluster_;
-  std::map<string_view, const Pod*> pods_;  // By uid, and by the id of each container.
+  ClusterIndex objects_;
+  std::set<std::pair<size_t, uint64_t>> by_pod_;  // Containers' keys, by the hashes of their ids and pods' uids.
+  std::set<uint64_t> unreported_;                 // Those whose quota is newer than the objects.
 
   LogLinks links_;
   std::optional<int> links_watch_;

@@ -13,6 +13,7 @@ struct NodeRevisions {
   Revision history = 1;   // Of the containers' histories.
   Revision day = 1;       // Of what is remembered of the last day.
   Revision load = 1;      // Of the samples of load.
+  Revision owners = 0;    // Of the pods' owners. It is 0 until there are any.
   Revision pods = 1;      // A container came, went or was resized, so the API's objects may have changed too.
 };
 

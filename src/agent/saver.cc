@@ -31,7 +31,9 @@ void Saver::Save(bool last) {
   const NodeRevisions& now = inventory_.context.revisions;
   if (state_.is_writer() && saved_.history != now.history && SaveHistories()) saved_.history = now.history;
   // Until the first pass is done, the last agent's file knows the containers better.
-  if (state_.is_writer() && saved_.day != now.day && inventory_.health.ready && SaveDay(last)) saved_.day = now.day;
+  if (state_.is_writer() && saved_.day != now.day && inventory_.health.ready && SaveDay(last, saved_.load != now.load))
+    saved_.day = now.day;
+  if (state_.is_writer() && saved_.owners != now.owners) SaveOwners(last);
   // A sample comes after the steps that end at it, so that a crash between the two leaves no gap.
   if (state_.is_writer() && saved_.load != now.load && SaveLoad()) saved_.load = now.load;
 }
@@ -91,27 +93,50 @@ Saver::SavedDay Saver::AddRunning(const WatchedContainer& container, SavedDay sa
   return saved;
 }
 
-bool Saver::SaveDay(bool last) {
-  std::map<uint64_t, SavedDay> after;
+bool Saver::SaveDay(bool last, bool sampled) {
+  std::map<uint64_t, SavedDay> changed;
+  std::vector<uint64_t> gone;
+  const auto& ended = inventory_.ended.entries();
+  std::vector<uint64_t> ended_keys(ended.size());
+  std::ranges::transform(ended, ended_keys.begin(), &EndedContainers::Entry::key);
   const bool saved = state_.SaveDay(inventory_.WallClockBooted(), [&](bool whole, JournalWriter& writer) {
     const auto add = [&](const DayLine& line) { writer.Add([&](JsonOut out) { EncodeDayLine(line, out); }); };
-    after.clear();
-    add({.coverage = CoverageOf(inventory_)});
-    for (const auto& [key, entry] : inventory_.ended.entries()) {
-      after[key] = {};
-      if (whole || !day_.contains(key)) writer.AddPacked(entry.packed);
+    changed.clear();
+    gone.clear();
+    for (const auto& [key, unused] : day_) {
+      const WatchedContainer* container = inventory_.containers.Find(key);
+      if (container == nullptr || !container->runs_a_workload()) gone.push_back(key);
     }
+    std::ranges::set_difference(ended_, ended_keys, std::back_inserter(gone));
+    add({.coverage = CoverageOf(inventory_)});
+    for (const EndedContainers::Entry& entry : ended) {
+      if (whole || ended_.empty() || entry.key > ended_.back()) writer.AddPacked(entry.packed);
+    }
+    // Steps end only at a sample.
     for (const auto& [path, container] : inventory_.containers) {
+      if (!whole && !sampled) break;
       const auto known = whole ? day_.end() : day_.find(container.key());
       if (container.runs_a_workload())
-        after[container.key()] = AddRunning(container, known == day_.end() ? SavedDay() : known->second, last, writer);
+        changed[container.key()] =
+            AddRunning(container, known == day_.end() ? SavedDay() : known->second, last, writer);
     }
-    for (const auto& [key, unused] : day_) {
-      if (!whole && !after.contains(key)) add({.key = key, .gone = true});
+    for (const uint64_t key : gone) {
+      if (!whole) add({.key = key, .gone = true});
     }
   });
-  if (saved) day_ = std::move(after);
-  return saved;
+  if (!saved) return false;
+  for (const uint64_t key : gone) day_.erase(key);
+  for (const auto& [key, day] : changed) day_[key] = day;
+  ended_ = std::move(ended_keys);
+  return true;
+}
+
+// Those that a crash loses are soon read again.
+void Saver::SaveOwners(bool last) {
+  const absl::Time now = inventory_.Now();
+  if (!last && now - owners_time_ < std::min((now - inventory_.began) / 2, absl::Minutes(10))) return;
+  owners_time_ = now;
+  if (state_.SaveOwners(inventory_.namer.owners())) saved_.owners = inventory_.context.revisions.owners;
 }
 
 bool Saver::SaveLoad() {

@@ -25,6 +25,7 @@ class Saver {
     Revision history = 0;
     Revision day = 0;
     Revision load = 0;
+    Revision owners = 0;
   };
   // What the files have of a container.
   struct SavedHistory {
@@ -39,15 +40,18 @@ class Saver {
   };
 
   bool SaveHistories();
-  bool SaveDay(bool last);
+  bool SaveDay(bool last, bool sampled);
   SavedDay AddRunning(const WatchedContainer& container, SavedDay saved, bool last, JournalWriter& writer) const;
   bool SaveLoad();
+  void SaveOwners(bool last);
 
   const Inventory& inventory_;
   StateDir& state_;
   SavedRevisions saved_;
   std::map<uint64_t, SavedHistory> histories_;  // By key, as is the next.
-  std::map<uint64_t, SavedDay> day_;
+  std::map<uint64_t, SavedDay> day_;            // Of those that run.
+  std::vector<uint64_t> ended_;                 // Their keys, in order.
+  absl::Time owners_time_ = absl::InfinitePast();
 };
 
 }  // namespace cpulens

@@ -29,7 +29,7 @@ absl::Time NextPollByAge(const WatchedContainer& container, absl::Time now, bool
   // If a pause container is a workload after all, its log link comes within moments.
   if (age > (evidence.is_pause() ? absl::Seconds(1) : kMaxAge)) return absl::InfiniteFuture();
   const bool has_runtime = evidence.process_facts && !evidence.process_facts->detected_runtimes.empty();
-  absl::Duration wait = std::max(age / (has_runtime || idle ? 1 : 2), absl::Milliseconds(20));
+  absl::Duration wait = std::max(age * (has_runtime || idle ? 3 : 1), absl::Milliseconds(20));
   if (!container.tracker().running())
     wait = std::min(wait, evidence.has_processes() ? absl::Milliseconds(100) : absl::Seconds(1));
   if (!has_runtime) wait = std::min(wait, kMaxWait);

@@ -17,6 +17,7 @@ namespace {
 constexpr size_t kMaxStateBytes = 256 << 20;
 constexpr const char* kLockName = "state.lock";
 constexpr const char* kLoadName = "load.json";
+constexpr const char* kOwnersName = "owners.json";
 constexpr const char* kFormat1Name = "state.json";
 
 }  // namespace
@@ -77,6 +78,8 @@ StoredDay StateDir::ReadDay() {
 
 StoredLoad StateDir::ReadLoad() const { return DecodeLoad(ReadBytes(kLoadName).value_or(""), boot_id_); }
 
+Owners StateDir::ReadOwners() const { return DecodeOwners(ReadBytes(kOwnersName).value_or("")); }
+
 bool StateDir::TakeOver() {
   std::error_code ignored;  // Opening the lock says it better.
   std::filesystem::create_directories(directory_, ignored);
@@ -124,10 +127,12 @@ bool StateDir::SaveHistories(absl::Time booted, Journal::Content content) {
 
 bool StateDir::SaveDay(absl::Time booted, Journal::Content content) { return Save(day_, booted, content); }
 
-bool StateDir::SaveLoad(const StoredLoad& load) {
-  const std::string text = EncodeLoad(boot_id_, load);
-  return NoteWrite(kLoadName,
-                   ReplaceFile(PathOf(kLoadName), [&](const Fd& file) { return WriteAll(file, text) ? 0 : errno; }));
+bool StateDir::Replace(const char* name, string_view text) {
+  return NoteWrite(name, ReplaceFile(PathOf(name), [&](const Fd& file) { return WriteAll(file, text) ? 0 : errno; }));
 }
+
+bool StateDir::SaveLoad(const StoredLoad& load) { return Replace(kLoadName, EncodeLoad(boot_id_, load)); }
+
+bool StateDir::SaveOwners(const Owners& owners) { return Replace(kOwnersName, EncodeOwners(owners)); }
 
 }  // namespace cpulens

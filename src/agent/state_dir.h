@@ -20,6 +20,7 @@ class StateDir {
   StoredContainers ReadHistories();
   StoredDay ReadDay();
   StoredLoad ReadLoad() const;
+  Owners ReadOwners() const;
 
   // Tries to become the writer, which should then read what the last one left.
   bool TakeOver();
@@ -28,6 +29,7 @@ class StateDir {
   bool SaveHistories(absl::Time booted, Journal::Content content);
   bool SaveDay(absl::Time booted, Journal::Content content);
   bool SaveLoad(const StoredLoad& load);
+  bool SaveOwners(const Owners& owners);
 
   bool is_writer() const { return lock_.valid(); }
   bool ok() const { return failing_.empty(); }  // Waiting for another agent's lock is no failure.
@@ -47,6 +49,7 @@ class StateDir {
   void ReadJournal(const JournalFile& file, LineTaker take);
   void NoteUnusable(const char* name, const absl::Status& status);
   bool Save(JournalFile& file, absl::Time booted, Journal::Content content);
+  bool Replace(const char* name, string_view text);
   bool NoteWrite(const char* name, int error);
   std::string PathOf(const char* name) const { return directory_ + "/" + name; }
 

@@ -10,6 +10,7 @@
 
 #include "agent/packed_history.h"
 #include "host/text.h"
+#include "kube/objects.h"
 #include "model/fields.h"
 #include "model/history.h"
 #include "model/load.h"
@@ -88,6 +89,13 @@ std::string EncodeLoad(const std::string& boot_id, const StoredLoad& load);
 
 // Empty for another boot or format, and for anything that is not whole: the next minute brings a new one.
 StoredLoad DecodeLoad(string_view text, const std::string& boot_id);
+
+// owners.json
+
+std::string EncodeOwners(const Owners& owners);
+
+// Empty for another format, and for anything that is not whole: the API has them too.
+Owners DecodeOwners(string_view text);
 
 // state.json and load.json are {"format": 1, "boot_id": "...", "containers": [...]}.
 // Returns the document's format. If that is 1 and the document is of this boot, `take` gets each container.

@@ -1,5 +1,7 @@
 #include "agent/watch_loop.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 
 #include "agent/cgroup_reads.h"
@@ -36,7 +38,7 @@ WatchLoop::WatchLoop(const Options& options, Node& node, Readers& readers, Clock
     ApiConfig config = *options.api;
     config.node_name = inventory_.namer.node_name();
     api_health_.emplace();
-    api_.emplace(config);
+    api_.emplace(config, state_.ReadOwners());
   }
   DispatchProcessReads(inventory_);
   pods_seen_ = inventory_.context.revisions.pods;
@@ -73,6 +75,7 @@ bool WatchLoop::Step(absl::Duration timeout, std::initializer_list<int> wakers) 
   DispatchProcessReads(inventory_);
   const Revision pods = inventory_.context.revisions.pods;
   if (api_ && std::exchange(pods_seen_, pods) != pods) api_->NoteChange();
+  if (api_) api_->ExpectNewsSince(inventory_.namer.FirstUnreportedChange());
   SaveIfDue();
   return true;
 }
@@ -102,10 +105,13 @@ void WatchLoop::TakeInDay() {
 }
 
 void WatchLoop::TakeApiState() {
-  ApiState state = api_->Take();
-  api_health_ = std::move(state.health);
+  auto [update, health] = api_->Take();
+  api_health_ = std::move(health);
   ++inventory_.context.revisions.snapshot;
-  inventory_.namer.SetCluster(std::move(state.cluster));
+  if (!update.owners.empty()) ++inventory_.context.revisions.owners;
+  const bool listed = update.listed.has_value();
+  inventory_.namer.UpdateCluster(std::move(update));
+  if (listed) ::malloc_trim(0);
   CompleteEndedManifests(inventory_);
 }
 

@@ -18,9 +18,9 @@ class WatchLoop {
   struct Options {
     Inventory::Options inventory;
     std::string state_dir;
-    std::optional<ApiConfig> api;            // Its node name is still to be filled in.
-    std::shared_ptr<const Cluster> objects;  // In place of the API.
-    int stop_fd = -1;                        // Becomes readable when the loop is to stop.
+    std::optional<ApiConfig> api;      // Its node name is still to be filled in.
+    std::shared_ptr<Cluster> objects;  // In place of the API.
+    int stop_fd = -1;                  // Becomes readable when the loop is to stop.
   };
 
   // Makes the first rescan. `node`, `readers` and `clock` must outlive the loop.

@@ -224,14 +224,14 @@ ContainerCgroup ReadContainer(CgroupTree& tree, const std::string& path) {
   return container;
 }
 
-std::optional<QuickCheck> ReadQuickCheck(CgroupTree& tree, const ContainerCgroup& last) {
+std::optional<QuickCheck> ReadQuickCheck(CgroupTree& tree, const ContainerCgroup& last, bool keep_open) {
   Cgroup& cgroup = tree.ContainerAt(last.path);
   Cgroup* occupied = cgroup.allows_quick_check ? InnermostOf(cgroup, *last.limits) : nullptr;
   if (occupied == nullptr) return std::nullopt;
   // The mask also tells when the process has ended, or has been pinned or moved to another cpuset.
   const auto allowed_cpus = AllowedCpus(tree, last.groups[0].pids[0]);
   if (allowed_cpus != cgroup.allowed_cpus) return std::nullopt;
-  const bool was_keeping = std::exchange(tree.files().pool.keeping, true);
+  const bool was_keeping = std::exchange(tree.files().pool.keeping, keep_open);
   const absl::Cleanup restore = [&] { tree.files().pool.keeping = was_keeping; };
   if (!CheckLimits(tree, *occupied, *last.limits, allowed_cpus)) return std::nullopt;
 

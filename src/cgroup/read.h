@@ -16,7 +16,7 @@ ContainerCgroup ReadContainer(CgroupTree& tree, const std::string& path);
 
 // Reads only the counters, and the limits that a count can depend on. Nothing if those limits have changed, or if only
 // a full read can tell. Against a full read at every rescan, it saves 60% of the agent's CPU time at rest.
-std::optional<QuickCheck> ReadQuickCheck(CgroupTree& tree, const ContainerCgroup& last);
+std::optional<QuickCheck> ReadQuickCheck(CgroupTree& tree, const ContainerCgroup& last, bool keep_open = true);
 
 // Reads its pids, and says whether they are the same. REQUIRES: ReadQuickCheck has just succeeded for it.
 bool CheckProcesses(CgroupTree& tree, const ContainerCgroup& last);

@@ -60,7 +60,7 @@ absl::StatusOr<Startup> StartUp(const Flags& flags) {
   ASSIGN_OR_RETURN(startup.readers, ReaderPool::Start(startup.own().root, reading, flags.read_timeout));
   if (!flags.kube_objects.empty()) {
     ASSIGN_OR_RETURN(auto objects, ReadObjectFiles(flags.kube_objects, KnownNames()));
-    startup.objects = std::make_shared<const Cluster>(std::move(objects));
+    startup.objects = std::make_shared<Cluster>(std::move(objects));
   }
   if (!flags.record_to.empty() && flags.record_to != "-") {
     ASSIGN_OR_RETURN(startup.record_file, OutputFile::Open(flags.record_to));

@@ -23,12 +23,12 @@ constexpr int kTriesAfter429 = 10;
 
 absl::StatusOr<json> ParseAnswer(
     string_view body, absl::FunctionRef<void(const json&)> take_item = [](const json&) {}) {
-  const Pruning pruning{[](const std::string& key) { return key != "managedFields"; },
+  const Pruning pruning{[](std::string_view key) { return key != "managedFields"; },
                         [&](const json& item, const json&) {
                           take_item(item);
                           return true;
                         }};
-  auto document = ParsePruned(body, pruning);
+  auto document = ParsePruned(std::string(body), pruning);
   if (document.ok()) return document;
   return absl::DataLossError(absl::StrCat("the answer cannot be used: ", document.status().message()));
 }
@@ -144,26 +144,17 @@ absl::StatusOr<json> ClusterApi::Get(const std::string& path) {
 }
 
 absl::Status ClusterApi::List(const ListQuery& query, absl::FunctionRef<void(const json&)> take) {
-  constexpr int kMaxPages = 10'000;
   constexpr const char* kMetadata = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
-  const auto parameter = [](const char* name, string_view value) {
-    return value.empty() ? "" : absl::StrCat("&", name, "=", ApiSession::Escape(value));
-  };
-  const std::string path =
-      absl::StrCat(ApiPath(query.api_version, query.in_namespace, query.plural), "?limit=500",
-                   parameter("labelSelector", query.labels), parameter("fieldSelector", query.fields));
-  std::string position;
-  for (int page = 0; page < kMaxPages; ++page) {
-    const ApiResponse response =
-        Read(path + parameter("continue", position), query.metadata_only ? kMetadata : kJsonType);
+  return ForEachPage(query, [&](std::string path) -> absl::StatusOr<std::string> {
+    const ApiResponse response = Read(std::move(path), query.metadata_only ? kMetadata : kJsonType);
     // A list that has outlived its snapshot gets a 410, which says where to go on in a newer one.
     if (response.code != 200 && response.code != 410) return ExplainResponse(response);
     ASSIGN_OR_RETURN(const json list, ParseAnswer(response.body, take));
-    position = std::string(RawText(At(list, {"metadata", "continue"})));
+    std::string token(RawText(At(list, {"metadata", "continue"})));
     if (response.code == 200 && !list.contains("items")) return absl::DataLossError("the answer is no list");
-    if (position.empty()) return response.code == 200 ? absl::OkStatus() : ExplainResponse(response);
-  }
-  return absl::UnavailableError("the list has no end");
+    if (response.code == 410 && token.empty()) return ExplainResponse(response);
+    return token;
+  });
 }
 
 }  // namespace cpulens

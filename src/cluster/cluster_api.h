@@ -13,6 +13,7 @@
 
 #include "cluster/kubectl_proxy.h"
 #include "kube/api_session.h"
+#include "kube/list_query.h"
 
 namespace cpulens {
 
@@ -22,15 +23,6 @@ struct ClusterAccess {
   std::string kubeconfig;
   int qps = 200;
   absl::Duration timeout = absl::Seconds(30);
-};
-
-struct ListQuery {
-  const char* api_version = "v1";
-  const char* plural = "pods";
-  std::string in_namespace;  // Empty for all.
-  std::string labels;
-  std::string fields;
-  bool metadata_only = false;
 };
 
 // Paces all requests, and holds all of them back for as long as a 429 asks. Safe from any thread.

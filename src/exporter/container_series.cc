@@ -58,7 +58,7 @@ void ForEachKindFound(const Entry& entry, const Visit& visit) {
   }
 }
 
-constexpr std::array<Family<Entry>, 6> kLimitFamilies = {{
+constexpr std::array<Family<Entry>, 20> kContainerFamilies = {{
     {"cpulens_container_info", "A container, whether it could be read, and its workload.",
      [](const Entry& entry, const Emit& emit) {
        const Manifest& manifest = entry.report->manifest;
@@ -84,9 +84,6 @@ constexpr std::array<Family<Entry>, 6> kLimitFamilies = {{
      [](const Entry& entry, const Emit& emit) {
        if (const auto& limits = entry.report->limits) emit({}, limits->EffectiveCpus());
      }},
-}};
-
-constexpr std::array<Family<Entry>, 7> kCounterFamilies = {{
     {"cpulens_container_cpu_usage_seconds_total", "CPU time used, as of the last rescan.",
      [](const Entry& entry, const Emit& emit) { emit({}, entry.counters.usage_seconds); }},
     {"cpulens_container_cpu_periods_total", "Quota periods in which the container ran.",
@@ -106,9 +103,6 @@ constexpr std::array<Family<Entry>, 7> kCounterFamilies = {{
      [](const Entry& entry, const Emit& emit) {
        if (const double cpus = HarmOf(*entry.report, entry.load).cpus; cpus > 0) emit({}, cpus);
      }},
-}};
-
-constexpr std::array<Family<Entry>, 7> kDiagnosisFamilies = {{
     {"cpulens_runtime_cpus", "How many CPUs the runtime believes it has now.",
      [](const Entry& entry, const Emit& emit) { EmitForRuntimes(entry, emit, &RuntimeReport::cpus); }},
     {"cpulens_runtime_rule_cpus", "What the runtime's rule gives, where another count was read off the process.",
@@ -133,11 +127,8 @@ constexpr std::array<Family<Entry>, 7> kDiagnosisFamilies = {{
      }},
 }};
 
-constexpr std::array<FamilyGroup, 3> kFamilyGroups = {
-    {{kLimitFamilies}, {.families = kCounterFamilies, .reads_counters = true}, {kDiagnosisFamilies}}};
-
 }  // namespace
 
-std::span<const FamilyGroup> ContainerFamilyGroups() { return kFamilyGroups; }
+std::span<const Family<Entry>> ContainerFamilies() { return kContainerFamilies; }
 
 }  // namespace cpulens

@@ -1,6 +1,7 @@
 #include "exporter/scrape.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/hash/hash.h>
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
@@ -41,16 +42,13 @@ std::string RenderFamily(const char* name, const char* help, SeriesList series) 
   return prometheus::TextSerializer().Serialize(families);
 }
 
-std::string RenderGroup(const FamilyGroup& group, const std::string& node, const SelectedContainers& containers) {
-  std::string text;
-  for (const auto& family : group.families) {
-    SeriesList series;
-    series.reserve(containers.size());
-    for (const Snapshot::Container* container : containers)
-      family.collect(*container, EmitInto(series, node, &container->report->identity));
-    text += RenderFamily(family.name, family.help, std::move(series));
-  }
-  return text;
+std::string RenderContainers(const Family<Snapshot::Container>& family, const std::string& node,
+                             const SelectedContainers& containers) {
+  SeriesList series;
+  series.reserve(containers.size());
+  for (const Snapshot::Container* container : containers)
+    family.collect(*container, EmitInto(series, node, &container->report->identity));
+  return RenderFamily(family.name, family.help, std::move(series));
 }
 
 std::string RenderNodeFamilies(const Snapshot& snapshot, uint64_t dropped) {
@@ -66,13 +64,31 @@ std::string RenderNodeFamilies(const Snapshot& snapshot, uint64_t dropped) {
          RenderFamily("cpulens_series_dropped_total", "Series that --max-series has kept out of scrapes.", series);
 }
 
-size_t CountSeries(const Snapshot::Container& container) {
+struct Digest {
   size_t series = 0;
-  const Emit count = [&](Labels, std::optional<double> value) { series += value ? 1 : 0; };
-  for (const FamilyGroup& group : ContainerFamilyGroups()) {
-    for (const auto& family : group.families) family.collect(container, count);
+  std::vector<size_t> hashes = std::vector<size_t>(ContainerFamilies().size());  // Of each family's series.
+};
+
+Digest DigestOf(std::span<const Snapshot::Container* const> containers) {
+  Digest digest;
+  size_t identity = 0;
+  size_t* hash = nullptr;
+  const Emit add = [&](Labels labels, std::optional<double> value) {
+    if (!value) return;
+    ++digest.series;
+    *hash = absl::HashOf(*hash, identity, *value);
+    for (const auto& [name, text] : labels) *hash = absl::HashOf(*hash, text);
+  };
+  for (const Snapshot::Container* container : containers) {
+    const Identity& name = container->report->identity;
+    identity = absl::HashOf(name.pod_namespace, name.pod, name.container);
+    hash = digest.hashes.data();
+    for (const auto& family : ContainerFamilies()) {
+      family.collect(*container, add);
+      ++hash;
+    }
   }
-  return series;
+  return digest;
 }
 
 int Urgency(const ContainerReport& container) {
@@ -82,19 +98,20 @@ int Urgency(const ContainerReport& container) {
 
 }  // namespace
 
-SelectedContainers ScrapeRenderer::Select(const Snapshot& snapshot) {
+ScrapeRenderer::Selected ScrapeRenderer::Select(const Snapshot& snapshot) {
   SelectedContainers selected;
   for (const Snapshot::Container& container : snapshot.containers) {
     if (selection_.Admits(*container.report)) selected.push_back(&container);
   }
-  if (selection_.max_series == 0) return selected;
+  if (Digest all = DigestOf(selected); selection_.max_series == 0 || all.series <= selection_.max_series)
+    return {std::move(selected), std::move(all.hashes)};
 
   // A container is exported whole or not at all, and those with warnings come first.
   absl::c_stable_sort(selected, [](const auto* a, const auto* b) { return Urgency(*a->report) > Urgency(*b->report); });
   SelectedContainers kept;
   size_t room = selection_.max_series;
   for (const Snapshot::Container* container : selected) {
-    const size_t series = CountSeries(*container);
+    const size_t series = DigestOf({&container, 1}).series;
     if (series > room) {
       dropped_ += series;
       room = 0;
@@ -104,30 +121,29 @@ SelectedContainers ScrapeRenderer::Select(const Snapshot& snapshot) {
     kept.push_back(container);
   }
   absl::c_sort(kept);
-  return kept;
+  return {kept, DigestOf(kept).hashes};
 }
 
 std::string ScrapeRenderer::Render(const Snapshot& snapshot) {
-  const SelectedContainers containers = Select(snapshot);
+  const SelectedContainers containers = Select(snapshot).containers;
   std::string text;
-  for (const FamilyGroup& group : ContainerFamilyGroups()) text += RenderGroup(group, snapshot.node.name, containers);
+  for (const auto& family : ContainerFamilies()) text += RenderContainers(family, snapshot.node.name, containers);
   text += RenderNodeFamilies(snapshot, dropped_);
   return text;
 }
 
 std::string ScrapeRenderer::RenderGzipped(const Snapshot& snapshot) {
-  const SelectedContainers containers = Select(snapshot);
-  Compressed next{.node = snapshot.node.name};
-  for (const Snapshot::Container* container : containers) next.reports.push_back(container->report);
-  const bool same_reports = !last_.parts.empty() && next.node == last_.node && next.reports == last_.reports;
-  for (const FamilyGroup& group : ContainerFamilyGroups()) {
-    const bool unchanged = same_reports && !group.reads_counters;
-    next.parts.push_back(unchanged ? last_.parts[next.parts.size()]
-                                   : CompressPart(RenderGroup(group, next.node, containers)));
+  const auto [containers, hashes] = Select(snapshot);
+  if (std::exchange(node_, snapshot.node.name) != node_) hashes_.clear();
+  const std::vector<size_t> before = std::exchange(hashes_, {});
+  parts_.resize(hashes.size() + 1);
+  for (size_t i = 0; i < hashes.size(); ++i) {
+    if (before.empty() || before[i] != hashes[i])
+      parts_[i] = CompressPart(RenderContainers(ContainerFamilies()[i], node_, containers));
   }
-  next.parts.push_back(CompressPart(RenderNodeFamilies(snapshot, dropped_)));
-  last_ = std::move(next);
-  return JoinGzip(last_.parts);
+  parts_.back() = CompressPart(RenderNodeFamilies(snapshot, dropped_));
+  hashes_ = hashes;
+  return JoinGzip(parts_);
 }
 
 }  // namespace cpulens

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -17,21 +16,23 @@ class ScrapeRenderer {
   explicit ScrapeRenderer(Selection selection) : selection_(std::move(selection)) {}
   std::string Render(const Snapshot& snapshot);
 
-  // While no container has a new report, this renders and compresses only the counters and the node's series, and
-  // reuses the rest. That saves a fifth of the agent's CPU at rest.
+  // This renders and compresses only the families that have changed, and reuses the rest. That saves a quarter of the
+  // agent's CPU time at rest.
   std::string RenderGzipped(const Snapshot& snapshot);
 
  private:
-  struct Compressed {
-    std::string node;
-    std::vector<std::shared_ptr<const ContainerReport>> reports;
-    std::vector<GzipPart> parts;  // One for each group of a container's families, and then the node's.
+  struct Selected {
+    std::vector<const Snapshot::Container*> containers;
+    std::vector<size_t> hashes;  // Of each family's series.
   };
 
-  std::vector<const Snapshot::Container*> Select(const Snapshot& snapshot);
+  Selected Select(const Snapshot& snapshot);
 
   Selection selection_;
-  Compressed last_;
+  // Of the last compressed scrape.
+  std::string node_;
+  std::vector<size_t> hashes_;
+  std::vector<GzipPart> parts_;  // One for each of the containers' families, and then the node's.
   uint64_t dropped_ = 0;
 };
 

@@ -22,13 +22,8 @@ struct Family {
   void (*collect)(const Subject&, const Emit&) = nullptr;
 };
 
-// Families of a container that are next to one another in a scrape.
-struct FamilyGroup {
-  std::span<const Family<Snapshot::Container>> families;
-  bool reads_counters = false;  // Otherwise its series change only when the container gets a new report.
-};
-
-std::span<const FamilyGroup> ContainerFamilyGroups();
+// The labels of their series change only when the container gets a new report.
+std::span<const Family<Snapshot::Container>> ContainerFamilies();
 std::span<const Family<Snapshot>> NodeFamilies();
 
 }  // namespace cpulens

@@ -69,16 +69,25 @@ class ApiSession {
  public:
   // A request is given up soon after `cancelled` turns true.
   ApiSession(const ApiConfig& config, std::function<bool()> cancelled);
+  ~ApiSession();
 
   // The token is read anew each time, since the kubelet rotates it.
   ApiResponse Send(const ApiRequest& request);
 
+  // The same in steps. Receive returns when something has come, `wake_fd` is readable or `timeout` has passed, and says
+  // whether more may come. Meanwhile the caller may take bytes out of the body, which then no longer count.
+  void Begin(const ApiRequest& request);
+  bool Receive(absl::Duration timeout, int wake_fd = -1);
+  ApiResponse& response();
+
   static std::string Escape(string_view text);
 
  private:
+  struct Transfer;
+
   const ApiConfig& config_;
   std::function<bool()> cancelled_;
-  std::unique_ptr<void, void (*)(void*)> curl_;
+  std::unique_ptr<Transfer> transfer_;
 };
 
 }  // namespace cpulens

@@ -1,12 +1,11 @@
 #include "kube/client.h"
 
-#include <absl/time/clock.h>
 #include <sys/eventfd.h>
 
 #include <random>
 
 #include "host/clock.h"
-#include "host/log.h"
+#include "kube/api_log.h"
 #include "model/past.h"
 
 namespace cpulens {
@@ -21,83 +20,21 @@ double Jitter() {
   return std::uniform_real_distribution<double>()(random);
 }
 
-void LogApiError(const absl::Status& status) {
-  if (!status.ok()) Log(absl::StrCat("Kubernetes API: ", status.message()));
-}
-
-// curl's messages carry timings, so a failure that goes on is known by its code.
-void LogIfNew(const absl::Status& status, absl::Status& last) {
-  if (status.code() != last.code()) LogApiError(status);
-  last = status;
-}
-
-// An owner can be deleted before its pods.
-bool IsWorthLogging(const absl::Status& owner) { return !owner.ok() && !absl::IsNotFound(owner); }
-
-absl::Status LeftOut(const Cluster& listed) {
-  if (listed.left_out.ok()) return absl::OkStatus();
-  return absl::FailedPreconditionError(absl::StrCat("a pod is left out: ", listed.left_out.message()));
-}
-
-void CountRequest(const ApiResponse& response, ApiHealth& health) {
-  ++health.requests_by_code[response.code == 0 ? "error" : absl::StrCat(response.code)];
-}
-
-// Each owner gets one try, until the failures have taken too long.
-void FetchOwnersOnce(Fetcher& fetcher, OwnerCache& owners) {
-  absl::Duration timeout = absl::Seconds(12);
-  absl::Status last;
-  // The cache's clock stands still but for its gaps, which a single call need not keep.
-  for (absl::Duration now; timeout > absl::ZeroDuration(); now += owners.gap()) {
-    const auto request = owners.Next(now);
-    if (!request || request->retry) return;
-    const absl::Duration began = SteadyNow();
-    auto owner = fetcher.FetchOwner(*request);
-    if (!owner.ok()) timeout -= SteadyNow() - began;
-    if (IsWorthLogging(owner.status())) LogIfNew(owner.status(), last);
-    owners.Note(*request, std::move(owner), fetcher.retry_after(), now);
-  }
+void Drain(const Fd& event_fd) {
+  eventfd_t ignored = 0;
+  ::eventfd_read(event_fd.get(), &ignored);
 }
 
 }  // namespace
 
-ApiState FetchOnce(ApiConfig config, const std::function<bool(const Pod&)>& wanted) {
-  config.timeout = absl::Seconds(5);
-  ApiSession session(config, [] { return false; });
-  ApiState state;
-  Fetcher fetcher(config, {[&](const ApiRequest& request) {
-                             ApiResponse response = session.Send(request);
-                             CountRequest(response, state.health);
-                             return response;
-                           },
-                           [](absl::Duration duration) {
-                             absl::SleepFor(duration);
-                             return true;
-                           }});
-  const absl::Duration asked_at = SteadyNow();
-  auto cluster = fetcher.FetchPods();
-  LogApiError(cluster.ok() ? LeftOut(*cluster) : cluster.status());
-  if (!cluster.ok()) return state;
-  cluster->read_at = asked_at;
-  const auto node = fetcher.FetchNode(false);
-  LogApiError(node.status());
-  if (node.ok()) cluster->nodes[config.node_name] = *node;
-  OwnerCache owners(absl::InfiniteDuration());
-  if (config.owners) owners.Want(cluster->pods, [&](const Pod& pod) { return !pod.finished && wanted(pod); });
-  FetchOwnersOnce(fetcher, owners);
-  owners.AddTo(*cluster);
-  state.cluster = std::make_shared<const Cluster>(*std::move(cluster));
-  state.health.up = true;
-  state.health.last_success = absl::Now();
-  return state;
-}
-
-ApiClient::ApiClient(ApiConfig config)
+ApiClient::ApiClient(ApiConfig config, Owners restored)
     : config_(std::move(config)),
       changed_fd_(::eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)),
+      wake_fd_(::eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)),
       pacer_(config_.refresh, SteadyNow() + Jitter() * std::min(Pacer::kMaxFirstWait, config_.refresh)),
       node_pacer_(config_.refresh),
-      owners_(config_.refresh),
+      watch_pacer_(config_.refresh),
+      owners_(config_.refresh, update_, config_.owners ? std::move(restored) : Owners()),
       pod_thread_([this] { KeepPodsCurrent(); }),
       owner_thread_([this] { KeepOwnersCurrent(); }) {}
 
@@ -107,23 +44,37 @@ ApiClient::~ApiClient() {
     stopping_ = true;
   }
   wake_.notify_all();
+  ::eventfd_write(wake_fd_.get(), 1);
   pod_thread_.join();
   owner_thread_.join();
 }
 
-void ApiClient::NoteChange() {
-  const std::lock_guard lock(mutex_);
+void ApiClient::WantList() {
   const absl::Duration before = pacer_.next();
   pacer_.NoteChange(SteadyNow());
-  if (pacer_.next() != before) wake_.notify_all();
+  if (pacer_.next() == before) return;
+  wake_.notify_all();
+  ::eventfd_write(wake_fd_.get(), 1);
 }
 
-ApiState ApiClient::Take() {
-  eventfd_t ignored = 0;
-  ::eventfd_read(changed_fd_.get(), &ignored);
+void ApiClient::NoteChange() {
   const std::lock_guard lock(mutex_);
-  return state_;
+  if (!watching_) WantList();
 }
+
+void ApiClient::ExpectNewsSince(absl::Duration time) {
+  if (SteadyNow() - time < config_.timeout) return;
+  const std::lock_guard lock(mutex_);
+  if (time > std::max(asked_at_, read_at_.value_or(asked_at_))) WantList();
+}
+
+std::pair<ClusterUpdate, ApiHealth> ApiClient::Take() {
+  Drain(changed_fd_);
+  const std::lock_guard lock(mutex_);
+  return {std::exchange(update_, {}), health_};
+}
+
+void ApiClient::Publish() const { ::eventfd_write(changed_fd_.get(), 1); }
 
 bool ApiClient::Sleep(absl::Duration duration) {
   std::unique_lock lock(mutex_);
@@ -134,60 +85,78 @@ void ApiClient::WaitUntil(Lock& lock, absl::Duration time) {
   wake_.wait_for(lock, absl::ToChronoNanoseconds(std::min(time - SteadyNow(), absl::Hours(1))));
 }
 
+std::function<bool()> ApiClient::IsStopping() {
+  return [this] { return !Sleep(absl::ZeroDuration()); };
+}
+
 Fetcher ApiClient::FetcherOver(ApiSession& session) {
   return {config_,
           {[this, &session](const ApiRequest& request) {
              ApiResponse response = session.Send(request);
              const std::lock_guard lock(mutex_);
-             CountRequest(response, state_.health);
+             CountRequest(response.code, health_);
              return response;
            },
            [this](absl::Duration duration) { return Sleep(duration); }}};
 }
 
-void ApiClient::Publish() {
-  state_.cluster = nullptr;
-  if (listed_) {
-    Cluster cluster = *listed_;
-    if (node_) cluster.nodes[config_.node_name] = *node_;
-    owners_.AddTo(cluster);
-    state_.cluster = std::make_shared<const Cluster>(std::move(cluster));
-  }
-  ::eventfd_write(changed_fd_.get(), 1);
+// A short job can finish before its owner is read, and is remembered with that owner all the same.
+bool ApiClient::WantsOwnerOf(const Pod& pod, absl::Duration now) {
+  if (!config_.owners || !pod.finished) return config_.owners;
+  const auto finished = finished_.try_emplace(pod.uid, read_at_ ? now : -absl::InfiniteDuration()).first;
+  return now - finished->second <= kLateManifestWait;
 }
 
-// A short job can finish between two lists, and is remembered with its owner all the same.
-void ApiClient::WantOwners(const std::vector<Pod>& pods, absl::Duration now) {
-  std::map<std::string, absl::Duration> finished;
-  for (const Pod& pod : pods) {
-    if (!pod.finished) continue;
-    const auto known = finished_.find(pod.uid);
-    finished[pod.uid] = known != finished_.end() ? known->second : listed_ ? now : -absl::InfiniteDuration();
+void ApiClient::ApplyList(Cluster listed) {
+  std::set<string_view> uids;
+  for (const Pod& pod : listed.pods) uids.insert(pod.uid);
+  std::erase_if(finished_, [&](const auto& one) { return !uids.contains(one.first); });
+  owners_.WantOnly(listed.pods, [&](const Pod& pod) { return WantsOwnerOf(pod, asked_at_); });
+  version_ = listed.version;
+  containers_watched_ = 0;
+  update_.read_at = read_at_ = asked_at_;
+  update_.listed = std::move(listed);
+  update_.pods.clear();
+  update_.left_out = absl::OkStatus();
+}
+
+void ApiClient::ApplyEvent(PodEvent event) {
+  const absl::Duration now = SteadyNow();
+  update_.read_at = read_at_ = now;
+  if (!event.version.empty()) version_ = std::move(event.version);
+  if (!event.left_out.ok()) LogIfNew(LeftOut(event.left_out), last_list_);
+  update_.left_out.Update(event.left_out);
+  if (event.uid.empty()) return;
+  if (event.pod && WantsOwnerOf(*event.pod, now)) {
+    owners_.Want(*event.pod);
+  } else {
+    owners_.Forget(event.uid);
   }
-  finished_ = std::move(finished);
-  owners_.Want(pods, [&](const Pod& pod) { return !pod.finished || now - finished_.at(pod.uid) <= kLateManifestWait; });
+  if (event.pod) containers_watched_ += event.pod->containers.size();
+  update_.pods[event.uid] = std::move(event.pod);
 }
 
 void ApiClient::ListPods(Lock& lock, Fetcher& fetcher) {
-  const absl::Duration asked_at = SteadyNow();
-  pacer_.NoteStart(asked_at);
+  asked_at_ = SteadyNow();
+  pacer_.NoteStart(asked_at_);
   lock.unlock();
   auto listed = fetcher.FetchPods();
   lock.lock();
   if (stopping_) return;
   if (listed.ok() && MayPass(last_list_)) Log("Kubernetes API: reachable again");
-  LogIfNew(listed.ok() ? LeftOut(*listed) : listed.status(), last_list_);
-  state_.health.up = listed.ok();
-  if (!listed.ok()) {
-    pacer_.NoteFailure(SteadyNow(), fetcher.retry_after(), Jitter());
-    if (listed_ && SteadyNow() - listed_->read_at > std::max(kMaxStale, 3 * config_.refresh)) listed_.reset();
-    return;
+  LogIfNew(listed.ok() ? LeftOut(listed->left_out) : listed.status(), last_list_);
+  health_.up = listed.ok();
+  if (listed.ok()) {
+    pacer_.NoteSuccess(SteadyNow(), Jitter());
+    health_.last_success = SystemClock().Booted() + asked_at_;
+    return ApplyList(*std::move(listed));
   }
-  pacer_.NoteSuccess(SteadyNow(), Jitter());
-  if (config_.owners) WantOwners(listed->pods, asked_at);
-  listed_ = *std::move(listed);
-  listed_->read_at = asked_at;
-  state_.health.last_success = SystemClock().Booted() + asked_at;
+  pacer_.NoteFailure(SteadyNow(), fetcher.retry_after(), Jitter());
+  if (read_at_ && SteadyNow() - *read_at_ > std::max(kMaxStale, 3 * config_.refresh)) {
+    read_at_.reset();
+    update_.listed.emplace();
+    update_.pods.clear();
+  }
 }
 
 void ApiClient::GetNode(Lock& lock, Fetcher& fetcher) {
@@ -197,7 +166,7 @@ void ApiClient::GetNode(Lock& lock, Fetcher& fetcher) {
   lock.lock();
   if (stopping_) return;
   LogIfNew(node.status(), last_node_);
-  if (node.ok()) node_ = *node;
+  if (node.ok()) update_.nodes[config_.node_name] = *node;
   if (MayPass(last_node_)) {
     node_pacer_.NoteFailure(SteadyNow(), fetcher.retry_after(), Jitter());
   } else {
@@ -205,64 +174,107 @@ void ApiClient::GetNode(Lock& lock, Fetcher& fetcher) {
   }
 }
 
+void ApiClient::FetchPodsAndNode(Lock& lock) {
+  ApiSession session(config_, IsStopping());
+  Fetcher fetcher = FetcherOver(session);
+  if (SteadyNow() >= pacer_.next()) {
+    // Each list gets a new watch, so that one that has died unnoticed lasts no longer. It will tell of the changes
+    // that come meanwhile.
+    if (watching_) watch_pacer_ = Pacer(config_.refresh);
+    watch_.reset();
+    ListPods(lock, fetcher);
+    watching_ = false;
+  }
+  if (health_.up && SteadyNow() >= node_pacer_.next()) GetNode(lock, fetcher);
+  Publish();
+  wake_.notify_all();
+}
+
+void ApiClient::EndWatch(const absl::Status& end, absl::Duration retry_after) {
+  constexpr absl::Duration kSoundAge = absl::Seconds(30);
+  // A server that restarts, or a load balancer, ends a watch now and then.
+  const bool was_sound = watching_ && watch_->age() >= kSoundAge;
+  if (was_sound) watch_pacer_ = Pacer(config_.refresh);
+  const bool is_usual = end.ok() || absl::IsAborted(end) || was_sound;
+  LogIfNew(is_usual ? absl::OkStatus() : Cannot("watch pods", end, "; they are listed after each change instead"),
+           last_watch_);
+  watch_pacer_.NoteFailure(SteadyNow(), absl::IsPermissionDenied(end) ? config_.refresh : retry_after, Jitter());
+  watch_.reset();
+  watching_ = false;
+  if (!absl::IsAborted(end)) return;
+  version_.clear();
+  WantList();
+}
+
+void ApiClient::FollowWatch(Lock& lock, absl::Duration until) {
+  lock.unlock();
+  PodWatch::News news = watch_->Receive(until - SteadyNow(), wake_fd_.get());
+  lock.lock();
+  Drain(wake_fd_);
+  if (news.code) CountRequest(*news.code, health_);
+  watching_ = watch_->accepted();
+  const absl::Duration owners_due = owners_.next_time();
+  for (PodEvent& event : news.events) ApplyEvent(std::move(event));
+  if (!news.events.empty()) pacer_.DropChange();
+  // A list has a bound, and so has what events can add to it.
+  if (containers_watched_ > kMaxListedContainers) news.end = absl::AbortedError("there are too many events");
+  if (news.end) EndWatch(*news.end, news.retry_after);
+  if (news.code || !news.events.empty()) Publish();
+  if (owners_.next_time() < owners_due) wake_.notify_all();
+}
+
 void ApiClient::KeepPodsCurrent() {
   Lock lock(mutex_);
   while (!stopping_) {
     // The node goes along with a list, unless it has failed alone.
-    const bool node_alone = state_.health.up && MayPass(last_node_);
+    const bool node_alone = health_.up && MayPass(last_node_);
     const absl::Duration due = std::min(pacer_.next(), node_alone ? node_pacer_.next() : absl::InfiniteDuration());
-    if (SteadyNow() < due) {
-      WaitUntil(lock, due);
-      continue;
+    const absl::Duration watch_due = health_.up && !version_.empty() ? watch_pacer_.next() : absl::InfiniteDuration();
+    if (SteadyNow() >= due) {
+      FetchPodsAndNode(lock);
+    } else if (watch_) {
+      FollowWatch(lock, due);
+    } else if (SteadyNow() >= watch_due) {
+      watch_.emplace(config_, version_, Pacer::kLongestRefresh * config_.refresh);
+    } else {
+      WaitUntil(lock, std::min(due, watch_due));
     }
-    // The connection is not kept: 5,000 idle ones would cost the server more than a handshake every few minutes.
-    ApiSession session(config_, [this] { return !Sleep(absl::ZeroDuration()); });
-    Fetcher fetcher = FetcherOver(session);
-    if (SteadyNow() >= pacer_.next()) ListPods(lock, fetcher);
-    if (state_.health.up && SteadyNow() >= node_pacer_.next()) GetNode(lock, fetcher);
-    Publish();
-    wake_.notify_all();
   }
 }
 
-// One connection serves the owners that follow each other.
-void ApiClient::ReadDueOwners(Lock& lock, absl::Status& last) {
-  constexpr absl::Duration kMaxUnpublished = absl::Seconds(1);
-  ApiSession session(config_, [this] { return !Sleep(absl::ZeroDuration()); });
-  Fetcher fetcher = FetcherOver(session);
-  absl::Duration published = SteadyNow();
-  const auto publish = [&] {
-    Publish();
-    published = SteadyNow();
-  };
-  while (const auto request = state_.health.up ? owners_.Next(SteadyNow()) : std::nullopt) {
-    // What is already read does not wait for one that may hang.
-    if (request->retry) publish();
-    lock.unlock();
-    auto owner = fetcher.FetchOwner(*request);
-    lock.lock();
-    if (stopping_) return;
-    if (IsWorthLogging(owner.status())) LogIfNew(owner.status(), last);
-    owners_.Note(*request, std::move(owner), fetcher.retry_after(), SteadyNow());
-    const absl::Duration gap = owners_.gap();
-    if (owners_.next_time() > SteadyNow() + gap) break;
-    if (SteadyNow() + gap - published >= kMaxUnpublished) publish();
-    if (wake_.wait_for(lock, absl::ToChronoNanoseconds(gap), [this] { return stopping_; })) return;
-  }
+void ApiClient::ReadNextOwner(Lock& lock, Fetcher& fetcher, absl::Status& last) {
+  const auto request = owners_.Next(SteadyNow());
+  if (!request) return;
+  lock.unlock();
+  auto owner = fetcher.FetchOwner(*request);
+  lock.lock();
+  if (stopping_) return;
+  LogOwnerIfNew(owner.status(), last);
+  owners_.Note(*request, std::move(owner), fetcher.retry_after(), SteadyNow());
   Publish();
 }
 
 void ApiClient::KeepOwnersCurrent() {
+  // A handshake costs several times as much as a request. But 5,000 idle connections would burden the server.
+  constexpr absl::Duration kMaxIdle = absl::Minutes(1);
   absl::Status last;
+  std::optional<ApiSession> session;
+  absl::Duration close_at = absl::InfiniteDuration();
   Lock lock(mutex_);
   while (!stopping_) {
     // A server that cannot list pods is asked nothing else.
-    const absl::Duration due = state_.health.up ? owners_.next_time() : absl::InfiniteDuration();
+    const absl::Duration due = health_.up ? owners_.next_time() : absl::InfiniteDuration();
     if (due == absl::InfiniteDuration()) last = absl::OkStatus();
-    if (SteadyNow() < due) {
-      WaitUntil(lock, due);
+    if (SteadyNow() >= due) {
+      if (!session) session.emplace(config_, IsStopping());
+      Fetcher fetcher = FetcherOver(*session);
+      ReadNextOwner(lock, fetcher, last);
+      close_at = SteadyNow() + kMaxIdle;
+    } else if (SteadyNow() >= close_at) {
+      session.reset();
+      close_at = absl::InfiniteDuration();
     } else {
-      ReadDueOwners(lock, last);
+      WaitUntil(lock, std::min(due, close_at));
     }
   }
 }

@@ -1,8 +1,8 @@
+#include "kube/documents.h"
 
 #include <iterator>
 
 #include "host/status_macros.h"
-#include "kube/documents.h"
 #include "kube/object_fields.h"
 
 namespace cpulens {
@@ -66,6 +66,7 @@ class JsonEvents : public nlohmann::json_sax<json> {
 
   // The library's own message quotes the input.
   bool parse_error(size_t /*position*/, const std::string& /*token*/, const json::exception& error) override {
+    if (cursor_.unbroken > kMaxJsonTokenBytes) return false;
     const bool syntax = dynamic_cast<const json::parse_error*>(&error) != nullptr;
     return pruner_.Fail(absl::StrCat(syntax ? "it is not valid JSON" : "it has a number that is out of range",
                                      " at line ", cursor_.line));
@@ -81,25 +82,24 @@ class JsonEvents : public nlohmann::json_sax<json> {
   Pruner& pruner_;
 };
 
-absl::StatusOr<json> ParseNextValue(Cursor& cursor, const Pruning& pruning, bool last) {
+absl::StatusOr<json> ParseNextValue(Cursor& cursor, const Pruning& pruning) {
   Pruner pruner(pruning, cursor.line);
   JsonEvents events(cursor, pruner);
-  json::sax_parse(MeteredInput{&cursor}, MeteredInput{&cursor}, &events, json::input_format_t::json, last);
-  if (cursor.unbroken > kMaxJsonTokenBytes)
-    return absl::DataLossError(absl::StrCat("it has a value of over ", kMaxJsonTokenBytes >> 20U, " MiB"));
+  json::sax_parse(MeteredInput{&cursor}, MeteredInput{&cursor}, &events, json::input_format_t::json, false);
+  if (cursor.unbroken > kMaxJsonTokenBytes) pruner.FailTooLong();
   return std::move(pruner).Result();
 }
 
 absl::Status ParseJsonValues(string_view bytes, const Pruning& pruning, const TakeDocument& take) {
   for (Cursor cursor{bytes}; cursor.SkipBlanks();) {
-    ASSIGN_OR_RETURN(const auto document, ParseNextValue(cursor, pruning, false));
+    ASSIGN_OR_RETURN(const auto document, ParseNextValue(cursor, pruning));
     RETURN_IF_ERROR(document.is_null() ? absl::OkStatus() : take(document));
   }
   return absl::OkStatus();
 }
 
 bool IsJson(string_view bytes) {
-  const Pruning nothing{[](const std::string&) { return false; }, [](const json&, const json&) { return true; }};
+  const Pruning nothing{[](std::string_view) { return false; }, [](const json&, const json&) { return true; }};
   return ParseJsonValues(bytes, nothing, [](const json&) { return absl::OkStatus(); }).ok();
 }
 
@@ -117,12 +117,6 @@ absl::Status Unpack(const json& value, string_view assumed_kind, int depth, cons
 }
 
 }  // namespace
-
-absl::StatusOr<json> ParsePruned(string_view bytes, const Pruning& pruning) {
-  Cursor cursor{bytes};
-  if (!cursor.SkipBlanks()) return absl::DataLossError("it is empty");
-  return ParseNextValue(cursor, pruning, true);
-}
 
 // YAML 1.1 does not cover JSON: it refuses a character beyond U+FFFF as jq and Python escape it, and a raw U+007F.
 absl::Status ParseSaved(string_view bytes, const Pruning& pruning, const TakeDocument& take) {

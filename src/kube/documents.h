@@ -18,8 +18,9 @@ inline constexpr size_t kMaxAliasedBytes = 64 << 20;
 
 using TakeDocument = std::function<absl::Status(const json&)>;
 
-// One JSON value in UTF-8, as the API server sends it.
-absl::StatusOr<json> ParsePruned(string_view bytes, const Pruning& pruning);
+// One JSON object or array in UTF-8, as the API server sends it. The parts that are dropped need not be valid.
+inline constexpr int64_t kMaxJsonMarks = 12'000'000;
+absl::StatusOr<json> ParsePruned(std::string bytes, const Pruning& pruning);
 
 // A file as people save it: any number of documents, in JSON or YAML. Empty documents are left out.
 absl::Status ParseSaved(string_view bytes, const Pruning& pruning, const TakeDocument& take);

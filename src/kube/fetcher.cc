@@ -8,10 +8,13 @@ namespace cpulens {
 namespace {
 
 constexpr size_t kMaxListBytes = 64 << 20;
-constexpr size_t kMaxObjectBytes = 8 << 20;
 constexpr absl::Duration kFirstTryTimeout = absl::Seconds(5);
 
 }  // namespace
+
+ListQuery PodsOfNode(const ApiConfig& config) {
+  return {.fields = "spec.nodeName=" + config.node_name, .from_cache = true, .max_pages = 100};
+}
 
 absl::StatusOr<std::string> Fetcher::Get(const ApiRequest& request) {
   constexpr absl::Duration kMaxWaitInPlace = absl::Seconds(5);
@@ -28,27 +31,20 @@ absl::StatusOr<std::string> Fetcher::Get(const ApiRequest& request) {
 }
 
 absl::StatusOr<Cluster> Fetcher::FetchPods() {
-  constexpr int kMaxPages = 100;
-  const std::string query = absl::StrCat(
-      "/api/v1/pods?fieldSelector=", ApiSession::Escape("spec.nodeName=" + config_.node_name), "&limit=500&");
   Cluster listed{.vocabulary = config_.vocabulary, .has_pods = true};
-  // Version 0 lets the server answer from its cache instead of etcd.
-  std::string position = "resourceVersion=0";
-  for (int page = 0; page < kMaxPages; ++page) {
-    const auto body = Get({query + position, config_.timeout, kMaxListBytes});
-    const auto next_page = body.ok() ? ParsePodPage(*body, listed) : body.status();
-    if (!next_page.ok()) return Cannot("list pods", next_page.status());
-    if (next_page->empty()) return listed;
-    position = "continue=" + ApiSession::Escape(*next_page);
-  }
-  return absl::UnavailableError("cannot list pods: the list has no end");
+  const absl::Status status = ForEachPage(PodsOfNode(config_), [&](std::string path) {
+    auto body = Get({std::move(path), config_.timeout, kMaxListBytes});
+    return body.ok() ? ParsePodPage(*std::move(body), listed) : body.status();
+  });
+  if (!status.ok()) return Cannot("list pods", status);
+  return listed;
 }
 
 absl::StatusOr<Cluster> Fetcher::GetObject(std::string path, const std::string& kind, bool retry) {
   const absl::Duration timeout = retry ? config_.timeout : std::min(config_.timeout, kFirstTryTimeout);
-  const auto body = Get({std::move(path), timeout, kMaxObjectBytes});
+  auto body = Get({std::move(path), timeout, kMaxObjectBytes});
   Cluster found{.vocabulary = config_.vocabulary};
-  RETURN_IF_ERROR(body.ok() ? ParseOneObject(*body, kind, found) : body.status());
+  RETURN_IF_ERROR(body.ok() ? ParseOneObject(*std::move(body), kind, found) : body.status());
   return found;
 }
 
@@ -58,13 +54,21 @@ absl::StatusOr<NodeObject> Fetcher::FetchNode(bool retry) {
   return found->nodes.begin()->second;
 }
 
+absl::StatusOr<Owner> Fetcher::GetOwner(const OwnerRequest& request, const char* query) {
+  ASSIGN_OR_RETURN(auto found, GetObject(request.path + query, request.kind, request.retry));
+  const auto owner = found.owners.find(request.key);
+  if (owner == found.owners.end()) return absl::DataLossError("the answer is another object");
+  return std::move(owner->second);
+}
+
 absl::StatusOr<Owner> Fetcher::FetchOwner(const OwnerRequest& request) {
-  const auto found = GetObject(request.path, request.kind, request.retry);
-  const std::string what = absl::StrCat("get ", request.resource);
-  if (!found.ok()) return Cannot(what, found.status());
-  const auto owner = found->owners.find(request.key);
-  if (owner == found->owners.end()) return Cannot(what, absl::DataLossError("the answer is another object"));
-  return owner->second;
+  // The server's cache spares etcd, but may lack a new object or still have its namesake.
+  const bool from_cache = !request.template_changes;
+  auto owner = GetOwner(request, from_cache ? "?resourceVersion=0" : "");
+  const bool missed = owner.ok() ? owner->self.uid != request.uid : absl::IsNotFound(owner.status());
+  if (from_cache && missed) owner = GetOwner(request, "");
+  if (!owner.ok()) return Cannot(absl::StrCat("get ", request.resource), owner.status());
+  return owner;
 }
 
 }  // namespace cpulens

@@ -6,10 +6,15 @@
 #include <string>
 
 #include "kube/api_session.h"
+#include "kube/list_query.h"
 #include "kube/objects.h"
 #include "kube/owner_cache.h"
 
 namespace cpulens {
+
+inline constexpr size_t kMaxObjectBytes = 8 << 20;
+
+ListQuery PodsOfNode(const ApiConfig& config);
 
 // Reads this node's objects from the API server. For one thread.
 class Fetcher {
@@ -32,6 +37,7 @@ class Fetcher {
  private:
   absl::StatusOr<std::string> Get(const ApiRequest& request);
   absl::StatusOr<Cluster> GetObject(std::string path, const std::string& kind, bool retry);
+  absl::StatusOr<Owner> GetOwner(const OwnerRequest& request, const char* query);
 
   const ApiConfig& config_;
   const Hooks hooks_;

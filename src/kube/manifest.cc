@@ -47,7 +47,7 @@ const PodTemplate* PresentTemplate(const Pod& pod, const Owner* owner) {
 // Null during a rollout, when the owner's template is newer than the pod.
 const PodTemplate* TemplateOf(const Pod& pod, const Owner& owner) {
   const std::string& revision = owner.self.kind == "DaemonSet" ? pod.template_generation : pod.revision;
-  if (pod.newer_than_owner || owner.revision_lags ||
+  if ((owner.older_pods && !owner.older_pods->contains(pod.uid)) || owner.revision_lags ||
       (!owner.revision.empty() && !revision.empty() && revision != owner.revision))
     return nullptr;
   const PodTemplate* present = PresentTemplate(pod, &owner);

@@ -1,11 +1,11 @@
 #include "kube/object_fields.h"
 
-#include <set>
+#include <unordered_set>
 
 namespace cpulens {
 
-bool IsNeededKey(const std::string& key) {
-  static const std::set<std::string> kKeys = absl::StrSplit(
+bool IsNeededKey(std::string_view key) {
+  constexpr string_view kWords =
       "apiVersion kind items metadata continue name namespace uid generation resourceVersion creationTimestamp "
       "ownerReferences controller labels annotations managedFields subresource time fieldsV1 f:spec f:headGroupSpec "
       "f:workerGroupSpecs spec nodeName containers initContainers restartPolicy image command args resources requests "
@@ -19,8 +19,12 @@ bool IsNeededKey(const std::string& key) {
       "updateRevision observedGeneration pod-template-hash controller-revision-hash pod-template-generation "
       "ray.io/cluster ray.io/group ray.io/node-type ray.io/overwrite-container-cmd cpulens/ignore cpulens/runtime "
       "kubernetes.io/config.hash kubernetes.io/config.mirror kubernetes.io/limit-ranger vpaUpdates vpaInPlaceUpdated "
-      "autopilot.gke.io/resource-adjustment input output deprecated.daemonset.template.generation",
-      ' ');
+      "autopilot.gke.io/resource-adjustment input output deprecated.daemonset.template.generation";
+  static const auto kKeys = [&] {
+    std::unordered_set<std::string_view> keys;
+    for (const string_view word : absl::StrSplit(kWords, ' ')) keys.emplace(word.data(), word.size());
+    return keys;
+  }();
   return kKeys.contains(key);
 }
 

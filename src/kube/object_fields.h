@@ -13,7 +13,7 @@ namespace cpulens {
 using nlohmann::json;
 
 // The keys that cpulens reads of objects that run. Of the annotations, only a few are among them.
-bool IsNeededKey(const std::string& key);
+bool IsNeededKey(std::string_view key);
 
 // Null where the path leads nowhere.
 const json& At(const json& from, std::initializer_list<const char*> path);

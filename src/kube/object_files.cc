@@ -1,6 +1,3 @@
-#include <absl/algorithm/container.h>
-
-#include <algorithm>
 #include <tuple>
 
 #include "host/status_macros.h"
@@ -20,12 +17,10 @@ absl::Status ReadObjectFile(const SavedFile& file, Cluster& cluster) {
 }
 
 // A pod that was saved twice, or was replaced by a namesake in between, counts once.
-void KeepLatestPods(std::vector<Pod>& pods) {
+void KeepLatestPods(std::list<Pod>& pods) {
   const auto name = [](const Pod& pod) { return std::tie(pod.pod_namespace, pod.name); };
-  absl::c_stable_sort(
-      pods, [&](const Pod& a, const Pod& b) { return name(a) == name(b) ? a.version > b.version : name(a) < name(b); });
-  pods.erase(std::unique(pods.begin(), pods.end(), [&](const Pod& a, const Pod& b) { return name(a) == name(b); }),
-             pods.end());
+  pods.sort([&](const Pod& a, const Pod& b) { return name(a) == name(b) ? a.version > b.version : name(a) < name(b); });
+  pods.unique([&](const Pod& a, const Pod& b) { return name(a) == name(b); });
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/status_macros.h"
 #include "kube/annotations.h"
 #include "kube/documents.h"
 #include "kube/object_fields.h"
@@ -32,6 +33,17 @@ Rewriter RewrittenBy(const json& annotations, const ContainerSpec& container, si
     }
   }
   return Rewriter::kUnknown;
+}
+
+// Empty unless it is a static pod.
+std::string ConfigHashOf(const json& metadata) {
+  std::string hash = Text(At(metadata, {"annotations", "kubernetes.io/config.hash"}));
+  return hash.empty() ? Text(At(metadata, {"annotations", "kubernetes.io/config.mirror"})) : hash;
+}
+
+std::string CgroupUidOf(const json& metadata) {
+  std::string hash = ConfigHashOf(metadata);
+  return hash.empty() ? Text(At(metadata, {"uid"})) : hash;
 }
 
 // Reads one object.
@@ -70,8 +82,9 @@ class ObjectReader {
  private:
   // {"input": {"containers": [{"name": "app", "requests": {"cpu": "50m"}}]}, "output": {...}, "modified": true}
   Adjustments ReadAdjustments() const {
-    const auto note = ParsePruned(RawText(At(metadata_, {"annotations", "autopilot.gke.io/resource-adjustment"})),
-                                  {IsNeededKey, [](const json& /*item*/, const json& /*list*/) { return true; }});
+    const auto note =
+        ParsePruned(std::string(RawText(At(metadata_, {"annotations", "autopilot.gke.io/resource-adjustment"}))),
+                    {IsNeededKey, [](const json& /*item*/, const json& /*list*/) { return true; }});
     Adjustments adjusted;
     if (!note.ok()) return adjusted;
     SpecReader amounts(nullptr);
@@ -129,13 +142,8 @@ class ObjectReader {
     pod.node = Text(At(spec_, {"nodeName"}));
     pod.owner = ControllerOf(metadata_);
     pod.deployer = DeployerOf(metadata_);
-    pod.uid = Text(At(metadata_, {"uid"}));
-    for (const char* key : {"kubernetes.io/config.mirror", "kubernetes.io/config.hash"}) {
-      if (const std::string hash = Text(At(annotations, {key})); !hash.empty()) {
-        pod.uid = hash;
-        pod.is_static = true;
-      }
-    }
+    pod.uid = CgroupUidOf(metadata_);
+    pod.is_static = !ConfigHashOf(metadata_).empty();
     pod.version = Integer(At(metadata_, {"resourceVersion"}));
     pod.adjusted = ReadAdjustments();
     pod.created = TimeOf(At(metadata_, {"creationTimestamp"}));
@@ -205,8 +213,8 @@ class ObjectReader {
   SpecReader reader_;
 };
 
-absl::StatusOr<json> ParseDocument(string_view bytes, decltype(Pruning::take_item) take_item) {
-  auto document = ParsePruned(bytes, {IsNeededKey, std::move(take_item)});
+absl::StatusOr<json> ParseDocument(std::string bytes, decltype(Pruning::take_item) take_item) {
+  auto document = ParsePruned(std::move(bytes), {IsNeededKey, std::move(take_item)});
   if (document.ok() && At(*document, {"kind"}) == "Status") return absl::DataLossError(kStatusInPlaceOfObjects);
   return document;
 }
@@ -237,10 +245,10 @@ absl::Status ParseObjects(string_view bytes, Cluster& cluster) {
   return documents.value_or(1) == 0 ? absl::DataLossError("it is empty") : documents.status();
 }
 
-absl::StatusOr<std::string> ParsePodPage(string_view bytes, Cluster& cluster) {
+absl::StatusOr<std::string> ParsePodPage(std::string bytes, Cluster& cluster) {
   size_t containers = 0;
   for (const Pod& pod : cluster.pods) containers += pod.containers.size();
-  const auto document = ParseDocument(bytes, [&](const json& item, const json& /*list*/) {
+  const auto document = ParseDocument(std::move(bytes), [&](const json& item, const json& /*list*/) {
     if (containers > kMaxListedContainers) return true;
     const absl::Status status = ObjectReader(item, cluster).Add("Pod");
     if (status.ok()) containers += cluster.pods.back().containers.size();
@@ -252,11 +260,34 @@ absl::StatusOr<std::string> ParsePodPage(string_view bytes, Cluster& cluster) {
     return absl::DataLossError(absl::StrCat("it has more than ", kMaxListedContainers, " containers"));
   if (!document->is_object() || !(document->contains("items") || At(*document, {"kind"}) == "PodList"))
     return absl::DataLossError("it is no list of pods");
+  if (cluster.version.empty()) cluster.version = Text(At(*document, {"metadata", "resourceVersion"}));
   return std::string(RawText(At(*document, {"metadata", "continue"})));
 }
 
-absl::Status ParseOneObject(string_view bytes, const std::string& kind, Cluster& cluster) {
-  const auto document = ParseDocument(bytes, [](const json& /*item*/, const json& /*list*/) { return true; });
+absl::StatusOr<PodEvent> ParsePodEvent(string_view line, const Vocabulary* vocabulary) {
+  const auto is_needed = [](std::string_view key) { return key == "object" || key == "code" || IsNeededKey(key); };
+  ASSIGN_OR_RETURN(
+      const json document,
+      ParsePruned(std::string(line), {is_needed, [](const json& /*item*/, const json& /*list*/) { return true; }}));
+  const string_view type = RawText(At(document, {"type"}));
+  const json& object = At(document, {"object"});
+  if (type == "ERROR")
+    return PodEvent{.error_code = static_cast<int>(std::clamp<int64_t>(Integer(At(object, {"code"})), 400, 599))};
+  PodEvent event{.version = Text(At(object, {"metadata", "resourceVersion"}))};
+  if (type == "BOOKMARK") return event;
+  if (type != "ADDED" && type != "MODIFIED" && type != "DELETED")
+    return absl::InvalidArgumentError("the answer is no stream of events");
+  event.uid = CgroupUidOf(At(object, {"metadata"}));
+  if (type == "DELETED") return event;
+  Cluster found{.vocabulary = vocabulary};
+  event.left_out = ObjectReader(object, found).Add("Pod");
+  if (event.left_out.ok()) event.pod = std::move(found.pods.front());
+  return event;
+}
+
+absl::Status ParseOneObject(std::string bytes, const std::string& kind, Cluster& cluster) {
+  const auto document =
+      ParseDocument(std::move(bytes), [](const json& /*item*/, const json& /*list*/) { return true; });
   return document.ok() ? ObjectReader(*document, cluster).Add(kind) : document.status();
 }
 

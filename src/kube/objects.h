@@ -4,8 +4,10 @@
 #include <absl/status/statusor.h>
 #include <absl/time/time.h>
 
+#include <list>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -47,7 +49,6 @@ struct Pod : PodSpec {
   bool resize_infeasible = false;
 
   std::optional<ObjectName> owner;
-  bool newer_than_owner = false;  // Its owner has not been read since the pod was first listed.
   std::optional<Deployer> deployer;
   std::string template_hash;        // A Deployment's.
   std::string revision;             // A StatefulSet's.
@@ -81,7 +82,12 @@ struct Owner {
   std::optional<Deployer> deployer;
   bool revision_lags = false;  // The controller has not yet seen the template.
   int64_t nodes = 0;           // Those that a DaemonSet is to run on.
+
+  // Where its template can be edited: the uids of the pods that were there before it was read. Nothing means all.
+  std::optional<std::set<std::string>> older_pods;
+  std::string read_by = CPULENS_VERSION;  // Another release may take note of other variables.
 };
+using Owners = std::map<std::string, Owner>;  // By OwnerKey.
 
 struct NodeObject {
   std::optional<Millicpus> capacity;
@@ -91,10 +97,11 @@ struct NodeObject {
 
 struct Cluster {
   const Vocabulary* vocabulary = nullptr;  // The variables to take note of.
-  std::vector<Pod> pods;
-  bool has_pods = false;                // A list of pods was seen, be it empty.
-  absl::Status left_out;                // What was wrong with the first pod that is missing from `pods`.
-  std::map<std::string, Owner> owners;  // By OwnerKey.
+  std::list<Pod> pods;
+  bool has_pods = false;  // A list of pods was seen, be it empty.
+  absl::Status left_out;  // What was wrong with the first pod that is missing from `pods`.
+  std::string version;    // The resourceVersion of the list.
+  Owners owners;
   std::map<std::string, NodeObject> nodes;
   bool from_files = false;                            // It may then hold any part of the objects.
   absl::Duration read_at = absl::InfiniteDuration();  // By Clock::Steady.
@@ -114,8 +121,19 @@ absl::Status ParseObjects(string_view bytes, Cluster& cluster);
 
 // Answers of the API server. A pod that cannot be understood is left out. Returns the token for the next page.
 inline constexpr size_t kMaxListedContainers = 30'000;
-absl::StatusOr<std::string> ParsePodPage(string_view bytes, Cluster& cluster);
-absl::Status ParseOneObject(string_view bytes, const std::string& kind, Cluster& cluster);
+absl::StatusOr<std::string> ParsePodPage(std::string bytes, Cluster& cluster);
+absl::Status ParseOneObject(std::string bytes, const std::string& kind, Cluster& cluster);
+
+// One line of a watch.
+struct PodEvent {
+  std::string version;     // Its resourceVersion.
+  std::string uid;         // Empty for a bookmark.
+  std::optional<Pod> pod;  // Nothing if it was deleted or is left out.
+  absl::Status left_out;
+  int error_code = 0;  // The HTTP status, if the event is an error.
+};
+// InvalidArgument for JSON that is no event.
+absl::StatusOr<PodEvent> ParsePodEvent(string_view line, const Vocabulary* vocabulary);
 
 // Reads these files, folders and pipes. An error names the file.
 absl::StatusOr<Cluster> ReadObjectFiles(const std::vector<std::string>& paths, const Vocabulary& vocabulary);

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "kube/objects.h"
+#include "kube/cluster_index.h"
 
 namespace cpulens {
 
@@ -18,21 +18,28 @@ struct OwnerRequest {
   std::string kind;
   std::string resource;
   std::string path;
+  bool template_changes = false;
+  std::string uid;  // As a pod that waits for it has it.
   bool retry = false;
   std::set<std::string> pods;  // The uids of those that are waiting for it.
 };
 
-// The owners of the node's pods, and which of them to read next. Each fails and is tried again on its own.
-// Times are by Clock::Steady.
+// Knows which owners of the node's pods are read, and which to read next. Each fails and is tried again on its own. The
+// owners themselves go into an update. Times are by Clock::Steady.
 class OwnerCache {
  public:
   static constexpr absl::Duration kMinGap = absl::Milliseconds(200);
   static constexpr absl::Duration kRetryGap = absl::Seconds(2);
 
-  explicit OwnerCache(absl::Duration refresh) : refresh_(refresh) {}
+  // `update` must outlive it. `restored` are those that the last agent had read.
+  OwnerCache(absl::Duration refresh, ClusterUpdate& update, Owners restored = {});
 
   // After each list. Forgets the owners of all other pods.
-  void Want(const std::vector<Pod>& pods, const std::function<bool(const Pod&)>& wanted);
+  void WantOnly(const std::list<Pod>& pods, const std::function<bool(const Pod&)>& wanted);
+
+  // After a change of one pod.
+  void Want(const Pod& pod);
+  void Forget(const std::string& pod_uid);
 
   // Between two requests. It grows with the cluster, whose size a DaemonSet tells, so that all agents together ask at a
   // bounded rate.
@@ -42,14 +49,13 @@ class OwnerCache {
   std::optional<OwnerRequest> Next(absl::Duration now) const;
   void Note(const OwnerRequest& request, absl::StatusOr<Owner> answer, absl::Duration retry_after, absl::Duration now);
 
-  void AddTo(Cluster& cluster) const;
-
  private:
   struct Entry {
     OwnerRequest request;
-    std::optional<Owner> owner;
-    std::set<std::string> served;  // The pods that were listed before `owner` was asked for.
-    uint64_t queued_at = 0;        // `first_tries_` when it began to wait.
+    std::optional<std::string> uid;  // Of the owner, once it has been read.
+    bool provisional = false;        // It serves, but is to be read again.
+    std::set<std::string> served;    // The pods that were listed before `owner` was asked for.
+    uint64_t queued_at = 0;          // `first_tries_` when it began to wait.
     absl::Duration backoff;
     absl::Duration not_before = -absl::InfiniteDuration();
   };
@@ -58,10 +64,17 @@ class OwnerCache {
     absl::Duration not_before = -absl::InfiniteDuration();
   };
 
+  using Entries = std::map<std::string, Entry>;  // By OwnerKey.
+
   absl::Duration TimeOf(const Entry& entry) const;
+  void Keep(Entries::iterator place, std::optional<Owner> owner);
+  void NotePodsChanged(Entries::iterator place);  // It may remove the entry.
 
   const absl::Duration refresh_;
-  std::map<std::string, Entry> entries_;  // By OwnerKey.
+  ClusterUpdate& update_;
+  Entries entries_;
+  std::map<string_view, const Entry*> waiting_;            // Those that a pod waits for, by OwnerKey.
+  std::map<std::string, Entries::iterator> entry_of_pod_;  // By uid.
   std::map<std::string, Kind> kinds_;
   uint64_t first_tries_ = 0;  // The requests so far that were no retries.
   int64_t nodes_ = 0;         // The cluster has at least these.

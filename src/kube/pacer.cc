@@ -17,7 +17,7 @@ void Pacer::NoteStart(absl::Duration now) {
 
 void Pacer::NoteSuccess(absl::Duration now, double jitter) {
   backoff_ = absl::ZeroDuration();
-  timer_ = now + refresh_ * (0.8 + 0.4 * jitter);
+  timer_ = now + refresh_ * (1 + (kLongestRefresh - 1) * (2 * jitter - 1));
 }
 
 void Pacer::NoteFailure(absl::Duration now, absl::Duration retry_after, double jitter) {

@@ -25,6 +25,8 @@ bool Pruner::Fail(string_view why) {
   return false;
 }
 
+bool Pruner::FailTooLong() { return Fail(absl::StrCat("it has a value of over ", kMaxJsonTokenBytes >> 20U, " MiB")); }
+
 bool Pruner::FailObject(string_view why) {
   const auto list = std::find(open_.begin(), open_.end(), items_);
   json* object = open_.end() - list > 1 ? list[1] : &document_;
@@ -39,7 +41,7 @@ bool Pruner::FailTwice(const std::string& key) {
                                  open_.size() == 1 ? "; put a line of --- between documents" : ""));
 }
 
-bool Pruner::Key(const std::string& name) {
+bool Pruner::Key(std::string_view name) {
   if (skipped_depth_ > 0) return true;
   const bool needed = pruning_.needs_key(name);
   skips_value_ = !needed && (!pruning_.whole || name == "openAPIV3Schema" || name.starts_with("# "));

@@ -28,7 +28,7 @@ inline constexpr const char* kRunsTogetherKey = "# several";  // Beside that, wh
 struct Pruning {
   // Every other key is dropped with all below it, and never reaches memory as a value. One that is needed may not
   // stand twice in an object.
-  bool (*needs_key)(const std::string&);
+  bool (*needs_key)(std::string_view);
 
   // Gets each element of the document, or of its "items", as soon as it is complete, with the document so far. An item
   // with too many values comes as null. If it returns false, the item stays in the document.
@@ -43,14 +43,16 @@ class Pruner {
   // `line` is where the parser is. Both must outlive it.
   Pruner(const Pruning& pruning, const int& line) : pruning_(pruning), line_(line) {}
 
-  bool Key(const std::string& name);
+  bool Key(std::string_view name);
   bool MergeKey();  // YAML's <<.
   bool Add(json value);
   bool Open(json::value_t type);
   bool Close();
   bool Fail(string_view why);
+  bool FailTooLong();
   bool FailObject(string_view why);  // See kFaultKey.
 
+  bool drops_next() const { return skipped_depth_ > 0 || skips_value_; }
   size_t depth() const { return open_.size() + skipped_depth_; }
   absl::StatusOr<json> Result() &&;
 

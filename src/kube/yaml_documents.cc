@@ -171,8 +171,7 @@ class YamlDocument {
       levels_.pop_back();
       return pruner_.Close();
     }
-    if (event.text.size() > kMaxJsonTokenBytes)
-      return pruner_.Fail(absl::StrCat("it has a value of over ", kMaxJsonTokenBytes >> 20U, " MiB"));
+    if (event.text.size() > kMaxJsonTokenBytes) return pruner_.FailTooLong();
     if (!levels_.empty() && levels_.back() == Level::kBeforeKey) return FeedKey(event);
     if (!levels_.empty() && levels_.back() == Level::kBeforeValue) levels_.back() = Level::kBeforeKey;
     if (value_is_read_ && event.plain && HasNoBreakSpace(event.text) && !pruner_.FailObject(NoBreakSpaceAt(line_)))

@@ -8,9 +8,10 @@
 namespace cpulens {
 namespace {
 
-bool IsKeyOfWarning(const std::string& key) {
-  static const std::set<std::string> kKeys = {"schema",   "skipped", "containers", "namespace", "workload", "container",
-                                              "findings", "kind",    "severity",   "runtime",   "ignored"};
+bool IsKeyOfWarning(std::string_view key) {
+  static const std::set<std::string, std::less<>> kKeys = {"schema",   "skipped",   "containers", "namespace",
+                                                           "workload", "container", "findings",   "kind",
+                                                           "severity", "runtime",   "ignored"};
   return kKeys.contains(key);
 }
 

@@ -1,6 +1,10 @@
 #include "pipeline/verdict.h"
 
+#include <absl/hash/hash.h>
+
 #include <algorithm>
+
+#include "model/facts_fields.h"
 
 namespace cpulens {
 namespace {
@@ -20,6 +24,27 @@ size_t HashDiagnosis(const ContainerReport& report) {
                     runtime.fresh_cpus.value_or(-1));
   }
   return std::hash<std::string>()(text);
+}
+
+// Of all that CPULENS_FIELDS lists, but for a runtime's details.
+template <typename T>
+size_t HashFields(size_t hash, const T& value) {
+  if constexpr (IsOptional<T>) {
+    return value ? HashFields(hash, *value) : hash + 1;
+  } else if constexpr (std::same_as<T, Details>) {
+    return hash;
+  } else if constexpr (HasFields<T>) {
+    ForEachField(&value, [&](string_view, auto field) { return hash = HashFields(hash, value.*field), false; });
+    return hash;
+  } else if constexpr (requires { value.begin()->second; }) {
+    for (const auto& [key, member] : value) hash = HashFields(HashFields(hash, key), member);
+    return hash;
+  } else if constexpr (requires { value.begin(); } && !std::same_as<T, std::string>) {
+    for (const auto& element : value) hash = HashFields(hash, element);
+    return hash;
+  } else {
+    return absl::HashOf(hash, value);
+  }
 }
 
 // Without what tells two alike replicas apart. Any other field, and any new one, makes a difference.
@@ -73,6 +98,21 @@ Verdict VerdictOf(const ContainerReport& report) {
   }
   if (!report.findings.empty()) verdict.diagnosis = HashDiagnosis(report);
   return verdict;
+}
+
+size_t HashVerdict(const Verdict& verdict) {
+  const PoolSizes& sizes = verdict.pools;
+  size_t hash = absl::HashOf(verdict.diagnosis, verdict.request, verdict.limit, verdict.allowed, sizes.node_cpus,
+                             verdict.setup.of_template, verdict.setup.of_runtimes);
+  for (const Verdict::Program& program : verdict.runtimes) hash = absl::HashOf(hash, program.version, program.cpus);
+  for (const PoolSizes::OfPool& pool : sizes.pools) hash = absl::HashOf(hash, pool.key, pool.size);
+  return hash;
+}
+
+size_t HashSetup(const ContainerFacts& facts) {
+  size_t hash = HashFields(HashFields(0, facts.manifest), facts.platform);
+  for (const RuntimeFacts& runtime : facts.runtimes) hash = HashFields(hash, runtime.detected.runtime);
+  return hash;
 }
 
 std::string RowOf(const ContainerFacts& facts, const std::string& node) {

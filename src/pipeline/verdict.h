@@ -58,6 +58,9 @@ struct Verdict {
 
 Verdict VerdictOf(const ContainerReport& report);
 
+size_t HashVerdict(const Verdict& verdict);
+size_t HashSetup(const ContainerFacts& facts);  // The same for all that Example::IsSetUpLike.
+
 // Its namespace, workload and container as in WorkloadRow, each on its own line. A static pod's name ends in its
 // node's, which becomes a star.
 std::string RowOf(const ContainerFacts& facts, const std::string& node);

@@ -1,6 +1,7 @@
 #include "pipeline/workloads.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/hash/hash.h>
 
 #include "pipeline/rollouts.h"
 #include "pipeline/window.h"
@@ -36,17 +37,20 @@ RecordedNode::Container WorkloadGrouper::AddContainer(Recording::Container conta
   Verdict verdict = VerdictOf(report);
   if (since_) NoteRun(container, verdict);
   verdict.pools = PoolSizesOf(container.facts, report);
-  auto sampled = absl::c_find_if(cohorts, [&](const Sampled& one) {
-    const Cohort& cohort = one.cohort;
-    return cohort.verdict.diagnosis == verdict.diagnosis && cohort.verdict == verdict &&
+  const bool needs_example = !report.findings.empty() || verdict.pools.any_in_excess;
+  const size_t hash = absl::HashOf(row, HashVerdict(verdict), needs_example ? HashSetup(container.facts) : 0);
+  const auto [first, end] = by_hash_.equal_range(hash);
+  const auto found = std::find_if(first, end, [&, row_name = &row](const auto& entry) {
+    const Cohort& cohort = entry.second.sampled->cohort;
+    return entry.second.row == row_name && cohort.verdict == verdict &&
            (!cohort.example || cohort.example->IsSetUpLike(container.facts));
   });
-  if (sampled == cohorts.end()) sampled = cohorts.insert(sampled, Sampled{Cohort{std::move(verdict)}});
+  Sampled* sampled = found != end ? found->second.sampled : &cohorts.emplace_back(Sampled{Cohort{std::move(verdict)}});
+  if (found == end) by_hash_.emplace(hash, Place{&row, sampled});
 
   Cohort& cohort = sampled->cohort;
   Replica replica{report.identity.pod, HarmOf(report, container.load), container.load, digest, report.threads,
                   std::move(stay)};
-  const bool needs_example = !report.findings.empty() || cohort.verdict.pools.any_in_excess;
   if (needs_example && (!cohort.example || IsWorse(replica, sampled->sample))) {
     cohort.example = examples_.For(std::move(container.facts), recording.traits, cohort.verdict.diagnosis);
     sampled->sample = replica;
@@ -81,6 +85,7 @@ void WorkloadGrouper::ComparePools(std::list<Sampled>& row) {
 }
 
 void WorkloadGrouper::Finish(Result& result) && {
+  by_hash_ = {};
   std::vector<RecordedNode> nodes = KeepCurrent(std::move(recordings_), result.gaps.missing);
   for (RecordedNode& node : nodes) {
     for (RecordedNode::Container& container : node.containers) {

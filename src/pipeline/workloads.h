@@ -3,6 +3,7 @@
 #include <list>
 #include <map>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "model/recording.h"
@@ -30,6 +31,10 @@ class WorkloadGrouper {
     Cohort cohort;
     Replica sample;
   };
+  struct Place {
+    const std::string* row;
+    Sampled* sampled;
+  };
 
   RecordedNode::Container AddContainer(Recording::Container container, const Recording& recording,
                                        const Question& question, size_t digest);
@@ -42,6 +47,7 @@ class WorkloadGrouper {
   std::vector<RecordedNode> recordings_;
   std::map<std::string, std::list<Sampled>> rows_;  // By RowOf, as is the next.
   std::map<std::string, ChartSum> charts_;          // They are means, so a recording that does not count does no harm.
+  std::unordered_multimap<size_t, Place> by_hash_;  // Of its row, verdict and setup.
 };
 
 }  // namespace cpulens

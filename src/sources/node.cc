@@ -9,7 +9,7 @@
 #include "agent/snapshots.h"
 #include "agent/state_dir.h"
 #include "host/status_macros.h"
-#include "kube/client.h"
+#include "kube/fetch_once.h"
 #include "sources/sampler.h"
 
 namespace cpulens {

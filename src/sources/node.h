@@ -23,7 +23,7 @@ struct NodeAccess {
   std::optional<Inside> inside;  // Only for a one-shot call.
   std::optional<ApiConfig> api;
   std::unique_ptr<ReaderPool> readers;
-  std::shared_ptr<const Cluster> objects;  // From --kube-objects.
+  std::shared_ptr<Cluster> objects;  // From --kube-objects.
 
   Node& own() const { return inside ? *inside->views().front() : *node; }
 };

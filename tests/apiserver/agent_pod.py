@@ -31,6 +31,8 @@ class AgentPod:
         self._directory = directory
         self.agent: Agent | None = None
         self.ca_file = cluster.authority.certificate
+        self.url = cluster.url
+        self.refresh = "2s"
         self.rotate_token()
 
     def rotate_token(self) -> None:
@@ -41,11 +43,12 @@ class AgentPod:
 
     def _flags(self) -> list[str]:
         return [f"--root={self._root}", f"--state-dir={self._directory}/state",
-                f"--kube-api={self._cluster.url}", f"--kube-token-file={self._directory}/token",
+                f"--kube-api={self.url}", f"--kube-token-file={self._directory}/token",
                 f"--kube-ca-file={self.ca_file}", f"--node-name={NODE}"]
 
     def start(self, *flags: str) -> Agent:
-        self.agent = Agent(self._directory / "agent.log", *self._flags(), "--interval=1s", "--kube-refresh=2s", *flags)
+        self.agent = Agent(self._directory / "agent.log", *self._flags(), "--interval=1s",
+                           f"--kube-refresh={self.refresh}", *flags)
         self.agent.wait_until_ready()
         return self.agent
 

@@ -85,12 +85,21 @@ def test_lists_only_its_nodes_pods_from_the_cache_and_keeps_owners(pod, audited)
     requests = audited()
     assert {request["responseStatus"]["code"] for request in requests} == {200}
     assert {(request["verb"], request["objectRef"]["resource"]) for request in requests} == {
-        ("list", "pods"), ("get", "nodes"), ("get", "replicasets"), ("get", "rayclusters")}
+        ("list", "pods"), ("watch", "pods"), ("get", "nodes"), ("get", "replicasets"), ("get", "rayclusters")}
     for request in requests:
         if request["verb"] == "list":
             query = urllib.parse.parse_qs(urllib.parse.urlsplit(request["requestURI"]).query)
             assert query["fieldSelector"] == ["spec.nodeName=node-a"] and query["resourceVersion"] == ["0"]
     assert sum(request["objectRef"]["resource"] == "replicasets" for request in requests) == 1
+
+
+def test_the_next_agent_asks_for_no_owner_again(pod, audited):
+    agent = pod.start()
+    agent.scrape_when(knows_owners)
+    assert agent.stop() == 0
+    earlier = len(audited())
+    pod.start().scrape_when(knows_owners)
+    assert {request["objectRef"]["resource"] for request in audited()[earlier:]} == {"pods", "nodes"}
 
 
 def test_server_stopped_and_restarted(pod, cluster):

@@ -40,7 +40,7 @@ def grants(objects, role="ClusterRole"):
 
 
 class Privileges(unittest.TestCase):
-    OWN_NODE = {("list", "", "pods"), ("get", "", "nodes")}
+    OWN_NODE = {("list", "", "pods"), ("watch", "", "pods"), ("get", "", "nodes")}
 
     def test_no_option_widens_access_to_the_host(self):
         for name, values in {"default": {}, "basic": {"tier": "basic"}, "all options": ALL_OPTIONS}.items():

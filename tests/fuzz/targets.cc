@@ -183,7 +183,10 @@ void FuzzKubeObjects(string_view input) {
   Cluster cluster{&KnownNames()};
   if (!ParseObjects(input, cluster).ok()) {
     cluster = {&KnownNames()};
-    if (!ParsePodPage(input, cluster).ok()) return;
+    if (!ParsePodPage(std::string(input), cluster).ok()) cluster = {&KnownNames()};
+  }
+  if (auto event = ParsePodEvent(input, &KnownNames()); event.ok()) {
+    if (const std::optional<Pod>& pod = event->pod) cluster.pods.push_back(*pod);
   }
   for (const Pod& pod : cluster.pods) {
     Require(PodRequest(pod) >= 0 && PodLimit(pod) >= 0, "sums do not overflow");

@@ -1,8 +1,11 @@
 // The serving agent against a stand-in for the API server, over TLS on loopback.
+#include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
 
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <memory>
 
 #include "support/agent.h"
@@ -120,6 +123,72 @@ TEST_F(StandInApi, AJobThatRanBetweenTwoListsGetsItsCronJobEvenIfThatIsSlowToCom
     workload = json::parse(agent.Get("/facts?since=1h").body)["ended"][0]["facts"]["manifest"]["workload"];
     return workload == json{{"kind", "CronJob"}, {"name", "report"}};
   })) << workload;
+}
+
+class WatchedApi : public StandInApi {
+ protected:
+  static constexpr const char* kName = "search-6bf8cd76fb-2kq5f";
+
+  json Pod(const char* request) const {
+    json pods = json::parse(ReadFile(node_.Beside("api/pods.json")))["items"];
+    json pod = *absl::c_find_if(pods, [](const json& one) { return one["metadata"]["name"] == kName; });
+    pod["spec"]["containers"][0]["resources"]["requests"]["cpu"] = request;
+    return pod;
+  }
+  void Announce(const char* type, const json& object) const {
+    std::ofstream(node_.Beside("events"), std::ios::app) << json{{"type", type}, {"object", object}} << '\n';
+  }
+  size_t Lists() const { return std::vector<std::string>(absl::StrSplit(server_->err(), "pods?limit")).size() - 1; }
+  static testing::AssertionResult Requests(const Agent& agent, double cpus) {
+    return agent.Shows("cpulens_container_request_cpus", {{"pod", kName}}, cpus);
+  }
+};
+
+TEST_F(WatchedApi, EventsChangeRemoveAndAddAPodWithoutAList) {
+  const Agent agent(node_, Trusting("server", {}));
+  ASSERT_TRUE(agent.Shows("cpulens_container_finding", {{"kind", "rewritten_on_admission"}}, 1));
+  Announce("BOOKMARK", json::object());
+  Announce("MODIFIED", Pod("2"));
+  EXPECT_TRUE(Requests(agent, 2));
+  Announce("DELETED", Pod("2"));
+  EXPECT_TRUE(agent.Lacks("cpulens_container_info", {{"workload", "Deployment/search"}}));
+  Announce("ADDED", Pod("3"));
+  EXPECT_TRUE(agent.Shows("cpulens_container_finding", {{"pod", kName}, {"kind", "rewritten_on_admission"}}, 1));
+  Announce("MODIFIED", Pod("lots"));
+  EXPECT_TRUE(agent.Lacks("cpulens_container_info", {{"workload", "Deployment/search"}}));
+  EXPECT_THAT(agent.log(), HasSubstr("a pod is left out"));
+  EXPECT_EQ(Lists(), 1U);
+}
+
+TEST_F(WatchedApi, AVersionThatIsGoneLeadsToAListAndANewWatch) {
+  const Agent agent(node_, Trusting("server", {}));
+  ASSERT_TRUE(agent.Shows("cpulens_kube_api_up", {}, 1));
+  Announce("MODIFIED", Pod("2"));
+  ASSERT_TRUE(Requests(agent, 2));
+  Announce("ERROR", {{"kind", "Status"}, {"code", 410}});
+  ASSERT_TRUE(Requests(agent, 0.664));
+  Announce("MODIFIED", Pod("3"));
+  EXPECT_TRUE(Requests(agent, 3));
+  EXPECT_EQ(Lists(), 2U);
+}
+
+TEST_F(WatchedApi, ARefusedWatchLeavesAListAfterEachChange) {
+  WriteFile(node_.Beside("fault"), "watch refused");
+  const Agent agent(node_, Trusting("server", {}));
+  ASSERT_TRUE(agent.Shows("cpulens_kube_api_requests_total", {{"code", "403"}}, 1));
+  WriteFile(node_.Beside("api/pods.json"), json{{"items", {Pod("2")}}}.dump());
+  WriteFile(node_ / ("sys/fs/cgroup/cpu,cpuacct/docker/" + Id('a') + "/cgroup.procs"), "1061\n");
+  EXPECT_TRUE(Requests(agent, 2));
+  EXPECT_EQ(agent.Scrape().Value("cpulens_kube_api_up"), 1);
+  EXPECT_EQ(agent.Scrape().Value("cpulens_kube_api_requests_total", {{"code", "403"}}), 1);
+  EXPECT_THAT(agent.log(), HasSubstr("cannot watch pods: 403"));
+}
+
+TEST_F(StandInApi, TheNextAgentHasTheOwnersWithoutAsking) {
+  const Labels rewritten = {{"kind", "rewritten_on_admission"}};
+  ASSERT_TRUE(Agent(node_, Trusting("server", {})).Shows("cpulens_container_finding", rewritten, 1));
+  WriteFile(node_.Beside("fault"), "owners fail");
+  EXPECT_TRUE(Agent(node_, Trusting("server", {})).Shows("cpulens_container_finding", rewritten, 1));
 }
 
 TEST_F(StandInApi, ATokenThatTakesCapabilitiesToReadIsReportedAtStart) {

@@ -5,16 +5,18 @@ As a program it serves a recorded node's api/ folder on loopback, prints the por
     api_server.py DIR
 
 It then speaks TLS if DIR has server.crt and server.key. It asks for the token in DIR/accepted and fails in the way that
-DIR/fault names, as long as those files exist.
+DIR/fault names, as long as those files exist. Each line of DIR/events is an event for those who watch the pods.
 """
 import gzip
 import json
+import select
 import socket
 import ssl
 import subprocess
 import sys
 import threading
 import time
+import urllib.parse
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from enum import Enum
@@ -23,6 +25,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 Object = dict[str, Any]
+FIRST_VERSION = 1000  # The resourceVersion before the first event. Each event adds 1.
 
 
 class Fault(Enum):
@@ -34,12 +37,14 @@ class Fault(Enum):
     DEEPLY_NESTED = "deeply nested"
     OWNERS_FAIL = "owners fail"
     OWNERS_WAIT = "owners wait"  # Until the pods have been listed three more times.
+    WATCH_REFUSED = "watch refused"
+    WATCH_SILENT = "watch silent"
 
 
 class Request(NamedTuple):
     """One that got an object."""
     moment: float
-    resource: str  # "pods", "nodes" or "owners".
+    resource: str  # "pods", "watch", "nodes" or "owners".
     text_bytes: int
     wire_bytes: int
 
@@ -49,6 +54,8 @@ def steps_of(url: str) -> list[str]:
 
 
 def resource_of(url: str) -> str:
+    if "watch=true" in url:
+        return "watch"
     *_, parent, last = steps_of(url)
     return "pods" if last == "pods" else "nodes" if parent == "nodes" else "owners"
 
@@ -121,8 +128,12 @@ class Handler(BaseHTTPRequestHandler):
             return
         if fault == Fault.OWNERS_WAIT and resource == "owners":
             self.server.wait_for_lists(3)
-        if document := self.server.find(self.path):
-            self.send_document(resource, document, fault)
+        version = str(FIRST_VERSION + len(self.server.current_events()))
+        if resource == "watch":
+            self.send_events()
+        elif document := self.server.find(self.path):
+            listed = {"metadata": {"resourceVersion": version}} if resource == "pods" else {}
+            self.send_document(resource, document | listed, fault)
         else:
             self.send_error(404)
 
@@ -132,6 +143,8 @@ class Handler(BaseHTTPRequestHandler):
             return 401
         if self.server.gzip_only and self.headers["Accept-Encoding"] != "gzip":
             return 406
+        if fault == Fault.WATCH_REFUSED and resource == "watch":
+            return 403
         if fault == Fault.SERVER_ERROR or (fault == Fault.OWNERS_FAIL and resource == "owners"):
             return 500
         return 429 if fault == Fault.TOO_MANY_REQUESTS else None
@@ -152,6 +165,29 @@ class Handler(BaseHTTPRequestHandler):
             body = body[:len(body) // 2]
             self.close_connection = True
         self.wfile.write(body)
+
+    def send_events(self) -> None:
+        """One at a time, until the client hangs up or an event is an error. The key "pause" delays an event."""
+        version = int(urllib.parse.parse_qs(self.path)["resourceVersion"][0])
+        self.server.requests.append(Request(time.monotonic(), "watch", 0, 0))
+        self.close_connection = True
+        self.send_response(200)
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        while not select.select([self.connection], [], [], 0.02)[0]:
+            fault = self.server.current_fault()
+            if fault in (Fault.HANGS_UP, Fault.CUT_SHORT):
+                return
+            if fault == Fault.WATCH_SILENT or not (events := self.server.current_events()[version - FIRST_VERSION:]):
+                continue
+            version += 1
+            time.sleep(events[0].get("pause", 0))
+            events[0]["object"].setdefault("metadata", {})["resourceVersion"] = str(version)
+            line = json.dumps(events[0], separators=(",", ":")).encode() + b"\n"
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(line), line))
+            if events[0]["type"] == "ERROR":
+                self.wfile.write(b"0\r\n\r\n")
+                return
 
     def log_message(self, format: str, *args: Any) -> None:
         if self.server.logs_requests:
@@ -175,6 +211,7 @@ class ApiServer(ThreadingHTTPServer):
         self.gzip_only = gzip_only
         self.fault: Fault | None = None
         self.requests: list[Request] = []
+        self.events: list[Object] = []
         self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -194,6 +231,9 @@ class ApiServer(ThreadingHTTPServer):
 
     def current_fault(self) -> Fault | None:
         return self.fault
+
+    def current_events(self) -> list[Object]:
+        return self.events
 
     def requests_for(self, resource: str) -> list[Request]:
         return [request for request in self.requests if request.resource == resource]
@@ -225,6 +265,9 @@ class FolderServer(ApiServer):
 
     def current_fault(self) -> Fault | None:
         return Fault(name) if (name := self.setting("fault")) else None
+
+    def current_events(self) -> list[Object]:
+        return [json.loads(line) for line in (self.setting("events") or "").split("\n")[:-1]]
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ TEST_F(Ended, OfAStreamOfJobsPushOutOnlyTheirOwn) {
   EXPECT_THAT(pods, testing::IsSupersetOf({others[0], others[1], last}));
   EXPECT_LT(pods.size(), 250U);
   size_t bytes = 0;
-  for (const auto& [key, entry] : ended_.entries()) bytes += entry.bytes();
+  for (const auto& entry : ended_.entries()) bytes += entry.bytes();
   EXPECT_LE(bytes, kMaxEndedBytes);
 }
 

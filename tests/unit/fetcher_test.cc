@@ -54,8 +54,8 @@ class ScriptedApi : public ::testing::Test {
 TEST_F(ScriptedApi, ListsThisNodesPodsFromTheCachePageByPage) {
   answers_ = {{200, PodList(PodNamed("a"), "x=y")}, {200, PodList(PodNamed("b"))}};
   EXPECT_EQ(fetcher_.FetchPods().value().pods.size(), 2U);
-  EXPECT_THAT(asked_, ElementsAre("/api/v1/pods?fieldSelector=spec.nodeName%3Dn1&limit=500&resourceVersion=0",
-                                  "/api/v1/pods?fieldSelector=spec.nodeName%3Dn1&limit=500&continue=x%3Dy"));
+  EXPECT_THAT(asked_, ElementsAre("/api/v1/pods?limit=500&fieldSelector=spec.nodeName%3Dn1&resourceVersion=0",
+                                  "/api/v1/pods?limit=500&fieldSelector=spec.nodeName%3Dn1&continue=x%3Dy"));
 }
 
 TEST_F(ScriptedApi, AListIsWholeOrAnErrorWithItsCause) {
@@ -81,17 +81,18 @@ TEST_F(ScriptedApi, APodThatCannotBeUnderstoodCostsOnlyItselfAndTheNodesSums) {
         PodNamed("odd", R"(,"items":[)" + Repeated("0,", kMaxKeptValues) + "0]")}) {
     const Cluster cluster = List(PodList(PodNamed("a") + "," + odd + "," + PodNamed("b"))).value();
     ASSERT_EQ(cluster.pods.size(), 2U) << odd.substr(0, 100);
-    EXPECT_EQ(cluster.pods[1].name, "b");
+    EXPECT_EQ(cluster.pods.back().name, "b");
     EXPECT_EQ(AccountForNode({.name = "n1", .cluster = &cluster}).requested, std::nullopt);
   }
 }
 
 TEST_F(ScriptedApi, AnAnswerPastABoundIsRefusedByName) {
   for (const auto& [body, cause] : std::vector<std::pair<std::string, std::string>>{
-           {Repeated("[", 100'000), "nested more than 10000 deep"},
-           {R"({"x":)" + Repeated("[", 100'000), "nested more than 10000 deep"},
-           {R"({"x":")" + std::string(kMaxJsonTokenBytes + 1, 'a') + R"("})", "value of over 4 MiB"},
-           {PodList("") + std::string(kMaxJsonTokenBytes + 1, '\n') + "x", "value of over 4 MiB"},
+           {Repeated("[", 100'000), "not valid JSON"},
+           {R"({"x":)" + Repeated("[", 100'000) + "}", "not valid JSON"},
+           {std::string(kMaxJsonMarks, '[') + "]", "more than 12000000 brackets"},
+           {R"({"kind":")" + std::string(kMaxJsonTokenBytes + 1, 'a') + R"("})", "value of over 4 MiB"},
+           {PodList("") + "\n{}", "not valid JSON"},
            {R"({"spec":[)" + Repeated("0,", kMaxKeptValues) + "0]}", "more than 200000 values"},
            {PodList(Repeated(PodNamed("a", R"(,"initContainers":[)" + Repeated("{},", 900) + "{}]") + ",", 40) + "0"),
             "more than 30000 containers"}}) {
@@ -104,15 +105,29 @@ TEST_F(ScriptedApi, WhatIsNotNeededMayBeDeepAndLarge) {
   const std::string large = "[" + Repeated("0,", 2 * kMaxKeptValues) + "0]";
   const auto cluster =
       List(PodList(PodNamed("a", R"(,"volumes":)" + large + R"(,"x":)" + deep + R"(,"items":)" + deep)));
-  EXPECT_EQ(cluster.value().pods.at(0).containers.at(0).name, "app");
+  EXPECT_EQ(cluster.value().pods.front().containers.at(0).name, "app");
 }
 
 TEST_F(ScriptedApi, AnOwnerMustBeTheOneThatWasAskedForAndGetsMoreTimeOnARetry) {
   const ApiResponse owner{200, R"({"metadata":{"name":"o","namespace":"n","uid":"u"}})"};
   answers_ = {owner, owner};
-  EXPECT_EQ(fetcher_.FetchOwner({.key = "Job/n/o", .kind = "Job"}).value().self.uid, "u");
+  EXPECT_EQ(fetcher_.FetchOwner({.key = "Job/n/o", .kind = "Job", .uid = "u"}).value().self.uid, "u");
   EXPECT_FALSE(fetcher_.FetchOwner({.key = "Job/n/other", .kind = "Job", .retry = true}).ok());
   EXPECT_THAT(timeouts_, ElementsAre(absl::Seconds(5), absl::Seconds(15)));
+}
+
+TEST_F(ScriptedApi, AnOwnerComesFromTheCacheUnlessThatLagsOrItsTemplateCanChange) {
+  const auto owner = [](const std::string& uid) {
+    return ApiResponse{200, R"({"metadata":{"name":"o","namespace":"n","uid":")" + uid + "\"}}"};
+  };
+  OwnerRequest request{.key = "Job/n/o", .kind = "Job", .path = "o", .uid = "new"};
+  answers_ = {owner("new"), {404}, owner("new"), owner("old"), owner("new"), owner("new")};
+  for (const bool template_changes : {false, false, false, true}) {
+    request.template_changes = template_changes;
+    EXPECT_EQ(fetcher_.FetchOwner(request).value().self.uid, "new");
+  }
+  const std::string cached = "o?resourceVersion=0";
+  EXPECT_THAT(asked_, ElementsAre(cached, cached, "o", cached, "o", "o"));
 }
 
 TEST(ApiAddress, IsBracketedForIpv6AndNeverPlainOverANetwork) {

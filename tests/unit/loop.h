@@ -84,7 +84,7 @@ class Loop : public ::testing::Test {
   absl::Duration interval_ = absl::Seconds(10);
   TestClock clock_;
   ScriptedReaders readers_{clock_};
-  std::shared_ptr<const Cluster> objects_;
+  std::shared_ptr<Cluster> objects_;
   std::unique_ptr<Node> node_;
   std::optional<WatchLoop> loop_;
   Revision seen_ = 0;

@@ -39,7 +39,7 @@ class Admission : public ::testing::Test {
     ContainerFacts facts;
     facts.qos = qos;
     facts.limits = limits;
-    facts.manifest = ResolveManifest(cluster, cluster.pods.at(0), "app", absl::ZeroDuration());
+    facts.manifest = ResolveManifest(cluster, cluster.pods.front(), "app", absl::ZeroDuration());
     return Diagnose(facts);
   }
   std::vector<std::string> Kinds(const Limits& limits = PodLimits(0), Qos qos = Qos::kBurstable) {
@@ -220,7 +220,7 @@ TEST_F(Admission, APodLevelRequestIsNoContainersOwn) {
 }
 
 TEST_F(Admission, RequestsAreSummedAsTheSchedulerDoes) {
-  const auto request = [&] { return PodRequest(ClusterOf(json::array({pod_})).pods.at(0)); };
+  const auto request = [&] { return PodRequest(ClusterOf(json::array({pod_})).pods.front()); };
   json sidecar = CpuContainer("proxy", "100m");
   sidecar["restartPolicy"] = "Always";
   pod_["spec"]["initContainers"] = {CpuContainer("first", "700m"), sidecar};

@@ -297,7 +297,7 @@ TEST_F(Loop, AContainerThatAnIdlePauseContainerStartedBelongsToItsWorkload) {
   Pod pod;
   std::tie(pod.pod_namespace, pod.name, pod.uid) = std::tuple("n", "p", "uid");
   pod.owner = ObjectName{"StatefulSet", "db"};
-  objects_ = std::make_shared<const Cluster>(Cluster{.pods = {pod}});
+  objects_ = std::make_shared<Cluster>(Cluster{.pods = {pod}});
   readers_.processes[1] = {.kind = ProcessFacts::Kind::kPause};
   WriteFile(files_ / ("root/sys/fs/cgroup/kubepods/poduid/" + IdOf(1) + "/cgroup.procs"), "1\n");
   StartAgent();

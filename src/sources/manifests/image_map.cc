@@ -124,7 +124,7 @@ std::optional<ImageEntry> EntryOfRuntimes(const std::vector<Runtime>& runtimes, 
 
 absl::StatusOr<ImageMap> ImageMap::Parse(string_view bytes) {
   ImageMap map;
-  const Pruning all{[](const std::string&) { return true; }, [](const json&, const json&) { return false; }, true};
+  const Pruning all{[](std::string_view) { return true; }, [](const json&, const json&) { return false; }, true};
   const auto take = [&](const json& document) -> absl::Status {
     if (!document.is_object()) return absl::InvalidArgumentError("line 1: it starts with the key images");
     if (document.contains(kFaultKey)) return absl::InvalidArgumentError(RawText(document[kFaultKey]));
