@@ -149,7 +149,7 @@ def measure(work: Path, scale: int, models: list[Object]) -> dict[str, float]:
 
 
 def run(report: Report) -> None:
-    print(f"calls: a node of {PODS_OF_ONE_NODE} pods, {NODES} nodes ({NODES // 5} with a day) and {MANIFESTS} manifests")
+    print(f"calls: a node of {PODS_OF_ONE_NODE} pods, {NODES} nodes ({NODES // 5} with a day), {MANIFESTS} manifests")
     downloads().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=downloads()) as name:
         models = real_recordings(Path(name))

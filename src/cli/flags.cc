@@ -76,7 +76,8 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose)
   app.add_flag("--list")->description("List the node's containers, worst first; inside a container, explain that one");
   app.add_flag("--once")->description("Print one scrape");
   AddParsed(app, "--predict", flags.predict.runtime, ParseRuntime, "RUNTIME@VERSION",
-            absl::StrCat("Apply a rule to flags alone, such as ", kExampleRuntime));
+            absl::StrCat("Apply a rule to flags alone, such as ", kExampleRuntime))
+      ->each([&flags](const std::string& text) { flags.predict.image = RecogniseTypedImage(text); });
   AddPaths(app, "--check", flags.inputs, "Judge manifests before they are deployed: files, folders, or - for a pipe");
   AddText(app, "--record", flags.record_to, "FILE",
           "Write the node's facts, which hold no secret; - is standard output");
@@ -159,7 +160,7 @@ void DeclareFlags(CLI::App& app, Flags& flags, ApiFlags& api, LooseWords& loose)
   AddText(app, "--kube-api", api.config.url, "URL", "The API server; none turns the client off");
   AddText(app, "--kube-token-file", api.config.token_file, "FILE", "A bearer token");
   AddText(app, "--kube-ca-file", api.config.ca_file, "FILE", "The server's CA");
-  AddPeriod(app, "--kube-refresh", api.config.refresh, "How often to list pods when nothing changes");
+  AddPeriod(app, "--kube-refresh", api.config.refresh, "How often to list the pods anew, and to get the node");
   app.add_flag("--no-kube-owners", api.no_owners, "Do not look up pods' owners")->envname("CPULENS_NO_KUBE_OWNERS");
   AddWords(app, "--kube-objects", flags.kube_objects, "PATH",
            "Read saved objects instead: JSON or YAML, in a file, a folder or a pipe");

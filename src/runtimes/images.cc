@@ -150,4 +150,13 @@ std::optional<KnownImage> RecogniseImage(string_view image) {
   return std::nullopt;
 }
 
+std::optional<KnownImage> RecogniseTypedImage(string_view typed) {
+  const auto image = RecogniseImage(absl::AsciiStrToLower(absl::StripAsciiWhitespace(typed)));
+  return absl::StrContains(typed, ':') && image && image->runtime ? image : std::nullopt;
+}
+
+bool KnownImage::NamesSetting(string_view text) const {
+  return setting != nullptr && absl::StrContains(absl::AsciiStrToLower(text), setting);
+}
+
 }  // namespace cpulens

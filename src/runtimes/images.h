@@ -31,10 +31,15 @@ struct KnownImage {
   const char* setting = nullptr;      // Its program's own for the count, as part of a word, in lower case.
   Tuning tuning = Tuning::kNotKnown;
   bool is_stated = false;  // By .cpulens.yaml.
+
+  bool NamesSetting(string_view text) const;
 };
 
 // Nothing for an image that is not well known.
 std::optional<KnownImage> RecogniseImage(string_view image);
+
+// The same for what a person has typed in place of a runtime. Only an image with a tag and a runtime counts.
+std::optional<KnownImage> RecogniseTypedImage(string_view typed);
 
 // The version in a tag such as "17.0.9_9-jre", "3.12-alpine" or "temurin-17.0.9+9". Empty if there is none.
 std::string VersionInTag(const RuntimeKind& kind, string_view tag);

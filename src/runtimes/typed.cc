@@ -62,9 +62,8 @@ std::string ListBuildKeys() {
 }
 
 absl::StatusOr<Runtime> ParseRuntime(string_view typed) {
+  if (const auto image = RecogniseTypedImage(typed)) return *image->runtime;
   const std::string lower = absl::AsciiStrToLower(absl::StripAsciiWhitespace(typed));
-  if (const auto image = absl::StrContains(lower, ':') ? RecogniseImage(lower) : std::nullopt; image && image->runtime)
-    return *image->runtime;
   const auto [kind, tag] = SplitNameAndTag(lower);
   if (kind == nullptr) {
     const RuntimeKind& first = AllKinds().front();

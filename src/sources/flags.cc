@@ -40,6 +40,10 @@ Launch LaunchFrom(const PredictFlags& flags) {
     const std::pair<std::string, std::string> pair = absl::StrSplit(entry, absl::MaxSplits('=', 1));
     launch.build[pair.first] = pair.second;
   }
+  if (!flags.image) return launch;
+  launch.build.insert(flags.image->build.begin(), flags.image->build.end());
+  for (const auto& [name, words] : flags.image->inputs.variables)
+    launch.env.push_back(absl::StrCat(name, "=", absl::StrJoin(words, " ")));
   return launch;
 }
 
@@ -117,6 +121,8 @@ absl::StatusOr<SourceSummary> ReadFlags(const PredictFlags& flags, FactSink& sin
   ASSIGN_OR_RETURN(auto description, DescribeByFlags(flags, defaults));
   if (description.spec) AddServiceVariables(description.launch);
   std::vector<std::string> assumptions = Configure(description.launch, description.runtime);
+  if (flags.image && flags.image->NamesSetting(absl::StrJoin(flags.args, " ") + absl::StrJoin(flags.env, " ")))
+    description.runtime.overrides_unknown = true;
   assumptions.insert(assumptions.end(), defaults.begin(), defaults.end());
   sink.TakeDescribed({SetUp(description, description.runtime), NodeModel(description.formula)});
   return SourceSummary{.gaps = {.assumptions = std::move(assumptions)}};

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "runtimes/images.h"
 #include "scenario/description.h"
 #include "sources/source.h"
 
@@ -14,7 +15,8 @@ namespace cpulens {
 
 // Nothing means not given. Where there are two optionals, the inner one is empty for "none".
 struct PredictFlags {
-  Runtime runtime;  // Without a name for --check, which takes only the node's flags.
+  Runtime runtime;                  // Without a name for --check, which takes only the node's flags.
+  std::optional<KnownImage> image;  // If the runtime is named by one.
   std::optional<CgroupVersion> cgroup;
   std::optional<int> node_cpus, shares, weight;
   std::optional<std::optional<Millicpus>> request, limit;

@@ -85,7 +85,10 @@ class ControlPlane:
         # A pod is refused until its namespace has a service account, and a custom resource until its kind is served.
         eventually(lambda: self.kubectl("apply", "--filename", manifest), 120, pause=2)
 
-    def install_chart(self, values: Object) -> None:
+    def helm(self, *args: str | Path, stdin: str = "") -> None:
+        run("helm", *args, f"--kubeconfig={self.kubeconfig}", "--namespace", AGENT_NAMESPACE, stdin=stdin)
+
+    def install_chart(self, values: Object, chart: Path = CHART) -> None:
         """Installs the chart, or upgrades it to exactly these values."""
-        run("helm", "upgrade", "--install", "cpulens", CHART, f"--kubeconfig={self.kubeconfig}", "--reset-values",
-            "--namespace", AGENT_NAMESPACE, "--create-namespace", "--values=-", stdin=json.dumps(values))
+        self.helm("upgrade", "--install", "cpulens", chart, "--reset-values", "--create-namespace", "--values=-",
+                  stdin=json.dumps(values))

@@ -29,7 +29,7 @@ class Sample(DebugCase):
 
     def test_a_recording_does_not_stand_in(self):
         self.has_cpulens = True
-        self.assert_error(self.debug("--sample 10s", **AGENT), "pods/exec")
+        self.assert_error(self.debug("--sample 10s", **AGENT), "pods/exec, or --debug-node")
         self.assertEqual(self.calls()[-1][0], "exec")
 
     def test_with_no_agent_only_the_node_is_offered(self):

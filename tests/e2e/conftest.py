@@ -19,8 +19,9 @@ def empty_node() -> Iterator[Node]:
     cluster = ControlPlane(directory, guest.API_ADDRESS, 443, "--allow-privileged")
     cluster.start_controllers("--node-monitor-grace-period=30m")
     cluster.start_scheduler()
-    machine = guest.boot(cluster, Path(os.environ["LAB"]) / "guest", cgroup, os.environ["OCI_RUNTIME"],
-                         Path(os.environ["IMAGE"]))
+    lab = Path(os.environ["LAB"])
+    machine = guest.boot(cluster, lab / "guest", cgroup, os.environ["OCI_RUNTIME"],
+                         [Path(os.environ["IMAGE"]), lab / "images/cpulens-release.tar"])
     node = Node(cluster, cgroup)
     yield node
     (directory / "pods.log").write_text(cluster.kubectl("describe", "pods", "--all-namespaces"))

@@ -41,7 +41,7 @@ def create_network() -> None:
     run("ip", "-batch", "-", stdin=NETWORK)
 
 
-def _make_settings_disk(cluster: ControlPlane, cgroup: str, oci_runtime: str, image: Path) -> Path:
+def _make_settings_disk(cluster: ControlPlane, cgroup: str, oci_runtime: str, images: list[Path]) -> Path:
     # Each cgroup version gets the driver that is usual for it, which covers both layouts of the tree.
     driver = "systemd" if cgroup == "v2" else "cgroupfs"
     identity = cluster.authority.issue("node", f"/O=system:nodes/CN=system:node:{NODE}")
@@ -62,12 +62,13 @@ def _make_settings_disk(cluster: ControlPlane, cgroup: str, oci_runtime: str, im
     for name, text in files.items():
         (tree / name).parent.mkdir(parents=True, exist_ok=True)
         (tree / name).write_text(text)
-    shutil.copy(image, tree / "cpulens.tar")
+    for number, image in enumerate(images):
+        shutil.copy(image, tree / f"cpulens-{number}.tar")
     run("mke2fs", "-q", "-t", "ext4", "-d", tree, disk, "256M")
     return disk
 
 
-def boot(cluster: ControlPlane, built: Path, cgroup: str, oci_runtime: str, image: Path) -> Server:
+def boot(cluster: ControlPlane, built: Path, cgroup: str, oci_runtime: str, images: list[Path]) -> Server:
     """Returns once the node accepts pods. `built` is what build-guest made."""
     kernel_args = [
         "root=/dev/vda rw fsck.mode=skip console=ttyS0 quiet net.ifnames=0",
@@ -77,7 +78,7 @@ def boot(cluster: ControlPlane, built: Path, cgroup: str, oci_runtime: str, imag
     if cgroup == "v1" and oci_runtime == "crun":
         # crun refuses a node that has a v2 hierarchy beside the v1 ones.
         kernel_args.append("systemd.legacy_systemd_cgroup_controller=1")
-    settings = _make_settings_disk(cluster, cgroup, oci_runtime, image)
+    settings = _make_settings_disk(cluster, cgroup, oci_runtime, images)
     guest = Server(
         cluster.directory / "guest.log", "qemu-system-x86_64", "-accel", "tcg,thread=multi,tb-size=1024",
         "-cpu", "Westmere", "-smp", str(CPUS), "-m", "4096", "-nodefaults", "-display", "none", "-serial", "stdio",

@@ -44,19 +44,19 @@ class Node:
     def install_agent(self, **values: object) -> None:
         self.save_agent_log()
         self.cluster.install_chart(VALUES | values)
-        self._wait_for_new_agent()
+        self.wait_for_new_agent()
 
     def replace_agent(self) -> None:
         self.save_agent_log()
         self.cluster.kubectl("delete", "pod", "--namespace", AGENT_NAMESPACE, self.agent["metadata"]["name"])
-        self._wait_for_new_agent()
+        self.wait_for_new_agent()
 
     def save_agent_log(self) -> None:
         with (self.cluster.directory / "agent.log").open("a") as log:
             log.write(self.cluster.kubectl("logs", "--namespace", AGENT_NAMESPACE, "--prefix", "--tail=-1",
                                            "--selector=app.kubernetes.io/name=cpulens"))
 
-    def _wait_for_new_agent(self) -> None:
+    def wait_for_new_agent(self) -> None:
         def ready() -> Object:
             pods: list[Object] = self.cluster.get(AGENT_NAMESPACE, "pods")["items"]
             assert len(pods) == 1 and pods[0]["metadata"]["uid"] != self.agent.get("metadata", {}).get("uid")

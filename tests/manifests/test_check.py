@@ -30,6 +30,19 @@ def ray_cluster(cpus="2", **group):
                      "workerGroupSpecs": [{"groupName": "small", **template, **group}]}}
 
 
+class Predictions(unittest.TestCase):
+    def test_a_well_known_image_has_the_count_of_its_manifest(self):
+        for image, args, cpus in (("traefik:v3.6.1", [], 16), ("prom/prometheus:v3.1.0", [], 2), ("nginx:1.18", [], 1),
+                                  ("prom/node-exporter:v1.11.0", [], 1),
+                                  ("prom/prometheus:v3.1.0", ["--no-auto-gomaxprocs"], None)):
+            with self.subTest(image):
+                done = call("--predict", image, "--limit=2", "-ojson", *(f"--arg={word}" for word in args))
+                self.assertEqual(json.loads(done.stdout)["runtime"]["cpus"], cpus)
+                checked = count(workload(container(image, args=args, resources={"limits": {"cpu": 2}})),
+                                flags=["--node-cpus=16"])
+                self.assertEqual(checked if isinstance(checked, int) else None, cpus)
+
+
 class Kinds(unittest.TestCase):
     def test_every_built_in_workload_is_judged_and_all_but_a_pod_get_a_patch(self):
         kinds = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job", "CronJob"]

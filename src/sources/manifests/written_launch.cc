@@ -53,7 +53,7 @@ class LaunchWriter {
     std::vector<std::string> assumptions = cpulens::Configure(launch_, runtime_);
     if (reads_.option != nullptr) FindStrayOption();
     if (basis_.seen != nullptr) DoubtWhatFilesDoNotShow(*basis_.seen);
-    if (basis_.image != nullptr && basis_.image->setting != nullptr) FindOwnSetting(basis_.image->setting);
+    if (basis_.image != nullptr && basis_.image->setting != nullptr) FindOwnSetting(*basis_.image);
     if (!certain_doubt_.empty()) runtime_.overrides_unknown = true;
     return assumptions;
   }
@@ -93,8 +93,8 @@ class LaunchWriter {
     }
   }
 
-  void FindOwnSetting(const char* setting) {
-    const auto has_it = [&](string_view text) { return absl::StrContains(absl::AsciiStrToLower(text), setting); };
+  void FindOwnSetting(const KnownImage& image) {
+    const auto has_it = [&](string_view text) { return image.NamesSetting(text); };
     bool found = has_it(command_line_);
     for (const auto& [name, value] : env_.values) found = found || has_it(name) || has_it(value);
     for (const WrittenMount& mount : container_.mounts) {
@@ -102,7 +102,8 @@ class LaunchWriter {
         found = found || absl::c_any_of(*mount.data, [&](auto& one) { return has_it(RawText(one)); });
     }
     if (found)
-      certain_doubt_ = absl::StrCat("It has a setting of its own for the count, with \"", setting, "\" in its name");
+      certain_doubt_ =
+          absl::StrCat("It has a setting of its own for the count, with \"", image.setting, "\" in its name");
   }
 
   void DoubtWhatFilesDoNotShow(const SeenRuntime& seen) {
