@@ -23,7 +23,7 @@ from .report import Report
 
 Object = dict[str, Any]
 NODES = 100
-PODS_OF_ONE_NODE = 250
+PODS_OF_ONE_NODE = 120
 MANIFESTS = 300
 FORMATS = "text", "json", "markdown", "patch", "html"
 WHAT_IF = "--what-if=limit=1"
@@ -136,7 +136,7 @@ def cpu_seconds(call: Call) -> float:
         errors.seek(0)
         if process.returncode not in (0, 1):
             raise BenchError(f"{call.name} ended with status {process.returncode}:\n{errors.read()}")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def measure(work: Path, scale: int, models: list[Object]) -> dict[str, float]:
@@ -145,7 +145,8 @@ def measure(work: Path, scale: int, models: list[Object]) -> dict[str, float]:
     with ExitStack() as stack:
         calls = [*node_calls(work, scale, day), *fleet_calls(work, scale, models, day, stack),
                  *check_calls(work, scale)]
-        return {call.name: cpu_seconds(call) for call in calls}
+        seconds = {call.name: cpu_seconds(call) for call in calls}
+    return seconds
 
 
 def run(report: Report) -> None:
