@@ -1,7 +1,9 @@
 """The stand-in API server as the cost benchmark uses it: with objects of a real size, over TLS and with gzip."""
 import copy
+import tempfile
 import time
 from collections import Counter
+from pathlib import Path
 
 from support.api_server import ApiServer, NodeObjects, Object, SavedObjects, certify
 from support.recordings import unpack_node
@@ -82,7 +84,7 @@ class FullObjects(NodeObjects):
 
 def serve(node: Node, nodes: int = 100) -> ApiServer:
     """Use it in a `with`."""
-    certificate = certify(WORK / f"{node.name}-api-{nodes}", "IP:127.0.0.1")
+    certificate = certify(Path(tempfile.mkdtemp(dir=WORK), "api"), "IP:127.0.0.1")
     objects = FullObjects(node.pods, nodes)
     server = ApiServer(objects.find, certificate, gzip_only=True)
     node.listeners.append(lambda old, new: server.events.extend(objects.replacement(old, new)))
@@ -94,7 +96,9 @@ def flags(server: ApiServer) -> list[str]:
 
 
 def wait_for_owners(server: ApiServer) -> None:
-    wait_for("the owners to be read", lambda: time.monotonic() - server.requests_for("owners")[-1].moment > 2, 180)
+    def done() -> bool:
+        return any(time.monotonic() - last.moment > 2 for last in server.requests_for("owners")[-1:])
+    wait_for("the owners to be read", done, 180)
 
 
 def count_requests(server: ApiServer, since: float, seconds: float) -> Counter[str]:

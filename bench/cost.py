@@ -40,8 +40,8 @@ def compare(names: Sequence[str], usages: Sequence[steady.Usage], report: Report
     report.row("bytes sent", *(f"{usage.scrapes[-1].wire_bytes:,}" for usage in scraped))
 
 
-def start_agents(stack: ExitStack, node: Node) -> tuple[list[Cpulens], ApiServer]:
-    """Returns the server of the one with a full day."""
+def start_agents(stack: ExitStack, node: Node) -> tuple[list[Cpulens], list[ApiServer]]:
+    """Both lists are in the order of COLUMNS."""
     servers = [stack.enter_context(api.serve(node)) for _ in range(2)]
     full, fresh = (Cpulens(node, api.flags(server), f"{node.name}-{name}")
                    for server, name in zip(servers, ("full", "fresh")))
@@ -49,7 +49,7 @@ def start_agents(stack: ExitStack, node: Node) -> tuple[list[Cpulens], ApiServer
     history.fill(node, full)
     stack.enter_context(fresh).wait_until_complete()
     warm_up([full, fresh])
-    return [full, fresh], servers[0]
+    return [full, fresh], servers
 
 
 def judge(rest: Sequence[steady.Usage], churn: Sequence[steady.Usage], report: Report) -> None:
@@ -70,7 +70,7 @@ def run(top: Cgroup, seconds: int, report: Report) -> None:
             node.add(PODS)
         print(f"cost: two nodes, each of {busy.describe()}; {seconds} s")
         busy.settle()
-        (quiet_agents, quiet_api), (busy_agents, busy_api) = (start_agents(stack, node) for node in (quiet, busy))
+        (quiet_agents, quiet_apis), (busy_agents, busy_apis) = (start_agents(stack, node) for node in (quiet, busy))
         # After the agents' warm-up, whose passing cgroups would leave cAdvisor's scrapes empty.
         peers = Cadvisor(quiet, "rest-cadvisor", 8080), Cadvisor(busy, "churn-cadvisor", 8081)
         for peer in peers:
@@ -78,7 +78,8 @@ def run(top: Cgroup, seconds: int, report: Report) -> None:
         programs = [*quiet_agents, peers[0], *busy_agents, peers[1]]
         with api.serve(busy, api.FLEET_NODES) as fleet_api, Cpulens(busy, api.flags(fleet_api), "in-a-fleet"):
             steady.watch(programs, steady.YOUTH_SECONDS, [busy])
-        api.wait_for_owners(quiet_api)
+        for server in *quiet_apis, *busy_apis:
+            api.wait_for_owners(server)
         with Floor(quiet) as floor:
             began = time.monotonic()
             *usages, least = steady.watch([*programs, floor], seconds, [busy])
@@ -88,10 +89,10 @@ def run(top: Cgroup, seconds: int, report: Report) -> None:
     print("  at rest")
     compare([*COLUMNS, floor.name], [*rest, least], report)
     print(f"  the floor reads {floor.describe()}")
-    api.report_load(quiet_api, began, seconds)
+    api.report_load(quiet_apis[0], began, seconds)
     print(f"  with {PODS // steady.TURNOVER} pods replaced a minute")
     compare(COLUMNS, churn, report)
-    api.report_load(busy_api, began, seconds)
+    api.report_load(busy_apis[0], began, seconds)
     api.report_rollout(fleet_api, report)
     judge(rest, churn, report)
     report.target(inspect < rest[-1].scrape_seconds,
