@@ -67,6 +67,7 @@ absl::StatusOr<File> File::FromOpenFd(Fd fd, string_view name) {
 
 absl::StatusOr<std::string> File::ReadAll(size_t max_bytes) const {
   std::string content;
+  if (size() <= max_bytes) content.reserve(size());
   std::array<char, 16384> buffer;  // NOLINT(*-member-init): pread fills it.
   // Files of the kernel report no size, so the bound is checked while reading too.
   while (size() <= max_bytes && content.size() <= max_bytes) {

@@ -19,13 +19,6 @@ namespace {
 constexpr size_t kMaxNeighbours = 64;
 constexpr size_t kMaxProcEntries = 1 << 17;
 
-// Uses up the node, whose tree reports each container only once.
-std::vector<ContainerCgroup> ReadAllContainers(std::unique_ptr<Node> node) {
-  std::vector<ContainerCgroup> containers;
-  for (const std::string& path : node->tree->Sweep().touched) containers.push_back(ReadContainer(*node->tree, path));
-  return containers;
-}
-
 bool Holds(const ContainerCgroup& container, int pid) {
   const std::vector<int> pids = container.Pids();
   return absl::c_binary_search(pids, pid);
@@ -36,7 +29,7 @@ bool Holds(const ContainerCgroup& container, int pid) {
 bool IsOneContainer(const std::vector<ContainerCgroup>& containers, bool sees_a_part, int self) {
   const auto any = [&](auto holds) { return absl::c_any_of(containers, holds); };
   if (!any([&](const ContainerCgroup& one) { return Holds(one, self); })) return false;
-  if (sees_a_part) return containers.size() == 1;
+  if (sees_a_part) return true;
   return any([](const ContainerCgroup& one) { return Holds(one, 1); }) &&
          !any([](const ContainerCgroup& one) { return one.nested && !one.groups.empty(); });
 }
@@ -115,7 +108,11 @@ std::optional<Inside> Inside::Find(Node::Options options) {
 
   // Before the cgroups are read, so that a new process is not taken for another container's.
   const auto groups = node.in_pid_namespace ? GroupProcesses(node) : std::map<std::string, std::vector<int>>();
-  const std::vector<ContainerCgroup> containers = ReadAllContainers(*std::move(survey));
+  CgroupTree& tree = *(*survey)->tree;  // A tree reports each container only once.
+  const auto paths = tree.Sweep().touched;
+  if (sees_a_part && paths.size() != 1) return std::nullopt;
+  std::vector<ContainerCgroup> containers;
+  for (const std::string& path : paths) containers.push_back(ReadContainer(tree, path));
   if (!IsOneContainer(containers, sees_a_part, *self)) return std::nullopt;
 
   Inside inside;
