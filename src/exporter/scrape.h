@@ -16,7 +16,7 @@ class ScrapeRenderer {
   explicit ScrapeRenderer(Selection selection) : selection_(std::move(selection)) {}
   std::string Render(const Snapshot& snapshot);
 
-  // This renders and compresses only the families that have changed, and reuses the rest. That saves a quarter of the
+  // This renders and compresses only the families that have changed, and reuses the rest. That saves a seventh of the
   // agent's CPU time at rest.
   std::string RenderGzipped(const Snapshot& snapshot);
 

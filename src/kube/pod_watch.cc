@@ -29,8 +29,7 @@ absl::Duration PodWatch::age() const { return SystemClock().Steady() - began_; }
 PodWatch::News PodWatch::Receive(absl::Duration timeout, int wake_fd) {
   bool goes_on = session_.Receive(accepted_ ? timeout : std::min(timeout, config_.timeout - age()), wake_fd);
   ApiResponse& response = session_.response();
-  // A pod's events come in bursts. Taking each burst as one saves a tenth of the agent's CPU time while pods come and
-  // go.
+  // A pod's events come in bursts. Taking each as one saves 9% of the agent's CPU time while pods come and go.
   if (accepted_ && goes_on && response.body.size() > searched_) {
     absl::SleepFor(absl::Milliseconds(100));
     goes_on = session_.Receive(absl::ZeroDuration());

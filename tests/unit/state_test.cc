@@ -37,6 +37,18 @@ TEST(StateFormat, Format2OpensWhole) {
   EXPECT_THAT(StateDir(dir.path(), "another").ReadHistories(), IsEmpty());
 }
 
+// Nor this one, in the form of release 0.9.0.
+TEST(OwnersFormat, Format1OpensWhole) {
+  const Owners owners = DecodeOwners(ReadFile(DataPath("state/owners-1.json")));
+  ASSERT_EQ(owners.size(), 2U);
+  const Owner& logs = owners.at("DaemonSet/shop/logs");
+  EXPECT_EQ(std::tie(logs.self.uid, logs.revision, logs.nodes, logs.read_by), std::tuple("logs-1", "3", 100, "0.9.0"));
+  EXPECT_EQ(logs.older_pods, std::set<std::string>{"pod-1"});
+  EXPECT_EQ(logs.templates.at("").containers.at(0).cpu.request, 250);
+  EXPECT_EQ(logs.templates.at("").written, absl::InfinitePast());
+  EXPECT_EQ(owners.at("ReplicaSet/shop/search-1").owner.value().name, "search");
+}
+
 // Nor this one.
 TEST(DayFormat, Format1OpensWhole) {
   const TempDir dir;
