@@ -166,7 +166,7 @@ class ObjectReader {
     if (managed_field == nullptr || Integer(At(metadata_, {"generation"})) <= 1) return pod;
     for (const json& write : Items(At(metadata_, {"managedFields"}))) {
       if (At(write, {"fieldsV1", "f:spec", managed_field}).is_null()) continue;
-      pod.written = std::max(pod.written, TimeOf(At(write, {"time"})));
+      pod.written = std::max(pod.written, std::optional(TimeOf(At(write, {"time"}))));
     }
     return pod;
   }

@@ -69,7 +69,7 @@ struct PodTemplate {
   std::vector<Container> containers;  // As in PodSpec.
   RayCpus ray_cpus = RayCpus::kNotKuberay;
   std::optional<RayCountPlace> ray_count_place;
-  absl::Time written = absl::InfinitePast();  // The last write that may have changed it, where the object tells.
+  std::optional<absl::Time> written;  // The last write that may have changed it, where the object tells.
 };
 
 struct Owner {

@@ -45,7 +45,7 @@ TEST(OwnersFormat, Format1OpensWhole) {
   EXPECT_EQ(std::tie(logs.self.uid, logs.revision, logs.nodes, logs.read_by), std::tuple("logs-1", "3", 100, "0.9.0"));
   EXPECT_EQ(logs.older_pods, std::set<std::string>{"pod-1"});
   EXPECT_EQ(logs.templates.at("").containers.at(0).cpu.request, 250);
-  EXPECT_EQ(logs.templates.at("").written, absl::InfinitePast());
+  EXPECT_EQ(logs.templates.at("").written, absl::FromUnixSeconds(1767607200));
   EXPECT_EQ(owners.at("ReplicaSet/shop/search-1").owner.value().name, "search");
 }
 
