@@ -112,6 +112,7 @@ std::optional<Inside> Inside::Find(Node::Options options) {
   const auto paths = tree.Sweep().touched;
   if (sees_a_part && paths.size() != 1) return std::nullopt;
   std::vector<ContainerCgroup> containers;
+  containers.reserve(paths.size());
   for (const std::string& path : paths) containers.push_back(ReadContainer(tree, path));
   if (!IsOneContainer(containers, sees_a_part, *self)) return std::nullopt;
 
