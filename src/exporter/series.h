@@ -22,7 +22,6 @@ struct Family {
   void (*collect)(const Subject&, const Emit&) = nullptr;
 };
 
-// The labels of their series change only when the container gets a new report.
 std::span<const Family<Snapshot::Container>> ContainerFamilies();
 std::span<const Family<Snapshot>> NodeFamilies();
 

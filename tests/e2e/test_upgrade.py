@@ -69,4 +69,4 @@ def test_an_upgrade_keeps_all_that_the_old_agent_saw(empty_node):
 
     replayed = json.loads(run(os.environ["CPULENS"], "--replay", recording, f"--inspect={pod}", "--output=json"))
     [runtime] = replayed["containers"][0]["runtimes"]
-    assert (runtime["start_cpus"], runtime["start_basis"], runtime["cpus"]) == (start, "observed", now)
+    assert (runtime["cpus_at_start"], runtime["start_basis"], runtime["cpus"]) == (start, "observed", now)
