@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from pathlib import Path
 
 from cluster.control_plane import AGENT_NAMESPACE, CHART
@@ -10,13 +11,21 @@ from support.processes import eventually, run
 
 
 def in_agent(node, *args):
-    return node.cluster.kubectl("exec", "--namespace", AGENT_NAMESPACE, node.agent["metadata"]["name"], "--",
-                                "cpulens", *args)
+    return ["kubectl", f"--kubeconfig={node.cluster.kubeconfig}", "exec", "--namespace", AGENT_NAMESPACE,
+            node.agent["metadata"]["name"], "--", "cpulens", *args]
+
+
+def inspect(command, pod):
+    result = subprocess.run([*command, f"--inspect={NAMESPACE}/{pod}", "--output=json"], capture_output=True, text=True)
+    assert result.stdout, result.stderr
+    [container] = json.loads(result.stdout)["containers"]
+    assert result.returncode == any(finding["severity"] == "warning" for finding in container["findings"])
+    return container
 
 
 def what_it_saw(node, pod):
     series = node.series()
-    [container] = json.loads(in_agent(node, f"--inspect={NAMESPACE}/{pod}", "--output=json"))["containers"]
+    container = inspect(in_agent(node), pod)
     return {"start": series.value("cpulens_runtime_start_cpus", pod=pod, basis="observed"),
             "now": series.value("cpulens_runtime_cpus", pod=pod),
             "changes": series.value("cpulens_runtime_cpu_changes_total", pod=pod),
@@ -52,7 +61,7 @@ def test_an_upgrade_keeps_all_that_the_old_agent_saw(empty_node):
     printed = node.reports(pod)
     assert (printed[0].cpus, printed[-1].cpus) == (start, now)
     recording = cluster.directory / "release.json"
-    recording.write_text(in_agent(node, "--record", "-"))
+    recording.write_text(run(*in_agent(node, "--record", "-")))
 
     node.save_agent_log()
     # With this flag the new chart gets none of its own defaults.
@@ -67,6 +76,5 @@ def test_an_upgrade_keeps_all_that_the_old_agent_saw(empty_node):
     node.replace_agent()
     assert await_seen(4, now) == before
 
-    replayed = json.loads(run(os.environ["CPULENS"], "--replay", recording, f"--inspect={pod}", "--output=json"))
-    [runtime] = replayed["containers"][0]["runtimes"]
+    [runtime] = inspect([os.environ["CPULENS"], "--replay", recording], pod)["runtimes"]
     assert (runtime["cpus_at_start"], runtime["start_basis"], runtime["cpus"]) == (start, "observed", now)
