@@ -58,8 +58,11 @@ def test_an_upgrade_keeps_all_that_the_old_agent_saw(empty_node):
     await_seen(2, start)
     node.resize(pod, limit="4")
     before = await_seen(4, now)
-    printed = node.reports(pod)
-    assert (printed[0].cpus, printed[-1].cpus) == (start, now)
+
+    def has_printed_both():
+        printed = node.reports(pod)
+        assert (printed[0].cpus, printed[-1].cpus) == (start, now)
+    eventually(has_printed_both, SETTLE_SECONDS, pause=3)
     recording = cluster.directory / "release.json"
     recording.write_text(run(*in_agent(node, "--record", "-")))
 
