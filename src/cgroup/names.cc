@@ -39,8 +39,8 @@ bool HoldsGuests(string_view name) { return name == "lxc" || name == "lxc.payloa
 
 // "lxc.payload.<name>"; before LXC 4, and on Proxmox, a level below "lxc.payload" or "lxc".
 std::optional<string_view> ParseLxcGuest(string_view parent, string_view name) {
-  if (HoldsGuests(parent) || absl::ConsumePrefix(&name, "lxc.payload.")) return name;
-  return std::nullopt;
+  const bool is_guest = HoldsGuests(parent) || absl::ConsumePrefix(&name, "lxc.payload.");
+  return is_guest && !name.empty() ? std::optional(name) : std::nullopt;
 }
 
 std::optional<int> ParseUserManager(string_view name) {
