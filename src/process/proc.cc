@@ -114,6 +114,14 @@ std::optional<uint64_t> Proc::ReadSleeps(int pid, int thread) const {
   return ParseInteger<uint64_t>(FindLineValue(status, "voluntary_ctxt_switches:").value_or(""));
 }
 
+// Linux has the file if it was built with CONFIG_SCHED_INFO.
+std::optional<double> Proc::ReadRunDelay(int pid, int thread) const {
+  const std::vector<std::string> fields =
+      absl::StrSplit(ReadOrEmpty(pid, absl::StrCat("task/", thread, "/schedstat").c_str(), 256), ' ');
+  const auto nanoseconds = fields.size() > 1 ? ParseInteger<uint64_t>(fields[1]) : std::nullopt;
+  return nanoseconds ? std::optional(static_cast<double>(*nanoseconds) / 1e9) : std::nullopt;
+}
+
 std::optional<int> Proc::ReadOnlyCpu(int pid, int thread) const {
   if (own_pids_) return OnlyAllowedCpu(thread);
   const std::string status = ReadThreadStatus(pid, thread);

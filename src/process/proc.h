@@ -29,6 +29,7 @@ class Proc {
   absl::StatusOr<std::string> ReadThreadName(int pid, int thread) const;
   absl::StatusOr<ProcStat> ReadThreadStat(int pid, int thread) const;
   std::optional<uint64_t> ReadSleeps(int pid, int thread) const;  // Its voluntary context switches.
+  std::optional<double> ReadRunDelay(int pid, int thread) const;  // The seconds that it has waited for a CPU.
   std::optional<int> ReadOnlyCpu(int pid, int thread) const;      // If the thread is bound to one.
   std::optional<uint64_t> ReadRobustList(int thread) const;
   std::optional<uint64_t> ReadStackPointer(int pid, int thread) const;

@@ -36,6 +36,8 @@ double SpinSecondsOf(const Team& team) {
   double sum = 0;
   for (const ThreadWork& worker : team.workers) {
     double spun = std::max(0.0, worker.seconds - team.others_seconds - (worker.is_new ? kFirstSpinSeconds : 0));
+    // In the middle of a loop, a caller that waits for a CPU falls behind workers that do not spin.
+    spun = std::clamp(worker.awake_seconds() - team.busiest_other.awake_seconds(), 0.0, spun);
     if (team.spin_seconds && std::isfinite(*team.spin_seconds)) {
       const bool takes_part = team.busiest_other.seconds >= kLeastPart * worker.seconds;
       // A worker that has slept more often than it can have spun waits for something else, such as a disk.
@@ -70,7 +72,7 @@ size_t SpinMeter::Update(const Proc& proc, const Subject& process, double now, d
     if (const Spinner* spinner = SpinnerOfLibrary(thread.start.library)) teams[spinner].push_back(thread.id);
   }
   const bool had_totals = totals_.has_value();
-  Work work = ReadWork(proc, process, teams);
+  Work work = ReadWork(proc, process, teams, window);
   const size_t read = work.size();
   if (!had_totals) return read;
 
@@ -99,10 +101,9 @@ size_t SpinMeter::Update(const Proc& proc, const Subject& process, double now, d
   return read;
 }
 
-// The workers come first. Only OpenMP's rule needs the other threads and the sleeps.
+// The workers come first.
 SpinMeter::Work SpinMeter::ReadWork(const Proc& proc, const Subject& process,
-                                    const std::map<const Spinner*, std::vector<int>>& teams) {
-  const bool in_detail = absl::c_any_of(teams, [](const auto& team) { return team.first->spin_seconds != nullptr; });
+                                    const std::map<const Spinner*, std::vector<int>>& teams, double window) {
   const Work before = std::move(totals_).value_or(Work());
   Work& totals = totals_.emplace();
   Work work;
@@ -110,13 +111,19 @@ SpinMeter::Work SpinMeter::ReadWork(const Proc& proc, const Subject& process,
     if (totals.size() == kMaxMeteredThreads || totals.contains(id)) return;
     const auto stat = proc.ReadThreadStat(process.pid, id);
     if (!stat.ok()) return;
-    const uint64_t sleeps = in_detail ? proc.ReadSleeps(process.pid, id).value_or(0) : 0;
-    const ThreadWork& total = totals[id] = {TicksToSeconds(stat->cpu_ticks), static_cast<double>(sleeps)};
+    const uint64_t sleeps = proc.ReadSleeps(process.pid, id).value_or(0);
+    const ThreadWork& total = totals[id] = {.seconds = TicksToSeconds(stat->cpu_ticks),
+                                            .sleeps = static_cast<double>(sleeps),
+                                            .run_delay = proc.ReadRunDelay(process.pid, id).value_or(0)};
     const ThreadWork then = before.contains(id) ? before.at(id) : ThreadWork{.is_new = true};
-    work[id] = {std::max(0.0, total.seconds - then.seconds), std::max(0.0, total.sleeps - then.sleeps), then.is_new};
+    ThreadWork& done =
+        work[id] = {std::max(0.0, total.seconds - then.seconds), std::max(0.0, total.sleeps - then.sleeps), then.is_new,
+                    std::max(0.0, total.run_delay - then.run_delay)};
+    // Linux counts a wait only once it is over.
+    if (stat->runnable && !done.is_new && done.sleeps == 0) done.run_delay = std::max(0.0, window - done.seconds);
   };
   for (const auto& [spinner, ids] : teams) absl::c_for_each(ids, read);
-  for (size_t i = 0; in_detail && i < process.threads.size(); ++i) read(process.threads[i].id);
+  for (size_t i = 0; !teams.empty() && i < process.threads.size(); ++i) read(process.threads[i].id);
   return work;
 }
 

@@ -17,6 +17,9 @@ struct ThreadWork {
   double seconds = 0;  // Of CPU time.
   double sleeps = 0;
   bool is_new = false;
+  double run_delay = 0;  // The seconds that it waited for a CPU, or for its quota.
+
+  double awake_seconds() const { return seconds + run_delay; }
 };
 
 struct Team {
@@ -58,7 +61,8 @@ class SpinMeter {
  private:
   using Work = std::map<int, ThreadWork>;  // By thread.
 
-  Work ReadWork(const Proc& proc, const Subject& process, const std::map<const Spinner*, std::vector<int>>& teams);
+  Work ReadWork(const Proc& proc, const Subject& process, const std::map<const Spinner*, std::vector<int>>& teams,
+                double window);
 
   double taken_ = 0;  // Seconds since boot; 0 before the first window's end.
   uint64_t process_ticks_ = 0;

@@ -90,6 +90,15 @@ TEST_F(Sampling, TakesNeitherHandedOutWorkNorEndedWorkForSpinning) {
   EXPECT_THAT(KindsIn(Inspect(ended, {{"--sample", "1s"}})), testing::IsEmpty());
 }
 
+TEST_F(Sampling, TakesNoWorkerForSpinningWhoseCallerGetsLessOfTheCpu) {
+  if (std::thread::hardware_concurrency() < 2) GTEST_SKIP() << "libgomp does not spin on one CPU";
+  LiveContainer app(node(), "behind");
+  StartTeam(app, 1, {"600000", "1", "1", "lags"}, {"OMP_NUM_THREADS=2", "OMP_WAIT_POLICY=active"});
+  // The sample of a younger process would count from its start.
+  std::this_thread::sleep_for(std::chrono::milliseconds(1200));
+  EXPECT_THAT(KindsIn(Inspect(app, {{"--sample", "3s"}})), Not(testing::Contains("pool_spins")));
+}
+
 TEST_F(Sampling, WithoutALimitShowsItsThreads) {
   LiveContainer app(node(), "free");
   app.Start({BuildC("pool.c", {"-pthread"}), "work", "9", "rest"});

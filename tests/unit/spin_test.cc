@@ -25,6 +25,18 @@ TEST(Spinning, LeavesOutANewWorkersFirstWait) {
   EXPECT_EQ(SpinSecondsOf(TeamOf(63, {0.2, 1, true}, {0.01}, std::nullopt)), 0);
 }
 
+TEST(Spinning, IsNoMoreThanTheCallerSleptWhileTheWorkerWasAwake) {
+  const ThreadWork worker = {.seconds = 12, .run_delay = 88};
+  for (const auto spin_seconds : {std::optional<double>(), std::optional<double>(INFINITY), std::optional(0.2)}) {
+    const auto spun = [&](double callers_delay) {
+      return SpinSecondsOf(TeamOf(15, worker, {.seconds = 4, .sleeps = 900, .run_delay = callers_delay}, spin_seconds));
+    };
+    EXPECT_EQ(spun(96), 0) << "it only gets less of the quota";
+    EXPECT_EQ(spun(95), 15 * 1);
+    EXPECT_EQ(spun(30), 15 * 8);
+  }
+}
+
 TEST(Spinning, OfOpenMpIsNoMoreThanFitsIntoTheWaits) {
   EXPECT_DOUBLE_EQ(SpinSecondsOf(TeamOf(1, {100, 0}, {20, 20'000}, kGnuSpin)), 80) << "it never gets to sleep";
   EXPECT_DOUBLE_EQ(SpinSecondsOf(TeamOf(1, {25.1, 5000}, {0.1, 5000}, kGnuSpin)), 25) << "short loops";

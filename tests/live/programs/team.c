@@ -1,8 +1,10 @@
 // Every EVERY_MS, each of an OpenMP team's threads uses WORK_MS of CPU time. With `hands-out` the first thread only
-// makes a task of that. It stops working after SECONDS. Usage: team WORK_MS EVERY_MS SECONDS [hands-out]
+// makes a task of that. With `lags` it loses its CPU to other processes. It stops working after SECONDS.
+// Usage: team WORK_MS EVERY_MS SECONDS [hands-out|lags]
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -36,11 +38,28 @@ static void HandOut(double milliseconds) {
   Burn(milliseconds);
 }
 
+// Linux lowers the priority of the calling thread alone.
+static void ShareOutAndLag(double milliseconds) {
+  for (long cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); ++cpu) {
+    if (fork() != 0) continue;
+    Burn(milliseconds);
+    _exit(0);
+  }
+#pragma omp parallel
+  {
+#pragma omp master
+    if (nice(19) < 0) err(1, "nice");
+    Burn(milliseconds);
+  }
+}
+
 int main(int argc, char** argv) {
-  if (argc < 4) errx(2, "usage: team WORK_MS EVERY_MS SECONDS [hands-out]");
+  if (argc < 4) errx(2, "usage: team WORK_MS EVERY_MS SECONDS [hands-out|lags]");
   dprintf(STDOUT_FILENO, "team 1 1\n");
   if (argc == 4) {
     Repeat(argv, ShareOut);
+  } else if (strcmp(argv[4], "lags") == 0) {
+    Repeat(argv, ShareOutAndLag);
   } else {
 #pragma omp parallel
 #pragma omp master
