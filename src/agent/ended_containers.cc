@@ -78,7 +78,7 @@ void EndedContainers::Add(RememberedContainer container, std::string pod_uid) {
     return Log(absl::StrCat("a container that has ended cannot be remembered: ", error.Describe()));
   }
   entry.packed = PackLine(text);
-  std::erase_if(entries_, [&](const Entry& other) { return other.cgroup == entry.cgroup; });
+  if (const auto same = std::ranges::find(entries_, entry.cgroup, &Entry::cgroup); same != entries_.end()) Erase(same);
   entries_.push_back(std::move(entry));
 
   std::vector<Place> alike;
@@ -93,7 +93,12 @@ void EndedContainers::Drop(const std::vector<Place>& candidates) {
   const Place oldest =
       *std::ranges::min_element(candidates, {}, [](Place place) { return std::pair(place->ended, place); });
   dropped_until_ = std::max(dropped_until_, std::optional(oldest->ended));
-  entries_.erase(oldest);
+  Erase(oldest);
+}
+
+void EndedContainers::Erase(Place place) {
+  awaited_.erase(place->key);
+  entries_.erase(place);
 }
 
 // The largest group of the first level, the largest in that, and so on. Groups that are equally large count as one.

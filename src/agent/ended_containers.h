@@ -53,11 +53,12 @@ class EndedContainers {
 
   using Place = std::vector<Entry>::const_iterator;
   void Drop(const std::vector<Place>& candidates);  // The oldest of them.
+  void Erase(Place place);
   std::vector<Place> LargestGroup() const;
   size_t Bytes() const;
 
   std::vector<Entry> entries_;
-  std::map<uint64_t, Awaited> awaited_;    // By key. Its entry may be gone.
+  std::map<uint64_t, Awaited> awaited_;    // By their entries' keys.
   uint64_t last_key_ = uint64_t{1} << 48;  // Above the keys of running containers.
   std::optional<absl::Time> dropped_until_;
 };

@@ -112,5 +112,12 @@ TEST_F(Ended, GetWhatTheApiTellsOfTheirPodAndThenOfItsOwner) {
   }
 }
 
+TEST_F(Ended, ThatAreDroppedAwaitNoManifest) {
+  for (int run = 0; run < 50; ++run) End(absl::StrCat("report-", run), {"Job", "report"}, "uid");
+  size_t awaited = 0;
+  ended_.CompleteManifests([&](const auto& /*uid*/, const auto& /*name*/) { return ++awaited, Manifest(); });
+  EXPECT_EQ(awaited, kEndedPerWorkload);
+}
+
 }  // namespace
 }  // namespace cpulens::test
