@@ -106,8 +106,9 @@ def count_requests(server: ApiServer, since: float, seconds: float) -> Counter[s
 
 
 def report_load(server: ApiServer, since: float, seconds: float) -> None:
-    first = server.requests_for("pods")[0]
-    print(f"  a list has {first.text_bytes:,} bytes, and {first.wire_bytes:,} with gzip")
+    # The first list can include the pods that come to fill the history.
+    last = server.requests_for("pods")[-1]
+    print(f"  a list has {last.text_bytes:,} bytes, and {last.wire_bytes:,} with gzip")
     print(f"  requests in {seconds} s: "
           + ", ".join(f"{count} for {what}" for what, count in count_requests(server, since, seconds).items()))
 
