@@ -38,12 +38,16 @@ def add_a_day(agent: Cpulens) -> None:
     file.write_bytes(gzip.compress("".join(json.dumps(line) + "\n" for line in lines).encode()))
 
 
-def fill(node: Node, agent: Cpulens) -> None:
-    """Its ended containers, its timelines and its day."""
+def fill_ended(node: Node, agent: Cpulens) -> None:
     for _ in range(0, VISITORS, 100):
         visitors = node.add(100, ("go", ""))
         agent.wait_until_complete()
         node.remove(visitors)
+
+
+def fill(node: Node, agent: Cpulens) -> None:
+    """Its ended containers, its timelines and its day."""
+    fill_ended(node, agent)
     for move in range(MOVES):
         for pod in node.pods.values():
             pod.container.write("cpuset.cpus", ("0", "0-1")[move % 2])

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from support.api_server import ApiServer, Fault, NodeObjects, Object
 
+from . import history
 from .cgroups import PERIOD_US, Cgroup
 from .lab import HELPERS, WORK, BenchError
 from .node import COMMANDS, Node, Pod
@@ -36,7 +37,8 @@ class SmallObjects(NodeObjects):
     def __init__(self, pods: dict[str, Pod]) -> None:
         self.pods = pods
 
-    def pod_object(self, pod: Pod) -> Object:
+    @staticmethod
+    def pod_object(pod: Pod) -> Object:
         owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": pod.name, "uid": pod.name, "controller": True}
         return {"metadata": {"name": pod.name, "namespace": pod.namespace, "uid": pod.uid, "ownerReferences": [owner]},
                 "spec": {"nodeName": "soak", "containers": CONTAINERS}, "status": {"phase": "Running"}}
@@ -78,15 +80,20 @@ class Soak:
             action()
             self.later(self.random.uniform(least, most), lambda: self.repeat(least, most, action))
 
+    def announce(self, kind: str, pod: Pod) -> None:
+        self.api.events.append({"type": kind, "object": SmallObjects.pod_object(pod)})
+
     def resize(self, pod: Pod) -> None:
         if pod.name in self.node.pods:
             cpus = sorted(os.sched_getaffinity(0))[:self.random.randint(1, 2)]
             pod.container.write("cpuset.cpus", ",".join(map(str, cpus)))
             pod.container.write("cpu.cfs_quota_us", self.random.randint(1, 2) * PERIOD_US)
             self.resizes += 1
+            self.announce("MODIFIED", pod)
 
     def visit(self) -> None:
         pod = self.node.make_pod(self.random.choice(VISITOR_MIX))
+        self.announce("ADDED", pod)
         pod.cgroup.write("cpu.cfs_quota_us", -1)
         self.resize(pod)
         command = VISITORS[pod.runtime]
@@ -97,7 +104,11 @@ class Soak:
             self.node.launch(pod, command, output.fileno())
         for _ in range(self.random.randint(0, 3)):
             self.later(self.span(0.001, 5), lambda: self.resize(pod))
-        self.later(self.span(1, 30), lambda: self.node.remove([pod]))
+        self.later(self.span(1, 30), lambda: self.leave(pod))
+
+    def leave(self, pod: Pod) -> None:
+        self.node.remove([pod])
+        self.announce("DELETED", pod)
 
     def kill_reader(self) -> None:
         readers = [pid for pid in self.agent.cgroup.pids() if pid != self.agent.server.process.pid]
@@ -153,6 +164,8 @@ def run(top: Cgroup, seconds: int, report: Report) -> None:
         with Cpulens(node, ["--kube-api", api.url, "--node-name", "soak"]) as agent:
             agent.wait_until_complete()
             watches = agent.watches()
+            # Or the growth of that list, which has a bound, would pass for a leak.
+            history.fill_ended(node, agent)
             soak = Soak(node, api, agent)
             soak.run(seconds)
             agent.wait_until_complete()
