@@ -164,7 +164,7 @@ def run(top: Cgroup, seconds: int, report: Report) -> None:
         with Cpulens(node, ["--kube-api", api.url, "--node-name", "soak"]) as agent:
             agent.wait_until_complete()
             watches = agent.watches()
-            # Or the growth of that list, which has a bound, would pass for a leak.
+            # The list of ended containers grows up to its bound, and that would pass for a leak.
             history.fill_ended(node, agent)
             soak = Soak(node, api, agent)
             soak.run(seconds)
